@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "innet-fatal-guard.h"
+
+#include "innet-interrupt.h"
+
+#include <cstdio>
+#include <cstdlib>
+#include <utility>
+
+namespace ns3::innet
+{
+
+namespace
+{
+
+const FatalGuard* g_innermost = nullptr;
+
+} // namespace
+
+FatalGuard::FatalGuard(std::string message, int status)
+    : m_message(std::move(message)),
+      m_status(status),
+      m_outer(std::exchange(g_innermost, this)),
+      m_handler(std::set_terminate(Leave))
+{
+}
+
+FatalGuard::~FatalGuard()
+{
+    std::set_terminate(m_handler);
+    g_innermost = m_outer;
+}
+
+void
+FatalGuard::Leave()
+{
+    std::fprintf(stderr, "error: %s\n", g_innermost->m_message.c_str());
+    RemoveUnfinished();
+    std::_Exit(g_innermost->m_status);
+}
+
+} // namespace ns3::innet

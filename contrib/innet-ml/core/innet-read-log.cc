@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "innet-read-log.h"
+
+#include "innet-error.h"
+
+#include <cstdio>
+#include <cstdlib>
+
+namespace ns3::innet
+{
+
+void
+NoteRead(const std::string& path)
+{
+    const char* log = std::getenv(READ_LOG_VARIABLE);
+    if (log == nullptr)
+    {
+        return;
+    }
+    std::FILE* file = std::fopen(log, "abe");
+    const bool written =
+        file != nullptr && std::fwrite(path.c_str(), path.size() + 1, 1, file) == 1;
+    if (file == nullptr || std::fclose(file) != 0 || !written)
+    {
+        throw InputError(log, 0, "cannot be written");
+    }
+}
+
+} // namespace ns3::innet
