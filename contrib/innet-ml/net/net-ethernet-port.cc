@@ -1,0 +1,264 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "net-ethernet-port.h"
+
+#include "net-ethernet-channel.h"
+#include "net-ethernet-device.h"
+#include "net-packet.h"
+#include "net-prefetch.h"
+#include "net-schedule.h"
+
+#include "ns3/innet-clock.h"
+#include "ns3/innet-error.h"
+#include "ns3/log.h"
+#include "ns3/node.h"
+
+namespace ns3::innet
+{
+
+NS_LOG_COMPONENT_DEFINE("InnetEthernetPort");
+
+namespace
+{
+
+/// 64 bits of picoseconds last 106 days; this leaves room for the slowest frame.
+constexpr Picoseconds LATEST_ARRIVAL = SECOND * 90 * 86'400;
+
+[[noreturn]] void
+RefuseLateArrival()
+{
+    throw InputError("the run would last over 90 simulated days: raise the rate, or send less");
+}
+
+} // namespace
+
+EthernetPort::EthernetPort(EthernetNetDevice* device)
+    : m_device(device)
+{
+}
+
+void
+EthernetPort::Connect(EthernetChannel* channel, EthernetPort* peer)
+{
+    m_channel = channel;
+    m_peer = peer;
+    const Ptr<Node> peerNode = peer->m_device->GetNode();
+    m_peerContext = peerNode ? peerNode->GetId() : Simulator::NO_CONTEXT;
+    m_serializer = Serializer(channel->GetDataRate().GetBitRate());
+    m_delay = ToPicoseconds(channel->GetDelay());
+    m_faulty = channel->HasFaults();
+}
+
+void
+EthernetPort::Disconnect()
+{
+    Cancel();
+    m_queue.Clear();
+    m_channel = nullptr;
+    m_binding = {};
+    if (EthernetPort* peer = std::exchange(m_peer, nullptr))
+    {
+        peer->Disconnect();
+    }
+}
+
+void
+EthernetPort::SetQueueLimits(uint32_t frames, uint64_t bytes)
+{
+    m_queue.SetLimits(frames, bytes);
+}
+
+void
+EthernetPort::Watch()
+{
+    m_watched = true;
+}
+
+bool
+EthernetPort::Send(Frame frame, Picoseconds readyAt)
+{
+    if (frame.Size() < MIN_FRAME_BYTES)
+    {
+        frame.Resize(MIN_FRAME_BYTES);
+    }
+    const uint32_t bytes = frame.Size() + FCS_BYTES;
+    std::optional<LinkDrop> refusal;
+    if (m_peer == nullptr)
+    {
+        refusal = LinkDrop::NO_LINK;
+    }
+    else if (m_busyUntil > readyAt)
+    {
+        refusal = m_queue.Refusal(bytes, readyAt);
+    }
+    if (refusal)
+    {
+        Drop(std::move(frame), *refusal);
+        return false;
+    }
+
+    const Picoseconds start = std::max(readyAt, m_busyUntil);
+    const Picoseconds end = start + m_serializer.Take(PREAMBLE_BYTES + bytes);
+    const Picoseconds arrival = end + m_delay;
+    m_busyUntil = end + m_serializer.Take(INTERFRAME_GAP_BYTES);
+    if (arrival > LATEST_ARRIVAL)
+    {
+        RefuseLateArrival();
+    }
+
+    FrameTimes& times = frame.Times();
+    times.ComputeUntil(readyAt);
+    times.queueing += start - readyAt;
+    times.wire += arrival - start;
+    times.until = arrival;
+    frame.SetHops(frame.Hops() + (frame.Hops() < UINT16_MAX ? 1 : 0));
+    ++m_counters.crossings;
+    m_counters.bytes += bytes;
+    if (m_watched)
+    {
+        m_device->TraceTransmit(frame, start, end);
+    }
+
+    if (m_queue.IsEmpty())
+    {
+        ScheduleArrival(arrival);
+    }
+    m_queue.Push(std::move(frame), start, arrival, bytes);
+    return true;
+}
+
+void
+EthernetPort::ScheduleArrival(Picoseconds arrival)
+{
+    Ref(); // the simulator drops a reference after each call
+    Simulator::ScheduleWithContext(m_peerContext,
+                                   DelayUntil(arrival),
+                                   static_cast<EventImpl*>(this));
+}
+
+void
+EthernetPort::Notify()
+{
+    const Picoseconds now = m_queue.Front().arrival;
+    Frame frame = m_queue.Pop();
+    if (!m_queue.IsEmpty())
+    {
+        ScheduleArrival(m_queue.Front().arrival);
+    }
+    if (m_faulty)
+    {
+        m_channel->ApplyFaults(std::move(frame), now, *m_peer);
+    }
+    else
+    {
+        m_peer->Arrive(std::move(frame), now);
+    }
+}
+
+void
+EthernetPort::PrefetchLink()
+{
+    m_queue.PrefetchFront();
+    PrefetchLines(m_peer, HOT_BYTES);
+}
+
+void
+EthernetPort::PrefetchDelivery()
+{
+    if (m_peer == nullptr || m_queue.IsEmpty())
+    {
+        return;
+    }
+    constexpr uint32_t MOST_BYTES = 4 * CACHE_LINE; // the processor follows on by itself
+    const TransmitQueue::Entry& front = m_queue.Front();
+    for (uint32_t offset = 0; offset < std::min(front.bytes, MOST_BYTES); offset += CACHE_LINE)
+    {
+        front.frame.Prefetch(offset);
+    }
+    PrefetchLines(m_peer->m_binding.receiver, 2 * CACHE_LINE);
+    m_peer->m_queue.PrefetchBack(); // for an answer
+}
+
+void
+EthernetPort::Arrive(Frame frame, Picoseconds now)
+{
+    if (m_peer == nullptr)
+    {
+        return; // disposed while a jittered frame was on its way
+    }
+    if (m_watched && !m_device->InspectArrival(frame))
+    {
+        Drop(std::move(frame), LinkDrop::ERROR_MODEL);
+    }
+    else if (m_binding.receiver != nullptr)
+    {
+        m_binding.receiver->ReceiveFrame(std::move(frame), m_binding.port, now);
+    }
+    else
+    {
+        DeliverToStack(std::move(frame));
+    }
+}
+
+PortBinding
+EthernetPort::SetReceiver(FrameReceiver* receiver, uint32_t port)
+{
+    return std::exchange(m_binding, {receiver, port});
+}
+
+void
+EthernetPort::DeliverToStack(Frame frame)
+{
+    m_device->ForwardUp(frame);
+}
+
+QueueDepth
+EthernetPort::GetQueueDepth(Picoseconds instant)
+{
+    QueueDepth depth = m_queue.GetDepth(instant);
+    depth.wait = std::max<Picoseconds>(m_busyUntil - instant, 0);
+    return depth;
+}
+
+void
+EthernetPort::SetSharedBuffer(std::shared_ptr<SharedBuffer> buffer)
+{
+    m_queue.SetSharedBuffer(std::move(buffer));
+}
+
+void
+EthernetPort::Drop(Frame frame, LinkDrop cause)
+{
+    NS_LOG_INFO(FormatMac(GetMac()) << " drops " << frame.Size() << " bytes: " << ToString(cause));
+    ++m_counters.drops[static_cast<std::size_t>(cause)];
+    if (m_watched)
+    {
+        m_device->TraceDrop(frame, cause);
+    }
+}
+
+LinkCounters
+EthernetPort::GetCounters() const
+{
+    return m_counters;
+}
+
+uint64_t
+EthernetPort::GetRate() const
+{
+    return m_channel != nullptr ? m_channel->GetDataRate().GetBitRate() : 0;
+}
+
+uint64_t
+EthernetPort::GetMac() const
+{
+    return FromMac48(m_device->GetAddress());
+}
+
+Ptr<NetDevice>
+EthernetPort::GetDevice() const
+{
+    return m_device;
+}
+
+} // namespace ns3::innet

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef INNET_NET_ETHERNET_PORT_H
+#define INNET_NET_ETHERNET_PORT_H
+
+#include "net-framing.h"
+#include "net-transmit-queue.h"
+
+#include "ns3/event-impl.h"
+
+namespace ns3::innet
+{
+
+class EthernetChannel;
+class EthernetNetDevice;
+
+/**
+ * The packet path of an EthernetNetDevice, and of the direction of its link that leads away from
+ * it. Internal: others see it as a FramePort.
+ *
+ * Send() works out at once when a frame will start and arrive. The port is also the one pending
+ * ns-3 event of its direction, due when the oldest frame arrives and reused for the next.
+ */
+class alignas(64) EthernetPort final : public EventImpl, public FramePort
+{
+  public:
+    /// @param device the owner
+    explicit EthernetPort(EthernetNetDevice* device);
+
+    /// @return memory for a port, beside the others
+    static void* operator new(std::size_t bytes)
+    {
+        return PacketPool::Allocate(bytes);
+    }
+
+    /// Frees the memory of a port.
+    static void operator delete(void* port)
+    {
+        PacketPool::Free(port, sizeof(EthernetPort));
+    }
+
+    /// Takes rate, delay and faults from @p channel, whose other end is @p peer.
+    void Connect(EthernetChannel* channel, EthernetPort* peer);
+    /// Discards all frames and leaves the channel, for good.
+    void Disconnect();
+    /// Limits the transmit queue.
+    void SetQueueLimits(uint32_t frames, uint64_t bytes);
+    /// Makes every frame visit the device, for its traces or its ErrorModel.
+    void Watch();
+
+    /// Takes a frame that has come through the channel's faults.
+    void Arrive(Frame frame, Picoseconds now);
+
+    /// The bytes at the start of this object that each frame touches.
+    static constexpr uint32_t HOT_BYTES = 192;
+    /// A few events before this one is due, fetches its ring and its peer into the cache.
+    void PrefetchLink();
+    /// A little later, fetches the frame and its receiver.
+    void PrefetchDelivery();
+
+    /// @return the counters, for the channel to add its faults to
+    LinkCounters& Counters()
+    {
+        return m_counters;
+    }
+
+    bool Send(Frame frame, Picoseconds readyAt) override;
+    PortBinding SetReceiver(FrameReceiver* receiver, uint32_t port) override;
+    void DeliverToStack(Frame frame) override;
+    QueueDepth GetQueueDepth(Picoseconds instant) override;
+    void SetSharedBuffer(std::shared_ptr<SharedBuffer> buffer) override;
+    void Drop(Frame frame, LinkDrop cause) override;
+    LinkCounters GetCounters() const override;
+    uint64_t GetRate() const override;
+    uint64_t GetMac() const override;
+    Ptr<NetDevice> GetDevice() const override;
+
+  private:
+    /// Hands the oldest frame to the far end.
+    void Notify() override;
+    /// Schedules this event for @p arrival.
+    void ScheduleArrival(Picoseconds arrival);
+
+    // What each frame touches comes first, to fill few cache lines.
+    bool m_watched = false;               ///< whether frames visit the device
+    bool m_faulty = false;                ///< whether frames visit the channel
+    uint32_t m_peerContext = 0;           ///< the id of the far node
+    PortBinding m_binding;                ///< who gets arriving frames
+    EthernetPort* m_peer = nullptr;       ///< the far end, or null
+    Picoseconds m_busyUntil = 0;          ///< the end of the last frame's gap
+    Picoseconds m_delay = 0;              ///< propagation
+    Serializer m_serializer;              ///< bytes to time
+    TransmitQueue m_queue;                ///< frames queued or in flight
+    LinkCounters m_counters;              ///< sent and discarded
+    EthernetNetDevice* m_device;          ///< the owner
+    EthernetChannel* m_channel = nullptr; ///< the link, or null
+};
+
+} // namespace ns3::innet
+
+#endif // INNET_NET_ETHERNET_PORT_H

@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "net-lane-scheduler.h"
+
+#include "net-ethernet-port.h"
+#include "net-prefetch.h"
+
+#include "ns3/global-value.h"
+#include "ns3/object-factory.h"
+#include "ns3/simulator.h"
+
+#include <algorithm>
+#include <typeinfo>
+
+namespace ns3::innet
+{
+
+NS_OBJECT_ENSURE_REGISTERED(LaneScheduler);
+
+namespace
+{
+
+constexpr uint32_t LOOK_AHEAD_FROM = 20; ///< events in a lane; fewer links stay in the cache
+
+/// @return @p event if it is a port. Cheaper than dynamic_cast, and a wrong "no" costs only time.
+EthernetPort*
+AsPort(EventImpl* event)
+{
+    const bool isPort = event != nullptr && &typeid(*event) == &typeid(EthernetPort);
+    return isPort ? static_cast<EthernetPort*>(event) : nullptr;
+}
+
+/// Puts the earliest event on top of a standard heap.
+constexpr auto IS_LATER = [](const Scheduler::Event& a, const Scheduler::Event& b) {
+    return b.key < a.key;
+};
+
+} // namespace
+
+TypeId
+LaneScheduler::GetTypeId()
+{
+    static const TypeId tid = TypeId("ns3::innet::LaneScheduler")
+                                  .SetParent<Scheduler>()
+                                  .SetGroupName("InnetMl")
+                                  .AddConstructor<LaneScheduler>();
+    return tid;
+}
+
+void
+LaneScheduler::Install()
+{
+    TypeIdValue chosen;
+    GlobalValue::GetValueByName("SchedulerType", chosen);
+    if (chosen.Get().GetName() == "ns3::MapScheduler") // ns-3's default
+    {
+        ObjectFactory factory;
+        factory.SetTypeId(GetTypeId());
+        Simulator::SetScheduler(factory);
+    }
+}
+
+LaneScheduler::Order
+LaneScheduler::OrderOf(const Event& event)
+{
+    return Order{event.key.m_ts} << 64 | event.key.m_uid;
+}
+
+void
+LaneScheduler::Lane::Grow()
+{
+    constexpr std::size_t FIRST_SIZE = 64;
+    std::vector<Event> larger(std::max(FIRST_SIZE, 2 * ring.size()));
+    const auto largerMask = static_cast<uint32_t>(larger.size() - 1);
+    for (uint32_t position = head; position != tail; ++position)
+    {
+        larger[position & largerMask] = At(position);
+    }
+    ring = std::move(larger);
+    mask = largerMask;
+}
+
+void
+LaneScheduler::Insert(const Event& event)
+{
+    const Order order = OrderOf(event);
+    uint32_t best = LANES;
+    Order bestBack = 0;
+    for (uint32_t index = 0; index < LANES; ++index)
+    {
+        if (m_backs[index] <= order && m_backs[index] >= bestBack)
+        {
+            best = index;
+            bestBack = m_backs[index];
+        }
+    }
+    if (best == LANES)
+    {
+        best = SpillLane();
+    }
+    Lane& lane = m_lanes[best];
+    if (lane.tail - lane.head == lane.mask)
+    {
+        lane.Grow();
+    }
+    if (lane.head == lane.tail)
+    {
+        m_fronts[best] = order;
+    }
+    lane.At(lane.tail++) = event;
+    m_backs[best] = order;
+    ++m_size;
+}
+
+uint32_t
+LaneScheduler::SpillLane()
+{
+    const auto index =
+        static_cast<uint32_t>(std::max_element(m_backs.begin(), m_backs.end()) - m_backs.begin());
+    Lane& lane = m_lanes[index];
+    while (lane.head != lane.tail)
+    {
+        m_heap.push_back(lane.At(lane.head++));
+        std::push_heap(m_heap.begin(), m_heap.end(), IS_LATER);
+    }
+    RefreshHeap();
+    return index;
+}
+
+bool
+LaneScheduler::IsEmpty() const
+{
+    return m_size == 0;
+}
+
+uint32_t
+LaneScheduler::FindNext() const
+{
+    return static_cast<uint32_t>(std::min_element(m_fronts.begin(), m_fronts.end()) -
+                                 m_fronts.begin());
+}
+
+Scheduler::Event
+LaneScheduler::PeekNext() const
+{
+    const uint32_t next = FindNext();
+    return next == LANES ? m_heap.front()
+                         : m_lanes[next].ring[m_lanes[next].head & m_lanes[next].mask];
+}
+
+Scheduler::Event
+LaneScheduler::RemoveNext()
+{
+    --m_size;
+    const uint32_t next = FindNext();
+    if (next == LANES)
+    {
+        std::pop_heap(m_heap.begin(), m_heap.end(), IS_LATER);
+        const Event event = m_heap.back();
+        m_heap.pop_back();
+        RefreshHeap();
+        return event;
+    }
+    Lane& lane = m_lanes[next];
+    const Event event = lane.At(lane.head++);
+    Refresh(next);
+    if (lane.tail - lane.head > LOOK_AHEAD_FROM)
+    {
+        // With many links, all that an event touches has left the cache by the time that it is due.
+        // Each step follows pointers that the step before has fetched.
+        PrefetchLines(lane.At(lane.head + 5).impl, EthernetPort::HOT_BYTES);
+        if (EthernetPort* port = AsPort(lane.At(lane.head + 3).impl))
+        {
+            port->PrefetchLink();
+        }
+        if (EthernetPort* port = AsPort(lane.At(lane.head + 1).impl))
+        {
+            port->PrefetchDelivery();
+        }
+    }
+    return event;
+}
+
+void
+LaneScheduler::Remove(const Event& event)
+{
+    --m_size;
+    const Order order = OrderOf(event);
+    for (uint32_t index = 0; index < LANES; ++index)
+    {
+        Lane& lane = m_lanes[index];
+        for (uint32_t position = lane.head; position != lane.tail; ++position)
+        {
+            if (OrderOf(lane.At(position)) == order)
+            {
+                for (; position != lane.head; --position)
+                {
+                    lane.At(position) = lane.At(position - 1);
+                }
+                ++lane.head;
+                m_backs[index] = OrderOf(lane.At(lane.tail - 1));
+                Refresh(index);
+                return;
+            }
+        }
+    }
+    m_heap.erase(std::find_if(m_heap.begin(), m_heap.end(), [order](const Event& other) {
+        return OrderOf(other) == order;
+    }));
+    std::make_heap(m_heap.begin(), m_heap.end(), IS_LATER);
+    RefreshHeap();
+}
+
+void
+LaneScheduler::Refresh(uint32_t lane)
+{
+    Lane& events = m_lanes[lane];
+    if (events.head == events.tail)
+    {
+        m_fronts[lane] = NEVER;
+        m_backs[lane] = 0;
+    }
+    else
+    {
+        m_fronts[lane] = OrderOf(events.At(events.head));
+    }
+}
+
+void
+LaneScheduler::RefreshHeap()
+{
+    m_fronts[LANES] = m_heap.empty() ? NEVER : OrderOf(m_heap.front());
+}
+
+} // namespace ns3::innet

@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "net-port.h"
+
+#include "net-ethernet-device.h"
+#include "net-schedule.h"
+#include "net-stock-port.h"
+
+namespace ns3::innet
+{
+
+void
+FramePort::SendLater(Frame frame, Picoseconds readyAt)
+{
+    // Holding the device keeps this port alive.
+    ScheduleAt(readyAt, [this, device = GetDevice(), frame = std::move(frame), readyAt]() mutable {
+        Send(std::move(frame), readyAt);
+    });
+}
+
+FramePort&
+GetFramePort(const Ptr<NetDevice>& device)
+{
+    if (const auto* ethernet = dynamic_cast<EthernetNetDevice*>(PeekPointer(device)))
+    {
+        return ethernet->GetPort();
+    }
+    return StockPort::Of(device);
+}
+
+} // namespace ns3::innet

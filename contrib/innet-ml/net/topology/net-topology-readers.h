@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef INNET_NET_TOPOLOGY_READERS_H
+#define INNET_NET_TOPOLOGY_READERS_H
+
+#include "net-topology.h"
+
+/// @file
+/// The readers between which ReadTopologyFile() chooses. Each takes the file's name, for errors,
+/// its text, and the settings for what the file leaves out.
+
+namespace ns3::innet
+{
+
+/// @return the topology in an HPCC, ASTRA-sim, SimAI or p4sim file
+Topology ReadLinkList(const std::string& path, std::string text, const LinkSpec& link);
+
+/// @return the topology in a GraphML file: each node becomes a switch with one host
+Topology ReadGraphMl(const std::string& path, const std::string& text, const LinkSpec& link);
+
+} // namespace ns3::innet
+
+#endif // INNET_NET_TOPOLOGY_READERS_H

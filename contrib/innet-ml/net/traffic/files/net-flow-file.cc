@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "net-flow-file.h"
+
+#include "ns3/innet-error.h"
+#include "ns3/innet-fields.h"
+#include "ns3/innet-text.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace ns3::innet
+{
+
+namespace
+{
+
+using Words = std::vector<std::string>;
+
+NodeId
+ParseEnd(std::string_view word)
+{
+    return WithContext("a host's number", [&] {
+        return static_cast<NodeId>(ParseUnsigned(word, Topology::MAX_NODES - 1));
+    });
+}
+
+uint64_t
+ParseSize(const std::string& word)
+{
+    return WithContext("the size", [&] { return ParseInteger(word, 1, Flow::MOST_BYTES); });
+}
+
+Picoseconds
+ParseStart(const std::string& word, Picoseconds unit)
+{
+    const long double start = static_cast<long double>(ParseReal(word)) * unit;
+    if (start < 0 || start > Flow::LATEST_START)
+    {
+        throw InputError("the start " + Quote(word) + " is not within the first day");
+    }
+    return std::llround(start);
+}
+
+/// Reads `source destination priority [port] bytes start_seconds`.
+Flow
+ParseHpccFlow(const Words& words)
+{
+    if (words.size() != 5 && words.size() != 6)
+    {
+        throw InputError(
+            "expected source, destination, priority, port, bytes and start in seconds");
+    }
+    Flow flow{ParseEnd(words[0]),
+              ParseEnd(words[1]),
+              ParseSize(words[words.size() - 2]),
+              ParseStart(words.back(), SECOND)};
+    WithContext("the priority", [&] { ParseUnsigned(words[2]); });
+    if (words.size() == 6)
+    {
+        flow.port = WithContext("the port", [&] { return ParseInteger(words[3], 1, UINT16_MAX); });
+    }
+    return flow;
+}
+
+/// Reads `source->destination`, and then keys and their values in any order.
+Flow
+ParseHtsimFlow(std::string_view line, Picoseconds timeUnit)
+{
+    const std::size_t arrow = line.find("->");
+    const Words words = arrow != std::string::npos ? SplitWords(line.substr(arrow + 2)) : Words{};
+    if (words.empty())
+    {
+        throw InputError("expected a flow such as '0->1 start 0 size 1000', not " + Quote(line));
+    }
+    Flow flow{ParseEnd(Trim(line.substr(0, arrow))), ParseEnd(words[0])};
+    for (std::size_t i = 1; i < words.size(); i += 2)
+    {
+        const std::string key = ToLower(words[i]);
+        if (key != "id" && key != "start" && key != "size")
+        {
+            throw InputError(Quote(words[i]) + " is not modelled: a flow has id, start and size");
+        }
+        if (i + 1 == words.size())
+        {
+            throw InputError(key + " has no value");
+        }
+        flow.start = key == "start" ? ParseStart(words[i + 1], timeUnit) : flow.start;
+        flow.bytes = key == "size" ? ParseSize(words[i + 1]) : flow.bytes;
+    }
+    if (flow.bytes == 0)
+    {
+        throw InputError("the flow has no size");
+    }
+    return flow;
+}
+
+/// How many flows a file says that it holds, and where.
+struct Declaration
+{
+    uint64_t count = 0;
+    std::size_t line = 0;
+};
+
+/// Reads htsim's lines of a word and a number, and stops on the first other one.
+Declaration
+ReadHtsimHeader(LineReader& lines, FlowFile& file, bool& more)
+{
+    Declaration declared;
+    for (; more && lines.GetLine().find("->") == std::string::npos; more = NextRow(lines))
+    {
+        const Words words = GetFields(lines);
+        const std::string key = words.size() == 2 ? ToLower(words[0]) : "";
+        if (key != "nodes" && key != "connections" && key != "triggers" && key != "failures")
+        {
+            lines.Fail("not a flow list: expected HPCC's count of flows, or htsim's 'Nodes N' and "
+                       "'Connections M'");
+        }
+        const uint64_t value = WithContext(lines.Where(), [&] {
+            return ParseUnsigned(words[1], key == "nodes" ? Topology::MAX_NODES : Flow::MOST_FLOWS);
+        });
+        if (key == "nodes")
+        {
+            file.hostsNeeded = static_cast<uint32_t>(value);
+        }
+        else if (key == "connections")
+        {
+            declared = {value, lines.GetLineNumber()};
+        }
+        else if (value > 0)
+        {
+            lines.Fail(key + " are not modelled");
+        }
+    }
+    if (declared.line == 0)
+    {
+        lines.Fail("expected 'Connections M' before the flows");
+    }
+    return declared;
+}
+
+} // namespace
+
+FlowFile
+ReadFlowFile(const std::string& path, Picoseconds htsimTimeUnit)
+{
+    LineReader lines(path, '#');
+    bool more = NextRow(lines);
+    if (!more)
+    {
+        throw InputError(path, 0, "the file is empty");
+    }
+    SkipTitle(lines);
+    const std::string first = Join(GetFields(lines), " ");
+    FlowFile file;
+    file.path = path;
+    file.countsHostsOnly = !TryParseReal(first);
+    Declaration declared{0, lines.GetLineNumber()};
+    if (file.countsHostsOnly)
+    {
+        declared = ReadHtsimHeader(lines, file, more);
+    }
+    else
+    {
+        declared.count = WithContext(lines.Where() + ": the count of flows",
+                                     [&] { return ParseUnsigned(first, Flow::MOST_FLOWS); });
+        more = NextRow(lines);
+    }
+
+    for (; more && file.flows.size() < declared.count; more = NextRow(lines))
+    {
+        const Words fields = GetFields(lines);
+        const Flow flow = WithContext(lines.Where(), [&] {
+            return file.countsHostsOnly ? ParseHtsimFlow(Join(fields, " "), htsimTimeUnit)
+                                        : ParseHpccFlow(fields);
+        });
+        if (flow.source == flow.destination)
+        {
+            lines.Fail(Concat("host ", flow.source, " sends to itself"));
+        }
+        file.flows.push_back(flow);
+        file.lines.push_back(lines.GetLineNumber());
+        file.hostsNeeded = std::max({file.hostsNeeded, flow.source + 1, flow.destination + 1});
+    }
+    if (file.flows.size() < declared.count)
+    {
+        throw InputError(
+            path,
+            declared.line,
+            Concat("declares ", declared.count, " flows, but the file holds ", file.flows.size()));
+    }
+    if (more)
+    {
+        file.notices.push_back(Concat(lines.Where(),
+                                      ": all after the ",
+                                      declared.count,
+                                      " declared flows is ignored"));
+    }
+    return file;
+}
+
+std::vector<Flow>
+FlowFile::PlaceOn(const Topology& topology) const
+{
+    const std::vector<NodeId>& hosts = topology.GetHosts();
+    std::vector<Flow> placed = flows;
+    for (std::size_t i = 0; i < placed.size(); ++i)
+    {
+        for (NodeId* end : {&placed[i].source, &placed[i].destination})
+        {
+            if (countsHostsOnly ? *end >= hosts.size()
+                                : !std::binary_search(hosts.begin(), hosts.end(), *end))
+            {
+                throw InputError(path,
+                                 lines[i],
+                                 Concat(*end, " is not one of the ", hosts.size(), " hosts of ") +
+                                     topology.GetSource());
+            }
+            *end = countsHostsOnly ? hosts[*end] : *end;
+        }
+    }
+    return placed;
+}
+
+} // namespace ns3::innet

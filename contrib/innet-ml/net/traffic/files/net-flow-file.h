@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef INNET_NET_FLOW_FILE_H
+#define INNET_NET_FLOW_FILE_H
+
+#include "ns3/net-flow.h"
+
+namespace ns3::innet
+{
+
+/// The flows of a file, before they are placed on a topology.
+struct FlowFile
+{
+    std::string path;                 ///< the file
+    std::vector<Flow> flows;          ///< with the file's own numbers for their ends
+    std::vector<std::size_t> lines;   ///< of each flow
+    bool countsHostsOnly = false;     ///< whether end n is the n-th host, or else node n
+    uint32_t hostsNeeded = 0;         ///< the smallest star that the flows fit
+    std::vector<std::string> notices; ///< for the user
+
+    /// @return the flows between @p topology's hosts; throws InputError for an end that is none
+    std::vector<Flow> PlaceOn(const Topology& topology) const;
+};
+
+/**
+ * Reads a flow list of at most Flow::MOST_FLOWS flows, recognised by its content:
+ * - HPCC's: a count, then `source destination priority [port] bytes start_seconds` on each line;
+ * - htsim's: `Nodes N`, `Connections M`, then `source->destination start T size BYTES`.
+ *
+ * @param path the file
+ * @param htsimTimeUnit what 1 means as a start in htsim's form; its programs differ
+ * @return the flows, in the file's order
+ */
+FlowFile ReadFlowFile(const std::string& path, Picoseconds htsimTimeUnit = 1);
+
+} // namespace ns3::innet
+
+#endif // INNET_NET_FLOW_FILE_H

@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "net-flow.h"
+
+namespace ns3::innet
+{
+
+uint32_t
+FlowLog::Add(const Flow& flow)
+{
+    m_records.push_back({flow, 0, std::nullopt});
+    return static_cast<uint32_t>(m_records.size() - 1);
+}
+
+void
+FlowLog::Deliver(uint32_t id, uint64_t bytes, Picoseconds now)
+{
+    Record& record = m_records[id];
+    record.received += bytes;
+    if (record.received == record.flow.bytes)
+    {
+        record.finish = now;
+    }
+    if (m_observer)
+    {
+        m_observer(id, bytes, now);
+    }
+}
+
+void
+FlowLog::SetObserver(Observer observer)
+{
+    m_observer = std::move(observer);
+}
+
+const std::vector<FlowLog::Record>&
+FlowLog::GetRecords() const
+{
+    return m_records;
+}
+
+} // namespace ns3::innet

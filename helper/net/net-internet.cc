@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "net-network.h"
+
+#include "ns3/arp-cache.h"
+#include "ns3/boolean.h"
+#include "ns3/global-value.h"
+#include "ns3/internet-stack-helper.h"
+#include "ns3/ipv4-interface.h"
+#include "ns3/ipv4-l3-protocol.h"
+#include "ns3/ipv4-static-routing-helper.h"
+#include "ns3/net-packet.h"
+
+namespace ns3::innet
+{
+
+namespace
+{
+
+/// Stands for "whatever is at the far end of this link". It is link-local, and never on the wire.
+constexpr uint32_t GATEWAY = 0xa9fe'0001;
+
+/// Makes @p device an interface of @p ipv4. @return its index
+uint32_t
+AddInterface(const Ptr<Ipv4L3Protocol>& ipv4,
+             const Ptr<NetDevice>& device,
+             uint32_t ip,
+             const Ipv4Mask& mask)
+{
+    const uint32_t index = ipv4->AddInterface(device);
+    ipv4->AddAddress(index, Ipv4InterfaceAddress(Ipv4Address(ip), mask));
+    ipv4->SetUp(index);
+    return index;
+}
+
+void
+Configure(const Network& network, NodeId host, HostAddressing addressing)
+{
+    const Topology& topology = network.GetTopology();
+    const TopologyNode& plan = topology.GetNode(host);
+    const auto ipv4 = network.GetNode(host)->GetObject<Ipv4L3Protocol>();
+    const auto routing = Ipv4StaticRoutingHelper().GetStaticRouting(ipv4);
+    const bool routed = addressing == HostAddressing::ROUTED;
+    const Ipv4Address gateway = routed ? Ipv4Address(GATEWAY) : Ipv4Address::GetZero();
+    const Ipv4Mask mask = routed ? Ipv4Mask::GetOnes() : Ipv4Mask("255.0.0.0");
+    for (const TopologyPort& port : plan.ports)
+    {
+        const uint32_t index =
+            AddInterface(ipv4, network.GetDevice(host, port.number), plan.ip, mask);
+        if (!routed)
+        {
+            continue;
+        }
+        ArpCache::Entry* farEnd = ipv4->GetInterface(index)->GetArpCache()->Add(gateway);
+        farEnd->SetMacAddress(ToMac48(port.peerMac));
+        farEnd->MarkPermanent();
+        if (&port == &plan.ports.front())
+        {
+            routing->SetDefaultRoute(gateway, index);
+        }
+    }
+    if (plan.ports.size() < 2)
+    {
+        return;
+    }
+    for (const NodeId other : topology.GetHosts())
+    {
+        const auto hops = network.GetRoutes().GetNextHops(host, other);
+        if (!hops.empty())
+        {
+            const auto device = network.GetDevice(host, hops[other % hops.size()].number);
+            routing->AddHostRouteTo(Ipv4Address(topology.GetNode(other).ip),
+                                    gateway,
+                                    ipv4->GetInterfaceForDevice(device));
+        }
+    }
+}
+
+} // namespace
+
+void
+InstallInternet(const Network& network, const std::vector<NodeId>& hosts, HostAddressing addressing)
+{
+    GlobalValue::Bind("ChecksumEnabled", BooleanValue(true));
+    InternetStackHelper stack;
+    stack.SetIpv6StackInstall(false);
+    stack.SetIpv4ArpJitter(false); // up to 10 ms, which is an age in a data centre
+    stack.SetRoutingHelper(Ipv4StaticRoutingHelper());
+    for (const NodeId host : hosts)
+    {
+        const Ptr<Node> node = network.GetNode(host);
+        if (node->GetObject<Ipv4>())
+        {
+            continue;
+        }
+        stack.Install(node);
+        Configure(network, host, addressing);
+    }
+}
+
+} // namespace ns3::innet

@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "net-network.h"
+
+#include "ns3/innet-clock.h"
+#include "ns3/innet-error.h"
+#include "ns3/innet-text.h"
+#include "ns3/net-ethernet-channel.h"
+#include "ns3/net-lane-scheduler.h"
+#include "ns3/net-packet.h"
+
+namespace ns3::innet
+{
+
+Network::Network(Topology topology, const EthernetHelper& links)
+    : m_topology(std::move(topology)),
+      m_routes(m_topology),
+      m_devices(m_topology.GetNodes().size())
+{
+    LaneScheduler::Install();
+    m_nodes.Create(m_devices.size());
+    for (const TopologyLink& link : m_topology.GetLinks())
+    {
+        const NetDeviceContainer ends = links.Install(GetNode(link.a), GetNode(link.b));
+        const auto channel = DynamicCast<EthernetChannel>(ends.Get(0)->GetChannel());
+        channel->SetDataRate(DataRate(link.spec.rate));
+        channel->SetDelay(FromPicoseconds(link.spec.delay));
+        channel->SetLoss(channel->GetLoss() + link.spec.loss - channel->GetLoss() * link.spec.loss);
+
+        const TopologyPort& port = m_topology.GetNode(link.a).ports[m_devices[link.a].GetN()];
+        ends.Get(0)->SetAddress(ToMac48(port.mac));
+        ends.Get(1)->SetAddress(ToMac48(port.peerMac));
+        m_devices[link.a].Add(ends.Get(0));
+        m_devices[link.b].Add(ends.Get(1));
+        m_allDevices.Add(ends);
+    }
+}
+
+const Topology&
+Network::GetTopology() const
+{
+    return m_topology;
+}
+
+const Routes&
+Network::GetRoutes() const
+{
+    return m_routes;
+}
+
+const NetDeviceContainer&
+Network::GetAllDevices() const
+{
+    return m_allDevices;
+}
+
+Ptr<Node>
+Network::GetNode(NodeId node) const
+{
+    return m_nodes.Get(node);
+}
+
+const NetDeviceContainer&
+Network::GetDevices(NodeId node) const
+{
+    return m_devices.at(node);
+}
+
+Ptr<NetDevice>
+Network::GetDevice(NodeId node, uint32_t port) const
+{
+    const TopologyNode& plan = m_topology.GetNode(node);
+    const TopologyPort* found = plan.FindPort(port);
+    if (found == nullptr)
+    {
+        throw InputError(
+            Concat(m_topology.Where(node), ": ", Quote(plan.name), " has no link at port ", port));
+    }
+    return m_devices[node].Get(found - plan.ports.data());
+}
+
+LinkCounters
+Network::GetCounters() const
+{
+    return SumLinkCounters(m_allDevices);
+}
+
+int64_t
+Network::AssignStreams(int64_t stream)
+{
+    return EthernetHelper::AssignStreams(m_allDevices, stream);
+}
+
+} // namespace ns3::innet
