@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+// innet check: whether a switch program fits a target, stage by stage.
+
+#include "ns3/cli-programs.h"
+#include "ns3/innet-error.h"
+#include "ns3/innet-flags.h"
+#include "ns3/innet-text.h"
+#include "ns3/pisa-fit.h"
+#include "ns3/pisa-import.h"
+#include "ns3/pisa-json.h"
+
+#include <algorithm>
+#include <cstdio>
+
+using namespace ns3::innet;
+
+namespace
+{
+
+using Words = std::vector<std::string>;
+
+constexpr const char* DEFAULT_TARGET = "tofino";
+
+/// @return whether @p what names a program's file, and not a scenario
+bool
+IsProgramFile(const std::string& what)
+{
+    const std::string lower = ToLower(what);
+    return EndsWith(lower, ".json") || EndsWith(lower, ".p4");
+}
+
+std::vector<pisa::SwitchDesign>
+ReadSwitchesOf(const Document& design, const std::string& what)
+{
+    std::vector<pisa::SwitchDesign> switches;
+    if (design.Has("switches"))
+    {
+        switches = pisa::ReadSwitches(design.At("switches"));
+    }
+    if (switches.empty())
+    {
+        throw InputError(what + " has no switch program to check");
+    }
+    return switches;
+}
+
+std::vector<pisa::SwitchDesign>
+LoadFile(const std::string& path)
+{
+    if (EndsWith(ToLower(path), ".json"))
+    {
+        if (const Document design = ReadJsonFile(path); design.IsMap() && design.Has("scenario"))
+        {
+            design.RequireFormat(1);
+            return ReadSwitchesOf(design, path);
+        }
+    }
+    return {{"", std::make_shared<pisa::Program>(pisa::LoadP4Program(path)), {}, 1, ""}};
+}
+
+std::vector<pisa::SwitchDesign>
+LoadScenario(const std::string& scenario, Words flags, const std::string& target)
+{
+    const std::string program = LocateScenario(scenario);
+    // A scenario may shape its switch program to the chip, so it is told which.
+    if (!target.empty() && ScenarioHasFlag(program, "target"))
+    {
+        flags.push_back("--target=" + target);
+    }
+    return ReadSwitchesOf(DescribeScenario(program, flags), scenario);
+}
+
+/// Places each different program once, prints the result, and then refuses the first misfit.
+void
+Report(const std::vector<pisa::SwitchDesign>& switches, const std::string& target, bool json)
+{
+    std::vector<pisa::Fit> fits;
+    Document list = Document::List();
+    std::vector<const pisa::Program*> seen;
+    for (const pisa::SwitchDesign& design : switches)
+    {
+        if (std::find(seen.begin(), seen.end(), design.program.get()) != seen.end())
+        {
+            continue;
+        }
+        seen.push_back(design.program.get());
+        const std::string own = design.target.empty() ? DEFAULT_TARGET : design.target;
+        fits.push_back(
+            pisa::FitProgram(*design.program, pisa::LoadTarget(target.empty() ? own : target)));
+        Words names;
+        for (const pisa::SwitchDesign& other : switches)
+        {
+            if (other.program == design.program && !other.name.empty())
+            {
+                names.push_back(other.name);
+            }
+        }
+        if (json)
+        {
+            list.Append(pisa::DescribeFit(fits.back())).Set("switches", Document::ListOf(names));
+            continue;
+        }
+        const std::string others =
+            names.size() > 1 ? Concat(" and ", names.size() - 1, " more") : "";
+        const std::string title =
+            switches.size() > 1 ? Concat("On ", design.name, others, ", ") : "";
+        std::fputs(Concat(fits.size() > 1 ? "\n" : "", title, pisa::FormatFit(fits.back())).c_str(),
+                   stdout);
+    }
+    if (json)
+    {
+        const auto fitting = [](const pisa::Fit& fit) { return fit.violations.empty(); };
+        const bool all = std::all_of(fits.begin(), fits.end(), fitting);
+        std::fputs(
+            Document::Map({{"format", 1}, {"fits", all}, {"programs", list}}).ToJson().c_str(),
+            stdout);
+    }
+    std::fflush(stdout);
+    for (const pisa::Fit& fit : fits)
+    {
+        pisa::RequireFit(fit);
+    }
+}
+
+int
+Check(const Words& arguments)
+{
+    std::string target;
+    bool json = false;
+    Flags flags;
+    flags.Add("target",
+              Join(pisa::ListTargets(), ", ") +
+                  " or a profile's file; else the scenario's own, or tofino",
+              target);
+    flags.Add("json", "Print the placement and the violations as JSON", json);
+    if (AsksForHelp(arguments))
+    {
+        std::printf(
+            "Usage: innet check SCENARIO [flags of the scenario] [flags]\n"
+            "       innet check FILE.json|FILE.p4 [flags]\n\n"
+            "Places a switch program in a target's stages. Exits with 2 if it does not fit.\n"
+            "FILE.json is p4c's output for v1model; FILE.p4 is compiled first, with p4c.\n\n%s",
+            flags.FormatHelp().c_str());
+        return EXIT_DONE;
+    }
+    const Words words = flags.ParseKnown(arguments);
+    if (words.empty() || StartsWith(words[0], "-"))
+    {
+        throw InputError("check needs a scenario, FILE.json or FILE.p4 first");
+    }
+    if (!target.empty())
+    {
+        WithContext("--target", [&] { pisa::LoadTarget(target); });
+    }
+    if (!IsProgramFile(words[0]))
+    {
+        Report(LoadScenario(words[0], {words.begin() + 1, words.end()}, target), target, json);
+        return EXIT_DONE;
+    }
+    if (const Words rest = flags.Parse({words.begin() + 1, words.end()}); !rest.empty())
+    {
+        throw InputError("check takes one file; " + Quote(rest[0]) + " is a second");
+    }
+    Report(LoadFile(words[0]), target, json);
+    return EXIT_DONE;
+}
+
+} // namespace
+
+int
+main(int argc, char** argv)
+{
+    return RunMain([&] { return Check({argv + 1, argv + argc}); });
+}

@@ -1,0 +1,267 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "pisa-compiler.h"
+#include "pisa-store.h"
+
+#include "ns3/innet-text.h"
+
+#include <algorithm>
+
+namespace ns3::innet::pisa
+{
+namespace
+{
+
+/// Backward transitions in one packet, after which the parser stops with ParserTimeout.
+constexpr uint32_t MAX_PARSER_LOOPS = 4096;
+
+/// @return whether the packet is too short
+bool
+Extract(const Instruction& i, uint8_t* memory, Machine& machine)
+{
+    const uint32_t start = machine.cursor;
+    if (machine.size - start < i.c)
+    {
+        return true;
+    }
+    machine.cursor = start + i.c;
+    Put<uint64_t>(memory + i.a, 1);
+    CopyBytes(memory + i.to, machine.packet + start, i.c);
+    return false;
+}
+
+template <bool WANTED>
+bool
+MatchesMasked(const Instruction& i, uint8_t* memory, Machine& /* machine */)
+{
+    return ((Get(memory + i.a) & i.bits) == Get(memory + i.b)) == WANTED;
+}
+
+} // namespace
+
+void
+Compiler::LowerParser()
+{
+    std::vector<Label> states(m_program.parser.size());
+    std::generate(states.begin(), states.end(), [this] { return NewLabel(); });
+    for (Id id = 0; id < states.size(); ++id)
+    {
+        Place(states[id]);
+        Trace("  parser state " + m_program.parser[id].name);
+        LowerBlock(m_program.parser[id].body);
+        LowerTransitions(id, states);
+    }
+    for (const auto& [name, label] : m_errors)
+    {
+        const auto& errors = m_program.errors;
+        Place(label);
+        Trace("  parser error " + name);
+        SetSlot(SlotOf(PARSER_ERROR),
+                std::find(errors.begin(), errors.end(), name) - errors.begin());
+        Jump(m_exit);
+    }
+}
+
+void
+Compiler::LowerTransitions(Id id, const std::vector<Label>& states)
+{
+    const ParserState& state = m_program.parser[id];
+    std::vector<Operand> keys;
+    keys.reserve(state.keys.size());
+    for (const Expr& key : state.keys)
+    {
+        keys.push_back(Evaluate(key));
+    }
+    for (const Transition& transition : state.transitions)
+    {
+        const Label mismatch = NewLabel();
+        const Label next = transition.next == ACCEPT ? m_exit : states[transition.next];
+        const bool backward = transition.next <= id;
+        // The last comparison of a forward transition jumps by itself.
+        const size_t last =
+            backward || transition.valueSet != NONE ? SIZE_MAX : transition.values.size() - 1;
+        for (size_t k = 0; k < transition.values.size(); ++k)
+        {
+            const uint32_t words = WordsOf(keys[k].type.width);
+            for (uint32_t word = 0; word < words; ++word)
+            {
+                const uint64_t mask = transition.masks[k].Word(word);
+                const bool decides = k == last && word == words - 1;
+                if (mask == 0 && !decides)
+                {
+                    continue;
+                }
+                const Operand value = Literal(transition.values[k].Word(word) & mask, 64);
+                Emit({decides ? Branch<MatchesMasked<true>> : Branch<MatchesMasked<false>>,
+                      0,
+                      keys[k].at + 8 * word,
+                      value.at,
+                      0,
+                      mask},
+                     decides ? next : mismatch);
+            }
+        }
+        if (transition.valueSet != NONE)
+        {
+            const auto* set = &m_store.valueSets[transition.valueSet];
+            const auto isAbsent = [keys, set](uint8_t* memory, Machine& /* machine */) {
+                uint64_t joined = 0;
+                for (const Operand& key : keys)
+                {
+                    joined = joined << (key.type.width % 64) | Get(memory + key.at);
+                }
+                return set->count(joined) == 0;
+            };
+            Emit(isAbsent, mismatch);
+        }
+        if (backward)
+        {
+            Emit([](uint8_t* /* memory */,
+                    Machine& machine) { return ++machine.parserLoops > MAX_PARSER_LOOPS; },
+                 ErrorLabel("ParserTimeout"));
+        }
+        if (last == SIZE_MAX)
+        {
+            Jump(next);
+        }
+        Place(mismatch);
+    }
+    Jump(ErrorLabel("NoMatch"));
+}
+
+void
+Compiler::LowerExtract(Id header, const std::vector<Expr>& varbitBits)
+{
+    const Layout::HeaderPlace place = m_layout.headers[header];
+    if (varbitBits.empty())
+    {
+        Emit({Branch<Extract>, place.image, place.valid, 0, place.bytes},
+             ErrorLabel("PacketTooShort"));
+    }
+    else
+    {
+        const Operand bits = Evaluate(varbitBits[0]);
+        JumpIfEqual(Compute(Op::BIT_AND, 64, bits, Literal(7, 64)).at,
+                    0,
+                    false,
+                    ErrorLabel("ParserInvalidArgument"));
+        const Offset length = Compute(Op::SHIFT_RIGHT, 64, {bits.at, 64}, Literal(3, 32)).at;
+        const auto isCutOff = [=](uint8_t* memory, Machine& machine) {
+            return machine.size - machine.cursor < place.bytes + Get(memory + length);
+        };
+        const auto extract = [=](uint8_t* memory, Machine& machine) {
+            const uint64_t bytes = Get(memory + length);
+            if (bytes > place.varbitMax)
+            {
+                return true;
+            }
+            const uint8_t* from = machine.packet + machine.cursor;
+            const uint32_t head = place.varbitStart + bytes;
+            std::memset(memory + place.valid, 0, place.recordBytes);
+            Put<uint64_t>(memory + place.valid, 1);
+            Put(memory + place.valid + 8, bytes);
+            CopyBytes(memory + place.image, from, head);
+            CopyBytes(memory + place.image + place.varbitStart + place.varbitMax,
+                      from + head,
+                      place.bytes - place.varbitStart);
+            machine.cursor += place.bytes + bytes;
+            return false;
+        };
+        Emit(isCutOff, ErrorLabel("PacketTooShort"));
+        Emit(extract, ErrorLabel("HeaderTooShort"));
+    }
+    InvalidateSiblings(header);
+    Trace("    extract " + m_program.headers[header].name);
+}
+
+void
+Compiler::LowerExtractNext(const Statement& statement)
+{
+    const HeaderStack& stack = m_program.stacks[statement.id];
+    const Offset next = m_layout.nextIndex[statement.id];
+    const Label done = NewLabel();
+    for (size_t element = 0; element < stack.elements.size(); ++element)
+    {
+        const Label other = NewLabel();
+        JumpIfEqual(next, element, false, other);
+        LowerExtract(HeadersOf(stack, element)[stack.ofUnions ? statement.index : 0],
+                     statement.args);
+        SetSlot(next, element + 1);
+        Jump(done);
+        Place(other);
+    }
+    Jump(ErrorLabel("StackOutOfBounds"));
+    Place(done);
+}
+
+void
+Compiler::LowerAdvance(const Expr& bits)
+{
+    const Operand count = Evaluate(bits);
+    JumpIfEqual(Compute(Op::BIT_AND, 64, count, Literal(7, 64)).at,
+                0,
+                false,
+                ErrorLabel("ParserInvalidArgument"));
+    const auto advance = [count](uint8_t* memory, Machine& machine) {
+        const uint64_t bytes = Get(memory + count.at) / 8;
+        const bool tooShort = machine.size - machine.cursor < bytes;
+        machine.cursor += tooShort ? 0 : bytes;
+        return tooShort;
+    };
+    Emit(advance, ErrorLabel("PacketTooShort"));
+}
+
+void
+Compiler::LowerVerify(const Statement& statement)
+{
+    const Label holds = NewLabel();
+    JumpIf(statement.args[0], true, holds);
+    StoreTo(FieldExpr(m_program, PARSER_ERROR), Evaluate(statement.args[1]));
+    Jump(m_exit);
+    Place(holds);
+}
+
+Operand
+Compiler::LowerLookahead(const Expr& expr)
+{
+    const Operand to = Temporary(expr.type);
+    const auto read = [to, offset = expr.index](uint8_t* memory, Machine& machine) {
+        if (uint64_t{8} * (machine.size - machine.cursor) < offset + to.type.width)
+        {
+            return true;
+        }
+        ReadWideBits(machine.packet + machine.cursor, offset, to.type.width, memory + to.at);
+        return false;
+    };
+    Emit(read, ErrorLabel("PacketTooShort"));
+    return to;
+}
+
+Operand
+Compiler::LowerLastField(const Expr& expr)
+{
+    const auto& elements = m_program.stacks[expr.id].elements;
+    const Operand to = Temporary(expr.type);
+    const Label done = NewLabel();
+    for (size_t element = 0; element < elements.size(); ++element)
+    {
+        const Label other = NewLabel();
+        const Id field = m_program.headers[elements[element]].fields[expr.index];
+        JumpIfEqual(m_layout.nextIndex[expr.id], element + 1, false, other);
+        LoadBits(m_layout.fields[field].bit, expr.type, to.at);
+        Jump(done);
+        Place(other);
+    }
+    Jump(ErrorLabel("StackOutOfBounds"));
+    Place(done);
+    return to;
+}
+
+Compiler::Label
+Compiler::ErrorLabel(const std::string& error)
+{
+    const auto known = m_errors.find(error);
+    return known != m_errors.end() ? known->second : m_errors[error] = NewLabel();
+}
+
+} // namespace ns3::innet::pisa

@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "pisa-compiler.h"
+#include "pisa-store.h"
+
+#include "ns3/innet-text.h"
+
+#include <algorithm>
+
+namespace ns3::innet::pisa
+{
+namespace
+{
+
+/// One application of a table: where the words of its key come from.
+struct Site
+{
+    /// One word of one key.
+    struct Source
+    {
+        Offset at;      ///< in the memory
+        uint32_t word;  ///< in the packed key
+        uint32_t shift; ///< in that word
+    };
+
+    const TableStore* table;     ///< what is searched
+    std::vector<Source> sources; ///< in order
+};
+
+/// Leaves the entry's handle at `a`, and `c` words of ActionData at `to`. `b` is room for the key.
+template <bool SIMPLE>
+void
+Lookup(const Instruction& i, uint8_t* memory)
+{
+    const Site& site = *static_cast<const Site*>(i.object);
+    const MatchTable& entries = site.table->entries;
+    uint64_t* key = reinterpret_cast<uint64_t*>(memory) + i.b / 8;
+    uint64_t word = 0;
+    for (const Site::Source& source : site.sources)
+    {
+        word = (SIMPLE || source.shift != 0 ? word : 0) | Get(memory + source.at) << source.shift;
+        if (!SIMPLE)
+        {
+            key[source.word] = word;
+        }
+    }
+    const Id handle = SIMPLE ? entries.LookupWord(word) : entries.Lookup(key);
+    const uint64_t* data = handle == NONE ? site.table->onMiss.data() : entries.GetData(handle);
+    Put<uint64_t>(memory + i.a, handle);
+    CopyBytes(memory + i.to, reinterpret_cast<const uint8_t*>(data), 8 * i.c);
+}
+
+/// Takes one of the jumps that follow it, by the word at `a`.
+const Instruction*
+Dispatch(const Instruction* instruction, uint8_t* memory, Machine& machine)
+{
+    return Continue(JumpTarget(instruction + 1 + Get(memory + instruction->a)), memory, machine);
+}
+
+void
+ZeroUnlessValid(const Instruction& i, uint8_t* memory)
+{
+    for (uint32_t k = 0; Get(memory + i.a) == 0 && k < i.c; k += 8)
+    {
+        Put<uint64_t>(memory + i.to + k, 0);
+    }
+}
+
+} // namespace
+
+void
+Compiler::LowerApply(const Statement& statement)
+{
+    const Table& table = m_program.tables[statement.id];
+    const Offset data = Allocate(8 * m_store.tables[statement.id].nothing.size());
+    const Offset handle = LowerLookup(statement.id, data);
+    LowerIndirection(statement.id, data);
+
+    // One label for each action, and the last for none.
+    std::vector<Label> actions(table.actions.size() + 1);
+    std::generate(actions.begin(), actions.end(), [this] { return NewLabel(); });
+    Emit({Dispatch, 0, data});
+    std::for_each(actions.begin(), actions.end(), [this](Label label) { Jump(label); });
+    for (size_t position = 0; position < table.actions.size(); ++position)
+    {
+        const Action& action = m_program.actions[table.actions[position]];
+        std::vector<Operand> arguments;
+        Offset next = data + 8;
+        for (const Parameter& parameter : action.parameters)
+        {
+            arguments.push_back({next, parameter.type});
+            next += BytesOf(parameter.type);
+        }
+        Place(actions[position]);
+        LowerAction(action, std::move(arguments));
+        if (position + 1 < table.actions.size())
+        {
+            Jump(actions.back());
+        }
+    }
+    Place(actions.back());
+
+    if (statement.kind == StatementKind::SWITCH)
+    {
+        LowerCases(statement, data);
+    }
+    else if (!statement.body.empty() || !statement.otherwise.empty())
+    {
+        const Label miss = NewLabel();
+        const Label done = NewLabel();
+        JumpIfEqual(handle, NONE, true, miss);
+        LowerBlock(statement.body);
+        Jump(done);
+        Place(miss);
+        LowerBlock(statement.otherwise);
+        Place(done);
+    }
+}
+
+/// As in BMv2, a field of an invalid header is a key of zero, whatever it held.
+Operand
+Compiler::LowerKey(const Expr& key)
+{
+    const Operand value = Evaluate(key);
+    if (key.op == Op::FIELD && m_layout.fields[key.id].valid != 0)
+    {
+        Emit(
+            {Step<ZeroUnlessValid>, value.at, m_layout.fields[key.id].valid, 0, BytesOf(key.type)});
+    }
+    return value;
+}
+
+/// @return where the entry's handle, or NONE, is left
+Offset
+Compiler::LowerLookup(Id id, Offset data)
+{
+    const Table& table = m_program.tables[id];
+    const TableStore& store = m_store.tables[id];
+    const auto site = std::make_shared<Site>(Site{&store, {}});
+    std::vector<Operand> keys;
+    for (const MatchTable::Part& part : store.entries.GetParts())
+    {
+        keys.push_back(LowerKey(table.keys[keys.size()].value));
+        for (uint32_t word = 0; word < WordsOf(part.width); ++word)
+        {
+            site->sources.push_back({keys.back().at + 8 * word, part.word + word, part.shift});
+        }
+    }
+    const Offset handle = Allocate(8);
+    m_code.objects.push_back(site);
+    Emit({store.entries.IsSimple() ? Step<Lookup<true>> : Step<Lookup<false>>,
+          data,
+          handle,
+          Allocate(uint64_t{8} * store.entries.GetKeyWords()),
+          static_cast<uint32_t>(store.nothing.size()),
+          0,
+          site.get()});
+    Trace([&table, keys, handle](const uint8_t* memory, const Machine& /* machine */) {
+        std::string line = "  table " + table.name;
+        for (size_t i = 0; i < keys.size(); ++i)
+        {
+            line += Concat(i == 0 ? " " : ", ", table.keys[i].name, "=", Format(keys[i], memory));
+        }
+        const uint64_t entry = Get(memory + handle);
+        return line + (entry == NONE ? ": miss" : Concat(": hit, entry ", entry));
+    });
+    // A miss leaves NONE, which is past the end of direct counters and meters.
+    for (Id counter = 0; counter < m_program.counters.size(); ++counter)
+    {
+        if (m_program.counters[counter].table == id)
+        {
+            LowerCount(counter, handle, NONE);
+        }
+    }
+    for (Id meter = 0; meter < m_program.meters.size(); ++meter)
+    {
+        if (m_program.meters[meter].table == id)
+        {
+            LowerMeter(meter, handle, NONE, FieldExpr(m_program, m_program.meters[meter].result));
+        }
+    }
+    return handle;
+}
+
+/// Replaces ActionData that names a member or a group with that of the member.
+void
+Compiler::LowerIndirection(Id table, Offset data)
+{
+    const Id id = m_program.tables[table].profile;
+    if (id == NONE)
+    {
+        return;
+    }
+    const ActionProfile& profile = m_program.profiles[id];
+    const Label single = NewLabel();
+    JumpIfEqual(data, CHOOSE_GROUP, false, single);
+    const Offset hash = Hash(profile.algorithm, profile.inputs, 64).at;
+    Emit([=, groups = &m_store.groups[id]](uint8_t* memory, Machine& /* machine */) {
+        const std::vector<uint32_t>& members = groups->at(Get(memory + data + 8));
+        Put<uint64_t>(memory + data + 8,
+                      members.empty() ? NONE : members[Get(memory + hash) % members.size()]);
+        return false;
+    });
+    Place(single);
+    Emit([=, store = &m_store.tables[table]](uint8_t* memory, Machine& /* machine */) {
+        if (Get(memory + data) >= CHOOSE_MEMBER)
+        {
+            const auto member = store->members.find(Get(memory + data + 8));
+            const ActionData& chosen =
+                member == store->members.end() ? store->nothing : member->second;
+            std::memcpy(memory + data, chosen.data(), 8 * chosen.size());
+        }
+        return false;
+    });
+}
+
+/// @param position where the position of the action that ran is kept
+void
+Compiler::LowerCases(const Statement& statement, Offset position)
+{
+    const std::vector<Id>& actions = m_program.tables[statement.id].actions;
+    const Label done = NewLabel();
+    std::vector<Label> bodies;
+    for (const Case& branch : statement.cases)
+    {
+        bodies.push_back(NewLabel());
+        for (const Id action : branch.actions)
+        {
+            const auto found = std::find(actions.begin(), actions.end(), action);
+            JumpIfEqual(position, found - actions.begin(), true, bodies.back());
+        }
+    }
+    LowerBlock(statement.otherwise);
+    for (size_t i = 0; i < bodies.size(); ++i)
+    {
+        Jump(done);
+        Place(bodies[i]);
+        LowerBlock(statement.cases[i].body);
+    }
+    Place(done);
+}
+
+} // namespace ns3::innet::pisa

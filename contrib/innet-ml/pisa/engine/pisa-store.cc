@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "pisa-store.h"
+
+#include "pisa-machine.h"
+
+#include "ns3/innet-error.h"
+#include "ns3/innet-text.h"
+#include "ns3/pisa-entry-rules.h"
+
+#include <algorithm>
+
+namespace ns3::innet::pisa
+{
+namespace
+{
+
+constexpr uint64_t MAX_REGISTER_BYTES = uint64_t{2} << 30;
+constexpr uint32_t MAX_COUNTER_CELLS = 1U << 24;
+
+/// @return the words of the longest ActionData of @p table
+uint32_t
+DataWords(const Program& program, const Table& table)
+{
+    uint32_t most = table.profile == NONE ? 0 : 1;
+    for (const Id action : table.actions)
+    {
+        uint32_t words = 0;
+        for (const Parameter& parameter : program.actions[action].parameters)
+        {
+            words += WordsOf(parameter.type.width);
+        }
+        most = std::max(most, words);
+    }
+    return 1 + most;
+}
+
+TableStore
+MakeTable(const Program& program, const Table& table)
+{
+    ActionData nothing(DataWords(program, table));
+    nothing[0] = table.actions.size();
+    TableStore store{MatchTable(table, nothing.size()), nothing, nothing, {}};
+    if (table.defaultAction != NONE)
+    {
+        const std::string& action = program.actions[table.defaultAction].name;
+        store.onMiss = EncodeAction(program, table, {table.name, {}, action, table.defaultArgs});
+    }
+    for (const TableEntry& entry : table.constEntries)
+    {
+        if (store.entries.Find(entry) == NONE)
+        {
+            store.entries.SetData(store.entries.Insert(entry), EncodeAction(program, table, entry));
+        }
+    }
+    return store;
+}
+
+RegisterStore
+MakeRegister(const Register& reg, uint32_t pipes)
+{
+    RegisterStore store;
+    store.cellBytes = BytesOf(reg.type) * (reg.paired ? 2 : 1);
+    store.pipeBytes = uint64_t{store.cellBytes} * reg.size;
+    if (store.pipeBytes * pipes <= MAX_REGISTER_BYTES)
+    {
+        store.cells.reset(static_cast<uint8_t*>(std::calloc(pipes, store.pipeBytes)));
+    }
+    if (!store.cells)
+    {
+        throw InputError(Concat("register ",
+                                Quote(reg.name),
+                                " is too large to simulate: ",
+                                store.pipeBytes * pipes,
+                                " bytes"));
+    }
+    return store;
+}
+
+template <typename Array>
+void
+CheckCells(const std::vector<Array>& arrays)
+{
+    for (const Array& array : arrays)
+    {
+        if (array.table == NONE && array.size > MAX_COUNTER_CELLS)
+        {
+            throw InputError(
+                Concat(Quote(array.name), " has more than ", MAX_COUNTER_CELLS, " cells"));
+        }
+    }
+}
+
+} // namespace
+
+ActionData
+EncodeAction(const Program& program, const Table& table, const TableEntry& entry)
+{
+    ActionData data(DataWords(program, table));
+    if (table.profile != NONE && (entry.member || entry.group))
+    {
+        data[0] = entry.member ? CHOOSE_MEMBER : CHOOSE_GROUP;
+        data[1] = entry.member.value_or(entry.group.value_or(0));
+        return data;
+    }
+    data[0] = CheckActionCall(program, table, entry.action, entry.args);
+    const auto& parameters = program.actions[table.actions[data[0]]].parameters;
+    size_t next = 1;
+    for (size_t i = 0; i < parameters.size(); ++i)
+    {
+        for (uint32_t word = 0; word < WordsOf(parameters[i].type.width); ++word)
+        {
+            data[next++] = entry.args[i].Word(word);
+        }
+    }
+    return data;
+}
+
+void
+MeterCell::Configure(const MeterRates& rates)
+{
+    const auto full = [](double perSecond, uint64_t burst) {
+        return Bucket{perSecond * 1e-12, static_cast<double>(burst), static_cast<double>(burst)};
+    };
+    m_committed = full(rates.committedRate, rates.committedBurst);
+    m_peak = full(rates.peakRate, rates.peakBurst);
+    m_configured = true;
+}
+
+uint64_t
+MeterCell::Mark(uint32_t units, Picoseconds now)
+{
+    if (!m_configured)
+    {
+        return 0;
+    }
+    const auto elapsed = static_cast<double>(std::max<Picoseconds>(now - m_updated, 0));
+    m_updated = std::max(m_updated, now);
+    for (Bucket* bucket : {&m_committed, &m_peak})
+    {
+        bucket->tokens = std::min(bucket->burst, bucket->tokens + elapsed * bucket->rate);
+    }
+    const double needed = units - 1e-9; // a token that is due now must not be lost to rounding
+    uint64_t colour = 2;
+    for (Bucket* bucket : {&m_peak, &m_committed})
+    {
+        if (bucket->tokens < needed)
+        {
+            break;
+        }
+        bucket->tokens -= units;
+        --colour;
+    }
+    return colour;
+}
+
+Store::Store(const Program& program, uint32_t pipeCount)
+    : pipes(pipeCount),
+      groups(program.profiles.size()),
+      counters(program.counters.size()),
+      meters(program.meters.size()),
+      valueSets(program.valueSets.size()),
+      externs(program.externs.size())
+{
+    if (pipes < 1 || pipes > 4)
+    {
+        throw InputError(Concat("a switch has 1 to 4 pipes, not ", pipes));
+    }
+    CheckCells(program.counters);
+    CheckCells(program.meters);
+    for (const Table& table : program.tables)
+    {
+        tables.push_back(MakeTable(program, table));
+    }
+    for (const Register& reg : program.registers)
+    {
+        registers.push_back(MakeRegister(reg, pipes));
+    }
+}
+
+} // namespace ns3::innet::pisa

@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "pisa-lowering.h"
+#include "pisa-rewrite.h"
+#include "pisa-touches.h"
+
+#include "ns3/pisa-expressions.h"
+
+#include <algorithm>
+
+namespace ns3::innet::pisa
+{
+namespace
+{
+
+/// What some path through ingress has said about where the packet goes.
+struct Destinations
+{
+    bool dropped = false; ///< a drop
+    bool port = false;    ///< egress_spec
+    bool group = false;   ///< mcast_grp
+    bool undone = false;  ///< a port or group after a drop
+    bool both = false;    ///< a port and a group
+
+    void Add(const Destinations& other)
+    {
+        dropped = dropped || other.dropped;
+        port = port || other.port;
+        group = group || other.group;
+        undone = undone || other.undone;
+        both = both || other.both;
+    }
+};
+
+bool
+WritesField(const Statement& statement, Id field)
+{
+    return std::any_of(statement.targets.begin(),
+                       statement.targets.end(),
+                       [field](const Expr& target) {
+                           return Unwrap(target).op == Op::FIELD && Unwrap(target).id == field;
+                       });
+}
+
+Destinations
+FollowDestinations(const Program& program, const Block& block, Destinations seen)
+{
+    for (const Statement& statement : block)
+    {
+        const bool port = WritesField(statement, EGRESS_SPEC);
+        const bool group = WritesField(statement, MCAST_GRP);
+        seen.Add({statement.kind == StatementKind::DROP,
+                  port,
+                  group,
+                  seen.dropped && (port || group),
+                  (port && seen.group) || (group && seen.port)});
+        Destinations before = seen;
+        for (const Id action : ActionsOf(program, statement))
+        {
+            seen.Add(FollowDestinations(program, program.actions[action].body, before));
+        }
+        before = seen;
+        seen.Add(FollowDestinations(program, statement.body, before));
+        seen.Add(FollowDestinations(program, statement.otherwise, before));
+        for (const Case& branch : statement.cases)
+        {
+            seen.Add(FollowDestinations(program, branch.body, before));
+        }
+    }
+    return seen;
+}
+
+} // namespace
+
+bool
+AppendToIngress(Program& program, const Block& epilogue)
+{
+    bool complete = true;
+    ExpandStatements(program.ingress, [&](Statement& statement, Block& out) {
+        for (const Id action : ActionsOf(program, statement))
+        {
+            ForEachStatement(program.actions[action].body, [&](const Statement& inner) {
+                complete = complete && inner.kind != StatementKind::EXIT;
+            });
+        }
+        if (statement.kind == StatementKind::EXIT)
+        {
+            out.insert(out.end(), epilogue.begin(), epilogue.end());
+        }
+        out.push_back(std::move(statement));
+    });
+    program.ingress.insert(program.ingress.end(), epilogue.begin(), epilogue.end());
+    return complete;
+}
+
+ChipDestinations
+SeparateDestinations(Program& program)
+{
+    const Destinations seen = FollowDestinations(program, program.ingress, {});
+    const Touches touches = TouchesOf(program, program.ingress);
+    ChipDestinations result;
+    result.dropCanBeUndone =
+        seen.undone || Reads(touches, EGRESS_SPEC) || Reads(touches, MCAST_GRP);
+    const Statement noPort = MakeAssign(Standard(EGRESS_SPEC), MakeConstant(DROP_PORT, 9), {});
+    if (result.dropCanBeUndone)
+    {
+        ExpandIngress(program, [&](Statement& statement, Block& out) {
+            out.push_back(statement);
+            if (statement.kind == StatementKind::DROP)
+            {
+                out.push_back(noPort);
+                out.push_back(MakeAssign(Standard(MCAST_GRP), MakeConstant(0, 16), {}));
+            }
+        });
+    }
+    if (seen.both)
+    {
+        result.complete =
+            AppendToIngress(program, {MakeIf(Standard(MCAST_GRP) != 0, {noPort}, {}, {})});
+    }
+    return result;
+}
+
+} // namespace ns3::innet::pisa

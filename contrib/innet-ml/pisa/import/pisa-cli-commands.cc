@@ -1,0 +1,427 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "pisa-cli-commands.h"
+
+#include "pisa-entries-file.h"
+
+#include "ns3/innet-error.h"
+#include "ns3/innet-quantity.h"
+#include "ns3/innet-text.h"
+#include "ns3/pisa-entry-rules.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+namespace ns3::innet::pisa
+{
+namespace
+{
+
+/// Commands that change nothing in a switch that has just been loaded.
+const std::set<std::string> HARMLESS = {"act_prof_dump",
+                                        "counter_read",
+                                        "counter_reset",
+                                        "mc_dump",
+                                        "meter_get_rates",
+                                        "mirroring_get",
+                                        "register_read",
+                                        "show_actions",
+                                        "show_ports",
+                                        "show_tables",
+                                        "switch_info",
+                                        "table_dump",
+                                        "table_dump_entry",
+                                        "table_info",
+                                        "table_num_entries",
+                                        "table_show_actions"};
+
+Match
+ParseMatch(const std::string& text, const Key& key)
+{
+    const Parameter what{key.name, key.value.type};
+    const std::string separator = key.kind == MatchKind::LPM     ? "/"
+                                  : key.kind == MatchKind::RANGE ? "->"
+                                                                 : "&&&";
+    const size_t at = text.find(separator);
+    if (at == std::string::npos || key.kind == MatchKind::EXACT)
+    {
+        return ParseValue(text, what);
+    }
+    const Value value = ParseValue(text.substr(0, at), what);
+    const std::string rest = text.substr(at + separator.size());
+    if (key.kind == MatchKind::LPM)
+    {
+        return Match::Prefix(value, ParseUnsigned(rest, MAX_WIDTH));
+    }
+    const Value second = ParseValue(rest, what);
+    return key.kind == MatchKind::RANGE ? Match::Between(value, second)
+                                        : Match::Masked(value, second);
+}
+
+template <typename T, typename Predicate>
+void
+EraseIf(std::vector<T>& items, Predicate predicate)
+{
+    items.erase(std::remove_if(items.begin(), items.end(), predicate), items.end());
+}
+
+} // namespace
+
+CliCommands::CliCommands(const Program& program)
+    : m_program(program),
+      m_memberCounts(program.profiles.size()),
+      m_groups(program.profiles.size())
+{
+}
+
+void
+CliCommands::Run(const std::vector<std::string>& words, const std::string& origin)
+{
+    static const std::map<std::string, void (CliCommands::*)()> COMMANDS = {
+        {"table_add", &CliCommands::AddEntry},
+        {"table_indirect_add", &CliCommands::AddEntry},
+        {"table_indirect_add_with_group", &CliCommands::AddEntry},
+        {"table_set_default", &CliCommands::SetDefault},
+        {"table_indirect_set_default", &CliCommands::SetDefault},
+        {"table_indirect_set_default_with_group", &CliCommands::SetDefault},
+        {"table_clear", &CliCommands::ClearTable},
+        {"act_prof_create_member", &CliCommands::CreateMember},
+        {"table_indirect_create_member", &CliCommands::CreateMember},
+        {"act_prof_create_group", &CliCommands::CreateGroup},
+        {"table_indirect_create_group", &CliCommands::CreateGroup},
+        {"act_prof_add_member_to_group", &CliCommands::AddMemberToGroup},
+        {"table_indirect_add_member_to_group", &CliCommands::AddMemberToGroup},
+        {"mc_mgrp_create", &CliCommands::CreateMulticastGroup},
+        {"mc_node_create", &CliCommands::CreateNode},
+        {"mc_node_associate", &CliCommands::AssociateNode},
+        {"mirroring_add", &CliCommands::AddMirror},
+        {"mirroring_add_mc", &CliCommands::AddMirror},
+        {"register_write", &CliCommands::WriteRegister},
+        {"register_reset", &CliCommands::ResetRegister},
+        {"meter_set_rates", &CliCommands::SetMeterRates},
+        {"meter_array_set_rates", &CliCommands::SetMeterRates},
+        {"pvs_add", &CliCommands::AddToValueSet}};
+    if (words.empty() || HARMLESS.count(ToLower(words[0])) != 0)
+    {
+        return;
+    }
+    m_words = words;
+    m_words[0] = ToLower(words[0]);
+    m_next = 1;
+    m_origin = origin;
+    WithContext(origin, [&] {
+        const auto command = COMMANDS.find(m_words[0]);
+        if (command == COMMANDS.end())
+        {
+            std::vector<std::string> names(COMMANDS.size());
+            std::transform(COMMANDS.begin(), COMMANDS.end(), names.begin(), [](const auto& known) {
+                return known.first;
+            });
+            throw InputError(Concat("the command ",
+                                    Quote(words[0]),
+                                    " is not supported",
+                                    Suggest(words[0], names)));
+        }
+        (this->*command->second)();
+        if (m_next < m_words.size())
+        {
+            throw InputError(Concat(words[0], " has a word too many: ", Quote(m_words[m_next])));
+        }
+    });
+}
+
+Entries
+CliCommands::TakeEntries()
+{
+    for (const auto& groups : m_groups)
+    {
+        m_entries.groups.insert(m_entries.groups.end(), groups.begin(), groups.end());
+    }
+    for (const auto& [id, group] : m_multicast)
+    {
+        m_entries.multicastGroups.push_back(group);
+    }
+    for (const auto& [id, session] : m_mirrors)
+    {
+        m_entries.mirrorSessions.push_back(session);
+    }
+    return std::exchange(m_entries, {});
+}
+
+const std::string&
+CliCommands::Next(const std::string& what)
+{
+    if (m_next >= m_words.size())
+    {
+        throw InputError(Concat(m_words[0], " lacks ", what));
+    }
+    return m_words[m_next++];
+}
+
+uint32_t
+CliCommands::NextNumber(const std::string& what, uint32_t most)
+{
+    const uint64_t number = ParseValue(Next("the " + what), {what, 32}).Word();
+    if (number > most)
+    {
+        throw InputError(Concat("the ", what, " ", number, " is above ", most));
+    }
+    return number;
+}
+
+template <typename T>
+const T&
+CliCommands::NextName(const std::vector<T>& objects, const std::string& noun)
+{
+    return objects[ResolveName(NamesOf(objects), Next("the " + noun), noun)];
+}
+
+Id
+CliCommands::NextProfile()
+{
+    if (StartsWith(m_words[0], "act_prof"))
+    {
+        return &NextName(m_program.profiles, "action profile") - m_program.profiles.data();
+    }
+    const Table& table = NextName(m_program.tables, "table");
+    if (table.profile == NONE)
+    {
+        throw InputError("table " + Quote(table.name) + " has no action profile");
+    }
+    return table.profile;
+}
+
+const Action&
+CliCommands::NextAction(const Table& table)
+{
+    const Id position = ResolveName(ActionNames(m_program, table), Next("the action"), "action");
+    return m_program.actions[table.actions[position]];
+}
+
+std::vector<Value>
+CliCommands::NextArguments(const Action& action)
+{
+    m_next += m_next < m_words.size() && m_words[m_next] == "=>" ? 1 : 0;
+    std::vector<Value> args;
+    args.reserve(action.parameters.size());
+    for (const Parameter& parameter : action.parameters)
+    {
+        args.push_back(ParseValue(Next("the argument " + Quote(parameter.name)), parameter));
+    }
+    return args;
+}
+
+void
+CliCommands::NextHandle(TableEntry& entry)
+{
+    m_next += m_next < m_words.size() && m_words[m_next] == "=>" ? 1 : 0;
+    (EndsWith(m_words[0], "_with_group") ? entry.group : entry.member) =
+        NextNumber("handle", NONE - 1);
+}
+
+void
+CliCommands::AddEntry()
+{
+    const Table& table = NextName(m_program.tables, "table");
+    const Action* action = m_words[0] == "table_add" ? &NextAction(table) : nullptr;
+    TableEntry entry{table.name, {}};
+    entry.origin = m_origin;
+    for (; m_next < m_words.size() && m_words[m_next] != "=>"; ++m_next)
+    {
+        const size_t position = entry.keys.size();
+        entry.keys.push_back(position < table.keys.size()
+                                 ? ParseMatch(m_words[m_next], table.keys[position])
+                                 : Match());
+    }
+    CheckMatches(table, entry.keys);
+    if (action)
+    {
+        entry.action = action->name;
+        entry.args = NextArguments(*action);
+    }
+    else
+    {
+        NextHandle(entry);
+    }
+    // In BMv2 the lowest number wins.
+    entry.priority = NeedsPriority(table) ? -int64_t{NextNumber("priority", UINT32_MAX)} : 0;
+    CheckEntry(m_program, table, entry);
+    m_entries.tables.push_back(std::move(entry));
+}
+
+void
+CliCommands::SetDefault()
+{
+    const Table& table = NextName(m_program.tables, "table");
+    TableEntry entry{table.name, {}};
+    entry.origin = m_origin;
+    if (m_words[0] == "table_set_default")
+    {
+        const Action& action = NextAction(table);
+        entry.action = action.name;
+        entry.args = NextArguments(action);
+    }
+    else
+    {
+        NextHandle(entry);
+    }
+    m_entries.defaults.push_back(std::move(entry));
+}
+
+void
+CliCommands::ClearTable()
+{
+    const Table& table = NextName(m_program.tables, "table");
+    EraseIf(m_entries.tables, [&](const TableEntry& entry) { return entry.table == table.name; });
+}
+
+void
+CliCommands::CreateMember()
+{
+    const Id profile = NextProfile();
+    const auto& tables = m_program.tables;
+    const auto user = std::find_if(tables.begin(), tables.end(), [&](const Table& table) {
+        return table.profile == profile;
+    });
+    if (user == tables.end())
+    {
+        throw InputError("no table uses " + Quote(m_program.profiles[profile].name));
+    }
+    const Action& action = NextAction(*user);
+    m_entries.members.push_back({m_program.profiles[profile].name,
+                                 m_memberCounts[profile]++,
+                                 action.name,
+                                 NextArguments(action),
+                                 m_origin});
+}
+
+void
+CliCommands::CreateGroup()
+{
+    const Id profile = NextProfile();
+    const auto handle = static_cast<uint32_t>(m_groups[profile].size());
+    m_groups[profile].push_back({m_program.profiles[profile].name, handle, {}, m_origin});
+}
+
+void
+CliCommands::AddMemberToGroup()
+{
+    const Id profile = NextProfile();
+    const uint32_t member = NextNumber("member", UINT32_MAX);
+    const uint32_t group = NextNumber("group", UINT32_MAX);
+    if (member >= m_memberCounts[profile] || group >= m_groups[profile].size())
+    {
+        throw InputError(Concat("member ", member, " or group ", group, " has not been created"));
+    }
+    m_groups[profile][group].members.push_back(member);
+}
+
+void
+CliCommands::CreateMulticastGroup()
+{
+    const auto id = static_cast<uint16_t>(NextNumber("group", UINT16_MAX));
+    if (id == 0 || !m_multicast.emplace(id, MulticastGroup{id, {}}).second)
+    {
+        throw InputError(
+            Concat("multicast group ", id, id == 0 ? " cannot be used" : " exists already"));
+    }
+}
+
+void
+CliCommands::CreateNode()
+{
+    const auto rid = static_cast<uint16_t>(NextNumber("replication id", UINT16_MAX));
+    std::set<uint32_t> ports;
+    while (m_next < m_words.size() && m_words[m_next] != "|")
+    {
+        ports.insert(NextNumber("port", DROP_PORT - 1));
+    }
+    if (++m_next < m_words.size())
+    {
+        throw InputError("link aggregation groups are not supported");
+    }
+    std::vector<Replica>& node = m_nodes.emplace_back();
+    for (const uint32_t port : ports)
+    {
+        node.push_back({port, rid});
+    }
+}
+
+void
+CliCommands::AssociateNode()
+{
+    const uint32_t id = NextNumber("group", UINT16_MAX);
+    const uint32_t node = NextNumber("node", UINT32_MAX);
+    const auto group = m_multicast.find(id);
+    if (group == m_multicast.end() || node >= m_nodes.size())
+    {
+        throw InputError(
+            Concat("multicast group ", id, " or node ", node, " has not been created"));
+    }
+    std::vector<Replica>& replicas = group->second.replicas;
+    replicas.insert(replicas.end(), m_nodes[node].begin(), m_nodes[node].end());
+}
+
+void
+CliCommands::AddMirror()
+{
+    MirrorSession session{NextNumber("session", INT16_MAX)};
+    if (m_words[0] == "mirroring_add")
+    {
+        session.port = NextNumber("port", DROP_PORT - 1);
+    }
+    else
+    {
+        session.multicastGroup = NextNumber("group", UINT16_MAX);
+    }
+    m_mirrors[session.id] = session;
+}
+
+void
+CliCommands::WriteRegister()
+{
+    const Register& reg = NextName(m_program.registers, "register");
+    const uint32_t index = NextNumber("index", reg.size - 1);
+    m_entries.registers.push_back(
+        {reg.name, index, ParseValue(Next("the value"), {reg.name, reg.type}), 0, false, m_origin});
+}
+
+void
+CliCommands::ResetRegister()
+{
+    const Register& reg = NextName(m_program.registers, "register");
+    EraseIf(m_entries.registers, [&](const RegisterValue& value) { return value.reg == reg.name; });
+}
+
+void
+CliCommands::SetMeterRates()
+{
+    MeterRates rates;
+    rates.meter = NextName(m_program.meters, "meter").name;
+    rates.origin = m_origin;
+    if (m_words[0] == "meter_set_rates")
+    {
+        rates.index = NextNumber("index", UINT32_MAX);
+    }
+    for (const bool peak : {false, true})
+    {
+        const std::vector<std::string> parts = Split(Next("a RATE:BURST"), ':');
+        if (parts.size() != 2)
+        {
+            throw InputError("expected RATE:BURST, with the rate in units a microsecond");
+        }
+        (peak ? rates.peakRate : rates.committedRate) = ParseReal(parts[0]) * 1e6;
+        (peak ? rates.peakBurst : rates.committedBurst) = ParseUnsigned(parts[1]);
+    }
+    m_entries.meters.push_back(std::move(rates));
+}
+
+void
+CliCommands::AddToValueSet()
+{
+    const Parameter& set = NextName(m_program.valueSets, "value set");
+    m_entries.valueSets.push_back({set.name, ParseValue(Next("the value"), set), m_origin});
+}
+
+} // namespace ns3::innet::pisa

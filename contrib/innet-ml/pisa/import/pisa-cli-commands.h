@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef INNET_PISA_CLI_COMMANDS_H
+#define INNET_PISA_CLI_COMMANDS_H
+
+#include "ns3/pisa-program.h"
+
+#include <map>
+
+namespace ns3::innet::pisa
+{
+
+/// Turns the commands of BMv2's simple_switch_CLI into Entries, numbering handles as BMv2 does.
+class CliCommands
+{
+  public:
+    /// @param program what the commands are for; it must outlive this object
+    explicit CliCommands(const Program& program);
+
+    /// Takes one command. One that only prints is passed over; any other that is not known throws.
+    void Run(const std::vector<std::string>& words, const std::string& origin);
+    /// @return what the commands since the last call have added, and all groups and sessions
+    Entries TakeEntries();
+
+  private:
+    /// @name One for each command, or family of them
+    /// @{
+    void AddEntry();
+    void SetDefault();
+    void ClearTable();
+    void CreateMember();
+    void CreateGroup();
+    void AddMemberToGroup();
+    void CreateMulticastGroup();
+    void CreateNode();
+    void AssociateNode();
+    void AddMirror();
+    void WriteRegister();
+    void ResetRegister();
+    void SetMeterRates();
+    void AddToValueSet();
+    /// @}
+
+    /// @return the next word, which is to be @p what
+    const std::string& Next(const std::string& what);
+    /// @return the next word as a number of at most @p most
+    uint32_t NextNumber(const std::string& what, uint32_t most);
+    /// @return the one of @p objects that the next word names
+    template <typename T>
+    const T& NextName(const std::vector<T>& objects, const std::string& noun);
+    /// @return the action profile that the next word names, itself or by its table
+    Id NextProfile();
+    /// @return the action of @p table that the next word names
+    const Action& NextAction(const Table& table);
+    /// @return the next words as the arguments of @p action
+    std::vector<Value> NextArguments(const Action& action);
+    /// Reads a member's or a group's handle, whichever the command takes, into @p entry.
+    void NextHandle(TableEntry& entry);
+
+    const Program& m_program;                        ///< what names refer to
+    Entries m_entries;                               ///< the result so far
+    std::vector<std::string> m_words;                ///< of the present command
+    size_t m_next = 0;                               ///< its next word
+    std::string m_origin;                            ///< where it stands
+    std::vector<uint32_t> m_memberCounts;            ///< by action profile
+    std::vector<std::vector<ProfileGroup>> m_groups; ///< by action profile and handle
+    std::vector<std::vector<Replica>> m_nodes;       ///< multicast nodes, by handle
+    std::map<uint32_t, MulticastGroup> m_multicast;  ///< by id
+    std::map<uint32_t, MirrorSession> m_mirrors;     ///< by id
+};
+
+} // namespace ns3::innet::pisa
+
+#endif // INNET_PISA_CLI_COMMANDS_H

@@ -1,0 +1,395 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "pisa-switch.h"
+
+#include "pisa-egress-queues.h"
+#include "pisa-loopback.h"
+
+#include "ns3/double.h"
+#include "ns3/innet-clock.h"
+#include "ns3/innet-error.h"
+#include "ns3/innet-text.h"
+#include "ns3/log.h"
+#include "ns3/net-device.h"
+#include "ns3/node.h"
+#include "ns3/random-variable-stream.h"
+#include "ns3/uinteger.h"
+
+#include <iostream>
+
+namespace ns3::innet
+{
+
+NS_LOG_COMPONENT_DEFINE("InnetPisaSwitch");
+NS_OBJECT_ENSURE_REGISTERED(PisaSwitch);
+
+using pisa::DropCause;
+
+TypeId
+PisaSwitch::GetTypeId()
+{
+    static const TypeId tid =
+        TypeId("ns3::innet::PisaSwitch")
+            .SetParent<Object>()
+            .SetGroupName("InnetMl")
+            .AddConstructor<PisaSwitch>()
+            .AddAttribute("IngressLatency",
+                          "From a frame's last bit to its queue; if negative, the target's.",
+                          TimeValue(Seconds(-1)),
+                          MakeTimeAccessor(&PisaSwitch::m_ingressLatency),
+                          MakeTimeChecker())
+            .AddAttribute("EgressLatency",
+                          "From the queue to a frame's first bit; if negative, the target's.",
+                          TimeValue(Seconds(-1)),
+                          MakeTimeAccessor(&PisaSwitch::m_egressLatency),
+                          MakeTimeChecker())
+            .AddAttribute("BufferBytes",
+                          "The memory that all queues share; if 0, the target's.",
+                          UintegerValue(0),
+                          MakeUintegerAccessor(&PisaSwitch::m_bufferBytes),
+                          MakeUintegerChecker<uint64_t>())
+            .AddAttribute("BufferAlpha",
+                          "A queue may hold this many times the free memory; if 0, any amount.",
+                          DoubleValue(0),
+                          MakeDoubleAccessor(&PisaSwitch::m_bufferAlpha),
+                          MakeDoubleChecker<double>(0))
+            .AddAttribute("LoopbackRate",
+                          "The rate of each loopback port; if 0, that of the target's ports.",
+                          DataRateValue(DataRate(0)),
+                          MakeDataRateAccessor(&PisaSwitch::m_loopbackRate),
+                          MakeDataRateChecker())
+            .AddAttribute("MaxPasses",
+                          "A packet that asks for more passes than this is dropped.",
+                          UintegerValue(pisa::DEFAULT_MAX_PASSES),
+                          MakeUintegerAccessor(&PisaSwitch::m_maxPasses),
+                          MakeUintegerChecker<uint32_t>(1, 1U << 20))
+            .AddAttribute(
+                "HopLimit",
+                "A frame that has crossed more links than this is in a loop, and dropped.",
+                UintegerValue(255),
+                MakeUintegerAccessor(&PisaSwitch::m_hopLimit),
+                MakeUintegerChecker<uint16_t>(1, UINT16_MAX - 1))
+            .AddAttribute("LogPacket",
+                          "The arrival, from 1, that the log component follows; if 0, all.",
+                          UintegerValue(1),
+                          MakeUintegerAccessor(&PisaSwitch::m_logPacket),
+                          MakeUintegerChecker<uint64_t>())
+            .AddTraceSource("Ingress",
+                            "A frame starts a pass through the pipeline.",
+                            MakeTraceSourceAccessor(&PisaSwitch::m_ingressTrace),
+                            "ns3::innet::PisaSwitch::IngressTracedCallback")
+            .AddTraceSource("Drop",
+                            "A frame, or one copy of it, is discarded.",
+                            MakeTraceSourceAccessor(&PisaSwitch::m_dropTrace),
+                            "ns3::innet::PisaSwitch::DropTracedCallback");
+    return tid;
+}
+
+PisaSwitch::PisaSwitch()
+    : m_random(CreateObject<UniformRandomVariable>())
+{
+}
+
+PisaSwitch::~PisaSwitch() = default;
+
+void
+PisaSwitch::Load(std::shared_ptr<const pisa::Program> program,
+                 const pisa::Entries& entries,
+                 const PisaChip& chip)
+{
+    if (m_engine)
+    {
+        throw InputError("a PisaSwitch takes one program; change its entries through GetEngine()");
+    }
+    auto engine = std::make_unique<pisa::Engine>(std::move(program), chip.pipes);
+    engine->Load(entries);
+    engine->SetMaxPasses(m_maxPasses);
+    engine->SetRandom([this](uint32_t low, uint32_t high) {
+        return static_cast<uint32_t>(m_random->GetValue(low, high + 1.0));
+    });
+    m_engine = std::move(engine);
+
+    const auto latency = [](const Time& set, Picoseconds otherwise) {
+        return set.IsStrictlyNegative() ? otherwise : ToPicoseconds(set);
+    };
+    m_chip = {chip.pipes,
+              latency(m_ingressLatency, chip.ingressLatency),
+              latency(m_egressLatency, chip.egressLatency),
+              m_bufferBytes != 0 ? m_bufferBytes : chip.bufferBytes,
+              m_loopbackRate.GetBitRate() != 0 ? m_loopbackRate.GetBitRate() : chip.loopbackRate};
+    m_buffer = std::make_shared<SharedBuffer>(m_chip.bufferBytes, m_bufferAlpha);
+    // Meters in egress need the time at which a copy leaves its queue, too.
+    m_readsQueue = m_engine->Reads(pisa::ENQ_QDEPTH) || m_engine->Reads(pisa::DEQ_TIMEDELTA) ||
+                   m_engine->Reads(pisa::EGRESS_GLOBAL_TIMESTAMP) ||
+                   !m_engine->GetProgram()->meters.empty();
+    if (m_engine->Reads(pisa::DEQ_QDEPTH))
+    {
+        MakeEgressQueues();
+    }
+}
+
+void
+PisaSwitch::MakeEgressQueues()
+{
+    using Waiting = PisaEgressQueues::Waiting;
+    const auto serve = [this](const Waiting& waiting) {
+        Follow(waiting.packetNumber);
+        m_origin = &waiting.origin;
+        m_readyAt = waiting.stay.dequeued + m_chip.egressLatency;
+        m_sentBytes = 0;
+        m_engine->Resume(waiting.packet, waiting.port, waiting.stay, *this);
+        return m_sentBytes;
+    };
+    const auto drop = [this](const Waiting& waiting) {
+        m_origin = &waiting.origin;
+        Drop(DropCause::BUFFER);
+    };
+    m_queues = std::make_shared<PisaEgressQueues>(m_chip.bufferBytes, m_bufferAlpha, serve, drop);
+}
+
+void
+PisaSwitch::AddPort(const Ptr<NetDevice>& device, std::optional<uint32_t> number)
+{
+    const uint32_t port = number.value_or(m_ports.size());
+    const char* problem = port >= pisa::DROP_PORT            ? "ports are numbered 0 to 510"
+                          : GetEngine().IsLoopbackPort(port) ? "that is a loopback port"
+                          : GetPort(port)                    ? "it has one already"
+                                                             : nullptr;
+    if (problem)
+    {
+        throw InputError(Concat("a PISA switch cannot have a link on port ", port, ": ", problem));
+    }
+    FramePort& frames = GetFramePort(device);
+    frames.SetReceiver(this, port);
+    frames.SetSharedBuffer(m_buffer);
+    m_ports.resize(std::max<size_t>(m_ports.size(), port + 1));
+    m_ports[port] = &frames;
+    m_devices.push_back(device);
+    if (m_queues)
+    {
+        m_queues->AddPort(port, frames.GetRate());
+    }
+}
+
+pisa::Engine&
+PisaSwitch::GetEngine() const
+{
+    if (!m_engine)
+    {
+        throw InputError("a PisaSwitch needs its program first: call Load()");
+    }
+    return *m_engine;
+}
+
+const PisaChip&
+PisaSwitch::GetChip() const
+{
+    return m_chip;
+}
+
+FramePort*
+PisaSwitch::GetPort(uint32_t number) const
+{
+    return number < m_ports.size() ? m_ports[number] : nullptr;
+}
+
+uint64_t
+PisaSwitch::GetBufferUse() const
+{
+    const Picoseconds horizon = NowPicoseconds() + m_chip.ingressLatency + m_chip.egressLatency;
+    return (m_buffer ? m_buffer->GetUsed(horizon) : 0) + (m_queues ? m_queues->GetUsed() : 0);
+}
+
+uint64_t
+PisaSwitch::GetReceived() const
+{
+    return m_received;
+}
+
+uint64_t
+PisaSwitch::GetSent() const
+{
+    return m_sent;
+}
+
+uint64_t
+PisaSwitch::GetRecirculated() const
+{
+    return m_recirculated;
+}
+
+uint64_t
+PisaSwitch::GetDrops(DropCause cause) const
+{
+    return m_drops[static_cast<size_t>(cause)];
+}
+
+int64_t
+PisaSwitch::AssignStreams(int64_t stream)
+{
+    m_random->SetStream(stream);
+    return 1;
+}
+
+void
+PisaSwitch::DoInitialize()
+{
+    GetEngine().RequireExterns();
+    Object::DoInitialize();
+}
+
+void
+PisaSwitch::DoDispose()
+{
+    // The engine stays, so that its registers and counters can be read after the run.
+    for (FramePort* port : m_ports)
+    {
+        if (port)
+        {
+            port->SetReceiver(nullptr, 0);
+        }
+    }
+    m_ports.clear();
+    m_devices.clear();
+    m_loopbacks.clear();
+    m_queues.reset();
+    Object::DoDispose();
+}
+
+void
+PisaSwitch::ReceiveFrame(Frame frame, uint32_t port, Picoseconds now)
+{
+    Follow(++m_received);
+    if (frame.Hops() > m_hopLimit)
+    {
+        m_origin = &frame;
+        Drop(DropCause::HOP_LIMIT);
+        m_origin = nullptr;
+        return;
+    }
+    RunPass(frame, port, now, nullptr);
+}
+
+void
+PisaSwitch::RunPass(const Frame& frame, uint32_t port, Picoseconds now, const pisa::Carry* carry)
+{
+    m_ingressTrace(frame, port, now);
+    m_origin = &frame;
+    m_readyAt = now + m_chip.ingressLatency + m_chip.egressLatency;
+    GetEngine().Receive({frame.Data(), frame.Size(), port, now, carry}, *this);
+    m_origin = nullptr;
+}
+
+void
+PisaSwitch::Follow(uint64_t number)
+{
+    m_packetNumber = number;
+    const bool wanted = (m_logPacket == 0 || m_logPacket == number) && g_log.IsEnabled(LOG_INFO);
+    if (wanted == m_following)
+    {
+        return;
+    }
+    m_following = wanted;
+    // Not through NS_LOG_INFO, which an optimised ns-3 tree compiles out.
+    const auto print = [this](const std::string& line) {
+        const Ptr<Node> node = GetObject<Node>();
+        std::clog << Concat("node ",
+                            node ? node->GetId() : 0,
+                            " packet ",
+                            m_packetNumber,
+                            ": ",
+                            line,
+                            "\n");
+    };
+    GetEngine().SetTrace(wanted ? std::function<void(const std::string&)>(print) : nullptr);
+}
+
+bool
+PisaSwitch::Admit(uint32_t port, pisa::QueueStay& stay)
+{
+    FramePort* frames = GetPort(port);
+    stay.enqueued = stay.dequeued = m_readyAt - m_chip.egressLatency;
+    if (!frames)
+    {
+        // Egress may yet recirculate or clone the copy, so only Send() refuses it.
+        return true;
+    }
+    if (m_queues)
+    {
+        PisaEgressQueues::Waiting waiting{{}, m_origin->Clone(), port, stay, m_packetNumber};
+        m_engine->Hold(waiting.packet);
+        m_queues->Offer(std::move(waiting));
+        return false;
+    }
+    if (m_readsQueue)
+    {
+        const QueueDepth depth = frames->GetQueueDepth(m_readyAt);
+        stay.enqueueDepth = depth.frames;
+        stay.dequeued += depth.wait;
+    }
+    return true;
+}
+
+uint8_t*
+PisaSwitch::Allocate(uint32_t size)
+{
+    m_outgoing = Frame::Allocate(size);
+    m_outgoing.InheritFrom(*m_origin);
+    return m_outgoing.Data();
+}
+
+void
+PisaSwitch::Send(uint32_t port)
+{
+    FramePort* frames = GetPort(port);
+    m_sentBytes = m_outgoing.Size();
+    if (!frames)
+    {
+        m_outgoing = {};
+        Drop(DropCause::NO_PORT);
+    }
+    else if (frames->Send(std::move(m_outgoing), m_readyAt))
+    {
+        ++m_sent;
+    }
+    else
+    {
+        Drop(DropCause::BUFFER);
+    }
+}
+
+void
+PisaSwitch::Return(const pisa::Carry& carry)
+{
+    if (!GetLoopback(carry).Send(std::move(m_outgoing), {carry, m_packetNumber}, m_readyAt))
+    {
+        Drop(DropCause::BUFFER);
+    }
+}
+
+PisaLoopback&
+PisaSwitch::GetLoopback(const pisa::Carry& carry)
+{
+    auto& loopback =
+        m_loopbacks[carry.port == pisa::DROP_PORT ? carry.port + carry.pipe : carry.port];
+    if (!loopback)
+    {
+        const auto again =
+            [this](const Frame& frame, const PisaLoopback::Trip& trip, Picoseconds now) {
+                ++m_recirculated;
+                Follow(trip.packetNumber);
+                RunPass(frame, trip.carry.port, now, &trip.carry);
+            };
+        loopback = std::make_unique<PisaLoopback>(m_chip.loopbackRate, m_buffer, again);
+    }
+    return *loopback;
+}
+
+void
+PisaSwitch::Drop(DropCause cause)
+{
+    ++m_drops[static_cast<size_t>(cause)];
+    m_dropTrace(*m_origin, cause);
+}
+
+} // namespace ns3::innet

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef INNET_PISA_SWITCH_H
+#define INNET_PISA_SWITCH_H
+
+#include "ns3/data-rate.h"
+#include "ns3/net-port.h"
+#include "ns3/nstime.h"
+#include "ns3/object.h"
+#include "ns3/pisa-engine.h"
+#include "ns3/traced-callback.h"
+
+#include <array>
+#include <map>
+#include <optional>
+
+namespace ns3
+{
+class UniformRandomVariable;
+}
+
+namespace ns3::innet
+{
+
+class PisaEgressQueues;
+class PisaLoopback;
+
+/// What a program costs on a chip, and what the chip offers. PisaHelper takes it from the
+/// allocator.
+struct PisaChip
+{
+    uint32_t pipes = 1;                      ///< each with registers of its own
+    Picoseconds ingressLatency = 0;          ///< from the last bit in to the queue
+    Picoseconds egressLatency = 0;           ///< from the queue to the first bit out
+    uint64_t bufferBytes = 32U << 20;        ///< shared by all queues
+    uint64_t loopbackRate = 100'000'000'000; ///< bits a second, of each loopback port
+};
+
+/**
+ * A store-and-forward switch that runs a PISA program on the frames of its ports.
+ *
+ * The pipeline takes every frame as it comes and delays it by a constant, so the whole program runs
+ * at a frame's arrival and the switch needs no event of its own. Only recirculation, and a program
+ * that reads deq_qdepth, which depends on what arrives later, cost events.
+ */
+class PisaSwitch : public Object, public FrameReceiver, private pisa::EngineHost
+{
+  public:
+    /// The "Drop" trace: the frame as it arrived, and why it, or a copy, was discarded.
+    using DropTracedCallback = void (*)(const Frame& frame, pisa::DropCause cause);
+    /// The "Ingress" trace: a frame starts a pass.
+    using IngressTracedCallback = void (*)(const Frame& frame, uint32_t port, Picoseconds now);
+
+    /// @return the type, whose attributes Load() reads
+    static TypeId GetTypeId();
+
+    PisaSwitch();
+    ~PisaSwitch() override;
+
+    /// Gives the switch its program, once, before any port. Attributes that are set overrule @p
+    /// chip.
+    void Load(std::shared_ptr<const pisa::Program> program,
+              const pisa::Entries& entries,
+              const PisaChip& chip = {});
+    /// Takes over @p device as port @p number; by default, one past the highest so far.
+    void AddPort(const Ptr<NetDevice>& device, std::optional<uint32_t> number = {});
+
+    /// @return the engine: entries, registers, counters and externs, also during a run
+    pisa::Engine& GetEngine() const;
+    /// @return the figures in use
+    const PisaChip& GetChip() const;
+    /// @return port @p number, or null
+    FramePort* GetPort(uint32_t number) const;
+    /// @return the bytes that wait in the shared buffer now
+    uint64_t GetBufferUse() const;
+    /// @return the frames that came in from outside
+    uint64_t GetReceived() const;
+    /// @return the frames that were sent on a link
+    uint64_t GetSent() const;
+    /// @return the frames that came back for another pass
+    uint64_t GetRecirculated() const;
+    /// @return the frames and copies discarded for @p cause
+    uint64_t GetDrops(pisa::DropCause cause) const;
+    /// Fixes the stream of the program's random numbers. @return 1, the streams used
+    int64_t AssignStreams(int64_t stream);
+
+    /// Runs the program on @p frame. A controller may call this too, with any port's number.
+    void ReceiveFrame(Frame frame, uint32_t port, Picoseconds now) override;
+
+  protected:
+    void DoInitialize() override;
+    void DoDispose() override;
+
+  private:
+    bool Admit(uint32_t port, pisa::QueueStay& stay) override;
+    uint8_t* Allocate(uint32_t size) override;
+    void Send(uint32_t port) override;
+    void Return(const pisa::Carry& carry) override;
+    void Drop(pisa::DropCause cause) override;
+
+    /// Runs one pass of @p frame.
+    void RunPass(const Frame& frame, uint32_t port, Picoseconds now, const pisa::Carry* carry);
+    /// Makes the queues for a program that reads deq_qdepth.
+    void MakeEgressQueues();
+    /// Turns the engine's trace on or off for a pass of arrival @p number.
+    void Follow(uint64_t number);
+    /// @return the loopback that @p carry goes by, made at its first use
+    PisaLoopback& GetLoopback(const pisa::Carry& carry);
+
+    std::unique_ptr<pisa::Engine> m_engine; ///< the program and its state
+    std::vector<FramePort*> m_ports;        ///< by number; null where there is none
+    PisaChip m_chip;                        ///< the figures in use
+    const Frame* m_origin = nullptr;        ///< the frame whose pass is running
+    Frame m_outgoing;                       ///< being deparsed
+    Picoseconds m_readyAt = 0;              ///< when it will have passed egress
+    uint64_t m_packetNumber = 0;            ///< which arrival the pass belongs to
+    uint32_t m_sentBytes = 0;               ///< of the last frame sent
+    bool m_readsQueue = false;              ///< whether the program looks at its queue
+    bool m_following = false;               ///< whether the engine is tracing
+    uint64_t m_received = 0;                ///< count
+    uint64_t m_sent = 0;                    ///< count
+    uint64_t m_recirculated = 0;            ///< count
+
+    std::array<uint64_t, pisa::DROP_CAUSES> m_drops{}; ///< by cause
+    std::shared_ptr<SharedBuffer> m_buffer;            ///< of all queues
+    std::map<uint32_t, std::unique_ptr<PisaLoopback>>
+        m_loopbacks;                            ///< by port, or past them by pipe
+    std::shared_ptr<PisaEgressQueues> m_queues; ///< only for deq_qdepth
+    std::vector<Ptr<NetDevice>> m_devices;      ///< keep m_ports alive
+    Ptr<UniformRandomVariable> m_random;        ///< for the program
+
+    Time m_ingressLatency;      ///< attribute
+    Time m_egressLatency;       ///< attribute
+    uint64_t m_bufferBytes = 0; ///< attribute
+    double m_bufferAlpha = 0;   ///< attribute
+    DataRate m_loopbackRate;    ///< attribute
+    uint32_t m_maxPasses = 0;   ///< attribute
+    uint16_t m_hopLimit = 0;    ///< attribute
+    uint64_t m_logPacket = 0;   ///< attribute
+
+    TracedCallback<const Frame&, pisa::DropCause> m_dropTrace;          ///< "Drop"
+    TracedCallback<const Frame&, uint32_t, Picoseconds> m_ingressTrace; ///< "Ingress"
+};
+
+} // namespace ns3::innet
+
+#endif // INNET_PISA_SWITCH_H

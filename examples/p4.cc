@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+// Scenario: Any P4 program on any topology, under captured, listed or drawn traffic
+//
+//   ./innet run p4 --topology=fat-tree:4 --flow-cdf=websearch.txt --load=0.5 --transport=tcp
+//   ./innet run p4 --program=mine.json --entries=commands.txt --replay=packets.pcap
+//   ./innet run p4 --program=mine.json --stf=mine.stf
+
+#include "ns3/innet-run-record.h"
+#include "ns3/p4-monitor.h"
+#include "ns3/p4-switches.h"
+#include "ns3/p4-traffic.h"
+#include "ns3/pisa-recording.h"
+
+using namespace ns3::innet;
+
+namespace
+{
+
+void
+Scenario(RunRecord& run)
+{
+    P4Switches switches;
+    NetworkOptions options;
+    P4Traffic traffic;
+    switches.AddFlags(run.GetFlags());
+    options.AddFlags(run.GetFlags());
+    traffic.AddFlags(run.GetFlags());
+    run.Parse();
+
+    if (switches.HasPacketTest())
+    {
+        switches.RunPacketTest(run);
+        return;
+    }
+
+    Topology topology = traffic.Prepare(run, options);
+    Network network(std::move(topology), options.MakeLinks());
+    switches.Install(run, network);
+    traffic.Install(run, network);
+    RecordNetwork(run, network);
+    RecordPipes(run, network);
+    P4Monitor monitor(run, network, switches.GetHelper(), !traffic.HasFlows());
+
+    run.Simulate();
+
+    monitor.Report();
+    traffic.Report(run, network.GetTopology());
+    switches.Report(run, network);
+}
+
+} // namespace
+
+int
+main(int argc, char** argv)
+{
+    return RunScenario("p4", argc, argv, Scenario);
+}

@@ -1,0 +1,290 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "p4-switches.h"
+
+#include "p4-route-table.h"
+#include "p4-state-tables.h"
+
+#include "ns3/innet-run-record.h"
+#include "ns3/innet-unused-flags.h"
+#include "ns3/node.h"
+#include "ns3/pisa-entries-file.h"
+#include "ns3/pisa-import.h"
+#include "ns3/pisa-router.h"
+#include "ns3/pisa-stf.h"
+
+#include <filesystem>
+
+namespace ns3::innet
+{
+
+namespace
+{
+
+constexpr std::string_view SWITCH_NAME = "{switch}";
+constexpr int64_t FIRST_SWITCH_STREAM = 1000;
+
+/// @return a file that a topology names: beside it, or one folder up as in the P4 tutorials
+std::optional<std::string>
+FindBeside(const Topology& topology, const std::string& name)
+{
+    const std::filesystem::path folder = std::filesystem::path(topology.GetSource()).parent_path();
+    for (const std::filesystem::path& path : {folder / name, folder / ".." / name})
+    {
+        if (std::error_code ignored; std::filesystem::is_regular_file(path, ignored))
+        {
+            return path.string();
+        }
+    }
+    return std::nullopt;
+}
+
+/// @return the value of @p key for @p node in its topology file, or ""
+std::string
+GetProperty(const Topology& topology, NodeId node, const std::string& key)
+{
+    const auto& properties = topology.GetNode(node).properties;
+    const auto found = properties.find(key);
+    return found != properties.end() ? found->second : "";
+}
+
+/// Refuses a switch whose ports a program could not name, before any route mentions them.
+void
+CheckPortNumbers(const Topology& topology, NodeId node)
+{
+    for (const TopologyPort& port : topology.GetNode(node).ports)
+    {
+        if (port.number >= pisa::DROP_PORT)
+        {
+            throw InputError(Concat(topology.Where(node),
+                                    ": ",
+                                    Quote(topology.GetNode(node).name),
+                                    " has a port ",
+                                    port.number,
+                                    ", but a P4 switch's ports are 0 to ",
+                                    pisa::DROP_PORT - 1));
+        }
+    }
+}
+
+void
+ReportPacketTest(RunRecord& run, const pisa::StfResult& result)
+{
+    run.SetMetric("nodes", 1);
+    run.SetMetric("switches", 1);
+    run.SetMetric("links", 0);
+    run.SetMetric("stf_expectations", result.expectations);
+    run.SetHeadline("packets_in", result.packetsIn, "Packets sent");
+    run.SetHeadline("packets_out", result.packetsOut, "Packets that left the switch");
+    run.SetHeadline("packets_dropped", result.packetsDropped, "Packets dropped");
+    run.SetHeadline("stf_mismatches", result.mismatches.size(), "Mismatches");
+    CsvWriter& table = run.AddTable("mismatches.csv", {"mismatch"});
+    for (const std::string& mismatch : result.mismatches)
+    {
+        table.AddRow(mismatch);
+    }
+    if (!result.mismatches.empty())
+    {
+        const std::size_t more = result.mismatches.size() - 1;
+        run.Fail(result.mismatches[0] +
+                 (more > 0 ? Concat(" (and ", more, " more in mismatches.csv)") : ""));
+    }
+}
+
+} // namespace
+
+void
+P4Switches::AddFlags(Flags& flags)
+{
+    flags.AddInput("program", "router, p4c's BMv2 JSON, or P4 if p4c is on PATH", m_program);
+    flags.AddInput("entries",
+                   "CLI commands or runtime JSON, in whose name {switch} is each switch's; "
+                   "auto for those that the topology names; or none",
+                   m_entries);
+    flags.Add("routes", "A table of the program to fill with shortest-path routes", m_routes);
+    flags.AddInput("target",
+                   "What programs must fit: bmv2, tofino, tofino2, lab or a file",
+                   m_target);
+    flags.Add("pipes", "Pipes of each switch, with 128 ports and registers each", m_pipes)
+        .Range(1, 4);
+    flags.AddInput("stf", "A p4c packet test, to run on one switch in place of a network", m_stf);
+}
+
+void
+P4Switches::MakeHelper(RunRecord& run)
+{
+    m_entries = m_entries.empty() ? "auto" : m_entries;
+    WithContext("--target", [this] { m_helper.emplace(m_target); });
+    m_helper->SetPipes(m_pipes);
+    m_helper->SetRequireFit(!run.IsDescribing());
+}
+
+const PisaHelper&
+P4Switches::GetHelper() const
+{
+    return m_helper.value();
+}
+
+PisaHelper::SharedProgram
+P4Switches::Load(const std::string& path)
+{
+    PisaHelper::SharedProgram& program = m_programs[path];
+    if (!program)
+    {
+        program = std::make_shared<const pisa::Program>(path.empty() ? pisa::MakeIpv4Router()
+                                                                     : pisa::LoadP4Program(path));
+    }
+    return program;
+}
+
+std::string
+P4Switches::ChooseProgram(RunRecord& run, const Topology& topology, NodeId node) const
+{
+    std::string general = m_program == "router" ? "" : m_program;
+    const std::string own = GetProperty(topology, node, "program");
+    if (own.empty())
+    {
+        return general;
+    }
+    const auto path = FindBeside(topology, own);
+    if (!path)
+    {
+        run.Notice(Concat(topology.Where(node), ": the program ", Quote(own), " is missing, so ") +
+                   Concat(Quote(topology.GetNode(node).name), " runs ", m_program));
+    }
+    return path.value_or(general);
+}
+
+std::string
+P4Switches::ChooseEntries(const Topology& topology, NodeId node, bool isRouter) const
+{
+    if (m_entries != "auto")
+    {
+        std::string path = m_entries == "none" ? "" : m_entries;
+        const std::string& name = topology.GetNode(node).name;
+        for (std::size_t at = path.find(SWITCH_NAME); at != std::string::npos;
+             at = path.find(SWITCH_NAME, at + name.size()))
+        {
+            path.replace(at, SWITCH_NAME.size(), name);
+        }
+        return path;
+    }
+    for (const char* key : {"runtime_json", "cli_input"})
+    {
+        const std::string own = GetProperty(topology, node, key);
+        if (isRouter || own.empty())
+        {
+            continue;
+        }
+        if (const auto path = FindBeside(topology, own))
+        {
+            return *path;
+        }
+        throw InputError(Concat(topology.Where(node), ": the entries file ", Quote(own)) +
+                         " is missing; --entries names another, or none");
+    }
+    return "";
+}
+
+void
+P4Switches::Install(RunRecord& run, const Network& network)
+{
+    MakeHelper(run);
+    const Topology& topology = network.GetTopology();
+    for (const NodeId node : topology.GetSwitches())
+    {
+        CheckPortNumbers(topology, node);
+        const std::string programPath = ChooseProgram(run, topology, node);
+        const std::string entriesPath = ChooseEntries(topology, node, programPath.empty());
+        if (programPath.empty() && m_entries == "auto")
+        {
+            continue; // the router, with our routes
+        }
+        const PisaHelper::SharedProgram program = Load(programPath);
+        pisa::Entries entries =
+            entriesPath.empty() ? pisa::Entries{} : pisa::ReadEntriesFile(entriesPath, *program);
+        if (!m_routes.empty())
+        {
+            WithContext("--routes", [&] {
+                AddRouteEntries(entries, *program, m_routes, network.GetRoutes(), node);
+            });
+        }
+        m_helper->Install(network, node, program, std::move(entries));
+    }
+    if (!m_routes.empty() && m_programs.empty())
+    {
+        throw InputError("--routes is for a --program of your own: the router has its routes");
+    }
+    m_helper->InstallRouters(network);
+    m_helper->AssignStreams(FIRST_SWITCH_STREAM);
+    run.Describe("switches", [this] { return m_helper->Describe(); });
+}
+
+bool
+P4Switches::HasPacketTest() const
+{
+    return !m_stf.empty();
+}
+
+void
+P4Switches::RunPacketTest(RunRecord& run)
+{
+    for (const char* flag :
+         {"topology", "hosts", "routes", "replay", "flow-file", "flow-cdf", "load"})
+    {
+        if (run.GetFlags().Find(flag) != nullptr && run.GetFlags().IsChanged(flag))
+        {
+            throw InputError(Concat("--stf tests one switch with no network, so --", flag) +
+                             " cannot go with it");
+        }
+    }
+    for (const char* flag : {"rate",
+                             "delay",
+                             "loss",
+                             "corrupt",
+                             "duplicate",
+                             "jitter",
+                             "replay-host",
+                             "flow-time-unit",
+                             "cdf-unit",
+                             "duration",
+                             "flow-bytes",
+                             "transport",
+                             "frame-bytes"})
+    {
+        if (run.GetFlags().Find(flag) != nullptr)
+        {
+            NoticeUnused(run, {flag}, "with --stf, which has no network");
+        }
+    }
+    MakeHelper(run);
+    const PisaHelper::SharedProgram program = Load(m_program == "router" ? "" : m_program);
+    const bool hasEntries = m_entries != "auto" && m_entries != "none";
+    const Ptr<PisaSwitch> tested = m_helper->Install(
+        CreateObject<Node>(),
+        NetDeviceContainer(),
+        program,
+        hasEntries ? pisa::ReadEntriesFile(m_entries, *program) : pisa::Entries{});
+    m_helper->AssignStreams(FIRST_SWITCH_STREAM);
+    run.Describe("switches", [this] { return m_helper->Describe(); });
+    run.Start();
+
+    tested->GetEngine().RequireExterns();
+    ReportPacketTest(run, pisa::RunStf(tested->GetEngine(), m_stf));
+    run.SetMetric("stages_used", m_helper->GetFit(program).stages.size());
+    P4StateTables(run).Add("s0", tested->GetEngine());
+}
+
+void
+P4Switches::Report(RunRecord& run, const Network& network) const
+{
+    m_helper->Report(run);
+    P4StateTables tables(run);
+    for (const NodeId node : network.GetTopology().GetSwitches())
+    {
+        tables.Add(network.GetTopology().GetNode(node).name,
+                   network.GetNode(node)->GetObject<PisaSwitch>()->GetEngine());
+    }
+}
+
+} // namespace ns3::innet

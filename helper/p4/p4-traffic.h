@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef INNET_P4_TRAFFIC_H
+#define INNET_P4_TRAFFIC_H
+
+#include "ns3/net-capture.h"
+#include "ns3/net-flow-file.h"
+#include "ns3/net-flow-traffic.h"
+#include "ns3/net-port.h"
+#include "ns3/net-scenario.h"
+
+namespace ns3::innet
+{
+
+/// The traffic of the p4 scenario: a capture, a flow list and flows at a load, alone or together.
+/// With none of them, each host sends one small flow.
+class P4Traffic
+{
+  public:
+    /// Declares --hosts and the flags of the traffic.
+    void AddFlags(Flags& flags);
+
+    /// Reads the files. @return the topology of @p options; a plain star grows to hold the flows
+    Topology Prepare(RunRecord& run, NetworkOptions& options);
+    /// Schedules the traffic on @p network. Both it and @p run must outlive the simulation.
+    void Install(RunRecord& run, const Network& network);
+
+    /// @return whether there are flows, and not only a capture
+    bool HasFlows() const;
+    /// Writes flows.csv and the flows' rows of latency.csv, and sets their metrics.
+    void Report(RunRecord& run, const Topology& topology) const;
+
+  private:
+    /// Tells the user of each flag that the chosen traffic does not read.
+    void NoticeUnusedFlags(RunRecord& run) const;
+    /// @return the flows of --flow-cdf and --load
+    std::vector<Flow> DrawLoad(RunRecord& run, const Network& network);
+    /// @return a flow from each host to one that is far from it in the list and can be reached
+    std::vector<Flow> MakeProbes(RunRecord& run, const Network& network) const;
+    /// Stops the run once the TCP flows are finished or stalled, which is looked at each second.
+    void WatchTcp();
+    /// Finds --replay-host, and schedules the capture's first packet.
+    void StartReplay(RunRecord& run, const Network& network);
+    /// Schedules packet @p index of the capture, which schedules the next.
+    void Replay(RunRecord& run, std::size_t index);
+
+    std::optional<uint32_t> m_hosts;                ///< --hosts
+    std::string m_replay;                           ///< --replay
+    std::string m_replayHost = "auto";              ///< --replay-host
+    std::string m_flowFile;                         ///< --flow-file
+    Picoseconds m_flowTimeUnit = 1;                 ///< --flow-time-unit
+    std::string m_flowCdf;                          ///< --flow-cdf
+    std::optional<uint64_t> m_cdfUnit;              ///< --cdf-unit
+    std::optional<double> m_load;                   ///< --load
+    std::optional<Picoseconds> m_duration;          ///< --duration
+    uint64_t m_flowBytes = 14'720;                  ///< --flow-bytes: ten full UDP packets
+    uint32_t m_frameBytes = 1518;                   ///< --frame-bytes
+    FlowTransport m_transport = FlowTransport::UDP; ///< --transport
+
+    uint64_t m_unfinishedBytes = 0;             ///< that flows have yet to deliver
+    Picoseconds m_quietSince = 0;               ///< the last delivery or start, whichever is later
+    std::optional<Capture> m_capture;           ///< of --replay
+    std::optional<FlowFile> m_listed;           ///< of --flow-file
+    std::unique_ptr<FlowTraffic> m_flows;       ///< all flows
+    FramePort* m_replayPort = nullptr;          ///< sends what m_portsByIp does not
+    std::map<uint32_t, FramePort*> m_portsByIp; ///< of the hosts, to send their own packets
+};
+
+} // namespace ns3::innet
+
+#endif // INNET_P4_TRAFFIC_H

@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "pisa-helper.h"
+
+#include "pisa-recording.h"
+
+#include "ns3/innet-error.h"
+#include "ns3/innet-run-record.h"
+#include "ns3/innet-text.h"
+#include "ns3/net-network.h"
+#include "ns3/node.h"
+#include "ns3/pisa-router.h"
+
+#include <algorithm>
+#include <set>
+
+namespace ns3::innet
+{
+
+PisaHelper::PisaHelper(const std::string& target)
+    : m_target(pisa::LoadTarget(target))
+{
+    m_factory.SetTypeId(PisaSwitch::GetTypeId());
+}
+
+void
+PisaHelper::SetPipes(uint32_t pipes)
+{
+    if (pipes > m_target.pipes)
+    {
+        throw FitError(Concat(m_target.name, " has ", m_target.pipes, " pipe(s), not ", pipes));
+    }
+    m_pipes = pipes;
+}
+
+void
+PisaHelper::SetAttribute(const std::string& name, const AttributeValue& value)
+{
+    m_factory.Set(name, value);
+}
+
+void
+PisaHelper::SetRequireFit(bool required)
+{
+    m_requireFit = required;
+}
+
+Ptr<PisaSwitch>
+PisaHelper::Install(const Ptr<Node>& node,
+                    const NetDeviceContainer& devices,
+                    const SharedProgram& program,
+                    pisa::Entries entries)
+{
+    Ptr<PisaSwitch> created =
+        Create(node, Concat("node", node->GetId()), program, std::move(entries));
+    for (uint32_t port = 0; port < devices.GetN(); ++port)
+    {
+        if (devices.Get(port)->GetNode() != node)
+        {
+            throw InputError(Concat("the device for port ", port, " is not on the switch's node"));
+        }
+        created->AddPort(devices.Get(port));
+    }
+    return created;
+}
+
+Ptr<PisaSwitch>
+PisaHelper::Install(const Ptr<Node>& node,
+                    const NetDeviceContainer& devices,
+                    pisa::Program program,
+                    pisa::Entries entries)
+{
+    return Install(node,
+                   devices,
+                   std::make_shared<const pisa::Program>(std::move(program)),
+                   std::move(entries));
+}
+
+Ptr<PisaSwitch>
+PisaHelper::Install(const Network& network,
+                    NodeId node,
+                    const SharedProgram& program,
+                    pisa::Entries entries)
+{
+    const TopologyNode& plan = network.GetTopology().GetNode(node);
+    Ptr<PisaSwitch> created = Create(network.GetNode(node), plan.name, program, std::move(entries));
+    WithContext("switch " + Quote(plan.name), [&] {
+        for (uint32_t i = 0; i < plan.ports.size(); ++i)
+        {
+            created->AddPort(network.GetDevices(node).Get(i), plan.ports[i].number);
+        }
+    });
+    return created;
+}
+
+void
+PisaHelper::InstallRouters(const Network& network)
+{
+    const Topology& topology = network.GetTopology();
+    std::map<uint32_t, SharedProgram> bySize;
+    for (const NodeId node : topology.GetSwitches())
+    {
+        if (network.GetNode(node)->GetObject<PisaSwitch>())
+        {
+            continue;
+        }
+        pisa::Entries entries = pisa::MakeRouterEntries(topology, network.GetRoutes(), node);
+        uint32_t size = 4096;
+        while (size < entries.tables.size())
+        {
+            size *= 2;
+        }
+        SharedProgram& router = bySize[size];
+        router =
+            router ? router : std::make_shared<const pisa::Program>(pisa::MakeIpv4Router(size));
+        Install(network, node, router, std::move(entries));
+    }
+}
+
+const pisa::Fit&
+PisaHelper::GetFit(const SharedProgram& program)
+{
+    auto known = m_fits.find(program);
+    if (known == m_fits.end())
+    {
+        pisa::Validate(*program);
+        known = m_fits.emplace(program, pisa::FitProgram(*program, m_target)).first;
+    }
+    return known->second;
+}
+
+const pisa::Target&
+PisaHelper::GetTarget() const
+{
+    return m_target;
+}
+
+const std::vector<Ptr<PisaSwitch>>&
+PisaHelper::GetSwitches() const
+{
+    return m_switches;
+}
+
+uint64_t
+PisaHelper::GetDrops(pisa::DropCause cause) const
+{
+    uint64_t drops = 0;
+    for (const Ptr<PisaSwitch>& each : m_switches)
+    {
+        drops += each->GetDrops(cause);
+    }
+    return drops;
+}
+
+int64_t
+PisaHelper::AssignStreams(int64_t stream)
+{
+    int64_t used = 0;
+    for (const Ptr<PisaSwitch>& each : m_switches)
+    {
+        used += each->AssignStreams(stream + used);
+    }
+    return used;
+}
+
+Document
+PisaHelper::Describe() const
+{
+    return pisa::DescribeSwitches(m_designs);
+}
+
+void
+PisaHelper::Report(RunRecord& run) const
+{
+    const pisa::Fit* fullest = nullptr;
+    std::set<std::string> notices;
+    for (const pisa::SwitchDesign& design : m_designs)
+    {
+        const pisa::Fit& fit = m_fits.at(design.program);
+        fullest = fullest == nullptr || fit.stages.size() > fullest->stages.size() ? &fit : fullest;
+        for (const std::string& notice : fit.notices)
+        {
+            notices.insert(fit.program + ": " + notice);
+        }
+    }
+    for (const std::string& notice : notices)
+    {
+        run.Notice(notice);
+    }
+    if (fullest != nullptr)
+    {
+        ReportPipeUse(run, *fullest);
+    }
+    run.SetMetric("stages_used", fullest != nullptr ? fullest->stages.size() : 0);
+    ReportSwitchCounts(run, m_switches);
+}
+
+Ptr<PisaSwitch>
+PisaHelper::Create(const Ptr<Node>& node,
+                   const std::string& name,
+                   const SharedProgram& program,
+                   pisa::Entries entries)
+{
+    if (node->GetObject<PisaSwitch>())
+    {
+        throw InputError(Quote(name) + " is a PISA switch already");
+    }
+    const pisa::Fit& fit = GetFit(program);
+    if (m_requireFit)
+    {
+        pisa::RequireFit(fit);
+    }
+    PisaChip chip{m_pipes, fit.ingressLatency, fit.egressLatency};
+    chip.bufferBytes = m_target.bufferBytes.value_or(chip.bufferBytes);
+    chip.loopbackRate = m_target.portRate.value_or(chip.loopbackRate);
+
+    Ptr<PisaSwitch> created = m_factory.Create<PisaSwitch>();
+    created->Load(program, entries, chip);
+    node->AggregateObject(created);
+    m_switches.push_back(created);
+    m_designs.push_back({name, program, std::move(entries), m_pipes, m_target.name});
+    return created;
+}
+
+} // namespace ns3::innet
