@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: GPL-2.0-only
+//
+// Link crossings per CPU second of the `switchml` scenario, with its switch program executed and
+// every sum checked, against the same traffic written with stock ns-3. With --scale, it also runs
+// 1,024 workers and a 1 GB vector.
+
+#include "ns3/inet-socket-address.h"
+#include "ns3/innet-error.h"
+#include "ns3/innet-flags.h"
+#include "ns3/innet-text.h"
+#include "ns3/internet-stack-helper.h"
+#include "ns3/ipv4-address-helper.h"
+#include "ns3/point-to-point-helper.h"
+#include "ns3/simulator.h"
+#include "ns3/socket.h"
+#include "ns3/string.h"
+#include "ns3/test-support.h"
+#include "ns3/traffic-control-helper.h"
+#include "ns3/udp-socket-factory.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <vector>
+
+using namespace ns3;
+using namespace ns3::innet;
+
+namespace
+{
+
+constexpr uint32_t WORKERS = 8;
+constexpr uint32_t CHUNK = 32;
+constexpr uint32_t SLOTS = 128;
+constexpr uint16_t PORT = 4000;
+
+/// The lossless protocol over UDP sockets and point-to-point links: no timers, and no check.
+class StockAllReduce
+{
+  public:
+    explicit StockAllReduce(uint32_t chunks)
+        : m_chunks(chunks)
+    {
+        const NodeContainer nodes(WORKERS + 1);
+        InternetStackHelper().Install(nodes);
+        PointToPointHelper links;
+        links.SetDeviceAttribute("DataRate", StringValue("100Gbps"));
+        links.SetChannelAttribute("Delay", StringValue("1us"));
+        links.SetQueue("ns3::DropTailQueue", "MaxSize", StringValue("1000p"));
+        Ipv4AddressHelper addresses("10.0.0.0", "255.255.255.0");
+        m_hub = Open(nodes.Get(WORKERS), &StockAllReduce::Aggregate);
+        for (uint32_t rank = 0; rank < WORKERS; ++rank, addresses.NewNetwork())
+        {
+            const NetDeviceContainer devices = links.Install(nodes.Get(rank), nodes.Get(WORKERS));
+            const Ipv4InterfaceContainer ends = addresses.Assign(devices);
+            TrafficControlHelper().Uninstall(devices); // The stock path at its fastest.
+            m_workers.push_back(ends.GetAddress(0));
+            const Ptr<Socket> socket = Open(nodes.Get(rank), &StockAllReduce::TakeSum);
+            socket->Connect(InetSocketAddress(ends.GetAddress(1), PORT));
+            for (uint32_t chunk = 0; chunk < SLOTS; ++chunk)
+            {
+                Simulator::Schedule(Time(0), &StockAllReduce::SendChunk, this, socket, chunk);
+            }
+        }
+    }
+
+    uint64_t GetCrossings() const
+    {
+        return m_crossings;
+    }
+
+  private:
+    /// As many bytes as SwitchML's header and values.
+    struct [[gnu::packed]] Message
+    {
+        uint32_t chunk;
+        std::array<uint8_t, 6> header;
+        uint32_t values[CHUNK];
+    };
+
+    Ptr<Socket> Open(const Ptr<Node>& node, void (StockAllReduce::*receive)(Ptr<Socket>))
+    {
+        Ptr<Socket> socket = Socket::CreateSocket(node, UdpSocketFactory::GetTypeId());
+        socket->Bind(InetSocketAddress(Ipv4Address::GetAny(), PORT));
+        socket->SetRecvCallback(MakeCallback(receive, this));
+        return socket;
+    }
+
+    static Ptr<Packet> Pack(const Message& message)
+    {
+        return Create<Packet>(reinterpret_cast<const uint8_t*>(&message), sizeof message);
+    }
+
+    Message Receive(const Ptr<Socket>& socket)
+    {
+        Message message = {};
+        socket->Recv()->CopyData(reinterpret_cast<uint8_t*>(&message), sizeof message);
+        ++m_crossings;
+        return message;
+    }
+
+    void SendChunk(Ptr<Socket> socket, uint32_t chunk)
+    {
+        Message message = {chunk, {}, {}};
+        for (uint32_t i = 0; i < CHUNK; ++i)
+        {
+            message.values[i] = chunk + i;
+        }
+        socket->Send(Pack(message));
+    }
+
+    void TakeSum(Ptr<Socket> socket)
+    {
+        const uint32_t next = Receive(socket).chunk + SLOTS;
+        if (next < m_chunks)
+        {
+            SendChunk(socket, next);
+        }
+    }
+
+    void Aggregate(Ptr<Socket> socket)
+    {
+        const Message message = Receive(socket);
+        auto& [sum, count] = m_slots[message.chunk % SLOTS];
+        sum.chunk = message.chunk;
+        for (uint32_t i = 0; i < CHUNK; ++i)
+        {
+            sum.values[i] = (count == 0 ? 0 : sum.values[i]) + message.values[i];
+        }
+        count = (count + 1) % WORKERS;
+        for (uint32_t rank = 0; count == 0 && rank < WORKERS; ++rank)
+        {
+            m_hub->SendTo(Pack(sum), 0, InetSocketAddress(m_workers[rank], PORT));
+        }
+    }
+
+    uint32_t m_chunks;
+    uint64_t m_crossings = 0;
+    Ptr<Socket> m_hub;
+    std::vector<Ipv4Address> m_workers;
+    std::array<std::pair<Message, uint32_t>, SLOTS> m_slots{};
+};
+
+double
+MeasureStock()
+{
+    constexpr uint32_t CHUNKS = 12000;
+    StockAllReduce stock(CHUNKS);
+    const double start = GetCpuSeconds();
+    Simulator::Run();
+    const double seconds = GetCpuSeconds() - start;
+    Simulator::Destroy();
+    if (stock.GetCrossings() != uint64_t{2} * WORKERS * CHUNKS)
+    {
+        throw CheckError("the stock run lost packets");
+    }
+    return static_cast<double>(stock.GetCrossings()) / seconds;
+}
+
+/// What a whole process of the scenario took, set-up included.
+struct Cost
+{
+    double rate;
+    double seconds;
+    double megabytes;
+};
+
+Cost
+MeasureOurs(const std::vector<std::string>& flags)
+{
+    const ScenarioRun run("switchml", flags);
+    if (run.GetResult().status != 0)
+    {
+        throw CheckError(run.GetResult().err);
+    }
+    const Document host = run.GetSummary().At("host");
+    const double seconds = host.At("cpu_s").AsReal();
+    return {run.GetMetric("link_packets") / seconds,
+            seconds,
+            host.At("peak_rss_bytes").AsReal() / 1e6};
+}
+
+int
+Run(const std::vector<std::string>& words)
+{
+    bool scale = false;
+    Flags flags;
+    flags.Add("scale", "Also run 1,024 workers and a 1 GB vector", scale);
+    flags.Parse(words);
+    Time::SetResolution(Time::PS);
+    const double stock = MeasureStock();
+    const Cost eight = MeasureOurs({"--workers=8", "--slots=128", "--elements=1e7"});
+    const auto row = [](const char* name, const Cost& cost, double base, const char* of) {
+        return std::vector<std::string>{name,
+                                        FormatRounded(cost.rate),
+                                        Concat(FormatRounded(cost.rate / base, 3), of),
+                                        FormatRounded(cost.seconds, 3),
+                                        FormatRounded(cost.megabytes, 3)};
+    };
+    const auto against = [&](const char* name, const std::vector<std::string>& more) {
+        return row(name, MeasureOurs(more), eight.rate, " x 8 workers");
+    };
+    std::vector<std::vector<std::string>> rows = {
+        {"", "crossings / CPU s", "ratio", "CPU s", "peak MB"},
+        {"stock ns-3, 8 workers", FormatRounded(stock)},
+        row("8 workers", eight, stock, " x stock"),
+        against("64 workers", {"--workers=64", "--slots=128", "--elements=1.25e6"})};
+    if (scale)
+    {
+        rows.push_back(against("8 workers, 10 MB", {"--elements=2.5e6"}));
+        rows.push_back(against("8 workers, 1 GB", {"--elements=2.5e8"}));
+        rows.push_back(
+            against("1,024 workers, set-up", {"--topology=fat-tree:16", "--elements=1"}));
+        rows.push_back(
+            against("1,024 workers, 1 MB", {"--topology=fat-tree:16", "--elements=250000"}));
+    }
+    std::fputs(FormatColumns(rows).c_str(), stdout);
+    return EXIT_DONE;
+}
+
+} // namespace
+
+int
+main(int argc, char** argv)
+{
+    return RunMain([&] { return Run({argv + 1, argv + argc}); });
+}

@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "allreduce-checker.h"
+
+#include "allreduce-rank-files.h"
+#include "allreduce-words.h"
+
+#include "ns3/innet-text.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+
+namespace ns3::innet
+{
+
+namespace
+{
+
+constexpr double FLOAT_ROUNDING = 0x1p-24;        ///< Half a float32's relative step.
+constexpr uint64_t MAX_CACHED_ELEMENTS = 1 << 21; ///< Beyond these, sums are computed again.
+
+INNET_ALLREDUCE_VECTORISED uint32_t
+Accumulate(const uint32_t* __restrict words,
+           uint32_t count,
+           double* __restrict sums,
+           double* __restrict magnitudes)
+{
+    uint32_t largest = 0;
+    for (std::size_t i = 0; i < count; ++i)
+    {
+        const double value = FloatFromBits(words[i]);
+        sums[i] += value;
+        magnitudes[i] += std::fabs(value);
+        largest = std::max(largest, words[i] & 0x7fffffff);
+    }
+    return largest;
+}
+
+} // namespace
+
+FloatTolerance
+FloatTolerance::OfAddition(uint32_t workers)
+{
+    // Higham, Accuracy and Stability of Numerical Algorithms, section 4.2.
+    const double roundings = workers * FLOAT_ROUNDING;
+    return {0, roundings / (1 - roundings)};
+}
+
+AllReduceChecker::AllReduceChecker(const AllReduceSettings& settings,
+                                   const TensorSource& source,
+                                   const FloatTolerance& tolerance,
+                                   uint64_t chunksInFlight)
+    : m_settings(settings),
+      m_source(source),
+      m_tolerance(tolerance)
+{
+    std::size_t lines = 1;
+    while (lines < 2 * chunksInFlight && lines * settings.chunk < MAX_CACHED_ELEMENTS)
+    {
+        lines *= 2;
+    }
+    m_tags.resize(lines);
+    m_right.resize(lines * settings.chunk);
+    if (settings.type == ElementType::FLOAT32)
+    {
+        m_exact.resize(m_right.size());
+        m_bound.resize(m_right.size());
+    }
+}
+
+void
+AllReduceChecker::SumIntegers(TensorSpan span, std::size_t at)
+{
+    std::array<uint32_t, MAX_CHUNK> words;
+    std::fill_n(&m_right[at], span.count, 0);
+    for (span.rank = 0; span.rank < m_settings.workers; ++span.rank)
+    {
+        m_source.Read(span, words.data());
+        AddIntegers(words.data(), span.count, &m_right[at]);
+    }
+}
+
+void
+AllReduceChecker::SumFloats(TensorSpan span, std::size_t at)
+{
+    std::array<uint32_t, MAX_CHUNK> words;
+    std::fill_n(&m_exact[at], span.count, 0);
+    std::fill_n(&m_bound[at], span.count, 0);
+    uint32_t largest = BitsOfFloat(std::numeric_limits<float>::min());
+    for (span.rank = 0; span.rank < m_settings.workers; ++span.rank)
+    {
+        m_source.Read(span, words.data());
+        largest =
+            std::max(largest, Accumulate(words.data(), span.count, &m_exact[at], &m_bound[at]));
+    }
+    const double common =
+        m_tolerance.ofLargest * FloatFromBits(largest) + std::numeric_limits<float>::denorm_min();
+    for (std::size_t i = at; i < at + span.count; ++i)
+    {
+        const double error = common + m_tolerance.ofMagnitudes * m_bound[i];
+        m_bound[i] = error + FLOAT_ROUNDING * (std::fabs(m_exact[i]) + error);
+        // No result is known to be right yet, and none that overflows must pass as this one.
+        const auto rounded = static_cast<float>(m_exact[i]);
+        m_right[i] = BitsOfFloat(std::isfinite(rounded) ? rounded : FloatFromBits(0x7fedcba9));
+    }
+}
+
+void
+AllReduceChecker::Check(const TensorSpan& span, uint64_t chunk, const uint32_t* result)
+{
+    const std::size_t line = chunk & (m_tags.size() - 1);
+    const std::size_t at = line * m_settings.chunk;
+    Tag& tag = m_tags[line];
+    if (tag.chunk != chunk || tag.operation != span.operation)
+    {
+        tag = {span.operation, chunk};
+        m_exact.empty() ? SumIntegers(span, at) : SumFloats(span, at);
+    }
+    m_checked += span.count;
+    if (!std::equal(result, result + span.count, &m_right[at]))
+    {
+        CountFaults(span, at, result);
+    }
+}
+
+void
+AllReduceChecker::CountFaults(const TensorSpan& span, std::size_t at, const uint32_t* result)
+{
+    const bool floats = !m_exact.empty();
+    for (uint32_t i = 0; i < span.count; ++i, ++at)
+    {
+        if (floats ? std::fabs(FloatFromBits(result[i]) - m_exact[at]) <= m_bound[at]
+                   : result[i] == m_right[at])
+        {
+            m_right[at] = result[i]; // The other workers will most likely report the same.
+        }
+        else if (m_wrong++ == 0)
+        {
+            const ElementType type = m_settings.type;
+            m_firstFault =
+                Concat("worker ", span.rank, " got ", FormatElement(type, result[i])) +
+                Concat(" for element ", span.first + i, " of AllReduce ", span.operation) +
+                ", where the sum is " +
+                (floats ? FormatReal(m_exact[at]) : FormatElement(type, m_right[at]));
+        }
+    }
+}
+
+uint64_t
+AllReduceChecker::GetWrong() const
+{
+    return m_wrong;
+}
+
+uint64_t
+AllReduceChecker::GetChecked() const
+{
+    return m_checked;
+}
+
+const std::string&
+AllReduceChecker::GetFirstFault() const
+{
+    return m_firstFault;
+}
+
+} // namespace ns3::innet

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef ALLREDUCE_CHECKER_H
+#define ALLREDUCE_CHECKER_H
+
+#include "allreduce-settings.h"
+#include "allreduce-tensors.h"
+
+#include <string>
+#include <vector>
+
+namespace ns3::innet
+{
+
+/**
+ * How far an algorithm's float32 sum of n values may lie from the exact one, beyond the rounding
+ * of the result itself: `ofLargest` x the largest magnitude that any worker has in the chunk, plus
+ * `ofMagnitudes` x the sum of the n magnitudes.
+ */
+struct FloatTolerance
+{
+    double ofLargest = 0;    ///< From quantising a chunk to integers.
+    double ofMagnitudes = 0; ///< From rounding partial sums.
+
+    /// @return The tolerance of adding @p workers values in float32, in any order.
+    static FloatTolerance OfAddition(uint32_t workers);
+};
+
+/**
+ * Compares results with the plain sum of the workers' values. A chunk's sum is computed for the
+ * first worker that reports it and kept for a while for the others, so the cost of a result does
+ * not grow with the number of workers, nor the memory with the length of the vector.
+ */
+class AllReduceChecker
+{
+  public:
+    /// @param source Must outlive this object.
+    AllReduceChecker(const AllReduceSettings& settings,
+                     const TensorSource& source,
+                     const FloatTolerance& tolerance,
+                     uint64_t chunksInFlight);
+
+    /// Checks a worker's result for chunk number @p chunk, which is @p span.
+    void Check(const TensorSpan& span, uint64_t chunk, const uint32_t* result);
+
+    uint64_t GetWrong() const;   ///< @return The wrong elements, over all workers.
+    uint64_t GetChecked() const; ///< @return The elements checked, over all workers.
+
+    /// @return The first wrong element in words, or "".
+    const std::string& GetFirstFault() const;
+
+  private:
+    /// What a line of the cache holds.
+    struct Tag
+    {
+        uint64_t operation = UINT64_MAX; ///< Of the chunk.
+        uint64_t chunk = 0;              ///< Its number.
+    };
+
+    void SumIntegers(TensorSpan span, std::size_t at);
+    void SumFloats(TensorSpan span, std::size_t at);
+    void CountFaults(const TensorSpan& span, std::size_t at, const uint32_t* result);
+
+    AllReduceSettings m_settings;  ///< Of the job.
+    const TensorSource& m_source;  ///< The workers' values.
+    FloatTolerance m_tolerance;    ///< For float32.
+    std::vector<Tag> m_tags;       ///< By chunk number modulo their count, a power of two.
+    std::vector<uint32_t> m_right; ///< A chunk a line: results known to be right.
+    std::vector<double> m_exact;   ///< Likewise for floats: the sums,
+    std::vector<double> m_bound;   ///< and how far from them a result may be.
+    uint64_t m_wrong = 0;          ///< Elements.
+    uint64_t m_checked = 0;        ///< Elements.
+    std::string m_firstFault;      ///< In words.
+};
+
+} // namespace ns3::innet
+
+#endif // ALLREDUCE_CHECKER_H

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "allreduce-tensors.h"
+
+#include "allreduce-words.h"
+
+#include "ns3/innet-error.h"
+#include "ns3/innet-integer.h"
+#include "ns3/innet-text.h"
+
+#include <algorithm>
+
+namespace ns3::innet
+{
+
+namespace
+{
+
+constexpr uint64_t FLOAT_RUN = 1024; ///< Elements that share a scale.
+
+/// An arithmetic sequence, scrambled so that errors in a sum cannot cancel.
+INNET_ALLREDUCE_VECTORISED void
+Generate(uint32_t start, uint32_t step, uint32_t count, uint32_t* words)
+{
+    for (std::size_t i = 0; i < count; ++i, start += step)
+    {
+        words[i] = start ^ (start >> 15);
+    }
+}
+
+INNET_ALLREDUCE_VECTORISED void
+ScaleToFloats(float scale, uint32_t count, uint32_t* words)
+{
+    for (std::size_t i = 0; i < count; ++i)
+    {
+        words[i] = BitsOfFloat(static_cast<float>(static_cast<int32_t>(words[i])) * scale);
+    }
+}
+
+} // namespace
+
+GeneratedTensors::GeneratedTensors(ElementType type, uint64_t seed)
+    : m_type(type),
+      m_seed(MixBits(seed + 1))
+{
+}
+
+void
+GeneratedTensors::Read(const TensorSpan& span, uint32_t* words) const
+{
+    const uint64_t key = MixBits(m_seed + (span.operation << 20) + span.rank);
+    const uint32_t step = static_cast<uint32_t>(key) | 1;
+    Generate(static_cast<uint32_t>((key >> 32) + span.first * step), step, span.count, words);
+    if (m_type != ElementType::FLOAT32)
+    {
+        return;
+    }
+    for (uint32_t done = 0; done < span.count;)
+    {
+        const uint64_t at = span.first + done;
+        const auto count = static_cast<uint32_t>(
+            std::min<uint64_t>(span.count - done, FLOAT_RUN - at % FLOAT_RUN));
+        // Workers share a run's scale, as the gradients of one layer do.
+        const uint64_t draw = MixBits(m_seed ^ (at / FLOAT_RUN));
+        const auto exponent = static_cast<uint32_t>(127 - 31 - 16 + draw % 32);
+        ScaleToFloats((draw >> 32) % 16 == 0 ? 0 : FloatFromBits(exponent << 23),
+                      count,
+                      words + done);
+        done += count;
+    }
+}
+
+StoredTensors::StoredTensors(std::vector<std::vector<uint32_t>> vectors)
+    : m_vectors(std::move(vectors))
+{
+}
+
+void
+StoredTensors::Read(const TensorSpan& span, uint32_t* words) const
+{
+    if (span.rank >= m_vectors.size() || span.first + span.count > m_vectors[span.rank].size())
+    {
+        throw InputError(Concat("worker ", span.rank, " has no element ", span.first + span.count));
+    }
+    std::copy_n(m_vectors[span.rank].data() + span.first, span.count, words);
+}
+
+uint32_t
+StoredTensors::GetWorkers() const
+{
+    return static_cast<uint32_t>(m_vectors.size());
+}
+
+uint64_t
+StoredTensors::GetElements() const
+{
+    return m_vectors.empty() ? 0 : m_vectors[0].size();
+}
+
+} // namespace ns3::innet

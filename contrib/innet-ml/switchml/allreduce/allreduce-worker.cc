@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "allreduce-worker.h"
+
+#include "allreduce-job.h"
+#include "allreduce-words.h"
+
+#include "ns3/innet-clock.h"
+#include "ns3/innet-error.h"
+#include "ns3/innet-text.h"
+#include "ns3/net-schedule.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace ns3::innet
+{
+
+NS_OBJECT_ENSURE_REGISTERED(AllReduceWorker);
+
+TypeId
+AllReduceWorker::GetTypeId()
+{
+    static const TypeId type =
+        TypeId("ns3::innet::AllReduceWorker").SetParent<Application>().SetGroupName("InnetMl");
+    return type;
+}
+
+void
+AllReduceWorker::Submit(uint64_t elements, Done done)
+{
+    if (elements == 0)
+    {
+        throw InputError("an AllReduce needs at least one element");
+    }
+    m_requests.push_back({elements, std::move(done)});
+    const Picoseconds now = NowPicoseconds();
+    ScheduleAt(now, [this, now] { BeginNext(now); });
+}
+
+void
+AllReduceWorker::BeginNext(Picoseconds now)
+{
+    if (m_busy || m_halted || m_requests.empty())
+    {
+        return;
+    }
+    m_busy = true;
+    m_elements = m_requests.front().elements;
+    m_began = now;
+    m_written = 0;
+    m_writtenSum = 0;
+    m_chunks = m_job->Enter(*this, now);
+    if (!m_halted)
+    {
+        Begin(now);
+    }
+}
+
+void
+AllReduceWorker::Finish(Picoseconds now)
+{
+    if (m_halted)
+    {
+        return;
+    }
+    const Done done = std::move(m_requests.front().done);
+    m_requests.pop_front();
+    m_busy = false;
+    m_job->Leave(m_rank, {m_operation++, m_elements, m_began, now});
+    if (done)
+    {
+        done(now);
+    }
+    BeginNext(now);
+}
+
+void
+AllReduceWorker::ReadChunk(uint64_t chunk, uint32_t* words)
+{
+    const uint64_t first = std::min(chunk * m_settings.chunk, m_elements);
+    const auto count =
+        static_cast<uint32_t>(std::min<uint64_t>(m_settings.chunk, m_elements - first));
+    m_job->Read({m_rank, m_operation, first, count}, words);
+    std::fill(words + count, words + m_settings.chunk, 0);
+}
+
+void
+AllReduceWorker::WriteChunk(uint64_t chunk, const uint32_t* words, Picoseconds now)
+{
+    if (chunk >= m_chunks || m_written == m_chunks)
+    {
+        m_job->Fail(Concat("worker ", m_rank, " gave a result for chunk ", chunk, " out of turn"));
+        return;
+    }
+    const uint64_t first = chunk * m_settings.chunk;
+    const auto count =
+        static_cast<uint32_t>(std::min<uint64_t>(m_settings.chunk, m_elements - first));
+    m_job->Write({m_rank, m_operation, first, count}, chunk, words, now);
+    m_writtenSum += chunk;
+    if (++m_written < m_chunks)
+    {
+        return;
+    }
+    if (2 * m_writtenSum != m_chunks * (m_chunks - 1))
+    {
+        m_job->Fail(Concat("worker ", m_rank, " gave one chunk twice and left another out"));
+        return;
+    }
+    const Picoseconds end = now + m_job->GetSkippedTime(m_operation, now);
+    ScheduleAt(end, [this, end] { Finish(end); });
+}
+
+void
+AllReduceWorker::AddChunk(const uint32_t* words, uint32_t* sums) const
+{
+    const auto add = m_settings.type == ElementType::FLOAT32 ? AddFloats : AddIntegers;
+    add(words, m_settings.chunk, sums);
+}
+
+void
+AllReduceWorker::ScheduleWake(Picoseconds time)
+{
+    if (m_halted)
+    {
+        return;
+    }
+    Simulator::Remove(m_wake);
+    m_wakeTime = time;
+    m_wake = ScheduleAt(time, [this] { Wake(std::exchange(m_wakeTime, INT64_MAX)); });
+}
+
+void
+AllReduceWorker::Halt()
+{
+    m_halted = true;
+    m_wake.Cancel();
+    m_transport->SetReceiver(m_job->GetNumber(), nullptr);
+}
+
+bool
+AllReduceWorker::IsHalted() const
+{
+    return m_halted;
+}
+
+bool
+AllReduceWorker::IsBusy() const
+{
+    return m_busy && m_written < m_chunks;
+}
+
+uint32_t
+AllReduceWorker::GetRank() const
+{
+    return m_rank;
+}
+
+AllReduceJob&
+AllReduceWorker::GetJob() const
+{
+    return *m_job;
+}
+
+uint64_t
+AllReduceWorker::GetOperation() const
+{
+    return m_operation;
+}
+
+void
+AllReduceWorker::DoDispose()
+{
+    m_wake.Cancel();
+    m_requests.clear();
+    m_transport.reset();
+    Application::DoDispose();
+}
+
+} // namespace ns3::innet

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef ALLREDUCE_WORKER_H
+#define ALLREDUCE_WORKER_H
+
+#include "allreduce-settings.h"
+#include "allreduce-transport.h"
+
+#include "ns3/application.h"
+#include "ns3/event-id.h"
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <string>
+
+namespace ns3::innet
+{
+
+class AllReduceJob;
+
+/**
+ * One worker's side of an AllReduce protocol. A protocol derives from this: in Begin it starts to
+ * send, it takes its values with ReadChunk, and it hands each chunk of the sum to WriteChunk, once
+ * and in any order. The operation ends with the last. The job checks every value.
+ */
+class AllReduceWorker : public Application, public PayloadReceiver
+{
+  public:
+    /// Called with the time at which the worker has the whole result.
+    using Done = std::function<void(Picoseconds)>;
+
+    /// @return The type.
+    static TypeId GetTypeId();
+
+    /**
+     * Asks for an AllReduce, which begins when the worker's earlier ones have ended. All workers of
+     * a job ask for the same lengths in the same order.
+     */
+    void Submit(uint64_t elements, Done done = {});
+
+    /// Stops sending and receiving for good, as after a crash.
+    void Halt();
+
+    bool IsHalted() const;    ///< @return Whether it has been halted.
+    bool IsBusy() const;      ///< @return Whether an AllReduce is under way.
+    uint32_t GetRank() const; ///< @return Its place in the job, from 0.
+
+    /// @return The job.
+    AllReduceJob& GetJob() const;
+
+    /// @return The job's settings.
+    const AllReduceSettings& GetSettings() const
+    {
+        return m_settings;
+    }
+
+    /// @return The number of the AllReduce under way or else of the next, from 0.
+    uint64_t GetOperation() const;
+
+    /// @return The way to the wire.
+    AllReduceTransport& GetTransport() const
+    {
+        return *m_transport;
+    }
+
+  protected:
+    /// Starts the protocol for a new AllReduce.
+    virtual void Begin(Picoseconds now) = 0;
+
+    /// Called at the earliest time given to WakeAt since the last call.
+    virtual void Wake(Picoseconds now) = 0;
+
+    /// Asks for a call of Wake. It costs one comparison if an earlier call is due anyway.
+    void WakeAt(Picoseconds time)
+    {
+        if (time < m_wakeTime)
+        {
+            ScheduleWake(time);
+        }
+    }
+
+    /// @return The chunks of this AllReduce. In fast mode this shrinks, to above any yet read.
+    uint64_t GetChunks() const
+    {
+        return m_chunks;
+    }
+
+    /// Gets this worker's values for a chunk; the last one is filled up with zeros.
+    void ReadChunk(uint64_t chunk, uint32_t* words);
+
+    /// Hands over the sums of a chunk.
+    void WriteChunk(uint64_t chunk, const uint32_t* words, Picoseconds now);
+
+    /// Adds a chunk to another, as the element type requires.
+    void AddChunk(const uint32_t* words, uint32_t* sums) const;
+
+    void DoDispose() override;
+
+  private:
+    friend class AllReduceJob;
+
+    /// An AllReduce that was asked for.
+    struct Request
+    {
+        uint64_t elements; ///< Its length.
+        Done done;         ///< May be empty.
+    };
+
+    void ScheduleWake(Picoseconds time);
+    void BeginNext(Picoseconds now);
+    void Finish(Picoseconds now);
+
+    AllReduceJob* m_job = nullptr;                   ///< Outlives the simulation.
+    std::shared_ptr<AllReduceTransport> m_transport; ///< Shared by the host's workers.
+    AllReduceSettings m_settings;                    ///< A copy of the job's.
+    uint32_t m_rank = 0;                             ///< In the job.
+    bool m_busy = false;                             ///< Whether m_requests.front() is under way.
+    bool m_halted = false;                           ///< For good.
+    uint64_t m_operation = 0;                        ///< AllReduces finished.
+    uint64_t m_elements = 0;                         ///< Of the one under way.
+    Picoseconds m_began = 0;                         ///< When it began.
+    uint64_t m_chunks = 0;                           ///< Of it, to be simulated.
+    uint64_t m_written = 0;                          ///< Of those.
+    uint64_t m_writtenSum = 0;                       ///< Of their numbers, to catch a repeat.
+    Picoseconds m_wakeTime = INT64_MAX;              ///< Of m_wake.
+    EventId m_wake;                                  ///< The one timer.
+    std::deque<Request> m_requests;                  ///< Oldest first.
+};
+
+} // namespace ns3::innet
+
+#endif // ALLREDUCE_WORKER_H

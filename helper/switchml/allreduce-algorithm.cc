@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "allreduce-algorithm.h"
+
+#include "switchml-algorithm.h"
+
+#include "ns3/allreduce-ring-worker.h"
+#include "ns3/allreduce-server-worker.h"
+#include "ns3/innet-error.h"
+#include "ns3/innet-text.h"
+#include "ns3/switchml-forwarding.h"
+
+#include <algorithm>
+
+namespace ns3::innet
+{
+
+namespace
+{
+
+class RingAlgorithm : public AllReduceAlgorithm
+{
+  public:
+    AllReduceTraits GetTraits(const AllReducePlan& plan) const override
+    {
+        AllReduceTraits traits = AllReduceAlgorithm::GetTraits(plan);
+        traits.windowsInJob = plan.settings.workers;
+        return traits;
+    }
+
+    Ptr<AllReduceWorker> CreateWorker(const AllReducePlan& /* plan */,
+                                      uint32_t /* job */) const override
+    {
+        return CreateObject<RingWorker>();
+    }
+};
+
+class ParameterServerAlgorithm : public AllReduceAlgorithm
+{
+  public:
+    Ptr<AllReduceWorker> CreateWorker(const AllReducePlan& /* plan */,
+                                      uint32_t /* job */) const override
+    {
+        return CreateObject<ParameterServerWorker>();
+    }
+};
+
+using Registry = std::vector<std::pair<std::string, std::shared_ptr<const AllReduceAlgorithm>>>;
+
+Registry&
+GetRegistry()
+{
+    static Registry registry = {{"switchml", std::make_shared<SwitchMlAlgorithm>()},
+                                {"ring", std::make_shared<RingAlgorithm>()},
+                                {"ps", std::make_shared<ParameterServerAlgorithm>()}};
+    return registry;
+}
+
+} // namespace
+
+AllReduceTraits
+AllReduceAlgorithm::GetTraits(const AllReducePlan& plan) const
+{
+    const uint32_t workers = plan.settings.workers;
+    AllReduceTraits traits;
+    traits.headerBytes = PEER_HEADER_BYTES;
+    traits.packetsPerChunk = std::max(1.0, 2.0 * (workers - 1) / workers);
+    traits.crossings = 2;
+    traits.windowsInQueue = 4;
+    traits.tolerance = FloatTolerance::OfAddition(workers);
+    return traits;
+}
+
+pisa::Program
+AllReduceAlgorithm::MakeProgram(const AllReducePlan& plan) const
+{
+    if (!plan.options.program.empty())
+    {
+        throw InputError("--program replaces SwitchML's switch, so it needs --algorithm=switchml");
+    }
+    return MakeForwardingProgram(plan.network->GetTopology());
+}
+
+pisa::Entries
+AllReduceAlgorithm::MakeEntries(const AllReducePlan& plan,
+                                const pisa::Program& /* program */,
+                                NodeId node) const
+{
+    return MakeForwardingEntries(plan.network->GetTopology(),
+                                 plan.network->GetRoutes(),
+                                 node,
+                                 plan.options.transport == TransportKind::ETHERNET);
+}
+
+void
+RegisterAllReduceAlgorithm(const std::string& name,
+                           std::shared_ptr<const AllReduceAlgorithm> algorithm)
+{
+    const std::vector<std::string> names = ListAllReduceAlgorithms();
+    if (std::find(names.begin(), names.end(), name) != names.end())
+    {
+        throw InputError("there is an algorithm called " + Quote(name) + " already");
+    }
+    GetRegistry().emplace_back(name, std::move(algorithm));
+}
+
+const AllReduceAlgorithm&
+FindAllReduceAlgorithm(const std::string& name)
+{
+    for (const auto& [known, algorithm] : GetRegistry())
+    {
+        if (known == name)
+        {
+            return *algorithm;
+        }
+    }
+    throw InputError("unknown algorithm " + Quote(name) + Suggest(name, ListAllReduceAlgorithms()));
+}
+
+std::vector<std::string>
+ListAllReduceAlgorithms()
+{
+    std::vector<std::string> names;
+    for (const auto& entry : GetRegistry())
+    {
+        names.push_back(entry.first);
+    }
+    return names;
+}
+
+} // namespace ns3::innet

@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "allreduce-experiment.h"
+
+#include "switchml-algorithm.h"
+
+#include "ns3/innet-clock.h"
+#include "ns3/innet-run-record.h"
+#include "ns3/innet-unused-flags.h"
+#include "ns3/net-schedule.h"
+#include "ns3/pisa-recording.h"
+
+#include <algorithm>
+
+namespace ns3::innet
+{
+
+namespace
+{
+
+constexpr uint32_t DEFAULT_STAR_WORKERS = 8;
+
+} // namespace
+
+AllReduceExperiment::AllReduceExperiment(RunRecord& run, AllReduceOptions defaults)
+    : m_run(run),
+      m_options(std::move(defaults))
+{
+    Flags& flags = run.GetFlags();
+    flags.Add("iterations", "How often the work is done", m_iterations).AtLeast(1);
+    m_options.AddFlags(flags);
+    m_links.AddFlags(flags);
+    m_background.AddFlags(flags);
+    flags
+        .AddDuration("straggler-delay",
+                     "How late one worker is with each iteration",
+                     m_faults.stragglerDelay)
+        .Range(0, 1000 * SECOND);
+    flags.Add("straggler", "The rank of that worker", m_faults.straggler);
+    flags.Add("dead-worker", "The rank of a worker that dies; -1 for none", m_faults.deadWorker)
+        .AtLeast(-1);
+    flags.Add("dead-job", "The job that it belongs to", m_faults.deadJob);
+    flags.AddDuration("death-time", "When it dies", m_faults.deathTime);
+}
+
+void
+AllReduceExperiment::Build(AllReduceWorkload& workload)
+{
+    m_workload = &workload;
+    const auto source = workload.Prepare(m_run, m_options);
+    if (ToLower(m_links.topology) == "star")
+    {
+        m_options.workers = m_options.workers.value_or(DEFAULT_STAR_WORKERS);
+        if (m_options.CountHosts() > pisa::DROP_PORT)
+        {
+            throw FitError(
+                Concat("--workers needs ", m_options.CountHosts(), " ports, above one ") +
+                Concat("switch's limit of ", pisa::DROP_PORT, "; try --topology=fat-tree:K"));
+        }
+    }
+    const uint32_t starHosts = m_options.workers ? m_options.CountHosts() : 0;
+    Topology topology = m_links.MakeTopology(m_run, starHosts);
+    m_network.emplace(std::move(topology), m_links.MakeLinks());
+    m_helper.emplace(*m_network, m_options, m_faults.stragglerDelay + workload.GetLongestPause());
+    m_options = m_helper->GetPlan().options; // The summary shows what "auto" came to.
+    CheckFaults();
+    NoticeUnusedFlags();
+
+    const std::vector<NodeId>& hosts = m_network->GetTopology().GetHosts();
+    if (m_background.IsEnabled())
+    {
+        m_background.Install(*m_network, hosts, HostAddressing::SWITCHED, m_helper->GetReadyTime());
+    }
+    PisaHelper& switches = m_helper->GetSwitches();
+    switches.SetRequireFit(!m_run.IsDescribing());
+    m_helper->Install(source);
+    m_run.Describe("switches", [&switches] { return switches.Describe(); });
+    NoticePorts();
+    RecordNetwork(m_run, *m_network);
+    RecordPipes(m_run, *m_network);
+}
+
+void
+AllReduceExperiment::CheckFaults() const
+{
+    const auto check = [](const char* flag, int64_t value, uint32_t count, const char* what) {
+        if (value >= count)
+        {
+            throw InputError(Concat("--", flag, ": the ", what, " are 0 to ", count - 1));
+        }
+    };
+    check("straggler", m_faults.straggler, *m_options.workers, "workers");
+    check("dead-worker", m_faults.deadWorker, *m_options.workers, "workers");
+    check("dead-job", m_faults.deadJob, m_options.jobs, "jobs");
+}
+
+void
+AllReduceExperiment::NoticeUnusedFlags()
+{
+    const std::string& algorithm = m_options.algorithm;
+    if (algorithm == "ring" || algorithm == "ps")
+    {
+        NoticeUnused(m_run, {"pipes"}, "when the switches only forward");
+    }
+    if (algorithm != "switchml" || !m_options.program.empty())
+    {
+        NoticeUnused(m_run, {"slot-logic"}, "outside the built-in SwitchML program");
+    }
+    else if (SwitchMlAlgorithm::GetLayout(m_helper->GetPlan()).pipes != m_options.pipes)
+    {
+        NoticeUnused(m_run, {"pipes"}, "on a target that takes any chunk in one pass");
+    }
+    if (m_options.jobs == 1)
+    {
+        NoticeUnused(m_run, {"job-hosts"}, "with one job");
+    }
+    if (m_faults.stragglerDelay == 0)
+    {
+        NoticeUnused(m_run, {"straggler"}, "without --straggler-delay");
+    }
+    if (m_faults.deadWorker < 0)
+    {
+        NoticeUnused(m_run, {"dead-job", "death-time"}, "without --dead-worker");
+    }
+}
+
+void
+AllReduceExperiment::NoticePorts()
+{
+    const Topology& topology = m_network->GetTopology();
+    std::size_t ports = 0;
+    uint64_t rate = 0;
+    for (const NodeId node : topology.GetSwitches())
+    {
+        ports = std::max(ports, topology.GetNode(node).ports.size());
+    }
+    for (const TopologyLink& link : topology.GetLinks())
+    {
+        rate = std::max(rate, link.spec.rate);
+    }
+    const std::string notice =
+        pisa::CheckPorts(*m_helper->GetPlan().target, static_cast<uint32_t>(ports), rate);
+    if (!notice.empty())
+    {
+        m_run.Notice(notice);
+    }
+}
+
+void
+AllReduceExperiment::Run()
+{
+    m_report.emplace(m_run, *m_helper, m_workload->GetElements(), m_iterations);
+    m_ended.assign(m_options.jobs, false);
+    for (uint32_t number = 0; number < m_options.jobs; ++number)
+    {
+        AllReduceJob& job = m_helper->GetJob(number);
+        AllReduceObserver observer = m_report->Observe(number);
+        observer.onFailure = [this, number] { EndJob(number); };
+        m_workload->Observe(job, observer);
+        job.SetObserver(std::move(observer));
+        ScheduleAt(m_helper->GetReadyTime(), [this, number] { StartJob(number); });
+    }
+    if (m_faults.deadWorker >= 0)
+    {
+        ScheduleAt(m_faults.deathTime, [this] {
+            if (!m_ended[m_faults.deadJob])
+            {
+                m_helper->GetJob(m_faults.deadJob).Kill(m_faults.deadWorker);
+            }
+        });
+    }
+    m_run.Simulate();
+    if (m_helper->GetJob(m_faults.deadJob).GetFailure().empty())
+    {
+        NoticeUnused(m_run, {"dead-worker"}, "since it had done its work by --death-time");
+    }
+    m_workload->Report(m_run);
+    m_report->Finish(m_faults.stragglerDelay);
+    if (m_background.IsEnabled())
+    {
+        m_background.Report(m_run);
+    }
+}
+
+void
+AllReduceExperiment::StartJob(uint32_t number)
+{
+    const auto getLag = [this](uint32_t rank) {
+        return rank == m_faults.straggler ? m_faults.stragglerDelay : 0;
+    };
+    m_workload->Start(m_helper->GetJob(number),
+                      {m_iterations, getLag, [this, number] { EndJob(number); }});
+    Watch(number, UINT64_MAX);
+}
+
+void
+AllReduceExperiment::EndJob(uint32_t number)
+{
+    m_ended[number] = true;
+    if (std::find(m_ended.begin(), m_ended.end(), false) == m_ended.end())
+    {
+        Simulator::Stop();
+    }
+}
+
+/// A protocol can wait with no timer running, as for a dead peer that owes it nothing but data.
+void
+AllReduceExperiment::Watch(uint32_t number, uint64_t checked)
+{
+    AllReduceJob& job = m_helper->GetJob(number);
+    const uint64_t now = job.GetChecker().GetChecked();
+    if (m_ended[number])
+    {
+        return;
+    }
+    const Picoseconds period = 2 * job.GetSettings().patience + m_workload->GetLongestPause();
+    if (now == checked && !job.IsSkipping())
+    {
+        job.Fail("no worker got any result for " + FormatDuration(period));
+        return;
+    }
+    const uint64_t next = job.IsSkipping() ? UINT64_MAX : now;
+    ScheduleAt(NowPicoseconds() + period, [this, number, next] { Watch(number, next); });
+}
+
+} // namespace ns3::innet

@@ -1,0 +1,242 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "allreduce-helper.h"
+
+#include "ns3/innet-error.h"
+#include "ns3/net-schedule.h"
+#include "ns3/node.h"
+#include "ns3/rng-seed-manager.h"
+#include "ns3/switchml-wire.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace ns3::innet
+{
+
+namespace
+{
+
+constexpr Picoseconds TIMEOUTS_OF_PATIENCE = 10000;
+constexpr uint64_t MOST_PACKETS_IN_FLIGHT = 1 << 24; ///< Each takes some 400 bytes of memory.
+
+} // namespace
+
+AllReduceHelper::AllReduceHelper(const Network& network,
+                                 const AllReduceOptions& options,
+                                 Picoseconds longestLag)
+    : m_algorithm(FindAllReduceAlgorithm(options.algorithm)),
+      m_switches(WithContext("--target", [&] { return PisaHelper(options.target); }))
+{
+    if (options.fidelity == AllReduceOptions::Fidelity::FAST && options.jobs > 1)
+    {
+        throw InputError("--fidelity=fast needs --jobs=1: a job that skips ahead would leave the "
+                         "links to the others");
+    }
+    if (options.program.empty() && !options.entries.empty())
+    {
+        throw InputError("--entries belongs to a program of your own; give that with --program");
+    }
+    m_switches.SetPipes(options.pipes);
+    m_plan.network = &network;
+    m_plan.target = &m_switches.GetTarget();
+    m_plan.options = options;
+    PlaceJobs();
+    AllReduceSettings& settings = m_plan.settings;
+    settings.workers = *m_plan.options.workers;
+    settings.type = options.type;
+    settings.chunk = options.chunk;
+    settings.fast = options.fidelity == AllReduceOptions::Fidelity::FAST;
+    Size(longestLag);
+}
+
+void
+AllReduceHelper::PlaceJobs()
+{
+    AllReduceOptions& options = m_plan.options;
+    const Topology& topology = m_plan.network->GetTopology();
+    const Routes& routes = m_plan.network->GetRoutes();
+    const auto hosts = static_cast<uint32_t>(topology.GetHosts().size());
+    const bool separate = options.placement == AllReduceOptions::Placement::SEPARATE;
+    const uint32_t workers =
+        options.workers.value_or(std::max(1U, separate ? hosts / options.jobs : hosts));
+    options.workers = workers;
+    if (options.CountHosts() > hosts)
+    {
+        throw InputError(Concat("--workers: ", options.CountHosts(), " hosts are needed, but ") +
+                         Concat(topology.GetSource(), " has ", hosts));
+    }
+    for (uint32_t job = 0; job < options.jobs; ++job)
+    {
+        const auto first = topology.GetHosts().begin() + (separate ? job * workers : 0);
+        m_plan.hosts.emplace_back(first, first + workers);
+        routes.RequireConnected(m_plan.hosts.back());
+        m_plan.trees.emplace_back(topology, routes, m_plan.hosts.back(), job);
+    }
+    m_plan.switchAddress = topology.GetNode(topology.GetSwitches().front()).ip;
+}
+
+void
+AllReduceHelper::BuildProgram(uint32_t slots)
+{
+    m_plan.settings.slots = slots;
+    m_program = std::make_shared<const pisa::Program>(m_algorithm.MakeProgram(m_plan));
+    m_fit = pisa::FitProgram(*m_program, m_switches.GetTarget());
+}
+
+void
+AllReduceHelper::Size(Picoseconds longestLag)
+{
+    AllReduceOptions& options = m_plan.options;
+    AllReduceSettings& settings = m_plan.settings;
+    // The window depends on the switch's latency, which barely depends on the window.
+    BuildProgram(options.slots.value_or(1));
+    m_estimate.emplace(m_plan,
+                       m_algorithm.GetTraits(m_plan),
+                       m_fit.ingressLatency + m_fit.egressLatency);
+    const uint32_t mostSlots = std::max(1U, (1U << SWITCHML_SLOT_BITS) / options.jobs);
+    if (!options.slots && !options.program.empty())
+    {
+        settings.slots = std::min(m_estimate->ChooseSlots(), mostSlots);
+    }
+    else if (!options.slots)
+    {
+        const bool canFit = m_fit.violations.empty();
+        BuildProgram(std::clamp(m_estimate->ChooseSlots(), 1U, mostSlots));
+        while (canFit && !m_fit.violations.empty())
+        {
+            BuildProgram(settings.slots / 2);
+        }
+    }
+    const uint64_t inFlight = uint64_t{settings.slots} * settings.workers * options.jobs;
+    if (m_fit.violations.empty() && inFlight > MOST_PACKETS_IN_FLIGHT)
+    {
+        throw InputError(Concat("--slots: ", inFlight, " packets would be in flight, above the ") +
+                         Concat("limit of ", MOST_PACKETS_IN_FLIGHT));
+    }
+    settings.backOffLimit = m_estimate->ChooseTimeout(settings.slots);
+    settings.timeout = options.timeout.value_or(settings.backOffLimit);
+    const Picoseconds patience =
+        TIMEOUTS_OF_PATIENCE * std::max(settings.timeout, settings.backOffLimit) + 2 * longestLag;
+    settings.patience =
+        options.patience.value_or(std::min(patience, AllReduceOptions::LONGEST_PATIENCE));
+    options.slots = settings.slots;
+    options.timeout = settings.timeout;
+    options.patience = settings.patience;
+}
+
+void
+AllReduceHelper::Install(const std::shared_ptr<const TensorSource>& source)
+{
+    const Network& network = *m_plan.network;
+    for (const NodeId node : network.GetTopology().GetSwitches())
+    {
+        m_switches.Install(network,
+                           node,
+                           m_program,
+                           m_algorithm.MakeEntries(m_plan, *m_program, node));
+    }
+    for (uint32_t job = 0; job < m_plan.options.jobs; ++job)
+    {
+        const uint64_t seed =
+            (uint64_t{RngSeedManager::GetSeed()} << 40) + (RngSeedManager::GetRun() << 8) + job;
+        InstallJob(job,
+                   source ? source
+                          : std::make_shared<GeneratedTensors>(m_plan.settings.type, seed));
+    }
+}
+
+void
+AllReduceHelper::InstallJob(uint32_t number, const std::shared_ptr<const TensorSource>& source)
+{
+    const AllReduceSettings& settings = m_plan.settings;
+    const AllReduceTraits traits = m_algorithm.GetTraits(m_plan);
+    AllReduceJob& job = m_jobs.emplace_back(static_cast<uint8_t>(number),
+                                            settings,
+                                            source,
+                                            traits.tolerance,
+                                            uint64_t{settings.slots} * traits.windowsInJob);
+    const Network& network = *m_plan.network;
+    if (m_plan.options.transport == TransportKind::SOCKET)
+    {
+        InstallInternet(network, m_plan.hosts[number], HostAddressing::SWITCHED);
+    }
+    for (uint32_t rank = 0; rank < settings.workers; ++rank)
+    {
+        const NodeId host = m_plan.hosts[number][rank];
+        const TopologyPort& uplink = m_plan.trees[number].GetUplink(rank);
+        const Ptr<AllReduceWorker> worker = m_algorithm.CreateWorker(m_plan, number);
+        network.GetNode(host)->AddApplication(worker);
+        const TopologyNode& plan = network.GetTopology().GetNode(host);
+        const auto transport = GetTransport(host, uplink.number);
+        job.AddWorker(worker, transport, {uplink.mac, plan.ip, ALLREDUCE_WORKER_PORT});
+        // A worker sends on one link, but routers deliver to any of its host's.
+        for (const TopologyPort& port : plan.ports)
+        {
+            if (port.number != uplink.number && network.GetTopology().GetNode(port.peer).isSwitch)
+            {
+                GetTransport(host, port.number)
+                    ->SetReceiver(static_cast<uint8_t>(number), transport.get());
+            }
+        }
+    }
+}
+
+std::shared_ptr<AllReduceTransport>
+AllReduceHelper::GetTransport(NodeId host, uint32_t port)
+{
+    std::shared_ptr<AllReduceTransport>& transport = m_transports[{host, port}];
+    if (!transport)
+    {
+        const AllReduceOptions& options = m_plan.options;
+        transport = AllReduceTransport::Open(m_plan.network->GetDevice(host, port),
+                                             {options.transport,
+                                              m_plan.network->GetTopology().GetNode(host).ip,
+                                              m_plan.switchAddress,
+                                              options.hostCost,
+                                              m_plan.settings.backOffLimit});
+        ScheduleAt(0, [opened = transport.get()] { opened->Resolve(); });
+    }
+    return transport;
+}
+
+Picoseconds
+AllReduceHelper::GetReadyTime() const
+{
+    // A socket's request is followed by the datagram that caused it.
+    const double microseconds = std::ceil(2 * m_estimate->firstHopTrip / MICROSECOND);
+    const bool arp = m_plan.options.transport != TransportKind::ETHERNET;
+    return arp ? static_cast<Picoseconds>(microseconds) * MICROSECOND : 0;
+}
+
+const AllReducePlan&
+AllReduceHelper::GetPlan() const
+{
+    return m_plan;
+}
+
+const AllReduceEstimate&
+AllReduceHelper::GetEstimate() const
+{
+    return *m_estimate;
+}
+
+const pisa::Fit&
+AllReduceHelper::GetFit() const
+{
+    return m_fit;
+}
+
+PisaHelper&
+AllReduceHelper::GetSwitches()
+{
+    return m_switches;
+}
+
+AllReduceJob&
+AllReduceHelper::GetJob(uint32_t job)
+{
+    return m_jobs.at(job);
+}
+
+} // namespace ns3::innet

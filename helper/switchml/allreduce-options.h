@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef ALLREDUCE_OPTIONS_H
+#define ALLREDUCE_OPTIONS_H
+
+#include "ns3/allreduce-settings.h"
+#include "ns3/allreduce-transport.h"
+#include "ns3/switchml-layout.h"
+
+#include <optional>
+#include <string>
+
+namespace ns3::innet
+{
+
+class Flags;
+
+/// How AllReduce is done on a network. AllReduceHelper works out what is left unset.
+struct AllReduceOptions
+{
+    static constexpr Picoseconds LONGEST_TIMEOUT = 10 * SECOND;      ///< Given or worked out.
+    static constexpr Picoseconds LONGEST_PATIENCE = 100000 * SECOND; ///< Likewise.
+
+    /// Whether every packet is simulated.
+    enum class Fidelity : uint8_t
+    {
+        PACKET, ///< It is.
+        FAST,   ///< Only until the rate is steady.
+    };
+
+    /// Which hosts several jobs run on.
+    enum class Placement : uint8_t
+    {
+        SHARED,   ///< All on the same ones.
+        SEPARATE, ///< Each on its own.
+    };
+
+    std::string algorithm = "switchml";           ///< See RegisterAllReduceAlgorithm.
+    std::optional<uint32_t> workers;              ///< Of each job; by default, all hosts.
+    ElementType type = ElementType::UINT32;       ///< Of the elements.
+    uint32_t chunk = 32;                          ///< Elements in a packet.
+    std::optional<uint32_t> slots;                ///< Of each job; by default, enough for the link.
+    TransportKind transport = TransportKind::UDP; ///< How workers reach the wire.
+    Picoseconds hostCost = 0;                     ///< To receive a packet and send one.
+    std::optional<Picoseconds> timeout;           ///< By default, three loaded round trips.
+    std::optional<Picoseconds> patience;          ///< By default, 10,000 such timeouts.
+    std::string target = "tofino";                ///< What the switches are.
+    uint32_t pipes = 1;                           ///< Of each switch.
+    SlotLogic slotLogic = SlotLogic::SEQUENCE;    ///< SwitchML's defence against copies.
+    std::string program;                          ///< A file to run in place of our SwitchML.
+    std::string entries;                          ///< A file of that program's entries.
+    uint32_t jobs = 1;                            ///< That run at once.
+    Placement placement = Placement::SHARED;      ///< Of the jobs.
+    Fidelity fidelity = Fidelity::PACKET;         ///< Of the simulation.
+
+    /// Declares a flag for each.
+    void AddFlags(Flags& flags);
+
+    /// @return The hosts that the jobs need, if @c workers is set.
+    uint32_t CountHosts() const;
+};
+
+} // namespace ns3::innet
+
+#endif // ALLREDUCE_OPTIONS_H

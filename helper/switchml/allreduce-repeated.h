@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef ALLREDUCE_REPEATED_H
+#define ALLREDUCE_REPEATED_H
+
+#include "allreduce-workload.h"
+
+#include <deque>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace ns3::innet
+{
+
+/**
+ * The workload of a benchmark: one vector, reduced again when every worker has the last result.
+ * Its flags are --elements, and --input for vectors from files, whose sums are then written too.
+ */
+class RepeatedAllReduce : public AllReduceWorkload
+{
+  public:
+    void AddFlags(Flags& flags) override;
+    std::shared_ptr<const TensorSource> Prepare(RunRecord& run, AllReduceOptions& options) override;
+    uint64_t GetElements() const override;
+    Picoseconds GetLongestPause() const override;
+    void Observe(AllReduceJob& job, AllReduceObserver& observer) override;
+    void Start(AllReduceJob& job, JobStart start) override;
+    void Report(RunRecord& run) override;
+
+  private:
+    /// How far a job is.
+    struct Progress
+    {
+        AllReduceJob* job;                         ///< The job.
+        JobStart start{};                          ///< What it is to do.
+        uint64_t finished = 0;                     ///< Workers that have, over all iterations.
+        std::vector<std::vector<uint32_t>> sums{}; ///< By rank, with --input.
+    };
+
+    void BeginIteration(Progress& progress);
+
+    std::optional<uint64_t> m_elements; ///< --elements.
+    std::string m_input;                ///< --input.
+    std::deque<Progress> m_jobs;        ///< By number.
+};
+
+} // namespace ns3::innet
+
+#endif // ALLREDUCE_REPEATED_H

@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef ALLREDUCE_WORKLOAD_H
+#define ALLREDUCE_WORKLOAD_H
+
+#include "allreduce-options.h"
+
+#include "ns3/allreduce-job.h"
+
+#include <functional>
+#include <memory>
+
+namespace ns3::innet
+{
+
+class RunRecord;
+
+/// How a workload is to run one job.
+struct JobStart
+{
+    uint32_t iterations;                         ///< How many to do.
+    std::function<Picoseconds(uint32_t)> getLag; ///< By rank: how late it is with each iteration.
+    std::function<void()> onFinished;            ///< To be called when all are done.
+};
+
+/// What the workers compute, and when: it decides which AllReduces an AllReduceExperiment runs.
+class AllReduceWorkload
+{
+  public:
+    virtual ~AllReduceWorkload() = default;
+
+    /// Declares its flags.
+    virtual void AddFlags(Flags& flags) = 0;
+
+    /**
+     * Reads its files, once the flags are parsed; it may settle the number of workers.
+     * @return The workers' values, or null for generated ones.
+     */
+    virtual std::shared_ptr<const TensorSource> Prepare(RunRecord& run,
+                                                        AllReduceOptions& options) = 0;
+
+    /// @return The elements that a worker reduces in an iteration.
+    virtual uint64_t GetElements() const = 0;
+
+    /// @return The longest time for which a worker rightly leaves the network alone.
+    virtual Picoseconds GetLongestPause() const = 0;
+
+    /// Adds to what a job tells, before the run.
+    virtual void Observe(AllReduceJob& job, AllReduceObserver& observer) = 0;
+
+    /// Starts a job, now.
+    virtual void Start(AllReduceJob& job, JobStart start) = 0;
+
+    /// Adds its own results, after the run.
+    virtual void Report(RunRecord& run) = 0;
+};
+
+} // namespace ns3::innet
+
+#endif // ALLREDUCE_WORKLOAD_H
