@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+// `innet report`: the page of a run, of several runs overlaid, or of a sweep.
+
+#include "report-run.h"
+#include "report-sweep.h"
+
+#include "ns3/cli-programs.h"
+#include "ns3/innet-error.h"
+#include "ns3/innet-flags.h"
+#include "ns3/innet-output-folder.h"
+#include "ns3/innet-text.h"
+
+#include <cstdio>
+#include <unistd.h>
+
+using namespace ns3::innet;
+
+namespace
+{
+
+constexpr const char* USAGE = R"(Usage: innet report DIR... [flags]
+
+Writes report.html for a run or a sweep, into its folder. Several runs are overlaid on one page,
+in results/report-N. Each figure's SVG, gnuplot script and data are in plots/ beside the page.
+
+)";
+
+bool
+Holds(const std::string& folder, const std::string& name)
+{
+    return access((folder + "/" + name).c_str(), F_OK) == 0;
+}
+
+void
+CheckFolders(const std::vector<std::string>& folders)
+{
+    if (folders.empty())
+    {
+        throw InputError("report needs the folder of a run or a sweep, such as results/switchml-1");
+    }
+    for (const std::string& folder : folders)
+    {
+        if (Holds(folder, "sweep.json") && folders.size() > 1)
+        {
+            throw InputError(folder, 0, "a sweep is reported alone; only runs can be overlaid");
+        }
+        if (!Holds(folder, "sweep.json") && !Holds(folder, "summary.json"))
+        {
+            throw InputError(folder,
+                             0,
+                             Holds(folder, ".")
+                                 ? "holds no finished run (summary.json) and no sweep (sweep.json)"
+                                 : "there is no such folder");
+        }
+    }
+}
+
+int
+Report(const std::vector<std::string>& words)
+{
+    std::string out;
+    bool force = false;
+    Flags flags;
+    flags.Add("out", "Another folder for the page", out);
+    flags.Add("force", "Replace an earlier page in that folder", force);
+    if (AsksForHelp(words))
+    {
+        std::fputs((USAGE + flags.FormatHelp()).c_str(), stdout);
+        return EXIT_DONE;
+    }
+    const std::vector<std::string> folders = flags.Parse(words);
+    CheckFolders(folders);
+    const bool inPlace = out.empty() && folders.size() == 1;
+    OutputFolder folder(inPlace ? folders[0] : out, "report", force || inPlace);
+    folder.CheckFree("report.html");
+    report::Page page(folder);
+    if (Holds(folders[0], "sweep.json"))
+    {
+        report::ReportSweep(folders[0], page);
+    }
+    else
+    {
+        report::ReportRuns(report::ReadRuns(folders), page);
+    }
+    std::puts(page.Commit().c_str());
+    return EXIT_DONE;
+}
+
+} // namespace
+
+int
+main(int argc, char** argv)
+{
+    return RunMain([&] { return Report({argv + 1, argv + argc}); });
+}

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef REPORT_SWEEP_CHARTS_H
+#define REPORT_SWEEP_CHARTS_H
+
+#include <string>
+#include <vector>
+
+namespace ns3::innet::report
+{
+
+class Page;
+
+/// A swept flag.
+struct Factor
+{
+    std::string name;                ///< Without dashes.
+    std::vector<std::string> values; ///< As they are written.
+    std::vector<double> numbers;     ///< The values in base units; empty unless all are numbers.
+    std::size_t stride = 1;          ///< Rows of summary.csv from one value to the next.
+
+    /// @return Its value at a row of summary.csv.
+    const std::string& GetValue(std::size_t point) const
+    {
+        return values[point / stride % values.size()];
+    }
+};
+
+/// A headline metric at each point; NaN where it is unknown.
+struct Metric
+{
+    std::string name;            ///< In summary.json.
+    std::string label;           ///< For people.
+    std::vector<double> means;   ///< By point.
+    std::vector<double> margins; ///< Half of each 95% interval.
+};
+
+/// All that the page shows of summary.csv.
+struct Summary
+{
+    std::vector<Factor> factors;        ///< The last varies fastest.
+    std::vector<Metric> metrics;        ///< The headlines.
+    std::vector<std::string> completed; ///< By point: "3 of 4".
+};
+
+/// Plots each metric against the factors, of which there must be one or more.
+void AddSweepCharts(const Summary& summary, Page& page);
+
+} // namespace ns3::innet::report
+
+#endif // REPORT_SWEEP_CHARTS_H

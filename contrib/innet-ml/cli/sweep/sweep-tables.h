@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef SWEEP_TABLES_H
+#define SWEEP_TABLES_H
+
+#include "sweep-store.h"
+
+#include <string>
+#include <vector>
+
+namespace ns3::innet::sweep
+{
+
+/// The results of a sweep's runs as they are now, a row each, and the tables made of them.
+class Tables
+{
+  public:
+    /// Reads every run of @p grid, which must outlive this.
+    Tables(const Grid& grid, Store& store);
+
+    /// Writes a row a run: swept flags, RngRun, status, every metric, message and folder.
+    void WriteResults(const std::string& path) const;
+
+    /// Writes a row a point: swept flags, runs, runs_ok, and each metric's _mean and _ci95.
+    void WriteSummary(const std::string& path) const;
+
+    /// @return The metrics that the scenario calls headlines, with their labels.
+    const Document& GetHeadlines() const;
+
+    /// @return The first few distinct notices of the runs.
+    const std::vector<std::string>& GetNotices() const;
+
+    /// @return How many runs have a status.
+    std::size_t Count(Status status) const;
+
+    /// @return The headlines of the first points, for the terminal.
+    std::string FormatPoints() const;
+
+    /// @return A line for each status but OK: how many runs have it, and why the first does.
+    std::vector<std::string> ListProblems() const;
+
+  private:
+    /// A run. Its metrics are kept as one text, which takes little memory and loses no digit.
+    struct Row
+    {
+        Outcome outcome;     ///< How it ended.
+        std::string metrics; ///< Cells for the first of m_metrics, separated by commas.
+    };
+
+    std::string ReadMetrics(const std::string& folder);
+    std::vector<std::string> GetCells(const Row& row) const;
+    std::vector<std::vector<double>> GetSamples(std::size_t first) const;
+    std::vector<std::string> GetSweptNames() const;
+
+    const Grid& m_grid;                 ///< The runs.
+    std::vector<Row> m_rows;            ///< In the grid's order.
+    std::vector<std::string> m_metrics; ///< In the order first seen.
+    Document m_headlines;               ///< A metric's name to its label.
+    std::vector<std::string> m_notices; ///< The first few.
+};
+
+} // namespace ns3::innet::sweep
+
+#endif // SWEEP_TABLES_H
