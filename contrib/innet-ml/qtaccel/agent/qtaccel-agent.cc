@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "qtaccel-agent.h"
+
+#include "ns3/innet-error.h"
+#include "ns3/innet-text.h"
+#include "ns3/qtaccel-design.h"
+
+namespace ns3::innet
+{
+
+namespace
+{
+
+constexpr unsigned KEY_BITS = 32;
+
+void
+CheckLearning(const QtaccelAgentSettings& settings)
+{
+    settings.learning.Check();
+    if (settings.learning.HasProbabilityTable() || settings.learning.pipelines != 1 ||
+        settings.learning.noise > 0)
+    {
+        throw InputError("an agent is one pipeline of Q-learning or SARSA, without noise");
+    }
+    if (settings.space.actions < 2 || settings.space.actions > QtaccelWorld::MAX_ACTIONS)
+    {
+        throw InputError(Concat("an agent has 2 to ", QtaccelWorld::MAX_ACTIONS, " actions"));
+    }
+    for (const KeySource& key : {settings.stateKey, settings.rewardKey})
+    {
+        if (key.kind == KeySource::FIELD && static_cast<uint32_t>(key.body) >= settings.bins.size())
+        {
+            throw InputError(Concat("the state has no dimension ", key.body, " to take as a key"));
+        }
+    }
+}
+
+} // namespace
+
+uint32_t
+QtaccelAgentSettings::CountStates() const
+{
+    CheckLearning(*this);
+    if (bins.size() != space.mins.size() || bins.size() != space.maxes.size())
+    {
+        throw InputError("an agent needs a number of bins and two bounds for each dimension");
+    }
+    uint64_t states = 1;
+    for (std::size_t i = 0; i < bins.size(); ++i)
+    {
+        const bool hasRange = space.mins[i] < space.maxes[i];
+        if (bins[i] == 0 || (bins[i] > 1 && !hasRange))
+        {
+            throw InputError(Concat("dimension ", i, " needs a bin, and a range to have more"));
+        }
+        states *= bins[i];
+        if (states > QtaccelWorld::MAX_STATES)
+        {
+            throw FitError(Concat("the bins make more than ", QtaccelWorld::MAX_STATES, " states"));
+        }
+    }
+    return states;
+}
+
+FpgaNeeds
+QtaccelAgentSettings::GetNeeds(const FpgaProfile& profile) const
+{
+    const unsigned stateBits = GetAddressBits(CountStates());
+    FpgaNeeds needs = GetQtaccelLearningNeeds(learning, profile, 1U << stateBits, space.actions);
+    if (stateKey.kind == KeySource::FIELD)
+    {
+        needs.memories.push_back(
+            {"traces", traces, KEY_BITS + stateBits + GetAddressBits(space.actions)});
+    }
+    if (rewardKey.kind == KeySource::FIELD)
+    {
+        needs.memories.push_back({"rewards", rewards, KEY_BITS + learning.format.bits});
+    }
+    return needs;
+}
+
+QtaccelAgent::QtaccelAgent(QtaccelAgentSettings settings)
+    : m_settings(std::move(settings)),
+      m_tables(m_settings.CountStates(), m_settings.space.actions),
+      m_update(m_settings.learning),
+      m_random(m_settings.learning, 0, 1, m_settings.space.actions),
+      m_traces(m_settings.traces),
+      m_rewards(m_settings.rewards)
+{
+}
+
+void
+QtaccelAgent::Reward(int32_t value, int32_t key)
+{
+    m_rewards.Insert(m_settings.rewardKey.kind == KeySource::SHARED ? 0 : key) =
+        ToQtaccelValue(m_settings.packetFormat.ToDouble(value), m_settings.learning.format);
+}
+
+uint32_t
+QtaccelAgent::Act(const StateVector& state)
+{
+    const QtaccelSettings& learning = m_settings.learning;
+    const uint32_t row = GetRow(state);
+    const QtaccelDraw draw = m_random.Draw();
+    const QtaccelBest best = m_tables.GetBest(row);
+    const uint32_t action = draw.explore ? draw.action : best.action;
+
+    const int32_t key = m_settings.stateKey.KeyOf(state);
+    const Trace* last = m_traces.Find(key);
+    const int32_t* reward = m_rewards.Find(m_settings.rewardKey.KeyOf(state));
+    if (m_learning && last != nullptr && reward != nullptr)
+    {
+        const bool follows = learning.algorithm == QtaccelAlgorithm::SARSA && draw.explore;
+        const int32_t future = follows ? m_tables.GetRow(row)[action] : best.q;
+        const int64_t q = m_update(m_tables.GetRow(last->row)[last->action], *reward, future);
+        m_tables.Store(last->row, last->action, learning.format.Saturate(q), learning.exactMax);
+    }
+    m_traces.Insert(key) = {row, action};
+    return action;
+}
+
+void
+QtaccelAgent::Resume(const StateVector& state, uint32_t action)
+{
+    const uint32_t row = GetRow(state);
+    if (action >= m_settings.space.actions)
+    {
+        throw InputError(Concat("the agent has no action ", action));
+    }
+    m_traces.Insert(m_settings.stateKey.KeyOf(state)) = {row, action};
+}
+
+uint32_t
+QtaccelAgent::GetRow(const StateVector& state) const
+{
+    const std::vector<uint32_t>& bins = m_settings.bins;
+    if (state.size() != bins.size())
+    {
+        throw InputError(Concat("a state needs ", bins.size(), " values, not ", state.size()));
+    }
+    uint32_t row = 0;
+    for (std::size_t i = bins.size(); i-- > 0;)
+    {
+        if (bins[i] > 1)
+        {
+            const double least = m_settings.space.mins[i];
+            const double share = (m_settings.packetFormat.ToDouble(state[i]) - least) /
+                                 (m_settings.space.maxes[i] - least);
+            const double bin = std::clamp(share * bins[i], 0.0, bins[i] - 1.0);
+            row = row * bins[i] + static_cast<uint32_t>(bin);
+        }
+    }
+    return row;
+}
+
+const QtaccelAgentSettings&
+QtaccelAgent::GetSettings() const
+{
+    return m_settings;
+}
+
+QtaccelTables&
+QtaccelAgent::GetTables()
+{
+    return m_tables;
+}
+
+void
+QtaccelAgent::SetEpsilon(double epsilon)
+{
+    m_random.SetEpsilon(std::clamp(epsilon, 0.0, 1.0));
+}
+
+void
+QtaccelAgent::SetLearning(bool learning)
+{
+    m_learning = learning;
+}
+
+} // namespace ns3::innet
