@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// innet compile: the NESOI compiler.
+
+#include "ns3/cli-manifest.h"
+#include "ns3/cli-programs.h"
+#include "ns3/innet-error.h"
+#include "ns3/innet-flags.h"
+#include "ns3/innet-text.h"
+#include "ns3/nesoi-output.h"
+#include "ns3/nesoi-program.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <filesystem>
+#include <numeric>
+
+using namespace ns3::innet;
+using namespace ns3::innet::nesoi;
+
+namespace
+{
+
+using Words = std::vector<std::string>;
+
+constexpr const char* MANIFEST = "compile.json";
+
+struct Request
+{
+    Options options;
+    std::string emit = "programs";
+    std::string config;
+    std::string out;
+    bool force = false;
+    bool json = false;
+    Flags flags;
+
+    Request()
+    {
+        options.AddFlags(flags);
+        flags.Add("seed", "Of random weights and samples; RngRun of the scenario", options.seed);
+        flags.AddChoice("emit", "What to write", emit, {"programs", "hlir"});
+        flags.Add("config", "Read flags from a TOML file; its paths start at its folder", config);
+        flags.Add("out", "Folder for the files; by default results/compile-N", out);
+        flags.Add("force", "Replace files that are in that folder", force);
+        flags.Add("json", "Print the summary alone, as JSON", json);
+    }
+};
+
+void
+ReadConfig(const std::string& path, Flags& flags)
+{
+    const Document config = ReadTomlFile(path);
+    for (const auto& member : config.GetMembers())
+    {
+        std::string name = member.first == "output" ? "out" : member.first;
+        std::replace(name.begin(), name.end(), '_', '-');
+        if (name == "format")
+        {
+            config.RequireFormat(1);
+            continue;
+        }
+        WithContext(member.second.Where(), [&] {
+            Flag* flag = name == "config" ? nullptr : flags.Find(name);
+            if (flag == nullptr)
+            {
+                flags.RefuseUnknown("--" + name);
+            }
+            const std::string text = member.second.ToText();
+            const std::filesystem::path beside = std::filesystem::path(path).parent_path() / text;
+            // A topology or a target may be a name as well as a file.
+            std::error_code ignored;
+            const bool isPath =
+                !text.empty() &&
+                (name == "out" || (flag->GetKind() == FlagKind::INPUT && exists(beside, ignored)));
+            flag->Set(isPath ? beside.string() : text);
+        });
+    }
+}
+
+Document
+Summarise(const TrainedModel& model, const Deployment& deployment)
+{
+    size_t neurons = 0;
+    size_t stages = 0;
+    size_t entries = 0;
+    size_t agreeing = 0;
+    for (const Layer& layer : model.network.layers)
+    {
+        neurons += layer.size;
+    }
+    for (const Site& site : deployment.switches)
+    {
+        stages = std::max(stages, site.fit.stages.size());
+        entries += site.design.entries.tables.size();
+    }
+    for (size_t sample = 0; sample < model.expected.size(); ++sample)
+    {
+        agreeing += model.GetClass(model.expected[sample]) == model.GetFloatClass(sample) ? 1 : 0;
+    }
+    return Document::Map(
+        {{"neurons", neurons},
+         {"switches", deployment.switches.size()},
+         {"stages_used", stages},
+         {"table_entries", entries},
+         {"overflows",
+          std::accumulate(model.overflows.begin(), model.overflows.end(), uint64_t{0})},
+         {"agreement_with_float",
+          static_cast<double>(agreeing) / static_cast<double>(model.expected.size())}});
+}
+
+void
+Finish(const Request& request, OutputFolder& folder, const Document& metrics, const Words& notices)
+{
+    const Words files = folder.ListStaged();
+    const Document summary =
+        CommitWithManifest(folder,
+                           MANIFEST,
+                           Document::Map({{"format", 1}, {"metrics", metrics}}),
+                           notices);
+    std::vector<Words> rows;
+    for (const auto& [name, value] : metrics.GetMembers())
+    {
+        rows.push_back({name, FormatRounded(value.AsReal())});
+    }
+    const std::string text = Concat(FormatColumns(rows),
+                                    "Wrote ",
+                                    files.size() == 1 ? files[0] : Concat(files.size(), " files"),
+                                    " to ",
+                                    folder.GetPath(),
+                                    "\n");
+    std::fputs((request.json ? summary.ToJson() : text).c_str(), stdout);
+}
+
+int
+Compile(const Words& arguments)
+{
+    Request request;
+    if (AsksForHelp(arguments))
+    {
+        std::printf("Usage: innet compile FILE.nesoi... [flags]\n\n"
+                    "Compiles a neural network to a program and entries for each switch.\n\n%s",
+                    request.flags.FormatHelp().c_str());
+        return EXIT_DONE;
+    }
+    const Words sources = request.flags.Parse(arguments);
+    if (!request.config.empty())
+    {
+        ReadConfig(std::string(request.config), request.flags);
+        request.flags.Parse(arguments); // the command line wins
+    }
+    if (sources.empty())
+    {
+        throw InputError("compile needs a source file: innet compile FILE.nesoi");
+    }
+    Hlir program = ReadProgram(sources);
+    OutputFolder folder(request.out, "compile", request.force);
+    folder.CheckFree(MANIFEST);
+    const bool isBlank = program.types.empty() && program.constants.empty() &&
+                         program.functions.empty() && program.parsers.empty();
+    if (request.emit == "hlir" || (program.networks.empty() && !isBlank))
+    {
+        folder.Write("hlir.json", DescribeProgram(program).ToJson());
+        Finish(request,
+               folder,
+               Document::Map(),
+               request.emit == "hlir"
+                   ? Words()
+                   : Words{"the program has no NeuralNetwork, so it was only checked"});
+        return EXIT_DONE;
+    }
+    const TrainedModel model = LoadModel(std::move(program), request.options);
+    const Deployment deployment = Deploy(model, request.options);
+    RequireFit(deployment);
+    Words notices = model.notices;
+    for (const Words& more :
+         {deployment.notices,
+          WriteDeployment(model, deployment, request.options.resources, folder)})
+    {
+        notices.insert(notices.end(), more.begin(), more.end());
+    }
+    Finish(request, folder, Summarise(model, deployment), notices);
+    return EXIT_DONE;
+}
+
+} // namespace
+
+int
+main(int argc, char** argv)
+{
+    return RunMain([&] { return Compile({argv + 1, argv + argc}); });
+}

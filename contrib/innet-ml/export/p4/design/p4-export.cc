@@ -1,0 +1,297 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "p4-export.h"
+
+#include "ns3/innet-error.h"
+#include "ns3/innet-text.h"
+#include "ns3/net-topology-document.h"
+#include "ns3/p4-layout.h"
+#include "ns3/pisa-fit.h"
+#include "ns3/pisa-json.h"
+
+#include <algorithm>
+
+namespace ns3::innet
+{
+namespace
+{
+
+/// A program as it is printed; switches that differ in pipes or loopback ports need one each.
+struct PrintedProgram
+{
+    const pisa::Program* program; ///< as designed
+    P4Chip chip;                  ///< what it is printed for
+    P4Printer printer;            ///< prints its entries
+    std::string stem;             ///< of its files
+};
+
+/// A switch, and the files that it loads.
+struct PrintedSwitch
+{
+    std::string name;            ///< in the topology
+    std::string stem;            ///< of its own files
+    std::string program;         ///< the stem of its program's
+    bool hasRuntimeJson = false; ///< whether its entries could be written so too
+    std::vector<uint32_t> ports; ///< that have a link
+};
+
+/// Writes one design for one target.
+class DesignWriter
+{
+  public:
+    DesignWriter(const std::string& target, OutputFolder& folder)
+        : m_target(pisa::LoadTarget(target)),
+          m_folder(folder)
+    {
+        if (target != "bmv2")
+        {
+            m_architecture = target == "tofino" ? P4Architecture::TNA : P4Architecture::T2NA;
+        }
+    }
+
+    std::vector<std::string> Write(const Document& design)
+    {
+        const std::vector<pisa::SwitchDesign> switches = pisa::ReadSwitches(design.At("switches"));
+        if (switches.empty())
+        {
+            throw InputError("the design has no programmable switch");
+        }
+        for (const pisa::SwitchDesign& one : switches)
+        {
+            MakeRoomFor(one.entries, m_valueSetSizes[one.program.get()]);
+        }
+        for (const pisa::SwitchDesign& one : switches)
+        {
+            WriteSwitch(one);
+        }
+        if (const Document* topology = design.Find("topology"))
+        {
+            WriteTopology(ReadTopologyDocument(*topology));
+        }
+        m_folder.Write("README.md",
+                       Concat("# Loading this design on ",
+                              m_target.name,
+                              "\n\n",
+                              DescribeFiles(),
+                              "\n",
+                              IsBmv2() ? DescribeBmv2() : DescribeTofino(),
+                              DescribeNotices()));
+        return m_notices;
+    }
+
+  private:
+    bool IsBmv2() const
+    {
+        return m_architecture == P4Architecture::V1MODEL;
+    }
+
+    void Notice(const std::string& text)
+    {
+        if (std::find(m_notices.begin(), m_notices.end(), text) == m_notices.end())
+        {
+            m_notices.push_back(text);
+        }
+    }
+
+    const PrintedProgram& WriteProgram(const pisa::SwitchDesign& design)
+    {
+        const P4Chip chip =
+            IsBmv2() ? P4Chip{design.pipes, design.entries.loopbackPorts} : P4Chip();
+        for (const PrintedProgram& known : m_programs)
+        {
+            if (known.program == design.program.get() && known.chip.pipes == chip.pipes &&
+                known.chip.loopbackPorts == chip.loopbackPorts)
+            {
+                return known;
+            }
+        }
+        const pisa::Fit fit = pisa::FitProgram(*design.program, m_target);
+        pisa::RequireFit(fit);
+        const P4Printer printer(*design.program,
+                                m_architecture,
+                                chip,
+                                m_valueSetSizes[design.program.get()]);
+        const std::string stem = m_programStems.Claim(printer.GetName());
+        m_folder.Write(stem + ".p4", printer.PrintProgram());
+        for (const auto* notices : {&fit.notices, &printer.GetNotices()})
+        {
+            for (const std::string& notice : *notices)
+            {
+                Notice(stem + ": " + notice);
+            }
+        }
+        return m_programs.emplace_back(PrintedProgram{design.program.get(), chip, printer, stem});
+    }
+
+    void WriteSwitch(const pisa::SwitchDesign& design)
+    {
+        const PrintedProgram& program = WriteProgram(design);
+        const pisa::Entries& entries = design.entries;
+        PrintedSwitch printed{design.name,
+                              m_switchStems.Claim(design.name),
+                              program.stem,
+                              false,
+                              {}};
+        if (!IsBmv2())
+        {
+            m_folder.Write(printed.stem + "-bfrt.py",
+                           program.printer.PrintBfRuntime(entries, program.stem));
+            for (const uint32_t port : entries.loopbackPorts)
+            {
+                Notice(Concat(printed.stem,
+                              ": port ",
+                              port,
+                              " must be a recirculation port, or in loopback"));
+            }
+        }
+        else
+        {
+            m_folder.Write(printed.stem + "-commands.txt", program.printer.PrintCommands(entries));
+            printed.hasRuntimeJson = P4Printer::SuitsRuntimeJson(entries);
+        }
+        if (printed.hasRuntimeJson)
+        {
+            m_folder.Write(printed.stem + "-runtime.json",
+                           program.printer.PrintRuntimeJson(entries, program.stem));
+        }
+        m_switches.push_back(std::move(printed));
+    }
+
+    void WriteTopology(Topology topology)
+    {
+        for (PrintedSwitch& printed : m_switches)
+        {
+            const std::optional<NodeId> node = topology.Find(printed.name);
+            if (!node)
+            {
+                continue;
+            }
+            std::map<std::string, std::string> files = {{"program", printed.program + ".p4"}};
+            if (IsBmv2())
+            {
+                files["program"] = "build/" + printed.program + ".json";
+                files[printed.hasRuntimeJson ? "runtime_json" : "cli_input"] =
+                    printed.stem + (printed.hasRuntimeJson ? "-runtime.json" : "-commands.txt");
+            }
+            topology.Annotate(*node, 0, files);
+            for (const TopologyPort& port : topology.GetNode(*node).ports)
+            {
+                printed.ports.push_back(port.number);
+            }
+        }
+        m_folder.Write("topology.json", DescribeForTutorials(topology).ToJson());
+        m_hasTopology = true;
+    }
+
+    std::string DescribeFiles() const
+    {
+        std::string text = "| switch | program | entries |\n|---|---|---|\n";
+        for (const PrintedSwitch& one : m_switches)
+        {
+            text += Concat("| `",
+                           one.stem,
+                           "` | `",
+                           one.program,
+                           ".p4` | `",
+                           one.stem,
+                           IsBmv2() ? "-commands.txt`" : "-bfrt.py`",
+                           one.hasRuntimeJson ? " or `" + one.stem + "-runtime.json`" : "",
+                           " |\n");
+        }
+        return text +
+               (m_hasTopology
+                    ? "\n`topology.json` has the hosts, their addresses and the links, as the P4 "
+                      "tutorials write them.\nIts port numbers are those of the entries.\n"
+                    : "");
+    }
+
+    std::string DescribeBmv2() const
+    {
+        const PrintedSwitch& first = m_switches[0];
+        std::string interfaces;
+        for (const uint32_t port : first.ports.empty() ? std::vector<uint32_t>{0, 1} : first.ports)
+        {
+            interfaces += Concat(" -i ", port, "@veth", port);
+        }
+        return Concat(
+            "Compile, start the switch on its interfaces, and load its entries once. For `",
+            first.stem,
+            "`:\n\n```sh\nmkdir -p build\np4c-bm2-ss ",
+            first.program,
+            ".p4 -o build/",
+            first.program,
+            ".json --p4runtime-files build/",
+            first.program,
+            ".p4.p4info.txtpb\nsudo simple_switch",
+            interfaces,
+            " build/",
+            first.program,
+            ".json &\nsimple_switch_CLI < ",
+            first.stem,
+            "-commands.txt\n```\n\n",
+            "The commands count on the handles of a fresh switch. Its Thrift port, 9090, takes "
+            "commands\n"
+            "from anyone who can reach it: run it in a network namespace or behind a firewall. "
+            "Give each\n"
+            "further switch its own `--thrift-port` and `--device-id`.\n");
+    }
+
+    std::string DescribeTofino() const
+    {
+        const PrintedSwitch& first = m_switches[0];
+        const bool second = m_architecture == P4Architecture::T2NA;
+        return Concat("Compile and assemble. Run both: only the assembler refuses too many "
+                      "stages.\n\n```sh\n",
+                      "p4c-barefoot --target ",
+                      m_target.name,
+                      " --arch ",
+                      second ? "t2na" : "tna",
+                      " -o build ",
+                      first.program,
+                      ".p4\nbfas -o build/pipe build/pipe/",
+                      first.program,
+                      ".bfa\n```\n\n",
+                      "On a switch, build the program with its SDE and start `bf_switchd` with it. "
+                      "Bring up the\n"
+                      "ports, put their device port numbers into `PORT` at the top of the script, "
+                      "and run:\n\n"
+                      "```sh\nbfshell -b \"$PWD\"/",
+                      first.stem,
+                      "-bfrt.py\n```\n\n",
+                      "Port numbers that the program itself holds are not translated. A packet "
+                      "that ingress gives no\n"
+                      "port is dropped, where the simulator sends it to port 0. innet-ml's exports "
+                      "have been compiled\n"
+                      "and assembled, but neither they nor the script have run on a chip.\n");
+    }
+
+    std::string DescribeNotices() const
+    {
+        return m_notices.empty() ? "" : "\n## Notices\n\n- " + Join(m_notices, "\n- ") + "\n";
+    }
+
+    pisa::Target m_target;                                           ///< its limits
+    P4Architecture m_architecture = P4Architecture::V1MODEL;         ///< its architecture
+    OutputFolder& m_folder;                                          ///< takes the files
+    P4Scope m_programStems{P4Scope::GLOBALS};                        ///< taken by programs
+    P4Scope m_switchStems{P4Scope::MEMBERS};                         ///< taken by switches
+    std::vector<PrintedProgram> m_programs;                          ///< written so far
+    std::vector<PrintedSwitch> m_switches;                           ///< written so far
+    std::vector<std::string> m_notices;                              ///< for the user
+    bool m_hasTopology = false;                                      ///< whether one was written
+    std::map<const pisa::Program*, P4ValueSetSizes> m_valueSetSizes; ///< over all switches of each
+};
+
+} // namespace
+
+std::vector<std::string>
+ExportP4(const Document& design, const std::string& target, OutputFolder& folder)
+{
+    if (target != "bmv2" && target != "tofino" && target != "tofino2")
+    {
+        throw InputError("P4 is written for bmv2, tofino and tofino2, not for " + Quote(target));
+    }
+    return DesignWriter(target, folder).Write(design);
+}
+
+} // namespace ns3::innet

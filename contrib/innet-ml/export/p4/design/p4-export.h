@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef INNET_P4_EXPORT_H
+#define INNET_P4_EXPORT_H
+
+#include "ns3/innet-document.h"
+#include "ns3/innet-output-folder.h"
+
+namespace ns3::innet
+{
+
+/**
+ * Writes the switches of a design: each program as P4, each switch's entries, the topology, and a
+ * page on how to load them. A program that does not fit the target is refused with a FitError.
+ * @param design All of design.json; it must have the section "switches".
+ * @param target "bmv2", "tofino" or "tofino2".
+ * @param folder Takes the files.
+ * @return Notices for the user.
+ */
+std::vector<std::string> ExportP4(const Document& design,
+                                  const std::string& target,
+                                  OutputFolder& folder);
+
+} // namespace ns3::innet
+
+#endif // INNET_P4_EXPORT_H

@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "nesoi-weights.h"
+
+#include "nesoi-program.h"
+
+#include "ns3/innet-document.h"
+#include "ns3/innet-encoding.h"
+#include "ns3/innet-error.h"
+#include "ns3/innet-text-file.h"
+#include "ns3/innet-text.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace ns3::innet::nesoi
+{
+namespace
+{
+
+std::vector<double>
+ReadNumbers(const Document& list)
+{
+    std::vector<double> numbers;
+    for (const Document& item : list.GetItems())
+    {
+        numbers.push_back(item.AsReal());
+    }
+    return numbers;
+}
+
+Weights
+ReadJsonWeights(const Document& document)
+{
+    if (document.Has("format"))
+    {
+        document.RequireFormat(1);
+    }
+    Weights weights;
+    for (const Document& source : document.At("layers").GetItems())
+    {
+        source.AllowOnly({"weights", "bias", "name"});
+        LayerWeights& layer = weights.layers.emplace_back();
+        layer.origin = source.Where();
+        for (const Document& row : source.At("weights").GetItems())
+        {
+            layer.rows.push_back(ReadNumbers(row));
+            if (layer.rows.back().size() != layer.rows.front().size())
+            {
+                row.Fail(Concat("this row has ",
+                                layer.rows.back().size(),
+                                " weights, but the first has ",
+                                layer.rows.front().size()));
+            }
+        }
+        layer.bias = source.Has("bias") ? ReadNumbers(source.At("bias"))
+                                        : std::vector<double>(layer.rows.size());
+    }
+    return weights;
+}
+
+void
+CheckValues(const LayerWeights& layer, size_t neurons, size_t inputs)
+{
+    const size_t rows = layer.rows.size();
+    const size_t columns = rows == 0 ? 0 : layer.rows.front().size();
+    if (rows != neurons || columns != inputs)
+    {
+        throw InputError(Concat(
+            layer.origin,
+            ": the program's layer has ",
+            neurons,
+            " neurons of ",
+            inputs,
+            " inputs, but these are ",
+            rows,
+            " rows of ",
+            columns,
+            " weights",
+            rows == inputs && columns == neurons ? "; transpose them, to one row per neuron" : ""));
+    }
+    if (layer.bias.size() != neurons)
+    {
+        throw InputError(Concat(layer.origin,
+                                ": expected a bias for each of ",
+                                neurons,
+                                " neurons, found ",
+                                layer.bias.size()));
+    }
+    for (size_t neuron = 0; neuron < neurons; ++neuron)
+    {
+        const auto finite = [](double value) { return std::isfinite(value); };
+        if (!finite(layer.bias[neuron]) ||
+            !std::all_of(layer.rows[neuron].begin(), layer.rows[neuron].end(), finite))
+        {
+            throw InputError(Concat(layer.origin,
+                                    ": neuron ",
+                                    neuron,
+                                    " has a weight or a bias that is not finite"));
+        }
+    }
+}
+
+bool
+SameActivation(const Hlir& program, const Layer& layer, const LayerWeights& trained)
+{
+    for (int tenth = -80; tenth <= 80; ++tenth)
+    {
+        const double x = tenth / 10.0;
+        const double ours =
+            layer.activation.empty() ? x : CallFunction(program, layer.activation, {x});
+        if (!(std::abs(ours - trained.activation(x)) < 1e-5))
+        {
+            return false;
+        }
+    }
+    return true;
+}
+
+/// No ONNX model starts with a brace or a comment, after any byte-order mark and blanks.
+bool
+LooksLikeJson(const std::string& bytes)
+{
+    const size_t first =
+        bytes.find_first_not_of(std::string_view(" \t\r\n\xef\xbb\xbf\xff\xfe\0", 10));
+    return first != std::string::npos &&
+           std::string_view("{[/").find(bytes[first]) != std::string_view::npos;
+}
+
+} // namespace
+
+Weights
+ReadWeights(const std::string& path, const Hlir& program, const NeuralNetwork& network)
+{
+    const std::string bytes = ReadBinaryFile(path);
+    const bool isJson = LooksLikeJson(bytes) || EndsWith(ToLower(path), ".json");
+    Weights weights =
+        isJson ? ReadJsonWeights(ParseJson(DecodeText(bytes, path), path)) : ParseOnnx(bytes, path);
+    if (weights.layers.size() + 1 != network.layers.size())
+    {
+        throw InputError(path,
+                         0,
+                         Concat("has ",
+                                weights.layers.size(),
+                                " dense layers, but network ",
+                                Quote(network.name),
+                                " has ",
+                                network.layers.size() - 1));
+    }
+    for (size_t i = 0; i < weights.layers.size(); ++i)
+    {
+        const LayerWeights& trained = weights.layers[i];
+        const Layer& layer = network.layers[i + 1];
+        CheckValues(trained, layer.size, network.layers[i].size);
+        if (!trained.activation || SameActivation(program, layer, trained))
+        {
+            continue;
+        }
+        const std::string conflict =
+            Concat(trained.origin,
+                   " has ",
+                   trained.activationName,
+                   " where the program has ",
+                   layer.activation.empty() ? "no activation" : Quote(layer.activation));
+        if (i + 1 < weights.layers.size())
+        {
+            FailAt(program, layer.at, conflict);
+        }
+        weights.notices.push_back(conflict + "; the last layer follows the program");
+    }
+    return weights;
+}
+
+Weights
+MakeRandomWeights(const NeuralNetwork& network, const Samples& samples, std::mt19937_64& random)
+{
+    // Not std::uniform_real_distribution, whose values differ between standard libraries.
+    const auto draw = [&] { return std::ldexp(static_cast<double>(random() >> 11), -52) - 1; };
+    std::vector<double> magnitudes(network.layers.front().size, 1);
+    for (const std::vector<double>& row : samples.rows)
+    {
+        std::transform(row.begin(),
+                       row.end(),
+                       magnitudes.begin(),
+                       magnitudes.begin(),
+                       [](double x, double most) { return std::max(std::abs(x), most); });
+    }
+    Weights weights;
+    for (size_t i = 1; i < network.layers.size(); ++i)
+    {
+        LayerWeights& layer = weights.layers.emplace_back();
+        layer.origin = "random weights";
+        const double bound =
+            std::sqrt(6.0 / static_cast<double>(magnitudes.size())); // He et al., 2015
+        for (size_t neuron = 0; neuron < network.layers[i].size; ++neuron)
+        {
+            std::vector<double>& row = layer.rows.emplace_back();
+            for (const double magnitude : magnitudes)
+            {
+                row.push_back(draw() * bound / magnitude);
+            }
+            layer.bias.push_back((draw() + 0.5) /
+                                 2); // mostly above 0, so that few neurons are dead
+        }
+        magnitudes.assign(network.layers[i].size, 1);
+    }
+    return weights;
+}
+
+} // namespace ns3::innet::nesoi

@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#ifndef NESOI_WEIGHTS_H
+#define NESOI_WEIGHTS_H
+
+#include "nesoi-samples.h"
+
+#include <functional>
+
+namespace ns3::innet::nesoi
+{
+
+/// The trained values of one dense layer.
+struct LayerWeights
+{
+    std::vector<std::vector<double>> rows; ///< A row for each neuron, a weight for each input
+    std::vector<double> bias;              ///< One for each neuron
+    std::string origin;                    ///< Where it was read, for messages
+    std::string activationName; ///< What follows the layer in its file, if the format says
+    std::function<double(double)> activation; ///< The same, to compare with the program's
+};
+
+/// The trained values of a network.
+struct Weights
+{
+    std::vector<LayerWeights> layers; ///< The input layer has none
+    std::vector<std::string> notices; ///< What the user should hear
+};
+
+/// Reads ONNX or JSON, told apart by content, and checks it against @p network.
+Weights ReadWeights(const std::string& path, const Hlir& program, const NeuralNetwork& network);
+
+/**
+ * Reads a chain of dense layers from ONNX. Scaling, shifting and batch normalisation are folded
+ * into the layers, and what only turns the last one's outputs into a class is left out.
+ * @param bytes the model
+ * @param path its file, for messages and for tensors that are stored beside it
+ */
+Weights ParseOnnx(const std::string& bytes, const std::string& path);
+
+/// @return weights that keep each layer's values near 1 for inputs like @p samples
+Weights MakeRandomWeights(const NeuralNetwork& network,
+                          const Samples& samples,
+                          std::mt19937_64& random);
+
+} // namespace ns3::innet::nesoi
+
+#endif // NESOI_WEIGHTS_H

@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "nesoi-helper.h"
+
+#include "ns3/node.h"
+#include "ns3/uinteger.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace ns3::innet
+{
+
+NesoiHelper::NesoiHelper(const nesoi::TrainedModel& model, const nesoi::Deployment& deployment)
+    : m_model(model),
+      m_deployment(deployment)
+{
+}
+
+Ptr<InferenceClient>
+NesoiHelper::Install(const Network& network, Picoseconds jitter)
+{
+    nesoi::RequireFit(m_deployment);
+    std::map<std::string, PisaHelper> helpers; // by target
+    for (const nesoi::Site& site : m_deployment.switches)
+    {
+        PisaHelper& helper =
+            helpers.try_emplace(site.design.target, site.design.target).first->second;
+        // The routes have no loop, but a tour may be longer than the limits that guard against one.
+        helper.SetAttribute("HopLimit", UintegerValue(UINT16_MAX - 1));
+        helper.SetAttribute("MaxPasses", UintegerValue(UINT16_MAX));
+        m_switches.push_back(
+            helper.Install(network, site.node, site.design.program, site.design.entries));
+    }
+    const auto client = CreateObject<InferenceClient>();
+    const NetDeviceContainer& devices = network.GetDevices(m_deployment.host);
+    client->Setup(devices.Get(0), m_model, m_deployment, BoundLatency(network, jitter));
+    network.GetNode(m_deployment.host)->AddApplication(client);
+    return client;
+}
+
+const std::vector<Ptr<PisaSwitch>>&
+NesoiHelper::GetSwitches() const
+{
+    return m_switches;
+}
+
+Document
+NesoiHelper::Describe() const
+{
+    std::vector<pisa::SwitchDesign> designs;
+    designs.reserve(m_deployment.switches.size());
+    for (const nesoi::Site& site : m_deployment.switches)
+    {
+        designs.push_back(site.design);
+    }
+    return pisa::DescribeSwitches(designs);
+}
+
+Picoseconds
+NesoiHelper::BoundLatency(const Network& network, Picoseconds jitter) const
+{
+    constexpr double LONGEST = 100.0 * SECOND;
+    const bool tour = m_deployment.sums == nesoi::SumsIn::PACKET;
+    const std::vector<nesoi::Layer>& layers = m_model.network.layers;
+    double slowest = HUGE_VAL; // bits a picosecond
+    double delay = 0;
+    for (const TopologyLink& link : m_deployment.topology.GetLinks())
+    {
+        slowest = std::min(slowest, static_cast<double>(link.spec.rate) / SECOND);
+        delay = std::max<double>(delay, link.spec.delay);
+    }
+    double pipeline = 0;
+    double radius = 1;
+    double routes = 1;
+    for (size_t i = 0; i < m_switches.size(); ++i)
+    {
+        const PisaChip& chip = m_switches[i]->GetChip();
+        const nesoi::Site& site = m_deployment.switches[i];
+        pipeline = std::max<double>(pipeline, chip.ingressLatency + chip.egressLatency);
+        slowest = std::min(slowest, static_cast<double>(chip.loopbackRate) / SECOND);
+        radius = std::max<double>(radius,
+                                  network.GetRoutes()
+                                      .GetDistance(site.node, m_deployment.switches.front().node)
+                                      .value_or(0));
+        routes += site.routes.size();
+    }
+    double neurons = 0;
+    double widest = 0;
+    for (const nesoi::Layer& layer : layers)
+    {
+        neurons += layer.size;
+        widest = std::max<double>(widest, layer.size);
+    }
+    const double sampleBytes = nesoi::PacketFormat(m_model, m_deployment).Pack(0, 1).front().size();
+    const double frameTime =
+        8 * (sampleBytes + 84 + (tour ? 8 * widest : 0)) / slowest; // 84: padding and framing
+    const double hops = tour ? routes : 2 * radius * (layers.size() + 1);
+    // At worst, every packet of every sample in flight crosses one link.
+    const double queueing =
+        m_deployment.slots * (tour ? m_deployment.groups.size() + 1 : 2 * neurons) * frameTime;
+    return static_cast<Picoseconds>(
+        std::min(2 * (hops * (delay + jitter + pipeline + frameTime) + queueing), LONGEST));
+}
+
+} // namespace ns3::innet
