@@ -1,0 +1,318 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "agent-site.h"
+
+#include "agent-gpu.h"
+
+#include "ns3/innet-flags.h"
+#include "ns3/innet-profile.h"
+#include "ns3/innet-text.h"
+#include "ns3/opal-host-agent.h"
+#include "ns3/opal-nic-agent.h"
+#include "ns3/qtaccel-endpoint.h"
+
+namespace ns3::innet
+{
+
+namespace
+{
+
+constexpr int64_t STREAMS_PER_AGENT = 8;
+constexpr uint32_t GPU_QUEUE = 65536;
+
+/// Tile-coded Sarsa: on a NIC, a host or a GPU.
+class TiledAgent : public SiteAgent
+{
+  public:
+    TiledAgent(const Ptr<OpalAgent>& agent, const AgentDesign& design, int64_t stream)
+        : SiteAgent(*agent, design),
+          m_agent(agent)
+    {
+        agent->Load(MakeTiledConfig(design));
+        agent->AssignStreams(stream);
+    }
+
+    std::vector<int32_t> GetPolicy() const override
+    {
+        return m_agent->GetModel().GetConfig().policy;
+    }
+
+  private:
+    void LoadPolicy(const std::vector<int32_t>& policy) override
+    {
+        OpalConfig config = m_agent->GetModel().GetConfig();
+        config.policy = policy;
+        m_agent->Load(config);
+    }
+
+    Ptr<OpalAgent> m_agent;
+};
+
+/// Tile-coded Sarsa on a GPU that it shares.
+class BatchedAgent : public TiledAgent
+{
+  public:
+    BatchedAgent(GpuAgentServer& server,
+                 const OpalBuild& build,
+                 const AgentDesign& design,
+                 int64_t stream)
+        : TiledAgent(CreateObject<GpuAgent>(server, build), design, stream),
+          m_server(server)
+    {
+    }
+
+  private:
+    /// Other agents' states keep the GPU busy too. One on its way, or waiting for a batch, does
+    /// not.
+    Picoseconds GetBusyTime() const override
+    {
+        return m_server.GetBusyTime();
+    }
+
+    const GpuAgentServer& m_server;
+};
+
+/// A Q table on an FPGA.
+class TableAgent : public SiteAgent
+{
+  public:
+    TableAgent(const Ptr<QtaccelEndpoint>& endpoint, const AgentDesign& design)
+        : SiteAgent(*endpoint, design),
+          m_fpga(endpoint),
+          m_design(design)
+    {
+        endpoint->GetAgent().SetLearning(design.mode == AgentMode::LEARN);
+    }
+
+    std::vector<int32_t> GetPolicy() const override
+    {
+        const QtaccelTables& tables = m_fpga->GetAgent().GetTables();
+        const int32_t* first = tables.GetRow(0);
+        return {first, first + size_t{tables.GetStates()} * tables.GetActions()};
+    }
+
+  private:
+    void LoadPolicy(const std::vector<int32_t>& policy) override
+    {
+        QtaccelAgent& agent = m_fpga->GetAgent();
+        const FixedFormat format = agent.GetSettings().learning.format;
+        const uint32_t actions = m_design.space.actions;
+        for (uint32_t i = 0; i < policy.size(); ++i)
+        {
+            agent.GetTables().Store(i / actions, i % actions, format.Saturate(policy[i]), true);
+        }
+    }
+
+    /// QTAccel's epsilon is a register, which does not decay by itself.
+    void Prepare() override
+    {
+        const double left = 1 - static_cast<double>(GetActions()) / (m_design.exploreActions + 1.0);
+        const double fixed = m_design.mode == AgentMode::RANDOM ? 1 : 0;
+        m_fpga->GetAgent().SetEpsilon(m_design.mode == AgentMode::LEARN ? m_design.epsilon * left
+                                                                        : fixed);
+    }
+
+    Ptr<QtaccelEndpoint> m_fpga;
+    AgentDesign m_design;
+};
+
+} // namespace
+
+void
+SiteOptions::AddFlags(Flags& flags)
+{
+    flags.AddChoice("site",
+                    "Where agents run",
+                    site,
+                    {{"nic", Site::NIC},
+                     {"fpga", Site::FPGA},
+                     {"host", Site::HOST},
+                     {"vnf", Site::VNF},
+                     {"gpu", Site::GPU}});
+    flags.AddInput("profile",
+                   "The site's device, by name or as a file; auto is its usual one",
+                   profile);
+    flags.Add("batch", "States that start the GPU", batch).Range(1, GPU_QUEUE);
+    flags.AddDuration("batch-wait", "Wait after which fewer states start the GPU", batchWait)
+        .Range(0, SECOND);
+    flags.AddDuration("control-delay", "Time to the controller, one way", controlDelay)
+        .Range(0, SECOND);
+}
+
+std::string
+SiteOptions::GetProfile() const
+{
+    if (profile != "auto")
+    {
+        return profile;
+    }
+    if (site == Site::FPGA || site == Site::GPU)
+    {
+        return site == Site::FPGA ? "xcvu13p" : "gt640";
+    }
+    return GetDefaultProfile(site == Site::NIC ? SmartNic::GetTypeId() : HostCpu::GetTypeId());
+}
+
+SiteAgent::SiteAgent(AgentEndpoint& endpoint, const AgentDesign& design)
+    : m_endpoint(endpoint),
+      m_dimensions(design.space.mins.size()),
+      m_learns(design.mode == AgentMode::LEARN)
+{
+    endpoint.SetActionCallback([this](const AgentAction& answer) {
+        ++m_actions;
+        if (m_onAction)
+        {
+            m_onAction(answer.action, answer.tag);
+        }
+    });
+    endpoint.SetDoneCallback([this] {
+        Account();
+        ++m_done;
+    });
+}
+
+void
+SiteAgent::SetActionCallback(ActionCallback callback)
+{
+    m_onAction = std::move(callback);
+}
+
+bool
+SiteAgent::Ask(const std::vector<double>& state, double reward, int32_t key, uint64_t tag)
+{
+    if (state.size() != m_dimensions)
+    {
+        throw InputError(Concat("a state needs ", m_dimensions, " values, not ", state.size()));
+    }
+    Prepare();
+    // Without its reward, the state would be learned from with an older one.
+    if (m_learns && !Submit(EncodeReward({AGENT_FORMAT.FromDouble(reward), key}, AGENT_FORMAT)))
+    {
+        return false;
+    }
+    StateVector values = Quantise(state, AGENT_FORMAT);
+    values.push_back(key);
+    return Submit(EncodeState(values, AGENT_FORMAT), tag);
+}
+
+bool
+SiteAgent::Submit(const AgentPayload& payload, uint64_t tag)
+{
+    Account();
+    const bool taken = m_endpoint.Submit(payload, tag);
+    ++(taken ? m_accepted : m_drops);
+    return taken;
+}
+
+void
+SiteAgent::SetPolicy(const std::vector<int32_t>& policy)
+{
+    if (const size_t size = GetPolicy().size(); policy.size() != size)
+    {
+        throw InputError(Concat("the agent's policy has ", size, " values, not ", policy.size()));
+    }
+    LoadPolicy(policy);
+}
+
+uint64_t
+SiteAgent::GetAccepted() const
+{
+    return m_accepted;
+}
+
+uint64_t
+SiteAgent::GetDone() const
+{
+    return m_done;
+}
+
+uint64_t
+SiteAgent::GetDrops() const
+{
+    return m_drops;
+}
+
+uint64_t
+SiteAgent::GetActions() const
+{
+    return m_actions;
+}
+
+Picoseconds
+SiteAgent::GetTimePerDecision() const
+{
+    return m_actions == 0 ? 0 : GetBusyTime() / static_cast<Picoseconds>(m_actions);
+}
+
+Picoseconds
+SiteAgent::GetBusyTime() const
+{
+    return m_busy;
+}
+
+void
+SiteAgent::Account()
+{
+    const Picoseconds now = NowPicoseconds();
+    m_busy += m_accepted > m_done ? now - m_accounted : 0;
+    m_accounted = now;
+}
+
+AgentFactory::AgentFactory(SiteOptions options, int64_t stream)
+    : m_options(std::move(options)),
+      m_stream(stream)
+{
+    if (m_options.site == Site::GPU)
+    {
+        const BatchLimits limits{m_options.batch, m_options.batchWait, GPU_QUEUE};
+        m_gpu = std::make_unique<GpuAgentServer>(GpuDevice(ReadProfile(GpuDevice::KIND)),
+                                                 limits,
+                                                 m_options.controlDelay);
+    }
+}
+
+AgentFactory::~AgentFactory() = default;
+
+Document
+AgentFactory::ReadProfile(const std::string& kind) const
+{
+    return WithContext("--profile", [&] { return LoadProfile(m_options.GetProfile(), kind); });
+}
+
+std::unique_ptr<SiteAgent>
+AgentFactory::Create(const AgentDesign& design, OpalDesign firmware)
+{
+    const int64_t stream = std::exchange(m_stream, m_stream + STREAMS_PER_AGENT);
+    const OpalBuild oneProcess = MakeTiledBuild(design, OpalDesign::IND, 1);
+    if (m_options.site == Site::GPU)
+    {
+        return std::make_unique<BatchedAgent>(*m_gpu, oneProcess, design, stream);
+    }
+    if (m_options.site == Site::FPGA)
+    {
+        const auto seeds = CreateObject<UniformRandomVariable>();
+        seeds->SetStream(stream);
+        const FpgaProfile profile =
+            WithContext("--profile", [&] { return LoadFpgaProfile(m_options.GetProfile()); });
+        const auto settings = MakeTableSettings(design, seeds->GetInteger(1, INT32_MAX));
+        return std::make_unique<TableAgent>(CreateObject<QtaccelEndpoint>(settings, profile),
+                                            design);
+    }
+    Ptr<OpalAgent> agent;
+    if (m_options.site == Site::NIC)
+    {
+        const auto nic = CreateObject<SmartNic>();
+        nic->SetProfile(ReadProfile("nic"));
+        const uint32_t workers = CountIslandWorkers(nic->GetChip().GetProfile(), firmware);
+        agent = CreateObject<OpalNicAgent>(nic, MakeTiledBuild(design, firmware, workers));
+    }
+    else
+    {
+        const auto cpu = CreateObject<HostCpu>();
+        cpu->SetProfile(ReadProfile("host"));
+        agent = CreateObject<OpalHostAgent>(cpu, oneProcess, m_options.site == Site::VNF);
+    }
+    return std::make_unique<TiledAgent>(agent, design, stream);
+}
+
+} // namespace ns3::innet
