@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef CALIBRATE_PROBLEM_H
+#define CALIBRATE_PROBLEM_H
+
+#include "ns3/innet-document.h"
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace ns3::innet
+{
+
+/// A number of a profile that a fit may change.
+struct FitCost
+{
+    std::string key;   ///< Its path, such as "cycles.divide".
+    double low{0};     ///< The least that is physically plausible; above 0.
+    double high{0};    ///< The most.
+    bool whole{false}; ///< Whether the model takes whole numbers only.
+};
+
+/// One measured figure.
+struct FitPoint
+{
+    std::string label;  ///< What was measured, with its unit.
+    double measured{0}; ///< Above 0, since errors are relative.
+    /// The settings that it was measured at, by column. --leave-out groups points by these.
+    std::map<std::string, std::string> settings;
+};
+
+/// Measurements, the costs that are to explain them, and the model that leads from one to the
+/// other.
+struct FitProblem
+{
+    std::vector<FitCost> costs;   ///< Physical costs: never one for each configuration.
+    std::vector<FitPoint> points; ///< The measurements.
+    /// Keys of the profile that the measurements state outright, with their values.
+    std::vector<Document::Member> given;
+    /// Simulates every point, in order, on a device with this profile.
+    std::function<std::vector<double>(const Document& profile)> predict;
+};
+
+/// How profiles of one kind are fitted.
+struct Calibration
+{
+    std::string kind;    ///< The profile's kind.
+    std::string columns; ///< What its CSV holds, for --help.
+    /// Reads the measurements. The path is empty if the user gave none.
+    FitProblem (*read)(const Document& profile, const std::string& csvPath);
+};
+
+/// @return every kind of profile that can be fitted
+const std::vector<Calibration>& GetCalibrations();
+
+/// A NIC, from timings of OPaL's benchmark.
+FitProblem ReadNicProblem(const Document& profile, const std::string& csvPath);
+
+/// A GPU, from flow rates of the worst-fit scheduler: with no file, the published ones.
+FitProblem ReadGpuProblem(const Document& profile, const std::string& csvPath);
+
+/// A processor core, likewise.
+FitProblem ReadScalarCpuProblem(const Document& profile, const std::string& csvPath);
+
+} // namespace ns3::innet
+
+#endif // CALIBRATE_PROBLEM_H

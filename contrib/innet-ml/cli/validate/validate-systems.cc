@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "validate-systems.h"
+
+namespace ns3::innet
+{
+
+const std::vector<Validation>&
+GetValidations()
+{
+    static const std::vector<Validation> validations{
+        {"opal", "OPaL on the NFP-6480 SmartNIC, and on hosts", ValidateOpal},
+        {"controller", "Worst-fit flow scheduling on a GPU and a CPU", ValidateController},
+        {"qtaccel", "QTAccel on the XCVU13P FPGA", ValidateQtaccel},
+    };
+    return validations;
+}
+
+} // namespace ns3::innet
