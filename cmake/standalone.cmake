@@ -125,5 +125,6 @@ include(${CMAKE_CURRENT_LIST_DIR}/library.cmake)
 # Inside another project, as by FetchContent, only what that project links is built.
 if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
   include(${CMAKE_CURRENT_LIST_DIR}/tests.cmake)
+  include(${CMAKE_CURRENT_LIST_DIR}/fuzz.cmake)
   include(${CMAKE_CURRENT_LIST_DIR}/install.cmake)
 endif()
