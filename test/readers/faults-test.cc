@@ -64,6 +64,10 @@ class Faults : public testing::Test
     {
         const std::string tool = GetProgram("innet");
         const pid_t pid = fork();
+        if (pid < 0)
+        {
+            return 0; // To kill(), -1 would mean every process.
+        }
         if (pid == 0)
         {
             setpgid(0, 0);
