@@ -3,7 +3,7 @@
 #include "net-ethernet-helper.h"
 
 #include "ns3/innet-error.h"
-#include "ns3/innet-output-file.h"
+#include "ns3/net-capture-writer.h"
 #include "ns3/net-ethernet-channel.h"
 #include "ns3/net-ethernet-device.h"
 #include "ns3/net-headers.h"
@@ -20,33 +20,22 @@ namespace ns3::innet
 namespace
 {
 
-constexpr uint32_t LINK_TYPE_ETHERNET = 1;
 constexpr uint32_t SNAP_LENGTH = 262'144; ///< tcpdump's default, above Frame::MAX_BYTES
 
-/// A pcap file with nanoseconds. ns-3's PcapFile loses the end of a capture to a full disk unseen.
+/// Writes what a device's sniffer sees.
 class CaptureFile : public SimpleRefCount<CaptureFile>
 {
   public:
     explicit CaptureFile(const std::string& path)
-        : m_file(path)
+        : m_file(path, SNAP_LENGTH)
     {
-        constexpr uint32_t MAGIC = 0xa1b2'3c4d;
-        constexpr uint32_t VERSION_2_4 = 4 << 16 | 2;
-        WriteWords({MAGIC, VERSION_2_4, 0, 0, SNAP_LENGTH, LINK_TYPE_ETHERNET});
     }
 
     void Add(Ptr<const Packet> frame)
     {
-        constexpr int64_t SECOND_NS = 1'000'000'000;
-        const int64_t now = Simulator::Now().GetNanoSeconds();
-        const uint32_t size = frame->GetSize();
-        WriteWords({static_cast<uint32_t>(now / SECOND_NS),
-                    static_cast<uint32_t>(now % SECOND_NS),
-                    size,
-                    size});
-        m_bytes.resize(size);
-        frame->CopyData(reinterpret_cast<uint8_t*>(m_bytes.data()), size);
-        m_file.Write(m_bytes);
+        m_bytes.resize(frame->GetSize());
+        frame->CopyData(m_bytes.data(), frame->GetSize());
+        m_file.Add(Simulator::Now().GetNanoSeconds(), m_bytes);
     }
 
     void Close()
@@ -55,22 +44,8 @@ class CaptureFile : public SimpleRefCount<CaptureFile>
     }
 
   private:
-    /// Writes them with the low byte first.
-    void WriteWords(std::initializer_list<uint32_t> words)
-    {
-        m_bytes.clear();
-        for (const uint32_t word : words)
-        {
-            for (int shift = 0; shift < 32; shift += 8)
-            {
-                m_bytes += static_cast<char>(word >> shift);
-            }
-        }
-        m_file.Write(m_bytes);
-    }
-
-    OutputFile m_file;
-    std::string m_bytes; ///< kept, so that a frame needs no new memory
+    CaptureWriter m_file;
+    std::vector<uint8_t> m_bytes; ///< kept, so that a frame needs no new memory
 };
 
 /// Writes "EVENT SECONDS DEVICE SOURCE > DESTINATION type ETHERTYPE length BYTES".

@@ -3,8 +3,8 @@
 #ifndef OPAL_CAPTURE_H
 #define OPAL_CAPTURE_H
 
-#include "ns3/innet-output-file.h"
 #include "ns3/innet-quantity.h"
+#include "ns3/net-capture-writer.h"
 #include "ns3/rl-packet.h"
 
 namespace ns3::innet
@@ -24,10 +24,7 @@ class AgentCaptureWriter
     void Close();
 
   private:
-    /// Write @p bytes.
-    void Append(const std::vector<uint8_t>& bytes);
-
-    OutputFile m_file; ///< The capture.
+    CaptureWriter m_file; ///< The capture.
 };
 
 /**
