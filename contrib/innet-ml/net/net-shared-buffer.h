@@ -32,15 +32,25 @@ class SharedBuffer
     /// @return the bytes in use at @p instant, which is no earlier than that of the last Send()
     uint64_t GetUsed(Picoseconds instant);
 
+    /// @return whether, with @p used bytes taken, a queue of @p queued may take @p bytes more
+    static bool Admits(uint64_t capacity,
+                       double alpha,
+                       uint64_t used,
+                       uint64_t queued,
+                       uint32_t bytes)
+    {
+        return used + bytes <= capacity &&
+               (alpha == 0 ||
+                static_cast<double>(queued) < alpha * static_cast<double>(capacity - used));
+    }
+
   private:
     friend class TransmitQueue;
 
     /// @return whether a queue of @p queued bytes may take @p bytes more, going by m_used
     bool HasRoom(uint64_t queued, uint32_t bytes) const
     {
-        return m_used + bytes <= m_capacity &&
-               (m_alpha == 0 ||
-                static_cast<double>(queued) < m_alpha * static_cast<double>(m_capacity - m_used));
+        return Admits(m_capacity, m_alpha, m_used, queued, bytes);
     }
 
     uint64_t m_capacity;                  ///< the memory in bytes

@@ -3,6 +3,7 @@
 #include "pisa-egress-queues.h"
 
 #include "ns3/net-schedule.h"
+#include "ns3/net-shared-buffer.h"
 
 namespace ns3::innet
 {
@@ -44,9 +45,7 @@ PisaEgressQueues::Enter(Waiting waiting)
 {
     Queue& queue = m_queues[waiting.port];
     const uint32_t bytes = FramedBytes(waiting.packet.size);
-    const double threshold = m_alpha * static_cast<double>(m_capacity - m_used);
-    if (queue.busy && (m_used + bytes > m_capacity ||
-                       (m_alpha != 0 && static_cast<double>(queue.bytes) >= threshold)))
+    if (queue.busy && !SharedBuffer::Admits(m_capacity, m_alpha, m_used, queue.bytes, bytes))
     {
         m_dropper(waiting);
         return;
