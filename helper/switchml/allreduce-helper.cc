@@ -81,7 +81,7 @@ AllReduceHelper::BuildProgram(uint32_t slots)
 {
     m_plan.settings.slots = slots;
     m_program = std::make_shared<const pisa::Program>(m_algorithm.MakeProgram(m_plan));
-    m_fit = pisa::FitProgram(*m_program, m_switches.GetTarget());
+    m_fit = m_switches.GetFit(m_program);
 }
 
 void

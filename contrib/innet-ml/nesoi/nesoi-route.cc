@@ -152,9 +152,16 @@ RouteMulticast(const NeuralNetwork& network, Deployment& deployment)
         }
     }
     Router router(deployment);
+    std::optional<size_t> routed; // the group that `tree` is for
+    Tree tree;
     for (const auto& [source, group] : senders)
     {
-        router.Enter(source, router.FromGroup(group, groupsOf[deployment.groups[group].layer + 1]));
+        if (routed != group)
+        {
+            tree = router.FromGroup(group, groupsOf[deployment.groups[group].layer + 1]);
+            routed = group;
+        }
+        router.Enter(source, tree);
     }
     for (const auto& [part, readers] : readersOf)
     {

@@ -194,21 +194,25 @@ Id
 ResolveName(const std::vector<std::string>& names, const std::string& name, const std::string& noun)
 {
     std::vector<Id> endings;
-    std::vector<std::string> suggestions = names;
+    const std::string ending = "." + name;
     for (Id id = 0; id < names.size(); ++id)
     {
         if (names[id] == name)
         {
             return id;
         }
-        if (EndsWith(names[id], "." + name))
+        if (EndsWith(names[id], ending))
         {
             endings.push_back(id);
         }
-        suggestions.push_back(names[id].substr(names[id].rfind('.') + 1));
     }
     if (endings.empty())
     {
+        std::vector<std::string> suggestions = names;
+        for (const std::string& full : names)
+        {
+            suggestions.push_back(full.substr(full.rfind('.') + 1));
+        }
         FailUnknownName(noun, name, suggestions);
     }
     if (endings.size() > 1)
