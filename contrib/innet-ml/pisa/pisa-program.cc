@@ -103,6 +103,12 @@ HeaderWidth(const Program& program, Id header)
     return width;
 }
 
+uint32_t
+CellBits(const Register& reg)
+{
+    return reg.type.width * (reg.paired ? 2 : 1);
+}
+
 Expr
 FieldExpr(const Program& program, Id field)
 {
@@ -161,6 +167,14 @@ ForEachExpr(const Expr& expr, const std::function<void(const Expr&)>& visit)
     {
         ForEachExpr(arg, visit);
     }
+}
+
+size_t
+CountNodes(const Expr& expr)
+{
+    size_t nodes = 0;
+    ForEachExpr(expr, [&nodes](const Expr& /* node */) { ++nodes; });
+    return nodes;
 }
 
 void

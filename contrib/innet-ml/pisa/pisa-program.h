@@ -437,6 +437,8 @@ Id FindField(const Program& program, const std::string& fullName);
 std::string FieldName(const Program& program, Id field);
 /// @return the bits of all fields of @p header, a varbit at its largest
 uint32_t HeaderWidth(const Program& program, Id header);
+/// @return the bits of a cell of @p reg, with both halves of a pair
+uint32_t CellBits(const Register& reg);
 /// @return an expression for all lanes of @p field
 Expr FieldExpr(const Program& program, Id field);
 /// @return whether @p op is one of the six comparisons
@@ -454,6 +456,8 @@ bool SameType(const Type& a, const Type& b);
 
 /// Calls @p visit on @p expr and on all expressions inside it, parents first.
 void ForEachExpr(const Expr& expr, const std::function<void(const Expr&)>& visit);
+/// @return how many expressions ForEachExpr() visits
+size_t CountNodes(const Expr& expr);
 /// Calls @p visit on all statements of @p block and its branches, in order; enters no action.
 void ForEachStatement(const Block& block, const std::function<void(const Statement&)>& visit);
 

@@ -206,7 +206,7 @@ class CommandWriter
         for (const P4Cell& cell : ResolveCells(m_layout, m_entries))
         {
             const Register& reg = m_layout.program.registers[cell.reg];
-            const uint32_t bits = reg.type.width * (reg.paired ? 2 : 1);
+            const uint32_t bits = CellBits(reg);
             const Value whole = reg.paired && bits <= 64
                                     ? cell.high.Word() << reg.type.width | cell.low.Word()
                                     : cell.low;

@@ -345,7 +345,7 @@ class V1ModelWriter : public P4Writer
     /// unsigned, since BMv2 reads a negative one back as a large positive number.
     static std::string CellType(const Register& reg)
     {
-        return ToString(Type(reg.paired ? 2 * reg.type.width : reg.type.width));
+        return ToString(Type(CellBits(reg)));
     }
 
     static const char* MeterType(const Meter& meter)

@@ -121,12 +121,7 @@ class PathWalker
             copy = Resolve(statement.args[0]);
         }
         NoteWrites(TouchesOf(m_program, statement));
-        size_t nodes = 0;
-        if (copy)
-        {
-            ForEachExpr(*copy, [&](const Expr&) { ++nodes; });
-        }
-        if (copy && nodes <= MOST_INDEX_NODES && !Contains(*copy, Op::RANDOM))
+        if (copy && CountNodes(*copy) <= MOST_INDEX_NODES && !Contains(*copy, Op::RANDOM))
         {
             m_copies[statement.targets[0].id] = copy;
         }

@@ -117,7 +117,7 @@ class AluChecker
             Fail("rules.cell_bits",
                  Concat("has cells of ", width, " bits; they must have 1, 8, 16, 32 or 64"));
         }
-        const uint32_t cellBits = width * (m_register.paired ? 2 : 1);
+        const uint32_t cellBits = CellBits(m_register);
         const MemoryShape& shape = m_fit.target.memory;
         const uint64_t most =
             uint64_t{m_limits.blocks} * shape.sramWords * shape.sramBits / cellBits;
@@ -415,7 +415,7 @@ CheckRegisters(const Program& program, Fit& fit)
     for (Id id = 0; id < program.registers.size(); ++id)
     {
         const Register& reg = program.registers[id];
-        const uint32_t bits = reg.type.width * (reg.paired ? 2 : 1);
+        const uint32_t bits = CellBits(reg);
         if (!actions[id].empty() && bits > fit.target.rules.cellBits)
         {
             Refuse(fit,

@@ -57,11 +57,6 @@ FitProgram(const Program& program, const Target& target)
         SeparateDestinations(lowered);
         CheckAccesses(lowered, true, refused, fit);
     }
-    else
-    {
-        // With no ALU to run on, nothing ties the accesses of a register to one stage.
-        refused.assign(refused.size(), true);
-    }
     CheckAggregations(lowered, fit);
     CheckRegisters(lowered, fit);
     CheckOperations(lowered, fit);

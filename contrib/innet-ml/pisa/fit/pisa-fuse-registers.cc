@@ -160,19 +160,11 @@ class Fuser
     void FuseRoot(Block& block, const std::vector<const Block*>& after)
     {
         m_readAfter.assign(m_program.fields.size(), false);
-        Touches touches;
+        Touches touches = TouchesOfUpdates(m_program);
         for (const Block* later : after)
         {
             const Touches more = TouchesOf(m_program, *later);
             touches.insert(touches.end(), more.begin(), more.end());
-        }
-        for (const Checksum& checksum : m_program.updatedChecksums)
-        {
-            AddTouches(m_program, checksum.condition, Touch::OPERAND, touches);
-            for (const Expr& input : checksum.inputs)
-            {
-                AddTouches(m_program, input, Touch::OPERAND, touches);
-            }
         }
         for (const Touch& touch : touches)
         {
@@ -429,12 +421,9 @@ class Fuser
             for (size_t i = first; i < later->size(); ++i)
             {
                 const Statement& statement = (*later)[i];
-                for (const Touch& touch : TouchesOf(m_program, Block{statement}))
+                if (Reads(TouchesOf(m_program, Block{statement}), field))
                 {
-                    if (touch.field == field && !touch.Writes())
-                    {
-                        return true;
-                    }
+                    return true;
                 }
                 if (!statement.targets.empty() && statement.targets[0].op == Op::FIELD &&
                     statement.targets[0].id == field)

@@ -121,23 +121,6 @@ IsKnownOnlyToIngress(Id field)
     return field == INGRESS_PORT || field == INGRESS_GLOBAL_TIMESTAMP || field == CHECKSUM_ERROR;
 }
 
-/// @return what the checksum updates read and write
-Touches
-TouchesOfUpdates(const Program& program)
-{
-    Touches touches;
-    for (const Checksum& checksum : program.updatedChecksums)
-    {
-        AddTouches(program, checksum.condition, Touch::OPERAND, touches);
-        AddTouches(program, FieldExpr(program, checksum.field), Touch::WRITE, touches);
-        for (const Expr& input : checksum.inputs)
-        {
-            AddTouches(program, input, Touch::OPERAND, touches);
-        }
-    }
-    return touches;
-}
-
 } // namespace
 
 void

@@ -22,9 +22,7 @@ Unknown(Type type)
 Expr
 Bounded(Expr expr)
 {
-    size_t nodes = 0;
-    ForEachExpr(expr, [&](const Expr&) { ++nodes; });
-    return nodes > MOST_NODES ? Unknown(expr.type) : std::move(expr);
+    return CountNodes(expr) > MOST_NODES ? Unknown(expr.type) : std::move(expr);
 }
 
 bool

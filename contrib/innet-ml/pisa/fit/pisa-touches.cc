@@ -162,6 +162,22 @@ TouchesOf(const Program& program, const Block& block)
     return out;
 }
 
+Touches
+TouchesOfUpdates(const Program& program)
+{
+    Touches touches;
+    for (const Checksum& checksum : program.updatedChecksums)
+    {
+        AddTouches(program, checksum.condition, Touch::OPERAND, touches);
+        AddTouches(program, FieldExpr(program, checksum.field), Touch::WRITE, touches);
+        for (const Expr& input : checksum.inputs)
+        {
+            AddTouches(program, input, Touch::OPERAND, touches);
+        }
+    }
+    return touches;
+}
+
 bool
 UsesExtern(const Statement& statement)
 {

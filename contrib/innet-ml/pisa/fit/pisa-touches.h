@@ -56,6 +56,9 @@ Touches TouchesOf(const Program& program, const Statement& statement);
 /// @return what @p block does, with all its branches
 Touches TouchesOf(const Program& program, const Block& block);
 
+/// @return what the checksum updates read and write
+Touches TouchesOfUpdates(const Program& program);
+
 /// @return whether @p statement needs an addressed memory or a hash unit, of which a table has one
 bool UsesExtern(const Statement& statement);
 

@@ -19,17 +19,6 @@ constexpr uint64_t MOST_PER_WORD = 5;   ///< entries
 constexpr uint64_t FEWEST_WAYS = 3;     ///< of a hash table
 constexpr uint64_t PROFILE_POINTER_BITS = 16;
 
-uint64_t
-RoundUpToPowerOfTwo(uint64_t number)
-{
-    uint64_t power = 1;
-    while (power < number)
-    {
-        power *= 2;
-    }
-    return power;
-}
-
 /// @return the SRAM blocks of a directly addressed array
 uint64_t
 ArrayBlocks(uint64_t cells, uint64_t bits, const MemoryShape& shape)
@@ -38,7 +27,7 @@ ArrayBlocks(uint64_t cells, uint64_t bits, const MemoryShape& shape)
     {
         return DivideUp(bits, shape.sramBits) * DivideUp(cells, shape.sramWords);
     }
-    return DivideUp(cells * RoundUpToPowerOfTwo(bits), uint64_t{shape.sramWords} * shape.sramBits);
+    return DivideUp(cells << CeilLog2(bits), uint64_t{shape.sramWords} * shape.sramBits);
 }
 
 uint64_t

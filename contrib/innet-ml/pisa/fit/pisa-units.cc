@@ -233,7 +233,7 @@ class UnitBuilder
         if (const Id id = RegisterOf(m_program, statement); id != NONE)
         {
             const Register& reg = m_program.registers[id];
-            const uint32_t bits = reg.type.width * (reg.paired ? 2 : 1);
+            const uint32_t bits = CellBits(reg);
             Share(id,
                   "register " + reg.name,
                   ArrayCost(reg.size, bits, STATEFUL_ALUS, target),
@@ -285,6 +285,7 @@ class UnitBuilder
         {
             AddResources(unit.cost, cost);
         }
+        // With no ALU to run on, nothing ties the accesses of a register to one stage.
         const bool tied = m_fit.target.stateful && (memory >= m_untied.size() || !m_untied[memory]);
         if (users.empty() || (tied && users.back() != m_units.size()))
         {

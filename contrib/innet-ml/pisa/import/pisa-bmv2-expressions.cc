@@ -274,9 +274,7 @@ Bmv2Importer::Candidates
 Bmv2Importer::Index(const Document& stackName, const Expr& index, bool ofUnions) const
 {
     const HeaderStack& stack = m_program.stacks[Lookup(m_stacks, stackName, "stack")];
-    size_t nodes = 0;
-    ForEachExpr(index, [&nodes](const Expr& /* node */) { ++nodes; });
-    if (stack.ofUnions != ofUnions || nodes > MAX_INDEX_NODES)
+    if (stack.ofUnions != ofUnions || CountNodes(index) > MAX_INDEX_NODES)
     {
         Refuse(stackName, "such an index into " + Quote(stack.name));
     }
