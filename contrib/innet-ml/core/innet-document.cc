@@ -247,6 +247,17 @@ Document::GetItems(std::string_view key) const
     return list != nullptr ? list->GetItems() : none;
 }
 
+std::vector<std::string>
+Document::GetTexts(std::string_view key) const
+{
+    std::vector<std::string> texts;
+    for (const Document& item : GetItems(key))
+    {
+        texts.push_back(item.AsText());
+    }
+    return texts;
+}
+
 const std::vector<Document::Member>&
 Document::GetMembers() const
 {

@@ -137,6 +137,9 @@ class Document
     /// @return The items of a map's list under @p key; none if the key is absent.
     const std::vector<Document>& GetItems(std::string_view key) const;
 
+    /// @return Those items as text.
+    std::vector<std::string> GetTexts(std::string_view key) const;
+
     /// @return The members of a map.
     const std::vector<Member>& GetMembers() const;
 

@@ -337,9 +337,7 @@ Flags::RefuseUnknown(const std::string& word, std::vector<std::string> others) c
     }
     const std::string given = word.substr(0, word.find('='));
     const std::string name = given.substr(std::min(given.find_first_not_of('-'), given.size()));
-    std::string hint = Suggest(name, others);
-    hint = hint.empty() ? "; --help lists the flags" : hint.insert(hint.rfind(' ') + 1, "--");
-    throw InputError("unknown flag " + Quote(given) + hint);
+    throw InputError("unknown flag " + Quote(given) + SuggestFlag(name, others));
 }
 
 std::string

@@ -155,20 +155,14 @@ OutputFolder::ListStaged() const
 std::vector<std::string>
 OutputFolder::ListEarlier(const std::string& manifest) const
 {
-    std::vector<std::string> names;
     try
     {
-        const Document earlier = ReadJsonFile(m_path + "/" + manifest);
-        for (const Document& name : earlier.GetItems("files"))
-        {
-            names.push_back(name.AsText());
-        }
+        return ReadJsonFile(m_path + "/" + manifest).GetTexts("files");
     }
     catch (const InputError&)
     {
-        names.clear(); // No earlier result is there.
+        return {}; // No earlier result is there.
     }
-    return names;
 }
 
 void

@@ -234,6 +234,13 @@ Suggest(std::string_view word, const std::vector<std::string>& candidates)
 }
 
 std::string
+SuggestFlag(std::string_view name, const std::vector<std::string>& candidates)
+{
+    std::string hint = Suggest(name, candidates);
+    return hint.empty() ? "; --help lists the flags" : hint.insert(hint.rfind(' ') + 1, "--");
+}
+
+std::string
 FormatColumns(const std::vector<std::vector<std::string>>& rows, std::string_view indent)
 {
     std::vector<std::size_t> widths;

@@ -81,6 +81,9 @@ std::string Join(const std::vector<std::string>& pieces, std::string_view separa
 /// @return "; did you mean X?" for the candidate nearest to @p word, or "" if none is near.
 std::string Suggest(std::string_view word, const std::vector<std::string>& candidates);
 
+/// @return Suggest() for a flag's @p name, with dashes; or if none is near, a pointer to --help.
+std::string SuggestFlag(std::string_view name, const std::vector<std::string>& candidates);
+
 /// @return The rows as lines, with each column as wide as its widest cell.
 std::string FormatColumns(const std::vector<std::vector<std::string>>& rows,
                           std::string_view indent = "  ");

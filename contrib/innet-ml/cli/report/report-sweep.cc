@@ -29,11 +29,7 @@ ReadFactors(const Document& sweep)
     std::vector<Factor> factors;
     for (const Document& axis : sweep.GetItems("swept"))
     {
-        Factor factor{axis.At("name").AsText(), {}, {}, 1};
-        for (const Document& value : axis.GetItems("values"))
-        {
-            factor.values.push_back(value.AsText());
-        }
+        Factor factor{axis.At("name").AsText(), axis.GetTexts("values"), {}, 1};
         for (const Document& number : axis.GetItems("numbers"))
         {
             factor.numbers.push_back(number.AsReal());
@@ -207,13 +203,8 @@ ReportSweep(const std::string& folder, Page& page)
                                                   : "Runs that are not ok");
         page.AddTable(failures, failures[0].size());
     }
-    Words command;
-    for (const Document& word : sweep.GetItems("command"))
-    {
-        command.push_back(word.AsText());
-    }
     page.AddHeading("Repeat this sweep");
-    page.AddCommand(command);
+    page.AddCommand(sweep.GetTexts("command"));
 }
 
 } // namespace ns3::innet::report

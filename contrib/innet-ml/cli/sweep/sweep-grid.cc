@@ -20,17 +20,6 @@ namespace
 
 using Words = std::vector<std::string>;
 
-Words
-ReadWords(const std::vector<Document>& items)
-{
-    Words words;
-    for (const Document& item : items)
-    {
-        words.push_back(item.AsText());
-    }
-    return words;
-}
-
 /// @return The catalogue's entry for a flag or an attribute.
 const Document&
 FindFlag(const Document& catalogue, const std::string& name)
@@ -52,8 +41,7 @@ FindFlag(const Document& catalogue, const std::string& name)
             return flag;
         }
     }
-    std::string hint = Suggest(name, names);
-    hint = hint.empty() ? "; --help lists the flags" : hint.insert(hint.rfind(' ') + 1, "--");
+    const std::string hint = SuggestFlag(name, names);
     throw InputError(
         Concat(catalogue.At("scenario").AsText(), " has no flag ", Quote("--" + name), hint));
 }
@@ -61,7 +49,7 @@ FindFlag(const Document& catalogue, const std::string& name)
 Setting
 ReadSetting(const Document& flag, const std::string& text)
 {
-    const ValueType type{flag.At("kind").AsText(), ReadWords(flag.GetItems("choices"))};
+    const ValueType type{flag.At("kind").AsText(), flag.GetTexts("choices")};
     Setting setting;
     setting.name = flag.At("name").AsText();
     setting.values = WithContext("--" + setting.name, [&] { return ExpandValues(type, text); });
@@ -146,7 +134,7 @@ ReadSettings(const std::vector<Document>& items)
     {
         Setting& setting = settings.emplace_back();
         setting.name = item.At("name").AsText();
-        setting.values = ReadWords(item.GetItems("values"));
+        setting.values = item.GetTexts("values");
         setting.input = item.At("input").AsBool();
         for (const Document& number : item.GetItems("numbers"))
         {
@@ -194,7 +182,7 @@ Grid::Grid(const Document& description)
     m_scenario = description.At("scenario").AsText();
     m_fixed = ReadSettings(description.GetItems("fixed"));
     m_swept = ReadSettings(description.GetItems("swept"));
-    m_seeds = ReadWords(description.GetItems("seeds"));
+    m_seeds = description.GetTexts("seeds");
     CheckSize();
 }
 

@@ -251,14 +251,10 @@ RunSlurmTask(const std::string& batchPath, uint64_t task)
 {
     const Document batch = ReadJsonFile(batchPath);
     const Grid grid(batch);
-    Job job{batch.At("folder").AsText(),
-            {},
-            batch.At("build").AsText(),
-            batch.At("timeout_s").AsReal()};
-    for (const Document& file : batch.GetItems("build_files"))
-    {
-        job.buildFiles.push_back(file.AsText());
-    }
+    const Job job{batch.At("folder").AsText(),
+                  batch.GetTexts("build_files"),
+                  batch.At("build").AsText(),
+                  batch.At("timeout_s").AsReal()};
     Store store(job);
     const auto& runs = batch.GetItems("runs");
     const uint64_t share = batch.At("runs_per_task").AsUnsigned(MAX_RUNS);
