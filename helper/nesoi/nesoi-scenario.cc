@@ -72,9 +72,9 @@ InferenceRecorder::OnAnswer(const InferenceClient::Result& result)
     // Before its last output's clock started, the sample waited for its turn at the host.
     const Picoseconds queueing =
         result.answered - result.sent - result.times.wire - result.times.compute;
-    m_wireUs += static_cast<double>(result.times.wire) / MICROSECOND;
-    m_queueingUs += static_cast<double>(queueing) / MICROSECOND;
-    m_computeUs += static_cast<double>(result.times.compute) / MICROSECOND;
+    m_wireUs += ToMicroseconds(result.times.wire);
+    m_queueingUs += ToMicroseconds(queueing);
+    m_computeUs += ToMicroseconds(result.times.compute);
     m_run.GetLatency().Add(result.sample, result.sent, result.answered);
     m_run.GetThroughput().Add(result.answered);
     m_run.SetProgress(Share(result.sample, m_outputs.size()));

@@ -2,6 +2,7 @@
 #include "nesoi-back-end.h"
 
 #include "ns3/innet-error.h"
+#include "ns3/innet-integer.h"
 #include "ns3/innet-text.h"
 
 #include <algorithm>
@@ -143,8 +144,7 @@ PlaceInOrder(const TrainedModel& model,
         if (given > 0 && !options.neuronsPerSwitch &&
             std::all_of(deployment.switches.begin() + index, deployment.switches.end(), unlimited))
         {
-            most =
-                (most + given - index - 1) / (given - index); // any number fits, so share them out
+            most = DivideUp(most, given - index); // any number fits, so share them out
         }
         const size_t count = packer.CountThatFit(here, placed, most);
         placement.emplace_back(neurons.begin() + placed, neurons.begin() + placed + count);

@@ -142,14 +142,4 @@ ResourceFolder::FindActivation(const std::string& language, const std::string& n
     return !m_folder.empty() && IsFile(file) ? std::optional(ReadText(file)) : std::nullopt;
 }
 
-std::string
-GetLayerKind(const NeuralNetwork& network, size_t layer)
-{
-    if (layer == 0)
-    {
-        return "input";
-    }
-    return layer + 1 == network.layers.size() ? "output" : "hidden";
-}
-
 } // namespace ns3::innet::nesoi

@@ -48,9 +48,6 @@ class ResourceFolder
     std::map<std::string, LayerResources> m_read; ///< By "language/arch/kind"
 };
 
-/// @return "input", "hidden" or "output"
-std::string GetLayerKind(const NeuralNetwork& network, size_t layer);
-
 } // namespace ns3::innet::nesoi
 
 #endif // NESOI_RESOURCES_H

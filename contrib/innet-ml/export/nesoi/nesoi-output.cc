@@ -5,6 +5,7 @@
 
 #include "ns3/innet-text.h"
 #include "ns3/nesoi-packets.h"
+#include "ns3/nesoi-program.h"
 #include "ns3/net-topology-document.h"
 #include "ns3/npl-printer.h"
 #include "ns3/p4-layout.h"

@@ -26,17 +26,6 @@ struct Value
     Layer layer;          // of a Dense
 };
 
-std::string
-Signature(const std::string& name, const std::vector<Type>& types)
-{
-    std::string text;
-    for (const Type& type : types)
-    {
-        text += (text.empty() ? "" : ", ") + type.Spelling();
-    }
-    return name + "(" + text + ")";
-}
-
 /// Carries out the statements. Only Dense and NeuralNetwork do anything; other classes are checked.
 class Builder
 {

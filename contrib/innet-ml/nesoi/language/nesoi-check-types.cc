@@ -225,13 +225,12 @@ Declare(Context& context, const syntax::Name& name, const syntax::Class& definit
     for (const syntax::Method& method : definition.methods)
     {
         std::vector<Type> parameters;
-        std::string signature;
+        parameters.reserve(method.parameters.size());
         for (const syntax::Type& parameter : method.parameters)
         {
             parameters.push_back(ResolveType(context, parameter));
-            signature += (signature.empty() ? "" : ", ") + parameters.back().Spelling();
         }
-        signature = method.name.text + "(" + signature.append(")");
+        const std::string signature = Signature(method.name.text, parameters);
         if (!signatures.insert(signature).second)
         {
             context.diagnostics.Error(method.name.at,
@@ -239,6 +238,17 @@ Declare(Context& context, const syntax::Name& name, const syntax::Class& definit
         }
         context.program.methods.emplace(name.text + "." + method.name.text, std::move(parameters));
     }
+}
+
+std::string
+Signature(const std::string& name, const std::vector<Type>& types)
+{
+    std::string text;
+    for (const Type& type : types)
+    {
+        text += (text.empty() ? "" : ", ") + type.Spelling();
+    }
+    return name + "(" + text + ")";
 }
 
 std::optional<FieldRef>

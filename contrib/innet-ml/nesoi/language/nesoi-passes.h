@@ -63,6 +63,9 @@ void CheckNetworks(Context& context);
 /// @return the type that @p type names
 Type ResolveType(Context& context, const syntax::Type& type);
 
+/// @return "name(type, type)"
+std::string Signature(const std::string& name, const std::vector<Type>& types);
+
 /// @return whether a value of type @p from may stand where @p to is wanted
 bool Converts(const Type& from, const Type& to);
 

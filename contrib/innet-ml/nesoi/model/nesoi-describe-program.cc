@@ -155,15 +155,15 @@ Describe(const Hlir& program, const NeuralNetwork& network)
         features.Append(Describe(feature));
     }
     Document layers = Document::List();
-    for (const Layer& layer : network.layers)
+    for (size_t index = 0; index < network.layers.size(); ++index)
     {
+        const Layer& layer = network.layers[index];
         Document parsers = Document::List();
         for (const size_t parser : layer.parsers)
         {
             parsers.Append(program.parsers[parser].name);
         }
-        const char* later = &layer == &network.layers.back() ? "output" : "hidden";
-        layers.Append(Document::Map({{"kind", &layer == &network.layers.front() ? "input" : later},
+        layers.Append(Document::Map({{"kind", GetLayerKind(network, index)},
                                      {"neurons", layer.size},
                                      {"aggregation", OrNull(layer.aggregation)},
                                      {"normalization", OrNull(layer.normalization)},

@@ -60,6 +60,16 @@ SelectNetwork(const Hlir& program, const std::string& name)
                          : "--network must name one of its networks: " + Join(names, ", "));
 }
 
+std::string
+GetLayerKind(const NeuralNetwork& network, size_t layer)
+{
+    if (layer == 0)
+    {
+        return "input";
+    }
+    return layer + 1 == network.layers.size() ? "output" : "hidden";
+}
+
 std::vector<ParserState>
 GetParserStates(const Hlir& program, const std::vector<size_t>& deepest)
 {

@@ -24,6 +24,9 @@ Hlir ReadProgram(const std::vector<std::string>& paths);
 /// @return the network called @p name, or with no name the only one
 const NeuralNetwork& SelectNetwork(const Hlir& program, const std::string& name);
 
+/// @return "input", "hidden" or "output"
+std::string GetLayerKind(const NeuralNetwork& network, size_t layer);
+
 /// @return the states of the parsers @p deepest and of those before them, as one machine
 std::vector<ParserState> GetParserStates(const Hlir& program, const std::vector<size_t>& deepest);
 

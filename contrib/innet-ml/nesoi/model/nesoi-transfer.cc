@@ -14,21 +14,15 @@ std::vector<double>
 Sample(const Curve& curve, const Scale& scale, size_t top)
 {
     std::vector<double> values;
-    size_t unknown = 0;
     for (size_t i = 0; i <= top; ++i)
     {
         const double value = curve(scale.ToReal(static_cast<double>(i)));
         if (std::abs(value) < 1e150)
         {
             values.resize(i + 1, value);
-            unknown = 0;
-        }
-        else
-        {
-            ++unknown;
         }
     }
-    values.resize(values.size() + unknown, values.empty() ? 0 : values.back());
+    values.resize(top + 1, values.empty() ? 0 : values.back());
     return values;
 }
 
