@@ -39,7 +39,7 @@ ControllerOptions::AddFlags(Flags& flags)
     flags.AddDuration("batch-wait", "Longest wait for a batch to fill; auto is 100us", batchWait)
         .Range(0, 3600.0 * SECOND);
     flags.Add("queue", "Requests that may wait, at least a batch; auto is 4096", queue)
-        .Range(1, 1 << 24);
+        .Range(1, FlowController::MAX_QUEUE);
     flags.AddChoice("kernels",
                     "GPU code: two launches a flow, or one a batch",
                     kernels,

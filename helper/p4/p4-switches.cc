@@ -232,31 +232,27 @@ P4Switches::RunPacketTest(RunRecord& run)
     for (const char* flag :
          {"topology", "hosts", "routes", "replay", "flow-file", "flow-cdf", "load"})
     {
-        if (run.GetFlags().Find(flag) != nullptr && run.GetFlags().IsChanged(flag))
+        if (run.GetFlags().IsChanged(flag))
         {
             throw InputError(Concat("--stf tests one switch with no network, so --", flag) +
                              " cannot go with it");
         }
     }
-    for (const char* flag : {"rate",
-                             "delay",
-                             "loss",
-                             "corrupt",
-                             "duplicate",
-                             "jitter",
-                             "replay-host",
-                             "flow-time-unit",
-                             "cdf-unit",
-                             "duration",
-                             "flow-bytes",
-                             "transport",
-                             "frame-bytes"})
-    {
-        if (run.GetFlags().Find(flag) != nullptr)
-        {
-            NoticeUnused(run, {flag}, "with --stf, which has no network");
-        }
-    }
+    NoticeUnused(run,
+                 {"rate",
+                  "delay",
+                  "loss",
+                  "corrupt",
+                  "duplicate",
+                  "jitter",
+                  "replay-host",
+                  "flow-time-unit",
+                  "cdf-unit",
+                  "duration",
+                  "flow-bytes",
+                  "transport",
+                  "frame-bytes"},
+                 "with --stf, which has no network");
     MakeHelper(run);
     const PisaHelper::SharedProgram program = Load(m_program == "router" ? "" : m_program);
     const bool hasEntries = m_entries != "auto" && m_entries != "none";

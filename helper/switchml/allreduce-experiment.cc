@@ -67,10 +67,7 @@ AllReduceExperiment::Build(AllReduceWorkload& workload)
     NoticeUnusedFlags();
 
     const std::vector<NodeId>& hosts = m_network->GetTopology().GetHosts();
-    if (m_background.IsEnabled())
-    {
-        m_background.Install(*m_network, hosts, HostAddressing::SWITCHED, m_helper->GetReadyTime());
-    }
+    m_background.Install(*m_network, hosts, HostAddressing::SWITCHED, m_helper->GetReadyTime());
     PisaHelper& switches = m_helper->GetSwitches();
     switches.SetRequireFit(!m_run.IsDescribing());
     m_helper->Install(source);
@@ -176,10 +173,7 @@ AllReduceExperiment::Run()
     }
     m_workload->Report(m_run);
     m_report->Finish(m_faults.stragglerDelay);
-    if (m_background.IsEnabled())
-    {
-        m_background.Report(m_run);
-    }
+    m_background.Report(m_run);
 }
 
 void

@@ -2,6 +2,8 @@
 
 #include "flow-controller.h"
 
+#include "controller-design.h"
+
 #include "ns3/log.h"
 #include "ns3/uinteger.h"
 
@@ -23,7 +25,7 @@ FlowController::GetTypeId()
                           "Flows whose paths a GPU copies back together",
                           UintegerValue(64),
                           MakeUintegerAccessor(&FlowController::m_batch),
-                          MakeUintegerChecker<uint32_t>(1, 1 << 20))
+                          MakeUintegerChecker<uint32_t>(1, ControllerDesign::MAX_BATCH))
             .AddAttribute("BatchWait",
                           "How long a request waits for its batch to fill",
                           TimeValue(MicroSeconds(100)),
@@ -33,7 +35,7 @@ FlowController::GetTypeId()
                           "Requests that may wait, raised to one batch if it is less",
                           UintegerValue(4096),
                           MakeUintegerAccessor(&FlowController::m_queueLimit),
-                          MakeUintegerChecker<uint32_t>(1, 1 << 24))
+                          MakeUintegerChecker<uint32_t>(1, MAX_QUEUE))
             .AddAttribute("CheckEvery",
                           "One worst-fit path in so many is compared with the plain reference",
                           UintegerValue(8),

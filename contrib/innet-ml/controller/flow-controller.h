@@ -62,6 +62,9 @@ struct ControllerCounters
 class FlowController : public Application
 {
   public:
+    /// The most requests that may wait.
+    static constexpr uint32_t MAX_QUEUE = 1 << 24;
+
     /// The signature of the trace source Answer.
     using AnswerTracedCallback = void (*)(const FlowAnswer& answer);
 

@@ -4,6 +4,7 @@
 #define OPAL_CONFIG_H
 
 #include "ns3/nic-profile.h"
+#include "ns3/rl-packet.h"
 #include "ns3/rl-sarsa-learner.h"
 #include "ns3/rl-tile-coder.h"
 
@@ -14,6 +15,11 @@ namespace ns3::innet
 {
 
 constexpr size_t OPAL_TIERS = 3; ///< Memories that hold a policy: locations 0, 1 and 2.
+
+constexpr uint32_t OPAL_MAX_WORKERS = 4096; ///< Minions, contexts or processes.
+
+/// A setup packet at 32 bits has 44 bytes, and 8 more for each dimension.
+constexpr uint32_t OPAL_MAX_STATE_DIMS = (AGENT_MAX_PAYLOAD - 44) / 8;
 
 /// The memory of each location.
 constexpr std::array<NicMemory, OPAL_TIERS> OPAL_TIER_MEMORY{NicMemory::CLS,

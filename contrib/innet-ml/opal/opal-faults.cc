@@ -18,9 +18,6 @@ namespace
 using MaybeFault = std::optional<OpalFault>;
 
 constexpr uint64_t MAX_TIER_VALUES = uint64_t{1} << 24;
-constexpr uint32_t MAX_WORKERS = 4096;
-/// A setup packet at 32 bits has 44 bytes, and 8 more for each dimension.
-constexpr uint32_t MAX_STATE_DIMS = (AGENT_MAX_PAYLOAD - 44) / 8;
 
 OpalFault
 Wrong(const std::string& key, const std::string& message, std::optional<size_t> index = {})
@@ -209,11 +206,11 @@ CheckBuild(const OpalBuild& build)
     }
     const OpalLimits& limits = build.limits;
     const std::array<std::tuple<const char*, uint32_t, uint32_t>, 8> sizes{
-        {{"workers", build.workers, MAX_WORKERS},
+        {{"workers", build.workers, OPAL_MAX_WORKERS},
          {"the limit on actions", limits.actions, UINT16_MAX},
          {"the limit on tilings", limits.tilingsPerSet, UINT16_MAX},
          {"the limit on tiles", limits.tilesPerDim, UINT16_MAX},
-         {"the limit on state dimensions", limits.stateDims, MAX_STATE_DIMS},
+         {"the limit on state dimensions", limits.stateDims, OPAL_MAX_STATE_DIMS},
          {"the limit on traces", limits.traces, INT32_MAX},
          {"the limit on rewards", limits.rewards, INT32_MAX},
          {"ring slots", limits.ringSlots, INT32_MAX}}};

@@ -45,10 +45,6 @@ class OpalNicAgent : public OpalAgent
   private:
     friend class OpalFirmware;
 
-    /// @return the minions or contexts with which @p design fills the first spare island; at least
-    /// 1
-    uint32_t CountIslandWorkers(const NicProfile& profile, OpalDesign design);
-
     /// @return the action that the firmware put into @p message
     AgentAction Unpack(const NicMessage& message) const;
 

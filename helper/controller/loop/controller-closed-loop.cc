@@ -8,16 +8,6 @@
 
 namespace ns3::innet
 {
-namespace
-{
-
-double
-Microseconds(Picoseconds time)
-{
-    return ToMicroseconds(static_cast<double>(time));
-}
-
-} // namespace
 
 ClosedLoopExperiment::ClosedLoopExperiment(RunRecord& run,
                                            const ControllerOptions& options,
@@ -138,7 +128,7 @@ ClosedLoopExperiment::OnFlowEnd(ClosedLoopExperiment* self,
         throw CheckError(Concat("flow ",
                                 result.id,
                                 " gave up after ",
-                                FormatRounded(Microseconds(result.ended) / 1e6),
+                                FormatRounded(ToMicroseconds(result.ended) / 1e6),
                                 " s: ",
                                 result.opened == 0 ? "its first packet was never answered"
                                                    : "its data was not acknowledged"));
@@ -194,13 +184,13 @@ ClosedLoopExperiment::ReportFlows()
                      FormatIpv4(flow.key.source),
                      FormatIpv4(flow.key.destination),
                      flow.bytes,
-                     Microseconds(flow.start),
+                     ToMicroseconds(flow.start),
                      ours.lastPath,
-                     Microseconds(ours.result.opened - flow.start),
-                     Microseconds(ours.result.ended - flow.start),
+                     ToMicroseconds(ours.result.opened - flow.start),
+                     ToMicroseconds(ours.result.ended - flow.start),
                      theirs.lastPath,
-                     Microseconds(theirs.result.opened - flow.start),
-                     Microseconds(theirs.result.ended - flow.start));
+                     ToMicroseconds(theirs.result.opened - flow.start),
+                     ToMicroseconds(theirs.result.ended - flow.start));
     }
     m_run.AddPlot({"Flow completion time",
                    "flows.csv",

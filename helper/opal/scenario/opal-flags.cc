@@ -37,7 +37,7 @@ OpalOptions::AddFlags(Flags& flags)
              "CoOp's minions, Ind's contexts or a host's processes; auto fills an island, or the "
              "cores",
              m_workers)
-        .Range(1, 4096);
+        .Range(1, OPAL_MAX_WORKERS);
     flags.Add("bits", "Width of a value: 8, 16 or 32", build.bits);
     flags.AddChoice("scheduler",
                     "How CoOp gives tasks to minions",
@@ -112,7 +112,7 @@ OpalOptions::AddLimitFlags(Flags& flags)
     flags.Add("max-tilings", "Firmware limit: tilings in a set", limits.tilingsPerSet)
         .Range(1, UINT16_MAX);
     flags.Add("max-dims", "Firmware limit: dimensions of a state", limits.stateDims)
-        .Range(1, 176); // whose bounds fill a setup packet
+        .Range(1, OPAL_MAX_STATE_DIMS);
     flags.Add("max-traces", "Firmware limit: state keys whose last step is stored", limits.traces)
         .Range(1, INT32_MAX);
     flags.Add("max-rewards", "Firmware limit: reward keys", limits.rewards).Range(1, INT32_MAX);
