@@ -84,8 +84,7 @@ TEST(Ddos, UnloadedDecisionsTakeAsLongAsInTheOpalScenario)
 
 TEST(Ddos, AnAgentFillsTheIslandOfASmallerNic)
 {
-    std::string text = ReadProfileText("nfp-6480");
-    text.replace(text.find("[4, 4]"), 6, "[1]");
+    const std::string text = ReplaceFirst(ReadProfileText("nfp-6480"), "[4, 4]", "[1]");
     const TemporaryFolder folder;
     const std::string profile = "--profile=" + folder.Write("small.toml", text);
     const DdosRun run(UNLOADED + profile);

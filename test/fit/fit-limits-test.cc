@@ -292,8 +292,7 @@ TEST_F(Limits, AProfileOfOnesOwn)
 {
     const TemporaryFolder folder;
     const auto edited = [&](const std::string& from, const std::string& to) {
-        std::string text = ReadProfileText("tofino2");
-        return folder.Write("mine.toml", text.replace(text.find(from), from.size(), to));
+        return folder.Write("mine.toml", ReplaceFirst(ReadProfileText("tofino2"), from, to));
     };
     const Block three = {Assign(t, h["a"] + 1), Assign(t, t + 1), Assign(h["a"], t)};
     EXPECT_EQ(Verdict(three, edited("stages = 20", "stages = 3")), "fits");

@@ -179,8 +179,7 @@ TEST(Profile, ClockFollowsTheCurve)
 TEST(Profile, BadValuesAreLocated)
 {
     const auto refusal = [](const std::string& from, const std::string& to) {
-        std::string text = ReadProfileText("xc7z020");
-        text.replace(text.find(from), from.size(), to);
+        const std::string text = ReplaceFirst(ReadProfileText("xc7z020"), from, to);
         return GetInputError([&] { ReadFpgaProfile(ParseToml(text, "mine.toml")); });
     };
     EXPECT_THAT(refusal("blocks = 140", "blocks = -1"), HasSubstr("mine.toml:9"));

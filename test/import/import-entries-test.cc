@@ -144,8 +144,7 @@ TEST_F(EntriesTest, StfFailsOnEachKindOfDifference)
     EXPECT_EQ(mismatches("expect 3 0a0b\n"), 1U);
     EXPECT_EQ(mismatches("packet 2 00\n"), 1U) << "a packet that is not expected";
 
-    std::string corrupt = ARRIVING;
-    corrupt.replace(corrupt.find("b861"), 4, "b862");
+    const std::string corrupt = ReplaceFirst(ARRIVING, "b861", "b862");
     EXPECT_EQ(Stf(sent + "packet 0 " + corrupt).packetsDropped, 1U);
     for (const char* bad :
          {"packet 0 abc", "packet 600 00", "expect 0 0g", "add routes 5", "check_counter x"})

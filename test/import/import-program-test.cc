@@ -188,8 +188,8 @@ TEST(Import, WhatP4cSpellsOutCostsNoStage)
 
 TEST(Import, FollowsTheFilesNumberForNoError)
 {
-    std::string text = ReadTextFile(PathOf("router.json"));
-    text.replace(text.find(R"(["NoError",0])"), 13, R"(["NoError",9])");
+    const std::string text =
+        ReplaceFirst(ReadTextFile(PathOf("router.json")), R"(["NoError",0])", R"(["NoError",9])");
     Engine engine(ImportBmv2(ParseJson(text, "edited.json"), "edited"));
     std::string log;
     engine.SetTrace([&](const std::string& line) { log += line; });
@@ -214,8 +214,7 @@ TEST(Import, RefusesWhatItLacksByName)
 {
     const std::string original = ReadTextFile(PathOf("services.json"));
     const auto errorWith = [&](const std::string& from, const std::string& to) {
-        std::string text = original;
-        text.replace(text.find(from), from.size(), to);
+        const std::string text = ReplaceFirst(original, from, to);
         return GetInputError([&] { ImportBmv2(ParseJson(text, "edited.json"), "edited"); });
     };
     const std::vector<std::array<std::string, 3>> cases = {

@@ -5,6 +5,7 @@
 #include "ns3/npl-printer.h"
 #include "ns3/pisa-builder.h"
 #include "ns3/pisa-engine.h"
+#include "ns3/test-support.h"
 
 namespace ns3::innet::nesoi
 {
@@ -151,8 +152,7 @@ TEST(Npl, TheCheckerNoticesEachBrokenRule)
         {"root_node : 1;", "", "one root"}};
     for (const auto& fault : faults)
     {
-        std::string source = whole;
-        source.replace(source.find(fault[0]), fault[0].size(), fault[1]);
+        const std::string source = ReplaceFirst(whole, fault[0], fault[1]);
         EXPECT_THAT([&] { NplMachine(source, ""); },
                     testing::ThrowsMessage<std::runtime_error>(HasSubstr(fault[2])));
     }

@@ -24,8 +24,6 @@ class NesoiTool : public testing::Test
   protected:
     std::string Write(const std::string& name, const std::string& content) const
     {
-        std::filesystem::create_directories(
-            std::filesystem::path(m_folder.GetPath(name)).parent_path());
         return m_folder.Write(name, content);
     }
 

@@ -42,8 +42,7 @@ FromHex(const std::string& text)
 OpalSetup
 ReadSetup(const std::string& from = "", const std::string& to = "", uint32_t bits = 32)
 {
-    std::string text = SETUP;
-    text.replace(text.find(from), from.size(), to);
+    const std::string text = ReplaceFirst(SETUP, from, to);
     OpalBuild build;
     build.bits = bits;
     return ParseSetup(ParseJson(text, "setup.json"), build);

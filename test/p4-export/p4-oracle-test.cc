@@ -217,7 +217,7 @@ TEST_F(P4c, ReimportedSwitchMlSumsRightlyAndFits)
     std::string text = ReadTextFile(source);
     const std::string test = "hdr.switchml.round > cell";
     ASSERT_NE(text.find(test), std::string::npos);
-    text.replace(text.find(test), test.size(), "hdr.switchml.round >= cell");
+    text = ReplaceFirst(text, test, "hdr.switchml.round >= cell");
     EXPECT_EQ(run(CompileForBmv2(folder.Write("twice.p4", text)))->GetResult().status, 1);
 }
 

@@ -190,8 +190,7 @@ TEST(P4Printer, BfRuntimeScriptRunsAgainstAStandIn)
     const ExportCase test = MakeChipCase();
     ProcessOptions options;
     options.input = P4Printer(test.program, P4Architecture::TNA).PrintBfRuntime(test.entries);
-    const std::string same = "    3: 3,";
-    options.input.replace(options.input.find(same), same.size(), "    3: 140,");
+    options.input = ReplaceFirst(options.input, "    3: 3,", "    3: 140,");
     const ProcessResult result =
         RunProcess({*FindOracle("python3"),
                     "-c",

@@ -131,6 +131,10 @@ class ScenarioCase : public testing::TestWithParam<std::string>
   private:
     std::string ProvideFile(const std::string& name) const
     {
+        if (std::filesystem::exists(m_files.GetPath(name)))
+        {
+            return m_files.GetPath(name);
+        }
         if (name == "program.json" || name == "entries.json")
         {
             const Document design = DescribeScenario(GetScenario(), MakeFlags()).At("switches");

@@ -80,6 +80,13 @@ GetInputError(const std::function<void()>& action)
 }
 
 std::string
+ReplaceFirst(std::string text, const std::string& from, const std::string& to)
+{
+    text.replace(text.find(from), from.size(), to);
+    return text;
+}
+
+std::string
 GetSourcePath(const std::string& name)
 {
     const auto programs = std::filesystem::read_symlink("/proc/self/exe").parent_path();

@@ -48,6 +48,9 @@ class ScenarioRun
 /// @return The message of the InputError that @p action throws, or "no error".
 std::string GetInputError(const std::function<void()>& action);
 
+/// @return @p text with its first @p from replaced. Throws std::out_of_range if it has none.
+std::string ReplaceFirst(std::string text, const std::string& from, const std::string& to);
+
 /// @return The path of a file in the repository: GetSourcePath("test/pisa/programs/x.json").
 std::string GetSourcePath(const std::string& name);
 
