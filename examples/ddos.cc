@@ -27,6 +27,10 @@ Scenario(RunRecord& run)
 
     const DdosTree tree(options, TREE_STREAM);
     Network network(tree.topology);
+    for (const NodeId host : tree.topology.GetHosts())
+    {
+        SetHostDelay(network, host, options.hostDelay);
+    }
     DdosTraffic traffic(network, tree, options, TRAFFIC_STREAM);
     DdosRecorder recorder(run, options, traffic);
     const DdosDefence defence(network, tree, options, design, [&](const DdosDecision& decision) {

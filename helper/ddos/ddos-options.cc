@@ -29,6 +29,7 @@ AddTrafficFlags(Flags& flags, DdosOptions& o)
     flags.AddRate("share", "The victim's link has this rate for each source", o.guard.share)
         .Range(1e4, 1e10);
     flags.AddDuration("delay", "Delay of each link, one way", o.delay).Range(0, SECOND);
+    AddHostDelayFlag(flags, o.hostDelay, "Between a source's or the victim's program and its wire");
     flags.AddProbability("attackers", "Share of the sources that floods", o.attackers);
     flags.AddProbability("tcp", "Share of the users that sends TCP, and not UDP", o.tcp);
     flags.Add("load", "All users' rate over the victim's", o.load).Range(0.01, 0.95);
@@ -123,8 +124,9 @@ DdosOptions::Settle(RunRecord& run)
 {
     deadline = guard.deadline = deadline.value_or(guard.step);
     Require(guard.deadline <= guard.step, "--deadline must be no longer than --step");
-    Require(delay * DELAYS_IN_A_STEP <= guard.step,
-            Concat("--step must be at least ", DELAYS_IN_A_STEP, " times --delay"));
+    Require(
+        std::max(delay, hostDelay) * DELAYS_IN_A_STEP <= guard.step,
+        Concat("--step must be at least ", DELAYS_IN_A_STEP, " times --delay and --host-delay"));
     Require(duration >= 2 * GetAttackStart(),
             Concat("--duration must be at least ", 2 * QUIET_STEPS, " times --step"));
     Require(attack == DdosAttack::STEADY || pulse >= guard.step,

@@ -110,7 +110,8 @@ DdosTree::DdosTree(const DdosOptions& options, int64_t stream)
     const double reports = 2.0 * (options.sources + 1) / options.sources * WireBytes(0) * 8;
     const auto sending = std::llround(reports * SECOND / static_cast<double>(options.guard.share));
     reportTime =
-        std::min<Picoseconds>(LINKS_TO_A_GUARD * options.delay + sending, options.guard.step / 2);
+        std::min<Picoseconds>(LINKS_TO_A_GUARD * options.delay + options.hostDelay + sending,
+                              options.guard.step / 2);
 }
 
 uint32_t

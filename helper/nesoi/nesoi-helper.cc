@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "nesoi-helper.h"
 
+#include "ns3/net-host-delay.h"
 #include "ns3/node.h"
 #include "ns3/uinteger.h"
 
@@ -98,8 +99,10 @@ NesoiHelper::BoundLatency(const Network& network, Picoseconds jitter) const
     // At worst, every packet of every sample in flight crosses one link.
     const double queueing =
         m_deployment.slots * (tour ? m_deployment.groups.size() + 1 : 2 * neurons) * frameTime;
+    const double inHost = 2.0 * static_cast<double>(GetHostDelay(network, m_deployment.host));
     return static_cast<Picoseconds>(
-        std::min(2 * (hops * (delay + jitter + pipeline + frameTime) + queueing), LONGEST));
+        std::min(2 * (hops * (delay + jitter + pipeline + frameTime) + queueing + inHost),
+                 LONGEST));
 }
 
 } // namespace ns3::innet

@@ -2,6 +2,7 @@
 
 #include "net-ethernet-helper.h"
 
+#include "ns3/innet-clock.h"
 #include "ns3/innet-error.h"
 #include "ns3/net-capture-writer.h"
 #include "ns3/net-ethernet-channel.h"
@@ -26,8 +27,10 @@ constexpr uint32_t SNAP_LENGTH = 262'144; ///< tcpdump's default, above Frame::M
 class CaptureFile : public SimpleRefCount<CaptureFile>
 {
   public:
-    explicit CaptureFile(const std::string& path)
-        : m_file(path, SNAP_LENGTH)
+    /// @param device holds this object through its trace, and so outlasts every call of Add
+    CaptureFile(const std::string& path, const EthernetNetDevice& device)
+        : m_file(path, SNAP_LENGTH),
+          m_device(device)
     {
     }
 
@@ -35,7 +38,8 @@ class CaptureFile : public SimpleRefCount<CaptureFile>
     {
         m_bytes.resize(frame->GetSize());
         frame->CopyData(m_bytes.data(), frame->GetSize());
-        m_file.Add(Simulator::Now().GetNanoSeconds(), m_bytes);
+        const Time onTheWire = Simulator::Now() - FromPicoseconds(m_device.GetHostDelay());
+        m_file.Add(onTheWire.GetNanoSeconds(), m_bytes);
     }
 
     void Close()
@@ -45,6 +49,7 @@ class CaptureFile : public SimpleRefCount<CaptureFile>
 
   private:
     CaptureWriter m_file;
+    const EthernetNetDevice& m_device;
     std::vector<uint8_t> m_bytes; ///< kept, so that a frame needs no new memory
 };
 
@@ -132,13 +137,14 @@ EthernetHelper::EnablePcapInternal(std::string prefix,
                                    bool /* promiscuous */,
                                    bool explicitFilename)
 {
-    if (!DynamicCast<EthernetNetDevice>(device))
+    const auto ethernet = DynamicCast<EthernetNetDevice>(device);
+    if (!ethernet)
     {
         return;
     }
     const std::string path =
         explicitFilename ? prefix : PcapHelper().GetFilenameFromDevice(prefix, device);
-    const auto file = Create<CaptureFile>(path);
+    const auto file = Create<CaptureFile>(path, *ethernet);
     device->TraceConnectWithoutContext("Sniffer", MakeCallback(&CaptureFile::Add, file));
     Simulator::ScheduleDestroy(&CaptureFile::Close, file);
 }

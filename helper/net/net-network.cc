@@ -6,6 +6,7 @@
 #include "ns3/innet-error.h"
 #include "ns3/innet-text.h"
 #include "ns3/net-ethernet-channel.h"
+#include "ns3/net-ethernet-device.h"
 #include "ns3/net-lane-scheduler.h"
 #include "ns3/net-packet.h"
 
@@ -33,6 +34,13 @@ Network::Network(Topology topology, const EthernetHelper& links)
         m_devices[link.a].Add(ends.Get(0));
         m_devices[link.b].Add(ends.Get(1));
         m_allDevices.Add(ends);
+    }
+    for (const NodeId host : m_topology.GetHosts())
+    {
+        for (auto device = m_devices[host].Begin(); device != m_devices[host].End(); ++device)
+        {
+            DynamicCast<EthernetNetDevice>(*device)->MarkAsHost();
+        }
     }
 }
 

@@ -44,6 +44,7 @@ NetworkOptions::AddLinkFlags(Flags& flags)
     flags.AddRate("rate", "Rate of each link, one way", rate)
         .Range(LinkSpec::LEAST_RATE, LinkSpec::MOST_RATE);
     flags.AddDuration("delay", "Delay of each link, one way", delay).Range(0, LinkSpec::MOST_DELAY);
+    AddHostDelayFlag(flags, hostDelay);
     flags.AddProbability("loss", "Chance that a link crossing is lost", loss);
     flags.AddProbability("corrupt", "Chance that a link crossing flips a bit", corrupt);
     flags.AddProbability("duplicate", "Chance that a link crossing arrives twice", duplicate);
@@ -61,8 +62,9 @@ NetworkOptions::AdoptAttributes()
     {
         rate = value->Get().GetBitRate();
     }
-    for (const auto& [attribute, flag, variable] :
-         {std::tuple{"Delay", "delay", &delay}, {"Jitter", "jitter", &jitter}})
+    for (const auto& [attribute, flag, variable] : {std::tuple{"Delay", "delay", &delay},
+                                                    {"HostDelay", "host-delay", &hostDelay},
+                                                    {"Jitter", "jitter", &jitter}})
     {
         if (const auto value = FindChangedDefault<TimeValue>(attribute); value && isFree(flag))
         {
@@ -113,6 +115,7 @@ NetworkOptions::MakeLinks()
     EthernetHelper links;
     links.SetChannelAttribute("DataRate", DataRateValue(DataRate(rate)));
     links.SetChannelAttribute("Delay", TimeValue(FromPicoseconds(delay)));
+    links.SetChannelAttribute("HostDelay", TimeValue(FromPicoseconds(hostDelay)));
     links.SetChannelAttribute("Loss", DoubleValue(loss));
     links.SetChannelAttribute("Corrupt", DoubleValue(corrupt));
     links.SetChannelAttribute("Duplicate", DoubleValue(duplicate));

@@ -3,6 +3,7 @@
 #ifndef INNET_NET_SCENARIO_H
 #define INNET_NET_SCENARIO_H
 
+#include "net-host-delay.h"
 #include "net-network.h"
 
 #include <map>
@@ -32,17 +33,18 @@ class RunResults;
 class NetworkOptions
 {
   public:
-    std::string topology = "star";   ///< --topology, for LoadTopology()
-    uint64_t rate = 100'000'000'000; ///< --rate, in bits per second
-    Picoseconds delay = MICROSECOND; ///< --delay
-    double loss = 0;                 ///< --loss
-    double corrupt = 0;              ///< --corrupt
-    double duplicate = 0;            ///< --duplicate
-    Picoseconds jitter = 0;          ///< --jitter
+    std::string topology = "star";              ///< --topology, for LoadTopology()
+    uint64_t rate = 100'000'000'000;            ///< --rate, in bits per second
+    Picoseconds delay = MICROSECOND;            ///< --delay
+    double loss = 0;                            ///< --loss
+    double corrupt = 0;                         ///< --corrupt
+    double duplicate = 0;                       ///< --duplicate
+    Picoseconds jitter = 0;                     ///< --jitter
+    Picoseconds hostDelay = DEFAULT_HOST_DELAY; ///< --host-delay
 
     /// Declares --topology and the flags of AddLinkFlags().
     void AddFlags(Flags& flags);
-    /// Declares --rate, --delay, --loss, --corrupt, --duplicate and --jitter.
+    /// Declares --rate, --delay, --host-delay, --loss, --corrupt, --duplicate and --jitter.
     void AddLinkFlags(Flags& flags);
 
     /**

@@ -6,6 +6,7 @@
 #include "ns3/net-device.h"
 #include "ns3/net-ethernet-channel.h"
 #include "ns3/net-framing.h"
+#include "ns3/net-host-delay.h"
 #include "ns3/pisa-target.h"
 
 #include <algorithm>
@@ -45,12 +46,16 @@ AllReduceEstimate::AllReduceEstimate(const AllReducePlan& plan,
     const auto hostCost = static_cast<double>(options.hostCost);
     const auto pass = static_cast<double>(passLatency);
     double packetTime = 0;
-    for (const AggregationTree& tree : plan.trees)
+    for (std::size_t job = 0; job < plan.trees.size(); ++job)
     {
+        const AggregationTree& tree = plan.trees[job];
         for (uint32_t rank = 0; rank < plan.settings.workers; ++rank)
         {
             // Up to the root and down again is as far as any two workers are apart.
-            double trip = hostCost - pass;
+            const NodeId host = plan.hosts[job][rank];
+            const double inHosts =
+                hostCost + 2.0 * static_cast<double>(GetHostDelay(*plan.network, host));
+            double trip = inHosts - pass;
             double extra = 0;
             for (const uint32_t link : tree.GetPath(rank))
             {
@@ -62,7 +67,7 @@ AllReduceEstimate::AllReduceEstimate(const AllReducePlan& plan,
                 extra += 2 * GetJitter(*plan.network, link);
                 if (link == tree.GetPath(rank).front())
                 {
-                    firstHopTrip = std::max(firstHopTrip, hop + extra + hostCost);
+                    firstHopTrip = std::max(firstHopTrip, hop + extra + inHosts);
                 }
             }
             roundTrip = std::max(roundTrip, traits.crossings * trip);

@@ -37,6 +37,11 @@ EthernetChannel::GetTypeId()
                           TimeValue(MicroSeconds(1)),
                           MakeTimeAccessor(&Self::SetDelay, &Self::GetDelay),
                           MakeTimeChecker(Time(0)))
+            .AddAttribute("HostDelay",
+                          "Between the wire and the program, each way, at an end that is a host.",
+                          TimeValue(Time(0)),
+                          MakeTimeAccessor(&Self::SetHostDelay, &Self::GetHostDelay),
+                          MakeTimeChecker(Time(0)))
             .AddAttribute("Loss",
                           "The chance that a frame vanishes.",
                           DoubleValue(0),
@@ -133,6 +138,23 @@ Time
 EthernetChannel::GetDelay() const
 {
     return m_delay;
+}
+
+void
+EthernetChannel::SetHostDelay(Time delay)
+{
+    if (ToPicoseconds(delay) > MOST_HOST_DELAY)
+    {
+        throw InputError("a link's HostDelay can be at most " + FormatDuration(MOST_HOST_DELAY));
+    }
+    m_hostDelay = delay;
+    UpdatePorts();
+}
+
+Time
+EthernetChannel::GetHostDelay() const
+{
+    return m_hostDelay;
 }
 
 void

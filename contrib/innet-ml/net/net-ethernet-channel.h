@@ -31,7 +31,10 @@ class EthernetPort;
 class EthernetChannel : public Channel
 {
   public:
-    /// @return the type: attributes DataRate, Delay, Loss, Corrupt, Duplicate, Jitter and CheckFcs
+    /// The limit of HostDelay, which lets a port keep it in 32 bits.
+    static constexpr Picoseconds MOST_HOST_DELAY = 4 * MILLISECOND;
+
+    /// @return the type: DataRate, Delay, HostDelay, Loss, Corrupt, Duplicate, Jitter and CheckFcs
     static TypeId GetTypeId();
 
     EthernetChannel();
@@ -42,6 +45,7 @@ class EthernetChannel : public Channel
 
     void SetDataRate(DataRate rate);       ///< Sets the rate of each direction.
     void SetDelay(Time delay);             ///< Sets the propagation delay.
+    void SetHostDelay(Time delay);         ///< Sets the delay, each way, of an end that is a host.
     void SetLoss(double probability);      ///< Sets the chance that a frame vanishes.
     void SetCorrupt(double probability);   ///< Sets the chance that one bit of a frame flips.
     void SetDuplicate(double probability); ///< Sets the chance that a frame arrives twice.
@@ -49,6 +53,7 @@ class EthernetChannel : public Channel
 
     DataRate GetDataRate() const; ///< @return the rate of each direction
     Time GetDelay() const;        ///< @return the propagation delay
+    Time GetHostDelay() const;    ///< @return the delay of an end that is a host
     double GetLoss() const;       ///< @return the chance that a frame vanishes
     double GetCorrupt() const;    ///< @return the chance that one bit of a frame flips
     double GetDuplicate() const;  ///< @return the chance that a frame arrives twice
@@ -65,6 +70,7 @@ class EthernetChannel : public Channel
     void DoDispose() override;
 
   private:
+    friend class EthernetNetDevice;
     friend class EthernetPort;
 
     /// Tells both ports the present settings.
@@ -83,6 +89,7 @@ class EthernetChannel : public Channel
     std::vector<Ptr<EthernetNetDevice>> m_devices; ///< at most two
     DataRate m_rate{1};                            ///< attribute
     Time m_delay;                                  ///< attribute
+    Time m_hostDelay;                              ///< attribute
     Time m_jitter;                                 ///< attribute
     double m_loss = 0;                             ///< attribute
     double m_corrupt = 0;                          ///< attribute

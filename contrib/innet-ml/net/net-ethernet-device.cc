@@ -76,6 +76,22 @@ EthernetNetDevice::DoDispose()
 }
 
 void
+EthernetNetDevice::MarkAsHost()
+{
+    m_isHost = true;
+    if (m_channel)
+    {
+        m_channel->UpdatePorts();
+    }
+}
+
+Picoseconds
+EthernetNetDevice::GetHostDelay() const
+{
+    return m_isHost && m_channel ? ToPicoseconds(m_channel->GetHostDelay()) : 0;
+}
+
+void
 EthernetNetDevice::SetTxQueueSize(QueueSize size)
 {
     m_queueSize = size;

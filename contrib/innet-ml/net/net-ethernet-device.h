@@ -45,6 +45,11 @@ class EthernetNetDevice : public NetDevice
     /// @return raw access to frames, the queue and the counters
     FramePort& GetPort() const;
 
+    /// Says that this is a host's device, to which its channel's HostDelay then applies.
+    void MarkAsHost();
+    /// @return the time between the wire and the node's programs, each way
+    Picoseconds GetHostDelay() const;
+
     /// Limits the frames that wait for the wire, in number or in bytes.
     void SetTxQueueSize(QueueSize size);
     /// @return the limit of the transmit queue
@@ -109,6 +114,7 @@ class EthernetNetDevice : public NetDevice
     Ptr<ErrorModel> m_errorModel;                ///< attribute
     Mac48Address m_address;                      ///< attribute
     uint16_t m_mtu = 0;                          ///< attribute
+    bool m_isHost = false;                       ///< whether the channel's HostDelay applies
     QueueSize m_queueSize;                       ///< attribute
     uint32_t m_ifIndex = 0;                      ///< position among the node's devices
     ReceiveCallback m_receive;                   ///< the node's handlers

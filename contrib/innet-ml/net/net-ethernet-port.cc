@@ -46,6 +46,8 @@ EthernetPort::Connect(EthernetChannel* channel, EthernetPort* peer)
     m_peerContext = peerNode ? peerNode->GetId() : Simulator::NO_CONTEXT;
     m_serializer = Serializer(channel->GetDataRate().GetBitRate());
     m_delay = ToPicoseconds(channel->GetDelay());
+    m_hostDelay = static_cast<uint32_t>(m_device->GetHostDelay());
+    m_peerHostDelay = static_cast<uint32_t>(peer->m_device->GetHostDelay());
     m_faulty = channel->HasFaults();
 }
 
@@ -82,14 +84,15 @@ EthernetPort::Send(Frame frame, Picoseconds readyAt)
         frame.Resize(MIN_FRAME_BYTES);
     }
     const uint32_t bytes = frame.Size() + FCS_BYTES;
+    const Picoseconds queuedAt = readyAt + m_hostDelay;
     std::optional<LinkDrop> refusal;
     if (m_peer == nullptr)
     {
         refusal = LinkDrop::NO_LINK;
     }
-    else if (m_busyUntil > readyAt)
+    else if (m_busyUntil > queuedAt)
     {
-        refusal = m_queue.Refusal(bytes, readyAt);
+        refusal = m_queue.Refusal(bytes, queuedAt);
     }
     if (refusal)
     {
@@ -97,9 +100,9 @@ EthernetPort::Send(Frame frame, Picoseconds readyAt)
         return false;
     }
 
-    const Picoseconds start = std::max(readyAt, m_busyUntil);
+    const Picoseconds start = std::max(queuedAt, m_busyUntil);
     const Picoseconds end = start + m_serializer.Take(PREAMBLE_BYTES + bytes);
-    const Picoseconds arrival = end + m_delay;
+    const Picoseconds arrival = end + m_delay + m_peerHostDelay;
     m_busyUntil = end + m_serializer.Take(INTERFRAME_GAP_BYTES);
     if (arrival > LATEST_ARRIVAL)
     {
@@ -108,8 +111,9 @@ EthernetPort::Send(Frame frame, Picoseconds readyAt)
 
     FrameTimes& times = frame.Times();
     times.ComputeUntil(readyAt);
-    times.queueing += start - readyAt;
-    times.wire += arrival - start;
+    times.compute += Picoseconds{m_hostDelay} + m_peerHostDelay;
+    times.queueing += start - queuedAt;
+    times.wire += end + m_delay - start;
     times.until = arrival;
     frame.SetHops(frame.Hops() + (frame.Hops() < UINT16_MAX ? 1 : 0));
     ++m_counters.crossings;
@@ -215,8 +219,9 @@ EthernetPort::DeliverToStack(Frame frame)
 QueueDepth
 EthernetPort::GetQueueDepth(Picoseconds instant)
 {
-    QueueDepth depth = m_queue.GetDepth(instant);
-    depth.wait = std::max<Picoseconds>(m_busyUntil - instant, 0);
+    const Picoseconds queuedAt = instant + m_hostDelay;
+    QueueDepth depth = m_queue.GetDepth(queuedAt);
+    depth.wait = std::max<Picoseconds>(m_busyUntil - queuedAt, 0);
     return depth;
 }
 

@@ -20,6 +20,9 @@ class EthernetNetDevice;
  *
  * Send() works out at once when a frame will start and arrive. The port is also the one pending
  * ns-3 event of its direction, due when the oldest frame arrives and reused for the next.
+ *
+ * Hosts' delays are part of those times: a frame joins the queue that much after it is sent, and
+ * arrives when the far host's program has it.
  */
 class alignas(64) EthernetPort final : public EventImpl, public FramePort
 {
@@ -89,6 +92,8 @@ class alignas(64) EthernetPort final : public EventImpl, public FramePort
     EthernetPort* m_peer = nullptr;       ///< the far end, or null
     Picoseconds m_busyUntil = 0;          ///< the end of the last frame's gap
     Picoseconds m_delay = 0;              ///< propagation
+    uint32_t m_hostDelay = 0;             ///< picoseconds at this end, each way
+    uint32_t m_peerHostDelay = 0;         ///< likewise at the far end
     Serializer m_serializer;              ///< bytes to time
     TransmitQueue m_queue;                ///< frames queued or in flight
     LinkCounters m_counters;              ///< sent and discarded

@@ -74,7 +74,9 @@ EthernetNetDevice::Traces::Declare(TypeId tid)
     add("MacRx", "A frame arrived intact.", &Traces::macRx);
     add("MacRxDrop", "A frame found no room in a receive buffer.", &Traces::macRxDrop);
     add("PhyRxDrop", "A frame was lost or corrupted on its way here.", &Traces::phyRxDrop);
-    add("Sniffer", "A frame starts on the wire, or has arrived intact.", &Traces::sniffer);
+    add("Sniffer",
+        "A frame started on the wire or arrived intact, HostDelay ago.",
+        &Traces::sniffer);
     add("PromiscSniffer", "The same as Sniffer.", &Traces::sniffer);
     add("Transmit",
         "A frame was accepted, with the times at which it will be on the wire.",
@@ -110,8 +112,9 @@ EthernetNetDevice::TraceTransmit(const Frame& frame, Picoseconds start, Picoseco
     m_traces->macTx(packet);
     if (!m_traces->sniffer.IsEmpty())
     {
-        // A capture takes its time from the simulator's clock.
-        ScheduleAt(start, [device = Ptr<EthernetNetDevice>(this), packet] {
+        // A capture takes its time from the simulator's clock. A host sees arrivals its delay
+        // late, so it is shown its own frames as late, which keeps all in the wire's order.
+        ScheduleAt(start + GetHostDelay(), [device = Ptr<EthernetNetDevice>(this), packet] {
             device->m_traces->sniffer(packet);
         });
     }

@@ -12,6 +12,7 @@ namespace
 
 // There and back over the longest path. The allowance for a pipeline sizes only the hosts' window.
 constexpr int ROUND_TRIP_LINKS = 12;
+constexpr int ROUND_TRIP_HOST_DELAYS = 4;
 constexpr Picoseconds ROUND_TRIP_PIPELINES = 10 * 500 * NANOSECOND;
 
 } // namespace
@@ -38,9 +39,11 @@ FabricNetwork::FabricNetwork(const FabricPlan& plan, const FabricSettings& setti
     }
     for (uint32_t number = 0; number < plan.GetHostCount(); ++number)
     {
+        SetHostDelay(m_network, number, settings.hostDelay);
         m_hosts.push_back(CreateObject<FabricHost>());
         m_hosts.back()->Attach(m_network.GetDevice(number),
-                               ROUND_TRIP_LINKS * settings.data.delay + ROUND_TRIP_PIPELINES);
+                               ROUND_TRIP_LINKS * settings.data.delay + ROUND_TRIP_PIPELINES +
+                                   ROUND_TRIP_HOST_DELAYS * settings.hostDelay);
         m_network.GetNode(number)->AddApplication(m_hosts.back());
     }
     m_network.GetNode(plan.GetController())->AddApplication(m_controller);

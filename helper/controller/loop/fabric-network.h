@@ -5,7 +5,7 @@
 
 #include "ns3/fabric-controller.h"
 #include "ns3/fabric-host.h"
-#include "ns3/net-network.h"
+#include "ns3/net-host-delay.h"
 
 namespace ns3::innet
 {
@@ -16,6 +16,7 @@ struct FabricSettings
     LinkSpec data{10'000'000'000, MICROSECOND};        ///< between hosts and switches
     LinkSpec control{1'000'000'000, 10 * MICROSECOND}; ///< from each switch to the controller
     std::string target = "tofino";                     ///< the switches' profile
+    Picoseconds hostDelay = DEFAULT_HOST_DELAY;        ///< of the flows' hosts, each way
 };
 
 /**

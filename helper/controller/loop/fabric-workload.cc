@@ -131,6 +131,9 @@ ClosedLoopOptions::AddFlags(Flags& flags)
         .Range(1e6, 1e13);
     flags.AddDuration("delay", "With packets: delay of each data link", fabric.data.delay)
         .Range(0, 0.1 * SECOND);
+    AddHostDelayFlag(flags,
+                     fabric.hostDelay,
+                     "With packets: between a flow's program and its wire, each way");
     flags
         .AddDuration("control-delay",
                      "With packets: from a switch to the controller",
@@ -160,6 +163,7 @@ ClosedLoopOptions::Resolve(RunRecord& run, const ControllerOptions& options)
                           "short-bytes",
                           "rate",
                           "delay",
+                          "host-delay",
                           "control-delay",
                           "install-delay",
                           "period",
