@@ -16,6 +16,17 @@ namespace
 
 using Words = std::vector<std::string>;
 
+/// A rate with no unit is in bit/s, as in ns-3; one below this surely means another unit.
+constexpr double LEAST_BARE_RATE = 1e6;
+constexpr uint32_t FIRST_P4SIM_IP = 0x0a01'0101; ///< 10.1.1.1
+
+enum class Kind : uint8_t
+{
+    HOST,
+    SWITCH,
+    NVSWITCH,
+};
+
 /// @return @p word as a whole number up to @p most; @p what it is goes into the error
 uint32_t
 ReadNumber(const LineReader& lines, const std::string& word, const char* what, uint32_t most)
@@ -44,7 +55,8 @@ ReadLinkSpec(const LineReader& lines, const Words& words, std::size_t first, Lin
                    Quote(lines.GetLine()));
     }
     WithContext(lines.Where(), [&] {
-        spec.rate = ParseRate(words[first]);
+        const bool isBare = TryParseReal(words[first]).value_or(0) >= LEAST_BARE_RATE;
+        spec.rate = ParseRate(words[first] + (isBare ? "bps" : ""));
         spec.delay = ParseDuration(words[first + 1]);
         spec.loss = words.size() > first + 2 ? ParseReal(words[first + 2]) : spec.loss;
     });
@@ -63,25 +75,27 @@ RequireLink(LineReader& lines, std::size_t index, uint32_t declared, std::size_t
     }
 }
 
-/// Adds a node for each of @p isSwitch, named after its kind and its number in the file.
+/// Adds a node for each of @p kinds, named after its kind and its number in the file.
 void
-AddNumberedNodes(Topology& topology, const std::vector<bool>& isSwitch, std::size_t line)
+AddNumberedNodes(Topology& topology, const std::vector<Kind>& kinds, std::size_t line)
 {
     WithContext(Concat(topology.GetSource(), ':', line), [&] {
-        for (NodeId id = 0; id < isSwitch.size(); ++id)
+        for (NodeId id = 0; id < kinds.size(); ++id)
         {
-            const NodeId added = isSwitch[id] ? topology.AddSwitch(Concat('s', id))
-                                              : topology.AddHost(Concat('h', id));
+            const NodeId added =
+                kinds[id] == Kind::HOST
+                    ? topology.AddHost(Concat('h', id))
+                    : topology.AddSwitch(Concat('s', id), kinds[id] == Kind::NVSWITCH);
             topology.Annotate(added, line);
         }
     });
 }
 
-/// @return for each node, whether it is among the @p switches ids on the next line or lines
-std::vector<bool>
-ReadSwitchIds(LineReader& lines, uint32_t nodes, uint32_t switches)
+/// @return each node's kind, by the @p switches ids on the next line or lines, NVSwitches first
+std::vector<Kind>
+ReadSwitchIds(LineReader& lines, uint32_t nodes, uint32_t switches, uint32_t nvSwitches)
 {
-    std::vector<bool> isSwitch(nodes);
+    std::vector<Kind> kinds(nodes, Kind::HOST);
     uint32_t found = 0;
     while (found < switches)
     {
@@ -95,30 +109,39 @@ ReadSwitchIds(LineReader& lines, uint32_t nodes, uint32_t switches)
         for (const std::string& word : ids)
         {
             const uint32_t id = ReadNumber(lines, word, "a switch's id", nodes - 1);
-            if (isSwitch[id])
+            if (kinds[id] != Kind::HOST)
             {
                 lines.Fail(Concat("switch ", id, " is listed twice"));
             }
-            isSwitch[id] = true;
+            kinds[id] = found < nvSwitches ? Kind::NVSWITCH : Kind::SWITCH;
             ++found;
         }
     }
-    return isSwitch;
+    return kinds;
 }
 
-/// Reads "nodes switches links", or SimAI's "nodes gpus_per_server nvswitches switches links gpu".
+/**
+ * Reads a file that begins with one of:
+ * - "nodes switches links";
+ * - PowerTCP's "nodes switches ToRs links", to which Reverie adds the two rates that its links
+ * have;
+ * - SimAI's "nodes gpus_per_server nvswitches switches links gpu".
+ */
 void
 ReadHpcc(Topology& topology, LineReader& lines, const LinkSpec& link)
 {
     const Words header = GetFields(lines);
     const std::size_t headerLine = lines.GetLineNumber();
-    const bool simAi = header.size() > 3;
+    const bool hasRates =
+        header.size() == 6 && TryParseReal(header[4]).value_or(LEAST_BARE_RATE) >= LEAST_BARE_RATE;
+    const bool simAi = header.size() > 4 && !hasRates;
+    const std::size_t linksAt = hasRates ? 3 : std::min<std::size_t>(header.size() - 1, 4);
     const uint32_t nodes = ReadNumber(lines, header[0], "nodes", Topology::MAX_NODES);
     const uint32_t nvSwitches = simAi ? ReadNumber(lines, header[2], "NVSwitches", nodes) : 0;
     const uint32_t switches =
         nvSwitches + ReadNumber(lines, header[simAi ? 3 : 1], "switches", nodes - nvSwitches);
-    const uint32_t links = ReadNumber(lines, header[simAi ? 4 : 2], "links", Topology::MAX_LINKS);
-    AddNumberedNodes(topology, ReadSwitchIds(lines, nodes, switches), headerLine);
+    const uint32_t links = ReadNumber(lines, header[linksAt], "links", Topology::MAX_LINKS);
+    AddNumberedNodes(topology, ReadSwitchIds(lines, nodes, switches, nvSwitches), headerLine);
 
     for (uint32_t i = 0; i < links; ++i)
     {
@@ -191,25 +214,36 @@ ReadP4sim(Topology& topology, LineReader& lines, const LinkSpec& link)
         listed.push_back(ReadP4simLink(lines, kinds, link));
     }
     // The letters outrank the counts, which one of p4sim's own examples has swapped.
-    std::vector<bool> isSwitch(kinds.size());
+    std::vector<Kind> found(kinds.size());
     for (NodeId id = 0; id < kinds.size(); ++id)
     {
-        isSwitch[id] = kinds[id].value_or(id < switches);
+        found[id] = kinds[id].value_or(id < switches) ? Kind::SWITCH : Kind::HOST;
     }
-    AddNumberedNodes(topology, isSwitch, headerLine);
-    if (const std::size_t found = topology.GetSwitches().size(); found != switches)
+    AddNumberedNodes(topology, found, headerLine);
+    if (const std::size_t named = topology.GetSwitches().size(); named != switches)
     {
         topology.AddNotice(Concat(lines.GetPath(), ':', headerLine, ": declares ", switches) +
-                           Concat(" switches, but its links name ", found, ", which are used"));
+                           Concat(" switches, but its links name ", named, ", which are used"));
     }
     for (const ListedLink& entry : listed)
     {
         WithContext(entry.where, [&] { topology.AddLink(entry.a, entry.b, entry.spec); });
+        const uint64_t devices = 2 * topology.GetLinks().size(); // ns-3 numbers them as it goes
+        topology.SetLastLinkMacs(devices - 1, devices);
+    }
+    const std::size_t count = topology.GetHosts().size();
+    for (uint32_t i = 0; i < count; ++i)
+    {
+        topology.SetAddress(topology.GetHosts()[i], {FIRST_P4SIM_IP + i, count < 255 ? 24U : 8U});
     }
 
     while (NextRow(lines))
     {
         const Words words = GetFields(lines);
+        if (IsP4simLink(words))
+        {
+            lines.Fail(Concat("a link beyond the ", links, " that line ", headerLine, " declares"));
+        }
         const auto id = words.size() == 2 ? topology.Find('s' + words[0]) : std::nullopt;
         if (!id)
         {
@@ -229,11 +263,9 @@ ReadLinkList(const std::string& path, std::string text, const LinkSpec& link)
     NextRow(lines);
     SkipTitle(lines);
     const Words header = GetFields(lines);
-    if ((header.size() != 3 && header.size() != 5 && header.size() != 6) ||
-        !TryParseReal(header[0]))
+    if (header.size() < 3 || header.size() > 6 || !TryParseReal(header[0]))
     {
-        lines.Fail("not a topology: expected JSON, GraphML, or a first line of counts as in the "
-                   "files of HPCC and ASTRA-sim (nodes switches links), SimAI or p4sim");
+        lines.Fail(NOT_A_TOPOLOGY);
     }
     LineReader ahead = lines;
     const bool p4sim = header.size() == 3 && NextRow(ahead) && IsP4simLink(GetFields(ahead));

@@ -4,8 +4,11 @@
 
 #include "ns3/innet-error.h"
 #include "ns3/innet-text.h"
+#include "ns3/rng-seed-manager.h"
 
 #include <algorithm>
+#include <cmath>
+#include <set>
 
 namespace ns3::innet
 {
@@ -14,6 +17,17 @@ namespace
 {
 
 constexpr uint16_t UNREACHABLE = UINT16_MAX;
+constexpr double WEIGHT_TOLERANCE = 1e-9; ///< 0.1 + 0.2 weighs as much as 0.3
+
+/// @return a step of Steele, Lea and Flood's SplitMix64
+uint64_t
+Mix(uint64_t z)
+{
+    z += 0x9e37'79b9'7f4a'7c15;
+    z = (z ^ z >> 30) * 0xbf58'476d'1ce4'e5b9;
+    z = (z ^ z >> 27) * 0x94d0'49bb'1331'11eb;
+    return z ^ z >> 31;
+}
 
 bool
 Covers(const Ipv4Prefix& prefix, uint32_t ip)
@@ -65,6 +79,7 @@ Routes::Routes(const Topology& topology)
     }
     for (const TopologyLink& link : topology.GetLinks())
     {
+        m_weighted = m_weighted || link.spec.weight != topology.GetLinks().front().spec.weight;
         if (topology.GetNode(link.a).isSwitch && topology.GetNode(link.b).isSwitch)
         {
             m_neighbours[m_rank[link.a]].push_back(m_rank[link.b]);
@@ -149,9 +164,66 @@ Routes::GetDistance(NodeId from, NodeId to) const
     return least < UNREACHABLE ? std::optional(least) : std::nullopt;
 }
 
+const std::vector<double>&
+Routes::SearchByWeight(NodeId to) const
+{
+    const auto [known, isNew] = m_weights.try_emplace(to, m_neighbours.size(), HUGE_VAL);
+    std::vector<double>& weights = known->second;
+    if (!isNew)
+    {
+        return weights;
+    }
+    if (m_topology.GetNode(to).isSwitch)
+    {
+        weights[m_rank[to]] = 0;
+    }
+    for (std::set<std::pair<double, NodeId>> open{{0, to}}; !open.empty();)
+    {
+        const auto [weight, node] = open.extract(open.begin()).value();
+        for (const TopologyPort& port : m_topology.GetNode(node).ports)
+        {
+            const double sum = weight + m_topology.GetLinks()[port.link].spec.weight;
+            if (m_topology.GetNode(port.peer).isSwitch && sum < weights[m_rank[port.peer]])
+            {
+                open.erase({weights[m_rank[port.peer]], port.peer});
+                open.emplace(sum, port.peer);
+                weights[m_rank[port.peer]] = sum;
+            }
+        }
+    }
+    return weights;
+}
+
+std::vector<TopologyPort>
+Routes::GetLightestHops(NodeId from, NodeId to) const
+{
+    const std::vector<double>& weights = SearchByWeight(to);
+    const auto weigh = [&](const TopologyPort& port) {
+        const bool forwards = m_topology.GetNode(port.peer).isSwitch;
+        const double onward = forwards ? weights[m_rank[port.peer]] : HUGE_VAL;
+        return m_topology.GetLinks()[port.link].spec.weight + (port.peer == to ? 0 : onward);
+    };
+    const std::vector<TopologyPort>& ports = m_topology.GetNode(from).ports;
+    double least = HUGE_VAL;
+    for (const TopologyPort& port : ports)
+    {
+        least = std::min(least, weigh(port));
+    }
+    std::vector<TopologyPort> hops;
+    std::copy_if(ports.begin(), ports.end(), std::back_inserter(hops), [&](const auto& port) {
+        const double own = m_topology.GetLinks()[port.link].spec.weight;
+        return from != to && least < HUGE_VAL && weigh(port) - least <= own * WEIGHT_TOLERANCE;
+    });
+    return hops;
+}
+
 std::vector<TopologyPort>
 Routes::GetNextHops(NodeId from, NodeId to) const
 {
+    if (m_weighted)
+    {
+        return GetLightestHops(from, to);
+    }
     const std::vector<TopologyNode>& nodes = m_topology.GetNodes();
     const uint32_t distance = GetDistance(from, to).value_or(0);
     std::vector<TopologyPort> hops;
@@ -163,7 +235,27 @@ Routes::GetNextHops(NodeId from, NodeId to) const
             hops.push_back(port);
         }
     }
+    const auto leavesServer = [&](const TopologyPort& port) {
+        return !nodes[port.peer].isNvSwitch;
+    };
+    if (!std::all_of(hops.begin(), hops.end(), leavesServer))
+    {
+        hops.erase(std::remove_if(hops.begin(), hops.end(), leavesServer), hops.end());
+    }
     return hops;
+}
+
+TopologyPort
+Routes::ChooseNextHop(NodeId from, NodeId to, uint64_t flow) const
+{
+    const std::vector<TopologyPort> hops = GetNextHops(from, to);
+    return hops.at(hops.size() > 1 ? Hash(uint64_t{from} << 32 | to, flow) % hops.size() : 0);
+}
+
+uint64_t
+Routes::Hash(uint64_t a, uint64_t b)
+{
+    return Mix(Mix(Mix(Mix(RngSeedManager::GetSeed()) ^ RngSeedManager::GetRun()) ^ a) ^ b);
 }
 
 std::vector<ForwardingRule>

@@ -12,6 +12,12 @@
 namespace ns3::innet
 {
 
+/// The error for a file that no reader takes.
+constexpr const char* NOT_A_TOPOLOGY =
+    "not a topology: --topology takes a link list that begins with its counts (HPCC, ASTRA-sim, "
+    "PowerTCP, SimAI, p4sim), the P4 tutorials' topology.json, p4-utils' p4app.json, a graph "
+    "(GraphML, GML, node-link JSON), or the design.json of --describe";
+
 /// @return the topology in an HPCC, ASTRA-sim, SimAI or p4sim file
 Topology ReadLinkList(const std::string& path, std::string text, const LinkSpec& link);
 

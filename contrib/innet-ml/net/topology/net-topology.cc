@@ -61,6 +61,12 @@ TopologyNode::FindPort(uint32_t number) const
     return found != ports.end() ? &*found : nullptr;
 }
 
+bool
+TopologyNode::IsOnLink(const TopologyNode& other) const
+{
+    return uint64_t{ip ^ other.ip} >> (32 - prefixLength) == 0;
+}
+
 NodeId
 Topology::AddNode(const std::string& name, bool isSwitch)
 {
@@ -92,9 +98,11 @@ Topology::AddHost(const std::string& name, uint32_t ip, uint64_t mac)
 }
 
 NodeId
-Topology::AddSwitch(const std::string& name)
+Topology::AddSwitch(const std::string& name, bool isNvSwitch)
 {
-    return AddNode(name, true);
+    const NodeId id = AddNode(name, true);
+    m_nodes[id].isNvSwitch = isNvSwitch;
+    return id;
 }
 
 uint32_t
@@ -148,12 +156,40 @@ Topology::AddLink(NodeId a,
     {
         throw InputError(Concat("a link's loss must be from 0 to 1, not ", spec.loss));
     }
+    if (spec.weight <= 0)
+    {
+        throw InputError(Concat("a link's weight must be above 0, not ", spec.weight));
+    }
     const uint32_t numberA = ClaimPort(a, portA);
     const uint32_t numberB = ClaimPort(b, portB);
     const auto link = static_cast<uint32_t>(m_links.size());
     m_links.push_back({a, b, numberA, numberB, spec});
     m_nodes[a].ports.push_back({numberA, 0, link, b, numberB, 0});
     m_nodes[b].ports.push_back({numberB, 0, link, a, numberA, 0});
+}
+
+void
+Topology::SetAddress(NodeId host, Ipv4Prefix address, uint64_t mac)
+{
+    TopologyNode& node = m_nodes.at(host);
+    node.ip = address.address;
+    node.prefixLength = address.length;
+    node.mac = mac != 0 ? mac : node.mac;
+}
+
+void
+Topology::SetLastLinkMacs(uint64_t macA, uint64_t macB)
+{
+    TopologyLink& link = m_links.back();
+    link.macA = macA;
+    link.macB = macB;
+    for (const auto& [end, mac] : {std::pair{link.a, macA}, {link.b, macB}})
+    {
+        if (TopologyNode& node = m_nodes[end]; !node.isSwitch && node.ports.size() == 1 && mac != 0)
+        {
+            node.mac = mac;
+        }
+    }
 }
 
 void
@@ -218,7 +254,10 @@ Topology::AssignMacs()
         for (TopologyPort& port : node.ports)
         {
             const bool own = !node.isSwitch && &port == node.ports.data();
-            port.mac = own ? node.mac : PORT_MACS | uint64_t{id + 1} << 16 | port.number;
+            const TopologyLink& link = m_links[port.link];
+            const uint64_t given = link.a == id ? link.macA : link.macB;
+            const uint64_t ours = PORT_MACS | uint64_t{id + 1} << 16 | port.number;
+            port.mac = own ? node.mac : (given != 0 ? given : ours);
         }
     }
     for (TopologyNode& node : m_nodes)
@@ -289,6 +328,17 @@ const std::string&
 Topology::GetSource() const
 {
     return m_source;
+}
+
+std::vector<TopologyPort>
+Topology::GetNicPorts(NodeId host) const
+{
+    const std::vector<TopologyPort>& ports = GetNode(host).ports;
+    std::vector<TopologyPort> nics;
+    std::copy_if(ports.begin(), ports.end(), std::back_inserter(nics), [this](const auto& port) {
+        return !m_nodes[port.peer].isNvSwitch;
+    });
+    return nics.empty() ? ports : nics;
 }
 
 std::optional<NodeId>

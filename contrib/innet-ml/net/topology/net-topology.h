@@ -29,6 +29,8 @@ struct LinkSpec
     uint64_t rate = 100'000'000'000; ///< bits per second
     Picoseconds delay = MICROSECOND; ///< propagation, one way
     double loss = 0;                 ///< the chance that a crossing is lost
+    uint32_t queuePackets = 0;       ///< the most that wait at each end; 0 for the device's limit
+    double weight = 1;               ///< what routes add up; above 0
 };
 
 /// Where a link meets a node.
@@ -54,7 +56,9 @@ struct TopologyNode
 {
     std::string name;                 ///< unique; text from a file is kept as it is
     bool isSwitch = false;            ///< only switches forward
+    bool isNvSwitch = false;          ///< a switch that joins the GPUs within one server
     uint32_t ip = 0;                  ///< IPv4 address
+    uint32_t prefixLength = 32;       ///< of a host: it takes that prefix to be on its own link
     uint64_t mac = 0;                 ///< a host's first port has this address too
     std::optional<Ipv4Prefix> subnet; ///< of a switch: holds the addresses that we gave its hosts
     std::vector<TopologyPort> ports;  ///< in the order of the links
@@ -63,6 +67,8 @@ struct TopologyNode
 
     /// @return the port with that number, or null
     const TopologyPort* FindPort(uint32_t number) const;
+    /// @return whether this host sends to the MAC address of @p other, and not to its gateway's
+    bool IsOnLink(const TopologyNode& other) const;
 };
 
 /// A full-duplex link.
@@ -73,6 +79,8 @@ struct TopologyLink
     uint32_t portA = 0; ///< the port's number at a
     uint32_t portB = 0; ///< the port's number at b
     LinkSpec spec;      ///< rate, delay and loss
+    uint64_t macA = 0;  ///< the port's address at a, if the source gives one
+    uint64_t macB = 0;  ///< likewise at b
 };
 
 /**
@@ -98,13 +106,18 @@ class Topology
     /// Adds a host; an address of 0 is left to AssignAddresses(). @return its id
     NodeId AddHost(const std::string& name, uint32_t ip = 0, uint64_t mac = 0);
     /// Adds a switch. @return its id
-    NodeId AddSwitch(const std::string& name);
+    NodeId AddSwitch(const std::string& name, bool isNvSwitch = false);
     /// Links two nodes. A port with no number gets one more than the node's highest, or 0.
     void AddLink(NodeId a,
                  NodeId b,
                  const LinkSpec& spec,
                  std::optional<uint32_t> portA = {},
                  std::optional<uint32_t> portB = {});
+
+    /// Gives a host its address and its prefix's length; a @p mac of 0 keeps the one that it has.
+    void SetAddress(NodeId host, Ipv4Prefix address, uint64_t mac = 0);
+    /// Gives the ends of the last link their addresses; 0 leaves one to AssignAddresses().
+    void SetLastLinkMacs(uint64_t macA, uint64_t macB);
 
     /**
      * Gives addresses to all that lack them; call it last. The hosts of the first switch are
@@ -129,6 +142,8 @@ class Topology
     const std::vector<std::string>& GetNotices() const; ///< @return what the user should hear
     const std::string& GetSource() const;               ///< @return the file or shape
 
+    /// @return the ports by which @p host leaves its server; or if it has none, those to NVSwitches
+    std::vector<TopologyPort> GetNicPorts(NodeId host) const;
     /// @return the node called @p name, if there is one
     std::optional<NodeId> Find(const std::string& name) const;
     /// @return "file:line" of a node, or else the source, to begin an error message with
@@ -179,8 +194,9 @@ Topology MakeFatTree(uint32_t k, const LinkSpec& link = {});
 Topology LoadTopology(const std::string& name, uint32_t starHosts, const LinkSpec& link = {});
 
 /**
- * Reads a file of at most 64 MiB, recognised by its content: HPCC and ASTRA-sim, SimAI, p4sim, the
- * P4 tutorials' JSON, GraphML, or our own Document form. Commands in a file are never run.
+ * Reads a file of at most 64 MiB, recognised by its content: a link list (HPCC and its kin, SimAI,
+ * p4sim), the JSON of the P4 tutorials or p4-utils, a graph (GraphML, GML, node-link JSON), or our
+ * own Document form. Commands in a file are never run.
  * @param path the file
  * @param link for what the file leaves out
  * @return the topology, with addresses

@@ -13,7 +13,8 @@ namespace ns3::innet
 /// Bytes for one host to send to another.
 struct Flow
 {
-    static constexpr uint64_t MOST_BYTES = uint64_t{1} << 40;    ///< the largest flow
+    static constexpr uint64_t MOST_BYTES = uint64_t{1} << 40; ///< the largest flow
+    static constexpr uint64_t ENDLESS = UINT64_MAX;           ///< as bytes: it sends until its stop
     static constexpr Picoseconds LATEST_START = 86'400 * SECOND; ///< leaves the clock room to run
     static constexpr uint32_t MOST_FLOWS = 2'000'000;            ///< in a file or a generated set
 
@@ -23,6 +24,7 @@ struct Flow
     Picoseconds start = 0;  ///< when the source begins
     uint16_t port = 5001;   ///< the UDP or TCP port at the destination
     uint64_t rate = 0;      ///< for UDP, a limit in bits per second on the wire; 0 for none
+    std::optional<Picoseconds> stop{}; ///< when the source gives up what it has not sent
 };
 
 /// Flows, numbered from 0, and how far each has come.
