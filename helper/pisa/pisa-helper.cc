@@ -4,6 +4,8 @@
 
 #include "pisa-recording.h"
 
+#include "ns3/attribute-construction-list.h"
+#include "ns3/boolean.h"
 #include "ns3/innet-error.h"
 #include "ns3/innet-run-record.h"
 #include "ns3/innet-text.h"
@@ -17,9 +19,37 @@
 namespace ns3::innet
 {
 
+NS_OBJECT_ENSURE_REGISTERED(PisaHelper);
+
+TypeId
+PisaHelper::GetTypeId()
+{
+    static const TypeId tid =
+        TypeId("ns3::innet::PisaHelper")
+            .SetParent<ObjectBase>()
+            .SetGroupName("InnetMl")
+            .AddAttribute("StagesOnly",
+                          "An ideal switch, whose MACs, parsers and traffic manager take no time.",
+                          BooleanValue(false),
+                          MakeBooleanAccessor(&PisaHelper::m_stagesOnly),
+                          MakeBooleanChecker());
+    return tid;
+}
+
+TypeId
+PisaHelper::GetInstanceTypeId() const
+{
+    return GetTypeId();
+}
+
 PisaHelper::PisaHelper(const std::string& target)
     : m_target(pisa::LoadTarget(target))
 {
+    ConstructSelf(AttributeConstructionList());
+    if (m_stagesOnly)
+    {
+        m_target.fixed = {};
+    }
     m_factory.SetTypeId(PisaSwitch::GetTypeId());
 }
 

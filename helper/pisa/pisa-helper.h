@@ -25,11 +25,15 @@ class RunRecord;
  *   Ptr<PisaSwitch> fabric = pisa.Install(node, devices, program, entries);
  * @endcode
  */
-class PisaHelper
+class PisaHelper : public ObjectBase
 {
   public:
     /// A program, which many switches may share.
     using SharedProgram = std::shared_ptr<const pisa::Program>;
+
+    /// @return the type, whose attribute StagesOnly the constructor reads
+    static TypeId GetTypeId();
+    TypeId GetInstanceTypeId() const override;
 
     /// @param target "tofino", "tofino2", "bmv2" (no limits), "lab", or a profile's file
     explicit PisaHelper(const std::string& target = "tofino");
@@ -87,6 +91,7 @@ class PisaHelper
     pisa::Target m_target;                     ///< what programs must fit
     uint32_t m_pipes = 1;                      ///< of new switches
     bool m_requireFit = true;                  ///< whether a misfit throws
+    bool m_stagesOnly = false;                 ///< attribute
     ObjectFactory m_factory;                   ///< holds the attributes
     std::map<SharedProgram, pisa::Fit> m_fits; ///< by program
     std::vector<Ptr<PisaSwitch>> m_switches;   ///< installed

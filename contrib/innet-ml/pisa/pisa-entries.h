@@ -140,6 +140,16 @@ struct ValueSetMember
     std::string origin{}; ///< "file:line", for messages
 };
 
+/// Limits on the queues before egress, as BMv2 has them. A later one overrules an earlier one.
+struct QueueLimit
+{
+    std::optional<uint32_t> port{};     ///< whose queues; else every port's
+    std::optional<uint32_t> priority{}; ///< which of them; else each
+    std::optional<uint32_t> rate{};     ///< packets a second; 0 for no limit
+    std::optional<uint32_t> depth{};    ///< the most packets that wait
+    std::string origin{};               ///< "file:line", for messages
+};
+
 /// All that is loaded into a switch besides its program.
 struct Entries
 {
@@ -153,7 +163,11 @@ struct Entries
     std::vector<MeterRates> meters;              ///< rates
     std::vector<ValueSetMember> valueSets;       ///< for the parser
     std::vector<uint32_t> loopbackPorts;         ///< what is sent to one comes back in by it
+    std::vector<QueueLimit> queues{};            ///< for the switch around the engine
 };
+
+/// The queues of a port, of which the highest that has a packet due is served.
+constexpr uint32_t QUEUE_PRIORITIES = 8;
 
 /// As on Tofino, bits 7 and 8 of a port's number are its pipe (modulo the pipes that there are).
 constexpr uint32_t PORTS_PER_PIPE = 128;

@@ -283,6 +283,7 @@ struct Table
     std::vector<TableEntry> constEntries; ///< entries that are part of the program
     Id profile = NONE;                    ///< if set, entries name its members or groups
     SourceLocation source;                ///< for messages
+    bool defaultIsConst = false; ///< whether the control plane must leave the default alone
 };
 
 /// Actions with arguments that entries share; with `inputs`, a selector, which hashes over groups.
@@ -369,7 +370,7 @@ enum StandardField : Id
     EGRESS_RID,               ///< 16 bits: the replica's id
     CHECKSUM_ERROR,           ///< 1 bit
     PARSER_ERROR,             ///< 32 bits: an index into Program::errors
-    PRIORITY,                 ///< 3 bits
+    PRIORITY,                 ///< 3 bits: its queue; the highest is served first
     STANDARD_FIELD_COUNT
 };
 

@@ -51,6 +51,7 @@ struct Carry
     uint32_t pipe = 0;              ///< the pipe that it returns to
     uint32_t passes = 0;            ///< so far
     std::vector<uint64_t> metadata; ///< what a RECIRCULATE keeps; opaque
+    bool isResubmit = false; ///< it turns back before the queue, and `port` is where it arrived
 };
 
 /// A packet for ingress.
@@ -78,6 +79,7 @@ struct HeldPacket
     std::vector<uint8_t> bytes;  ///< as it arrived
     std::vector<uint64_t> state; ///< opaque
     uint32_t size = 0;           ///< its length if it were deparsed now
+    uint32_t priority = 0;       ///< its standard_metadata.priority
 };
 
 /// What surrounds an engine. It must not pass the engine another packet from within these calls.

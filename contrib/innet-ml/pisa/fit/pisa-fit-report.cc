@@ -116,7 +116,10 @@ FormatStages(const Fit& fit)
 std::string
 FormatLatency(uint32_t cycles, Picoseconds latency)
 {
-    return Concat(cycles, " cycles (", FormatRounded(static_cast<double>(latency) / 1e3), " ns)");
+    return Concat(FormatRounded(static_cast<double>(latency) / 1e3),
+                  " ns, with ",
+                  cycles,
+                  " cycles in stages");
 }
 
 Document
@@ -162,7 +165,10 @@ FormatFit(const Fit& fit)
                "\n");
     std::vector<std::vector<std::string>> rows = {
         {"ingress", FormatLatency(fit.ingressCycles, fit.ingressLatency)},
-        {"egress", FormatLatency(fit.egressCycles, fit.egressLatency)}};
+        {"egress", FormatLatency(fit.egressCycles, fit.egressLatency)},
+        {"port to port",
+         FormatLatency(fit.ingressCycles + fit.egressCycles,
+                       fit.ingressLatency + fit.egressLatency)}};
     for (const Budget& budget : fit.budgets)
     {
         rows.push_back({budget.limit, Concat(budget.used, " of ", budget.total)});

@@ -129,8 +129,10 @@ ComputeLatency(const Program& program, const std::vector<Unit>& units, Fit& fit)
     };
     fit.ingressCycles = TimeSide(program, units, false, fit);
     fit.egressCycles = TimeSide(program, units, true, fit);
-    fit.ingressLatency = toTime(fit.ingressCycles) + timing.otherLatency;
-    fit.egressLatency = toTime(fit.egressCycles);
+    const FixedLatency& fixed = fit.target.fixed;
+    fit.ingressLatency =
+        fixed.mac + fixed.parser + toTime(fit.ingressCycles) + fixed.buffer + fixed.other;
+    fit.egressLatency = toTime(fit.egressCycles) + fixed.egress;
 }
 
 } // namespace ns3::innet::pisa

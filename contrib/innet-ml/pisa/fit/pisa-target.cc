@@ -67,6 +67,7 @@ class ProfileSection
 };
 
 constexpr int64_t MOST_STAGES = 4096;
+constexpr int64_t MOST_LANES = 64;
 constexpr int64_t MOST_CYCLES = 10000;
 
 void
@@ -75,7 +76,8 @@ ReadChip(const Document& profile, Target& target)
     ProfileSection chip(profile, "chip", false);
     chip.Read("stages", target.stages, 1, MOST_STAGES)
         .Read("pipes", target.pipes, 1)
-        .Read("ports_per_pipe", target.portsPerPipe, 1);
+        .Read("ports_per_pipe", target.portsPerPipe, 1)
+        .Read("lanes_per_port", target.lanesPerPort, 1, MOST_LANES);
     if (const Document* rate = chip.Find("port_rate"))
     {
         target.portRate = rate->AsRate();
@@ -97,16 +99,23 @@ ReadChip(const Document& profile, Target& target)
 }
 
 void
-ReadTiming(const Document& profile, StageTiming& timing)
+ReadTiming(const Document& profile, StageTiming& timing, FixedLatency& fixed)
 {
     ProfileSection section(profile, "timing", false);
     if (const Document* clock = section.Find("clock_hz"))
     {
         timing.clockHz = clock->AsReal(1e6, 1e12);
     }
-    if (const Document* other = section.Find("other_latency"))
+    for (const auto& [key, time] : {std::pair("mac_latency", &fixed.mac),
+                                    std::pair("parser_latency", &fixed.parser),
+                                    std::pair("buffer_latency", &fixed.buffer),
+                                    std::pair("other_latency", &fixed.other),
+                                    std::pair("egress_latency", &fixed.egress)})
     {
-        timing.otherLatency = other->AsDuration();
+        if (const Document* value = section.Find(key))
+        {
+            *time = value->AsDuration();
+        }
     }
     section.Read("match_cycles", timing.matchCycles, 0, MOST_CYCLES)
         .Read("action_cycles", timing.actionCycles, 0, MOST_CYCLES)
@@ -149,6 +158,7 @@ ReadRules(const Document& profile, ProgramRules& rules)
         .Read("one_access", rules.oneAccess)
         .Read("shift_bits", rules.shiftBits)
         .Read("aggregations", rules.aggregations)
+        .Read("range_key_bits", rules.rangeKeyBits)
         .Read("cell_bits", rules.cellBits)
         .Finish();
 }
@@ -230,7 +240,7 @@ LoadTarget(const std::string& nameOrPath)
     Target target;
     target.name = nameOrPath;
     ReadChip(profile, target);
-    ReadTiming(profile, target.timing);
+    ReadTiming(profile, target.timing, target.fixed);
     ReadStage(profile, target);
     ReadRules(profile, target.rules);
     if (profile.Has("stateful_alu"))

@@ -55,7 +55,16 @@ struct StageTiming
     uint32_t cornerStage = UNLIMITED; ///< a stage that always waits for its keys
     uint32_t cornerCycles = 0;        ///< the way to that stage
     uint32_t minimumEgressCycles = 0; ///< egress is padded to this
-    Picoseconds otherLatency = 0;     ///< parsers, deparsers and traffic manager, once a pass
+};
+
+/// The time that a packet spends outside the stages, in each pass.
+struct FixedLatency
+{
+    Picoseconds mac = 0;    ///< from the port to the ingress parser
+    Picoseconds parser = 0; ///< ingress parser and deparser
+    Picoseconds buffer = 0; ///< through an idle traffic manager
+    Picoseconds other = 0;  ///< anything else before the queue
+    Picoseconds egress = 0; ///< egress parser, deparser and MAC
 };
 
 /// The shape of a stage's memory blocks.
@@ -76,6 +85,7 @@ struct ProgramRules
     bool oneAccess = false;            ///< whether a packet may touch a register only once a pass
     uint32_t shiftBits = UNLIMITED;    ///< width of a shift count that is not a constant
     uint32_t aggregations = UNLIMITED; ///< registers that one pass adds packet data to
+    uint32_t rangeKeyBits = UNLIMITED; ///< width of a range key; if set, ranges expand in TCAM
     uint32_t cellBits = UNLIMITED;     ///< width of a register cell, both halves together
 };
 
@@ -135,9 +145,11 @@ struct Target
     uint32_t stages = UNLIMITED;            ///< of one pipe
     uint32_t pipes = UNLIMITED;             ///< of the chip
     uint32_t portsPerPipe = UNLIMITED;      ///< at the top rate
+    uint32_t lanesPerPort = 1;              ///< the slower ports that one can be split into
     std::optional<uint64_t> portRate;       ///< the top rate, in bits a second
     std::optional<uint64_t> bufferBytes;    ///< the shared packet buffer
     StageTiming timing;                     ///< cycles
+    FixedLatency fixed;                     ///< the time outside the stages
     Resources perStage{};                   ///< what a stage has
     MemoryShape memory;                     ///< its blocks
     ProgramRules rules;                     ///< what a program may do
