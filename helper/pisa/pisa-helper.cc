@@ -14,6 +14,7 @@
 #include "ns3/pisa-router.h"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 namespace ns3::innet
@@ -81,14 +82,19 @@ PisaHelper::Install(const Ptr<Node>& node,
                     const SharedProgram& program,
                     pisa::Entries entries)
 {
-    Ptr<PisaSwitch> created =
-        Create(node, Concat("node", node->GetId()), program, std::move(entries));
+    std::vector<pisa::LinkedPort> ports;
     for (uint32_t port = 0; port < devices.GetN(); ++port)
     {
         if (devices.Get(port)->GetNode() != node)
         {
             throw InputError(Concat("the device for port ", port, " is not on the switch's node"));
         }
+        ports.push_back({port, GetFramePort(devices.Get(port)).GetRate()});
+    }
+    Ptr<PisaSwitch> created =
+        Create(node, Concat("node", node->GetId()), program, std::move(entries), ports);
+    for (uint32_t port = 0; port < devices.GetN(); ++port)
+    {
         created->AddPort(devices.Get(port));
     }
     return created;
@@ -113,7 +119,11 @@ PisaHelper::Install(const Network& network,
                     pisa::Entries entries)
 {
     const TopologyNode& plan = network.GetTopology().GetNode(node);
-    Ptr<PisaSwitch> created = Create(network.GetNode(node), plan.name, program, std::move(entries));
+    Ptr<PisaSwitch> created = Create(network.GetNode(node),
+                                     plan.name,
+                                     program,
+                                     std::move(entries),
+                                     pisa::PortsOf(network.GetTopology(), plan.name));
     WithContext("switch " + Quote(plan.name), [&] {
         for (uint32_t i = 0; i < plan.ports.size(); ++i)
         {
@@ -165,6 +175,12 @@ PisaHelper::GetTarget() const
     return m_target;
 }
 
+bool
+PisaHelper::HasPorts() const
+{
+    return m_missingPorts.empty();
+}
+
 const std::vector<Ptr<PisaSwitch>>&
 PisaHelper::GetSwitches() const
 {
@@ -213,6 +229,10 @@ PisaHelper::Report(RunRecord& run) const
             notices.insert(fit.program + ": " + notice);
         }
     }
+    for (const pisa::Violation& violation : m_missingPorts)
+    {
+        notices.insert("this run is a what-if: " + ToString(violation));
+    }
     for (const std::string& notice : notices)
     {
         run.Notice(notice);
@@ -229,26 +249,44 @@ Ptr<PisaSwitch>
 PisaHelper::Create(const Ptr<Node>& node,
                    const std::string& name,
                    const SharedProgram& program,
-                   pisa::Entries entries)
+                   pisa::Entries entries,
+                   const std::vector<pisa::LinkedPort>& ports)
 {
     if (node->GetObject<PisaSwitch>())
     {
         throw InputError(Quote(name) + " is a PISA switch already");
     }
     const pisa::Fit& fit = GetFit(program);
+    pisa::SwitchDesign design{name, program, std::move(entries), m_pipes, m_target.name};
+    const std::vector<pisa::Violation> missing = pisa::CheckPorts(design, m_target, ports);
     if (m_requireFit)
     {
         pisa::RequireFit(fit);
+        if (!missing.empty() && missing.front().limit == pisa::PIPES_LIMIT)
+        {
+            throw FitError(ToString(missing.front()));
+        }
     }
+    m_missingPorts = m_missingPorts.empty() ? missing : m_missingPorts;
+
     PisaChip chip{m_pipes, fit.ingressLatency, fit.egressLatency};
     chip.bufferBytes = m_target.bufferBytes.value_or(chip.bufferBytes);
     chip.loopbackRate = m_target.portRate.value_or(chip.loopbackRate);
+    const pisa::FixedLatency& fixed = m_target.fixed;
+    chip.resubmitLatency = fit.ingressLatency - fixed.mac - fixed.buffer - fixed.other;
+    if (missing.empty() && !m_stagesOnly)
+    {
+        // The ports of a program without state can be spread over all of the chip's pipes.
+        const double pipes = pisa::KeepsStateInPipes(*program) ? 1 : m_target.pipes;
+        chip.packetInterval =
+            std::llround(m_target.timing.packetCycles * 1e12 / m_target.timing.clockHz / pipes);
+    }
 
     Ptr<PisaSwitch> created = m_factory.Create<PisaSwitch>();
-    created->Load(program, entries, chip);
+    created->Load(program, design.entries, chip);
     node->AggregateObject(created);
     m_switches.push_back(created);
-    m_designs.push_back({name, program, std::move(entries), m_pipes, m_target.name});
+    m_designs.push_back(std::move(design));
     return created;
 }
 

@@ -6,8 +6,8 @@
 #include "ns3/net-device-container.h"
 #include "ns3/net-topology.h"
 #include "ns3/object-factory.h"
-#include "ns3/pisa-fit.h"
 #include "ns3/pisa-json.h"
+#include "ns3/pisa-ports.h"
 #include "ns3/pisa-switch.h"
 
 namespace ns3::innet
@@ -68,6 +68,8 @@ class PisaHelper : public ObjectBase
     const pisa::Fit& GetFit(const SharedProgram& program);
     /// @return the target
     const pisa::Target& GetTarget() const;
+    /// @return whether the target has the ports of every switch; if not, the run is a what-if
+    bool HasPorts() const;
     /// @return the switches, in the order installed
     const std::vector<Ptr<PisaSwitch>>& GetSwitches() const;
     /// @return the drops for @p cause, over all switches
@@ -82,20 +84,22 @@ class PisaHelper : public ObjectBase
     void Report(RunRecord& run) const;
 
   private:
-    /// @return a new switch on @p node, loaded but with no ports
+    /// @return a new switch on @p node, loaded and checked for @p ports, which it has yet to get
     Ptr<PisaSwitch> Create(const Ptr<Node>& node,
                            const std::string& name,
                            const SharedProgram& program,
-                           pisa::Entries entries);
+                           pisa::Entries entries,
+                           const std::vector<pisa::LinkedPort>& ports);
 
-    pisa::Target m_target;                     ///< what programs must fit
-    uint32_t m_pipes = 1;                      ///< of new switches
-    bool m_requireFit = true;                  ///< whether a misfit throws
-    bool m_stagesOnly = false;                 ///< attribute
-    ObjectFactory m_factory;                   ///< holds the attributes
-    std::map<SharedProgram, pisa::Fit> m_fits; ///< by program
-    std::vector<Ptr<PisaSwitch>> m_switches;   ///< installed
-    std::vector<pisa::SwitchDesign> m_designs; ///< one for each
+    pisa::Target m_target;                       ///< what programs must fit
+    uint32_t m_pipes = 1;                        ///< of new switches
+    bool m_requireFit = true;                    ///< whether a misfit throws
+    bool m_stagesOnly = false;                   ///< attribute
+    ObjectFactory m_factory;                     ///< holds the attributes
+    std::map<SharedProgram, pisa::Fit> m_fits;   ///< by program
+    std::vector<Ptr<PisaSwitch>> m_switches;     ///< installed
+    std::vector<pisa::SwitchDesign> m_designs;   ///< one for each
+    std::vector<pisa::Violation> m_missingPorts; ///< of the first switch that has too many
 };
 
 } // namespace ns3::innet

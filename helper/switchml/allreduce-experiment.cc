@@ -72,7 +72,6 @@ AllReduceExperiment::Build(AllReduceWorkload& workload)
     switches.SetRequireFit(!m_run.IsDescribing());
     m_helper->Install(source);
     m_run.Describe("switches", [&switches] { return switches.Describe(); });
-    NoticePorts();
     RecordNetwork(m_run, *m_network);
     RecordPipes(m_run, *m_network);
 }
@@ -118,28 +117,6 @@ AllReduceExperiment::NoticeUnusedFlags()
     if (m_faults.deadWorker < 0)
     {
         NoticeUnused(m_run, {"dead-job", "death-time"}, "without --dead-worker");
-    }
-}
-
-void
-AllReduceExperiment::NoticePorts()
-{
-    const Topology& topology = m_network->GetTopology();
-    std::size_t ports = 0;
-    uint64_t rate = 0;
-    for (const NodeId node : topology.GetSwitches())
-    {
-        ports = std::max(ports, topology.GetNode(node).ports.size());
-    }
-    for (const TopologyLink& link : topology.GetLinks())
-    {
-        rate = std::max(rate, link.spec.rate);
-    }
-    const std::string notice =
-        pisa::CheckPorts(*m_helper->GetPlan().target, static_cast<uint32_t>(ports), rate);
-    if (!notice.empty())
-    {
-        m_run.Notice(notice);
     }
 }
 

@@ -45,7 +45,6 @@ class AllReduceExperiment
 
     void CheckFaults() const;
     void NoticeUnusedFlags();
-    void NoticePorts();
     void StartJob(uint32_t number);
     void EndJob(uint32_t number);
     void Watch(uint32_t number, uint64_t checked);

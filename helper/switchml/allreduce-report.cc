@@ -230,8 +230,12 @@ AllReduceReport::ReportSwitch()
     const pisa::Fit& fit = m_helper.GetFit();
     m_helper.GetSwitches().Report(m_run);
     const bool limited = fit.target.stages != pisa::UNLIMITED;
+    const std::string verdict =
+        m_helper.GetSwitches().HasPorts()
+            ? Concat("fits ", fit.target.name, " in ")
+            : Concat("a what-if, since ", fit.target.name, " lacks these ports; it takes ");
     m_run.AddFinding("Switch program",
-                     Concat("fits ", fit.target.name, " in ", fit.stages.size()) +
+                     Concat(verdict, fit.stages.size()) +
                          (limited ? Concat(" of ", fit.target.stages, " stages") : " stages"));
 }
 

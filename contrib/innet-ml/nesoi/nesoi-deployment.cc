@@ -4,6 +4,7 @@
 #include "ns3/innet-error.h"
 #include "ns3/innet-text.h"
 #include "ns3/nesoi-program.h"
+#include "ns3/pisa-ports.h"
 
 #include <algorithm>
 #include <set>
@@ -49,12 +50,12 @@ NoticePorts(Deployment& deployment)
 {
     for (const Site& site : deployment.switches)
     {
-        const std::vector<TopologyPort>& ports = deployment.topology.GetNode(site.node).ports;
-        const uint64_t rate = deployment.topology.GetLinks()[ports.front().link].spec.rate;
-        const std::string notice = pisa::CheckPorts(*site.kind.target, ports.size(), rate);
-        if (!notice.empty())
+        const auto missing = pisa::CheckPorts(site.design,
+                                              *site.kind.target,
+                                              pisa::PortsOf(deployment.topology, site.name));
+        if (!missing.empty())
         {
-            deployment.notices.push_back(Concat("switch ", Quote(site.name), ": ", notice));
+            deployment.notices.push_back("this run is a what-if: " + ToString(missing.front()));
             return;
         }
     }
@@ -106,7 +107,6 @@ Deploy(const TrainedModel& model, const Options& options, const LinkSpec& link)
     {
         MakeTopology(deployment, link);
     }
-    NoticePorts(deployment);
     FormGroups(model, placement, resources, deployment);
     RouteActivations(model.network, deployment);
     for (Site& site : deployment.switches)
@@ -114,6 +114,7 @@ Deploy(const TrainedModel& model, const Options& options, const LinkSpec& link)
         site.design = Lower(model, deployment, site);
         site.fit = pisa::FitProgram(*site.design.program, *site.kind.target);
     }
+    NoticePorts(deployment);
     NoticeFits(deployment);
     return deployment;
 }

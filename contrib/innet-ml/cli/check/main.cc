@@ -6,9 +6,10 @@
 #include "ns3/innet-error.h"
 #include "ns3/innet-flags.h"
 #include "ns3/innet-text.h"
-#include "ns3/pisa-fit.h"
+#include "ns3/net-topology-document.h"
 #include "ns3/pisa-import.h"
 #include "ns3/pisa-json.h"
+#include "ns3/pisa-ports.h"
 
 #include <algorithm>
 #include <cstdio>
@@ -22,6 +23,13 @@ using Words = std::vector<std::string>;
 
 constexpr const char* DEFAULT_TARGET = "tofino";
 
+/// What is checked.
+struct Subject
+{
+    std::vector<pisa::SwitchDesign> switches; ///< each with its program
+    Topology topology;                        ///< has their ports; empty for a lone program
+};
+
 /// @return whether @p what names a program's file, and not a scenario
 bool
 IsProgramFile(const std::string& what)
@@ -30,7 +38,7 @@ IsProgramFile(const std::string& what)
     return EndsWith(lower, ".json") || EndsWith(lower, ".p4");
 }
 
-std::vector<pisa::SwitchDesign>
+Subject
 ReadSwitchesOf(const Document& design, const std::string& what)
 {
     std::vector<pisa::SwitchDesign> switches;
@@ -42,10 +50,11 @@ ReadSwitchesOf(const Document& design, const std::string& what)
     {
         throw InputError(what + " has no switch program to check");
     }
-    return switches;
+    const Document* topology = design.Find("topology");
+    return {switches, topology ? ReadTopologyDocument(*topology) : Topology()};
 }
 
-std::vector<pisa::SwitchDesign>
+Subject
 LoadFile(const std::string& path)
 {
     if (EndsWith(ToLower(path), ".json"))
@@ -56,10 +65,13 @@ LoadFile(const std::string& path)
             return ReadSwitchesOf(design, path);
         }
     }
-    return {{"", std::make_shared<pisa::Program>(pisa::LoadP4Program(path)), {}, 1, ""}};
+    Subject subject;
+    subject.switches.push_back(
+        {"", std::make_shared<pisa::Program>(pisa::LoadP4Program(path)), {}, 1, ""});
+    return subject;
 }
 
-std::vector<pisa::SwitchDesign>
+Subject
 LoadScenario(const std::string& scenario, Words flags, const std::string& target)
 {
     const std::string program = LocateScenario(scenario);
@@ -73,8 +85,9 @@ LoadScenario(const std::string& scenario, Words flags, const std::string& target
 
 /// Places each different program once, prints the result, and then refuses the first misfit.
 void
-Report(const std::vector<pisa::SwitchDesign>& switches, const std::string& target, bool json)
+Report(const Subject& subject, const std::string& target, bool json)
 {
+    const std::vector<pisa::SwitchDesign>& switches = subject.switches;
     std::vector<pisa::Fit> fits;
     Document list = Document::List();
     std::vector<const pisa::Program*> seen;
@@ -94,6 +107,11 @@ Report(const std::vector<pisa::SwitchDesign>& switches, const std::string& targe
             if (other.program == design.program && !other.name.empty())
             {
                 names.push_back(other.name);
+                pisa::Fit& fit = fits.back();
+                const auto missing = pisa::CheckPorts(other,
+                                                      fit.target,
+                                                      pisa::PortsOf(subject.topology, other.name));
+                fit.violations.insert(fit.violations.end(), missing.begin(), missing.end());
             }
         }
         if (json)

@@ -8,6 +8,7 @@
 #include "ns3/innet-text.h"
 #include "ns3/nesoi-output.h"
 #include "ns3/nesoi-program.h"
+#include "ns3/pisa-ports.h"
 
 #include <algorithm>
 #include <cstdio>
@@ -171,6 +172,10 @@ Compile(const Words& arguments)
     const TrainedModel model = LoadModel(std::move(program), request.options);
     const Deployment deployment = Deploy(model, request.options);
     RequireFit(deployment);
+    for (const Site& site : deployment.switches)
+    {
+        pisa::RequirePorts(site.design, *site.kind.target, deployment.topology);
+    }
     Words notices = model.notices;
     for (const Words& more :
          {deployment.notices,

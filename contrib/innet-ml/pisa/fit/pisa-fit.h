@@ -77,9 +77,8 @@ struct Fit
     std::vector<Budget> budgets;       ///< header vector and parser
     uint32_t ingressCycles = 0;        ///< through all of the target's stages, used or not
     uint32_t egressCycles = 0;         ///< likewise
-    Picoseconds ingressLatency =
-        0;                         ///< from the port to the queue: those cycles and the fixed times
-    Picoseconds egressLatency = 0; ///< likewise, from the queue to the port
+    Picoseconds ingressLatency = 0;    ///< from the port to the queue, with the fixed times
+    Picoseconds egressLatency = 0;     ///< likewise, from the queue to the port
 };
 
 /// Checks a valid @p program against every limit of @p target, and places it in stages.

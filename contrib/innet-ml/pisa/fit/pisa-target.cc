@@ -117,7 +117,8 @@ ReadTiming(const Document& profile, StageTiming& timing, FixedLatency& fixed)
             *time = value->AsDuration();
         }
     }
-    section.Read("match_cycles", timing.matchCycles, 0, MOST_CYCLES)
+    section.Read("packet_cycles", timing.packetCycles, 0, MOST_CYCLES)
+        .Read("match_cycles", timing.matchCycles, 0, MOST_CYCLES)
         .Read("action_cycles", timing.actionCycles, 0, MOST_CYCLES)
         .Read("concurrent_cycles", timing.concurrentCycles, 0, MOST_CYCLES)
         .Read("tcam_cycles", timing.tcamCycles, 0, MOST_CYCLES)
@@ -270,26 +271,6 @@ std::vector<std::string>
 ListTargets()
 {
     return ListProfiles("pisa");
-}
-
-std::string
-CheckPorts(const Target& target, uint32_t ports, uint64_t rate)
-{
-    if (!target.portRate || (ports <= target.portsPerPipe && rate <= *target.portRate))
-    {
-        return "";
-    }
-    return Concat("one pipe of ",
-                  target.name,
-                  " has ",
-                  target.portsPerPipe,
-                  " ports of ",
-                  FormatRounded(static_cast<double>(*target.portRate) / 1e9),
-                  " Gb/s; this has ",
-                  ports,
-                  " of ",
-                  FormatRounded(static_cast<double>(rate) / 1e9),
-                  " Gb/s");
 }
 
 } // namespace ns3::innet::pisa

@@ -46,6 +46,7 @@ const char* ToString(Resource resource);
 struct StageTiming
 {
     double clockHz = 1e9;             ///< cycles a second
+    uint32_t packetCycles = 0;        ///< from one packet that a pipe takes to the next
     uint32_t matchCycles = 0;         ///< a stage that must wait for its keys
     uint32_t actionCycles = 0;        ///< a stage that must wait only for its operands
     uint32_t concurrentCycles = 0;    ///< a stage that waits for nothing
@@ -164,9 +165,6 @@ Target LoadTarget(const std::string& nameOrPath);
 
 /// @return the names of the built-in targets
 std::vector<std::string> ListTargets();
-
-/// @return a notice if one pipe of @p target lacks @p ports ports of @p rate bit/s; else nothing
-std::string CheckPorts(const Target& target, uint32_t ports, uint64_t rate);
 
 } // namespace ns3::innet::pisa
 

@@ -124,12 +124,12 @@ PisaSwitch::Load(std::shared_ptr<const pisa::Program> program,
                    !m_engine->GetProgram()->meters.empty();
     if (m_engine->Reads(pisa::DEQ_QDEPTH))
     {
-        MakeEgressQueues();
+        MakeEgressQueues(entries.queues);
     }
 }
 
 void
-PisaSwitch::MakeEgressQueues()
+PisaSwitch::MakeEgressQueues(const std::vector<pisa::QueueLimit>& /* limits */)
 {
     using Waiting = PisaEgressQueues::Waiting;
     const auto serve = [this](const Waiting& waiting) {

@@ -34,14 +34,16 @@ struct PisaChip
     Picoseconds egressLatency = 0;           ///< from the queue to the first bit out
     uint64_t bufferBytes = 32U << 20;        ///< shared by all queues
     uint64_t loopbackRate = 100'000'000'000; ///< bits a second, of each loopback port
+    Picoseconds resubmitLatency = 0;         ///< from the start of a pass to that of its repeat
+    Picoseconds packetInterval = 0;          ///< the least mean time between the packets of a pipe
 };
 
 /**
  * A store-and-forward switch that runs a PISA program on the frames of its ports.
  *
- * The pipeline takes every frame as it comes and delays it by a constant, so the whole program runs
- * at a frame's arrival and the switch needs no event of its own. Only recirculation, and a program
- * that reads deq_qdepth, which depends on what arrives later, cost events.
+ * The pipeline delays each frame by a constant, so the whole program runs at a frame's arrival and
+ * the switch needs no event of its own. Only a further pass, and an egress that depends on what
+ * arrives later (see PisaEgressQueues), cost events.
  */
 class PisaSwitch : public Object, public FrameReceiver, private pisa::EngineHost
 {
@@ -100,8 +102,8 @@ class PisaSwitch : public Object, public FrameReceiver, private pisa::EngineHost
 
     /// Runs one pass of @p frame.
     void RunPass(const Frame& frame, uint32_t port, Picoseconds now, const pisa::Carry* carry);
-    /// Makes the queues for a program that reads deq_qdepth.
-    void MakeEgressQueues();
+    /// Makes the queues before egress.
+    void MakeEgressQueues(const std::vector<pisa::QueueLimit>& limits);
     /// Turns the engine's trace on or off for a pass of arrival @p number.
     void Follow(uint64_t number);
     /// @return the loopback that @p carry goes by, made at its first use
@@ -116,16 +118,18 @@ class PisaSwitch : public Object, public FrameReceiver, private pisa::EngineHost
     uint64_t m_packetNumber = 0;            ///< which arrival the pass belongs to
     uint32_t m_sentBytes = 0;               ///< of the last frame sent
     bool m_readsQueue = false;              ///< whether the program looks at its queue
+    bool m_queuesOnStock = false;           ///< whether m_queues stand before stock devices too
     bool m_following = false;               ///< whether the engine is tracing
     uint64_t m_received = 0;                ///< count
     uint64_t m_sent = 0;                    ///< count
     uint64_t m_recirculated = 0;            ///< count
 
+    std::array<Picoseconds, 4> m_pipeFree{}; ///< by pipe: when it has taken all packets so far
     std::array<uint64_t, pisa::DROP_CAUSES> m_drops{}; ///< by cause
     std::shared_ptr<SharedBuffer> m_buffer;            ///< of all queues
     std::map<uint32_t, std::unique_ptr<PisaLoopback>>
         m_loopbacks;                            ///< by port, or past them by pipe
-    std::shared_ptr<PisaEgressQueues> m_queues; ///< only for deq_qdepth
+    std::shared_ptr<PisaEgressQueues> m_queues; ///< only where egress needs them
     std::vector<Ptr<NetDevice>> m_devices;      ///< keep m_ports alive
     Ptr<UniformRandomVariable> m_random;        ///< for the program
 

@@ -6,8 +6,8 @@
 #include "ns3/innet-text.h"
 #include "ns3/net-topology-document.h"
 #include "ns3/p4-layout.h"
-#include "ns3/pisa-fit.h"
 #include "ns3/pisa-json.h"
+#include "ns3/pisa-ports.h"
 
 #include <algorithm>
 
@@ -56,17 +56,20 @@ class DesignWriter
         {
             throw InputError("the design has no programmable switch");
         }
+        const Document* stored = design.Find("topology");
+        const Topology topology = stored ? ReadTopologyDocument(*stored) : Topology();
         for (const pisa::SwitchDesign& one : switches)
         {
+            pisa::RequirePorts(one, m_target, topology);
             MakeRoomFor(one.entries, m_valueSetSizes[one.program.get()]);
         }
         for (const pisa::SwitchDesign& one : switches)
         {
             WriteSwitch(one);
         }
-        if (const Document* topology = design.Find("topology"))
+        if (stored)
         {
-            WriteTopology(ReadTopologyDocument(*topology));
+            WriteTopology(topology);
         }
         m_folder.Write("README.md",
                        Concat("# Loading this design on ",
