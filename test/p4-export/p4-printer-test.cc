@@ -239,7 +239,7 @@ TEST(ExportCommand, ReplacesAnEarlierExportWholeAndKeepsOtherFiles)
 
     ASSERT_EQ(RunTool({"export", "switchml", "--target=bmv2", "--force", out}).status, 0);
     EXPECT_FALSE(std::filesystem::exists(folder.GetPath("leaf1-commands.txt")));
-    std::set<std::string> expected = {"export.json", "notes.txt"};
+    std::set<std::string> expected = {".innet-files.json", "export.json", "notes.txt"};
     const Document manifest = ReadJsonFile(folder.GetPath("export.json"));
     for (const Document& name : manifest.GetItems("files"))
     {

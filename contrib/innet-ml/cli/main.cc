@@ -6,14 +6,12 @@
 
 #include "ns3/cli-programs.h"
 #include "ns3/innet-error.h"
-#include "ns3/innet-output-file.h"
 #include "ns3/innet-process.h"
-#include "ns3/innet-text-file.h"
+#include "ns3/innet-run-page.h"
 #include "ns3/innet-text.h"
 
 #include <csignal>
 #include <cstdio>
-#include <unistd.h>
 
 using namespace ns3::innet;
 
@@ -62,21 +60,6 @@ List()
     return EXIT_DONE;
 }
 
-/// The results stand without their page, so a failure here is only a notice.
-void
-WriteReport(const std::string& folder)
-{
-    try
-    {
-        const std::string path = StartsWith(folder, "-") ? "./" + folder : folder;
-        std::fputs(RunProcess({LocateProgram("innet-report"), path}).err.c_str(), stderr);
-    }
-    catch (const InputError& error)
-    {
-        std::fprintf(stderr, "notice: no report.html: %s\n", error.what());
-    }
-}
-
 int
 Run(Words words)
 {
@@ -90,16 +73,13 @@ Run(Words words)
         return List();
     }
     words[0] = LocateScenario(words[0]);
-    const TemporaryFolder scratch;
-    const std::string folderFile = scratch.GetPath("folder");
     ProcessOptions options;
     options.capture = false;
-    options.environment = {{RUN_FOLDER_FILE_VARIABLE, folderFile}};
-    const int status = RunProcess(words, options).status;
-    if (access(folderFile.c_str(), R_OK) == 0)
+    if (!AsksForHelp(words))
     {
-        WriteReport(ReadBinaryFile(folderFile));
+        options.environment = {{REPORTER_VARIABLE, LocateProgram("innet-report")}};
     }
+    const int status = RunProcess(words, options).status;
     if (status > 128 && status != 128 + SIGPIPE)
     {
         std::fprintf(stderr, "error: the run was ended by signal %d\n", status - 128);

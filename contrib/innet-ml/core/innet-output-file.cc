@@ -2,7 +2,7 @@
 
 #include "innet-output-file.h"
 
-#include "innet-error.h"
+#include "innet-disk.h"
 #include "innet-interrupt.h"
 #include "innet-text.h"
 
@@ -17,6 +17,34 @@ namespace ns3::innet
 {
 
 namespace fs = std::filesystem;
+
+namespace
+{
+
+/// @param lasting Whether a power cut, too, is to leave the old content or the new.
+void
+Replace(const std::string& path, std::string_view content, bool lasting)
+{
+    const InterruptsHeld held;
+    const std::string aside = Concat(path, ".partial-", getpid());
+    try
+    {
+        WriteFile(aside, content);
+        if (lasting)
+        {
+            SyncToDisk(aside);
+        }
+        fs::rename(aside, path);
+    }
+    catch (const std::exception&)
+    {
+        const std::string cause = std::strerror(errno);
+        std::remove(aside.c_str());
+        throw WriteError(path, cause);
+    }
+}
+
+} // namespace
 
 OutputFile::OutputFile(std::string path)
     : m_path(std::move(path)),
@@ -61,27 +89,13 @@ OutputFile::Close()
 void
 OutputFile::Fail() const
 {
-    throw InputError(m_path, 0, Concat("cannot be written: ", std::strerror(errno)));
+    throw WriteError(m_path);
 }
 
 void
 WriteFileAtomically(const std::string& path, std::string_view content)
 {
-    const InterruptsHeld held;
-    const std::string aside = Concat(path, ".partial-", getpid());
-    try
-    {
-        OutputFile file(aside);
-        file.Write(content);
-        file.Close();
-        fs::rename(aside, path);
-    }
-    catch (const std::exception&)
-    {
-        const std::string cause = std::strerror(errno);
-        std::remove(aside.c_str());
-        throw InputError(path, 0, "cannot be written: " + cause);
-    }
+    Replace(path, content, true);
 }
 
 TemporaryFolder::TemporaryFolder()
@@ -90,7 +104,7 @@ TemporaryFolder::TemporaryFolder()
     const InterruptsHeld held;
     if (mkdtemp(m_path.data()) == nullptr)
     {
-        throw InputError(m_path, 0, Concat("cannot be created: ", std::strerror(errno)));
+        throw WriteError(m_path);
     }
     NoteUnfinished(m_path);
 }
@@ -113,7 +127,7 @@ TemporaryFolder::Write(const std::string& name, std::string_view content) const
 {
     std::string path = GetPath(name);
     fs::create_directories(fs::path(path).parent_path());
-    WriteFileAtomically(path, content);
+    Replace(path, content, false);
     return path;
 }
 

@@ -2,10 +2,9 @@
 
 #include "innet-output-folder.h"
 
-#include "innet-document.h"
-#include "innet-error.h"
+#include "innet-commit.h"
+#include "innet-disk.h"
 #include "innet-interrupt.h"
-#include "innet-output-file.h"
 #include "innet-text.h"
 
 #include <algorithm>
@@ -14,6 +13,7 @@
 #include <filesystem>
 #include <sys/file.h>
 #include <unistd.h>
+#include <utility>
 
 namespace ns3::innet
 {
@@ -40,80 +40,156 @@ CreateNumberedFolder(const std::string& stem, std::error_code& error)
     return path;
 }
 
+/// Waits a second, in which a command that only commits is done. @return False if it is held.
 bool
-StaysInside(const fs::path& name)
+Lock(int folder)
 {
-    return !name.empty() && name.is_relative() &&
-           std::find(name.begin(), name.end(), "..") == name.end();
+    // Some network file systems have no locks; only a lock that is held stops us.
+    for (int tries = 0; flock(folder, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; ++tries)
+    {
+        if (tries == 100)
+        {
+            return false;
+        }
+        usleep(10000);
+    }
+    return true;
 }
 
 } // namespace
 
-OutputFolder::OutputFolder(const std::string& path, const std::string& stem, bool force)
-    : m_path(path),
-      m_force(force),
-      m_created(path.empty())
+/// All that the folder holds. Its destructor also tidies up after a constructor that throws.
+struct OutputFolder::State
 {
-    const InterruptsHeld held;
-    std::error_code error;
-    if (path.empty())
+    ~State()
     {
-        m_path = CreateNumberedFolder(stem, error);
-    }
-    else
-    {
-        m_created = fs::create_directories(path, error);
-    }
-    m_staging = m_path + "/.partial";
-    if (!error)
-    {
-        m_lock = open(m_path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-        // Some network file systems have no locks; only a lock that is held stops us.
-        if (m_lock >= 0 && flock(m_lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        if (!staging.empty())
         {
-            close(m_lock);
-            throw InputError("--out: " + Quote(m_path) + " is in use by another run");
+            std::error_code ignored;
+            fs::remove_all(staging, ignored);
+            ForgetUnfinished(staging);
         }
-        fs::remove_all(m_staging, error);
-        fs::create_directory(m_staging, error);
+        if (created)
+        {
+            rmdir(path.c_str());
+        }
+        close(lock);
     }
-    if (error)
+
+    /// @return The digest of what we wrote to a file; empty if it is not ours.
+    std::string FindDigest(const std::string& name) const
     {
-        close(m_lock);
-        throw InputError("--out: cannot write to " + Quote(m_path) + ": " + error.message());
+        for (const auto& [marker, files] : record)
+        {
+            if (const auto found = files.find(name); found != files.end())
+            {
+                return found->second;
+            }
+        }
+        return "";
     }
-    NoteUnfinished(m_staging, m_created);
+
+    std::string path;
+    std::string staging; ///< Empty until the lock is ours.
+    bool force = false;
+    bool update = false;  ///< Whether an earlier result may be replaced.
+    bool created = false; ///< Whether the folder is new.
+    int lock = -1;
+    FileRecord record; ///< What is in the folder.
+    FileRecord closed; ///< What waits for Commit.
+    CommitPlan plan;
+};
+
+OutputFolder::OutputFolder(const std::string& path, const std::string& stem, bool force)
+    : m_state(std::make_unique<State>())
+{
+    State& state = *m_state;
+    state.force = state.update = force;
+    {
+        const InterruptsHeld held;
+        std::error_code error;
+        state.path = path.empty() ? CreateNumberedFolder(stem, error) : path;
+        state.created = (path.empty() || fs::create_directories(path, error)) && !error;
+        if (!error)
+        {
+            state.lock = open(state.path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+            if (!Lock(state.lock))
+            {
+                state.created = false;
+                throw InputError(Concat("--out: ",
+                                        Quote(state.path),
+                                        " is in use by another ",
+                                        fs::exists(state.path + "/sweep.json") ? "sweep" : "run"));
+            }
+            FinishCommit(state.path);
+            state.staging = state.path + "/.partial";
+            fs::remove_all(state.staging, error);
+            fs::create_directory(state.staging, error);
+        }
+        if (error)
+        {
+            throw InputError(
+                Concat("--out: cannot write to ", Quote(state.path), ": ", error.message()));
+        }
+        NoteUnfinished(state.staging, state.created);
+    }
+    state.record = ReadFileRecord(state.path);
 }
 
-OutputFolder::~OutputFolder()
+OutputFolder::~OutputFolder() = default;
+
+void
+OutputFolder::Recover(const std::string& path)
 {
-    std::error_code ignored;
-    fs::remove_all(m_staging, ignored);
-    if (m_created)
+    if (HasUnfinishedCommit(path))
     {
-        rmdir(m_path.c_str());
+        const OutputFolder finished(path, "", false);
     }
-    ForgetUnfinished(m_staging);
-    close(m_lock);
 }
 
 const std::string&
 OutputFolder::GetPath() const
 {
-    return m_path;
+    return m_state->path;
+}
+
+void
+OutputFolder::AllowUpdate()
+{
+    m_state->update = true;
 }
 
 void
 OutputFolder::CheckFree(const std::string& name) const
 {
-    if (!m_force && fs::exists(fs::path(m_path) / name))
+    const State& state = *m_state;
+    const std::string path = state.path + "/" + name;
+    if (std::error_code absent; state.force || !fs::exists(fs::symlink_status(path, absent)))
     {
-        throw InputError(Concat("--out: ",
-                                Quote(m_path),
-                                " already holds ",
-                                name,
-                                "; choose another folder, or add --force to replace it"));
+        return;
     }
+    const std::string digest = state.FindDigest(name);
+    const bool ours = !digest.empty() && digest == DigestWritten(path);
+    if (ours && state.update)
+    {
+        return;
+    }
+    throw InputError(Concat("--out: ",
+                            Quote(state.path),
+                            " already holds ",
+                            name,
+                            ours             ? ""
+                            : digest.empty() ? ", which innet did not write"
+                                             : ", which was changed after innet wrote it",
+                            "; choose another folder, or add --force to ",
+                            ours ? "replace it" : "move it aside"));
+}
+
+const std::string&
+OutputFolder::GetStaging()
+{
+    CreateFolders(m_state->staging);
+    return m_state->staging;
 }
 
 std::string
@@ -124,81 +200,73 @@ OutputFolder::Stage(const std::string& name)
         throw InputError(Quote(name) + " is not a file name inside the output folder");
     }
     CheckFree(name);
-    const fs::path path = fs::path(m_staging) / name;
-    fs::create_directories(path.parent_path());
+    const fs::path path = fs::path(m_state->staging) / name;
+    CreateFolders(path.parent_path());
     return path;
 }
 
 void
 OutputFolder::Write(const std::string& name, std::string_view content)
 {
-    OutputFile file(Stage(name));
-    file.Write(content);
-    file.Close();
+    WriteFile(Stage(name), content);
 }
 
 std::vector<std::string>
 OutputFolder::ListStaged() const
 {
     std::vector<std::string> names;
-    for (const auto& entry : fs::recursive_directory_iterator(m_staging))
+    std::error_code absent;
+    for (const auto& entry : fs::recursive_directory_iterator(m_state->staging, absent))
     {
-        if (!entry.is_directory())
+        const std::string name = entry.path().lexically_relative(m_state->staging);
+        if (!entry.is_directory() && m_state->plan.staged.count(name) == 0)
         {
-            names.push_back(entry.path().lexically_relative(m_staging));
+            names.push_back(name);
         }
     }
     std::sort(names.begin(), names.end());
     return names;
 }
 
-std::vector<std::string>
-OutputFolder::ListEarlier(const std::string& manifest) const
+void
+OutputFolder::Close(const std::string& marker)
 {
-    try
+    State& state = *m_state;
+    WrittenFiles& files = state.closed[marker];
+    for (const std::string& name : ListStaged())
     {
-        return ReadJsonFile(m_path + "/" + manifest).GetTexts("files");
-    }
-    catch (const InputError&)
-    {
-        return {}; // No earlier result is there.
+        files[name] = state.plan.staged[name] = DigestWritten(state.staging + "/" + name);
     }
 }
 
 void
-OutputFolder::Commit(const std::string& marker, const std::vector<std::string>& stale)
+OutputFolder::Commit(const std::string& marker)
 {
-    const fs::path folder = m_path;
-    std::vector<std::string> names = ListStaged();
-    std::stable_partition(names.begin(), names.end(), [&marker](const std::string& name) {
-        return name != marker;
-    });
-    // All that can fail comes before an earlier result is touched.
-    const InterruptsHeld held;
-    for (const std::string& name : names)
+    Close(marker);
+    State& state = *m_state;
+    CommitPlan plan = std::exchange(state.plan, {});
+    for (const auto& file : plan.staged)
     {
-        fs::create_directories((folder / name).parent_path());
-        if (fs::is_directory(fs::symlink_status(folder / name)))
+        CheckFree(file.first); // The user may have saved it while the command ran.
+    }
+    FileRecord record = std::exchange(state.closed, {});
+    for (const auto& result : record)
+    {
+        plan.markers.push_back(result.first);
+    }
+    for (const auto& [earlier, files] : state.record)
+    {
+        const bool replaced = state.update && record.count(earlier) > 0;
+        for (const auto& file : files)
         {
-            throw InputError(folder / name, 0, "cannot be written: it is a folder");
+            (replaced || plan.staged.count(file.first) > 0 ? plan.earlier : record[earlier])
+                .insert(file);
         }
     }
-    std::error_code ignored;
-    if (m_force && !marker.empty())
-    {
-        fs::remove(folder / marker);
-    }
-    for (const std::string& name : stale)
-    {
-        if (m_force && StaysInside(name))
-        {
-            fs::remove(folder / name, ignored);
-        }
-    }
-    for (const std::string& name : names)
-    {
-        fs::rename(fs::path(m_staging) / name, folder / name);
-    }
+    WriteFile(GetStaging() + "/" + FILE_RECORD, FormatFileRecord(record));
+    plan.staged[FILE_RECORD] = "";
+    CommitFiles(state.path, state.staging, plan);
+    state.record = std::move(record);
 }
 
 } // namespace ns3::innet

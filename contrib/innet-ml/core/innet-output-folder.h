@@ -3,6 +3,7 @@
 #ifndef INNET_OUTPUT_FOLDER_H
 #define INNET_OUTPUT_FOLDER_H
 
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,9 +12,9 @@ namespace ns3::innet
 {
 
 /**
- * The --out folder of a run, an export or a compilation. Files are written aside and appear only
- * on Commit, so an error, a kill or a full disk leaves no half result and harms no earlier one.
- * Files of the user's that are already in the folder are left alone.
+ * The folder that a command writes to. Files are written aside and appear only on Commit, so an
+ * error, a kill, a full disk or a power cut leaves the earlier result or the new one. The folder
+ * keeps a record of what we wrote, and no other file, nor one that was changed since, is ever lost.
  */
 class OutputFolder
 {
@@ -22,7 +23,7 @@ class OutputFolder
      * Creates and locks the folder; throws InputError if it cannot be written or is in use.
      * @param path The folder; if empty, the first free "results/<stem>-N".
      * @param stem Names the default folder.
-     * @param force Whether files that are already there may be replaced.
+     * @param force Whether an earlier result may be replaced, and a user's file be moved aside.
      */
     OutputFolder(const std::string& path, const std::string& stem, bool force);
 
@@ -31,11 +32,20 @@ class OutputFolder
     OutputFolder(const OutputFolder&) = delete;
     OutputFolder& operator=(const OutputFolder&) = delete;
 
+    /// Makes a folder fit to read: finishes a commit that a kill or a power cut has broken off.
+    static void Recover(const std::string& path);
+
     /// @return The folder.
     const std::string& GetPath() const;
 
+    /// Lets files that are as we wrote them be replaced without force.
+    void AllowUpdate();
+
     /// Throws InputError if writing @p name would replace a file without leave.
     void CheckFree(const std::string& name) const;
+
+    /// @return The folder in which files wait for Commit, which checks those put there directly.
+    const std::string& GetStaging();
 
     /// @return Where to write the file @p name (which may have folders in it) until Commit.
     std::string Stage(const std::string& name);
@@ -43,28 +53,22 @@ class OutputFolder
     /// Stages a whole file.
     void Write(const std::string& name, std::string_view content);
 
-    /// @return The names of the staged files, sorted.
+    /// @return The names of the files staged since the last Close, sorted.
     std::vector<std::string> ListStaged() const;
 
     /**
-     * @param manifest A JSON file with the list "files", such as summary.json.
-     * @return That list, of the result that is already in the folder; empty if there is none.
-     */
-    std::vector<std::string> ListEarlier(const std::string& manifest) const;
-
-    /**
-     * Moves the staged files into the folder.
+     * Makes those files one result, which at Commit takes the place of the earlier one.
      * @param marker The file that says the result is whole: removed first and written last.
-     * @param stale Files of an earlier result, to remove.
      */
-    void Commit(const std::string& marker = "", const std::vector<std::string>& stale = {});
+    void Close(const std::string& marker);
+
+    /// Closes the result @p marker, and moves all results into the folder as one.
+    void Commit(const std::string& marker = "");
 
   private:
-    std::string m_path;     ///< The folder.
-    std::string m_staging;  ///< Where files wait for Commit.
-    bool m_force;           ///< Whether files may be replaced.
-    bool m_created = false; ///< Whether the folder is new.
-    int m_lock = -1;        ///< The descriptor that holds the folder's lock.
+    struct State;
+
+    std::unique_ptr<State> m_state; ///< Kept out of this header, which every exporter includes.
 };
 
 } // namespace ns3::innet

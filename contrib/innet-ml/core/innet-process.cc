@@ -5,6 +5,7 @@
 #include "innet-error.h"
 #include "innet-interrupt.h"
 #include "innet-output-file.h"
+#include "innet-read-log.h"
 #include "innet-text-file.h"
 #include "innet-text.h"
 
@@ -128,6 +129,7 @@ FailToStart(const std::vector<std::string>& words, int cause)
 ProcessResult
 RunProcess(const std::vector<std::string>& words, const ProcessOptions& options)
 {
+    NoteRead(words.at(0)); // What a run gets from another program depends on that program.
     // Files stand in for pipes, so that no amount of output can block either side.
     std::optional<TemporaryFolder> streams;
     if (options.capture)

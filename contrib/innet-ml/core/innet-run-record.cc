@@ -3,9 +3,11 @@
 #include "innet-run-record.h"
 
 #include "innet-fatal-guard.h"
+#include "innet-file-record.h"
 #include "innet-output-folder.h"
 #include "innet-process.h"
 #include "innet-progress-bar.h"
+#include "innet-run-page.h"
 #include "innet-scenario-command-line.h"
 #include "innet-version.inc"
 
@@ -60,6 +62,10 @@ struct RunRecord::State
                 throw InputError("--out: " + Quote(folder->GetPath()) +
                                  " already holds sweep.json; a run needs a folder of its own");
             }
+            if (!common.describe)
+            {
+                CheckPageFree(*folder);
+            }
         }
         return *folder;
     }
@@ -81,7 +87,7 @@ struct RunRecord::State
     std::chrono::steady_clock::time_point began = std::chrono::steady_clock::now();
     bool parsed = false;
     bool started = false;
-    Document parameters;
+    Document flags; ///< "parameters", "given" and "derived".
     Document design = Document::Map();
     Document notices = Document::List();
     std::vector<std::string> failures;
@@ -115,8 +121,12 @@ RunRecord::Parse()
         throw EarlyEnd();
     }
     m_state->parsed = true;
-    m_state->parameters = m_state->commandLine.GetParameters();
+    m_state->flags = m_state->commandLine.DescribeFlags();
     m_state->GetFolder();
+    for (const std::string& notice : m_state->commandLine.GetNotices())
+    {
+        Notice(notice);
+    }
 }
 
 void
@@ -137,18 +147,21 @@ RunRecord::Start()
     {
         return;
     }
-    state.parameters = state.commandLine.GetParameters();
+    state.flags = state.commandLine.DescribeFlags();
     if (IsDescribing())
     {
-        Document design = Document::Map(
-            {{"format", 1}, {"scenario", state.name}, {"parameters", state.parameters}});
+        Document design = Document::Map({{"format", 1}, {"scenario", state.name}});
+        for (const auto& [key, values] : state.flags.GetMembers())
+        {
+            design.Set(key, values);
+        }
         for (const auto& [section, content] : state.design.GetMembers())
         {
             design.Set(section, content);
         }
         const std::string text = design.ToJson();
         folder.Write(DESIGN, text);
-        folder.Commit();
+        folder.Commit(DESIGN);
         const bool json = state.commandLine.GetCommon().json;
         std::fputs((json ? text : Concat(folder.GetPath(), '/', DESIGN, '\n')).c_str(), stdout);
         throw EarlyEnd();
@@ -299,23 +312,18 @@ RunRecord::Finish()
                                                {"scenario", state.name},
                                                {"status", failed ? "failed" : "ok"},
                                                {"message", message},
-                                               {"parameters", state.parameters},
+                                               {"parameters", state.flags.At("parameters")},
+                                               {"given", state.flags.At("given")},
+                                               {"derived", state.flags.At("derived")},
                                                {"metrics", GetMetrics()},
                                                {"notices", state.notices},
                                                {"files", Document::ListOf(folder.ListStaged())},
                                                {"host", state.DescribeHost()}})
                                     .ToJson();
     folder.Write(SUMMARY, summary);
-    std::vector<std::string> stale = folder.ListEarlier(SUMMARY);
-    if (std::filesystem::exists(folder.GetPath() + "/" + SUMMARY))
-    {
-        stale.emplace_back("report.html"); // It shows the run that is being replaced.
-    }
-    folder.Commit(SUMMARY, stale);
-    if (const std::string path = GetEnvironment(RUN_FOLDER_FILE_VARIABLE); !path.empty())
-    {
-        WriteFileAtomically(path, folder.GetPath());
-    }
+    folder.Close(SUMMARY);
+    StagePage(folder);
+    folder.Commit(REPORT_PAGE); // With none staged, the page of the replaced run still goes.
     const std::string table =
         Concat(state.name, '\n', FormatTable(), "Results are in ", folder.GetPath(), '\n');
     std::fputs((state.commandLine.GetCommon().json ? summary : table).c_str(), stdout);

@@ -5,12 +5,15 @@
 #include "innet-attribute-flags.h"
 #include "innet-error.h"
 #include "innet-fatal-guard.h"
+#include "innet-output-folder.h"
+#include "innet-summary-flags.h"
 #include "innet-text.h"
 
 #include "ns3/command-line.h"
 #include "ns3/rng-seed-manager.h"
 
 #include <cstdio>
+#include <filesystem>
 #include <set>
 
 namespace ns3::innet
@@ -168,6 +171,7 @@ ScenarioCommandLine::Apply(const std::vector<std::string>& words)
 void
 ScenarioCommandLine::ReadConfig(const std::string& path)
 {
+    OutputFolder::Recover(std::filesystem::absolute(path).parent_path());
     const bool json = EndsWith(ToLower(path), ".json");
     const Document file = json ? ReadJsonFile(path) : ReadTomlFile(path);
     if (file.Has("format"))
@@ -178,7 +182,9 @@ ScenarioCommandLine::ReadConfig(const std::string& path)
     {
         file.At("scenario").Fail("this file is not for the scenario " + m_scenario);
     }
-    const Document flags = file.Get("parameters", file);
+    const bool ours = file.Has("parameters") && (file.Has("given") || file.Has("host"));
+    const Document flags =
+        ours ? RecoverFlags(file, m_flags.Describe(), m_notices) : file.Get("parameters", file);
     for (const auto& member : flags.GetMembers())
     {
         const std::string& name = member.first;
@@ -210,7 +216,36 @@ ScenarioCommandLine::Parse()
         ReadConfig(m_common.config);
         Apply(m_words);
     }
+    m_parsed = GetParameters();
     return true;
+}
+
+const std::vector<std::string>&
+ScenarioCommandLine::GetNotices() const
+{
+    return m_notices;
+}
+
+Document
+ScenarioCommandLine::DescribeFlags() const
+{
+    const Document parameters = GetParameters();
+    Document given = Document::Map();
+    Document derived = Document::Map();
+    for (const auto& [name, value] : parameters.GetMembers())
+    {
+        const Document parsed = m_parsed.Get(name, value);
+        // The seeds always count as given, since the environment may have set them.
+        if (m_flags.IsGiven(name) || m_attributes.Has(name) || StartsWith(name, "Rng"))
+        {
+            given.Set(name, parsed);
+        }
+        if (parsed.ToText() != value.ToText())
+        {
+            derived.Set(name, value);
+        }
+    }
+    return Document::Map({{"parameters", parameters}, {"given", given}, {"derived", derived}});
 }
 
 Document

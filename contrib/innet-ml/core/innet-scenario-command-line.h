@@ -43,12 +43,20 @@ class ScenarioCommandLine
     /// @return The common flags' values.
     const Common& GetCommon() const;
 
-    /// @return Every effective value that bears on the result; as --config, it repeats the run.
-    Document GetParameters() const;
+    /// @return What the user should know of --config.
+    const std::vector<std::string>& GetNotices() const;
+
+    /**
+     * @return What --config needs to repeat the run: "parameters", every effective value that
+     * bears on the result; "given", those that the user set, as they were set; and "derived", those
+     * that the scenario has worked out since Parse.
+     */
+    Document DescribeFlags() const;
 
   private:
     void AddCommonFlags();
     bool AnswerQuestions() const;
+    Document GetParameters() const;
     void ReadConfig(const std::string& path);
     void Apply(const std::vector<std::string>& words);
 
@@ -57,6 +65,8 @@ class ScenarioCommandLine
     Flags m_flags;                           ///< The scenario's and the common ones.
     Common m_common;                         ///< Bound to flags.
     Document m_attributes = Document::Map(); ///< The ns-3 attributes and globals that were set.
+    Document m_parsed;                       ///< The parameters at the end of Parse.
+    std::vector<std::string> m_notices;      ///< Of --config.
 };
 
 } // namespace ns3::innet

@@ -8,7 +8,7 @@
 #include "ns3/cli-programs.h"
 #include "ns3/innet-error.h"
 #include "ns3/innet-flags.h"
-#include "ns3/innet-output-file.h"
+#include "ns3/innet-output-folder.h"
 #include "ns3/innet-profile.h"
 #include "ns3/innet-text.h"
 #include "ns3/nstime.h"
@@ -193,11 +193,14 @@ Calibrate(const Options& options, const std::string& csvPath)
     {
         std::vector<Document::Member> values = problem.given;
         values.insert(values.end(), fit.values.begin(), fit.values.end());
-        WriteFileAtomically(options.out,
-                            RewriteProfile(ReadProfileText(options.profile),
-                                           options.profile,
-                                           values,
-                                           "set by innet calibrate"));
+        const std::filesystem::path path = options.out;
+        OutputFolder folder(path.has_parent_path() ? path.parent_path() : ".", "", options.force);
+        folder.Write(path.filename(),
+                     RewriteProfile(ReadProfileText(options.profile),
+                                    options.profile,
+                                    values,
+                                    "set by innet calibrate"));
+        folder.Commit(path.filename());
     }
     Document costs = Document::Map();
     for (const auto& [key, value] : fit.values)

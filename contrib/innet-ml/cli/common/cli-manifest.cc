@@ -16,7 +16,7 @@ CommitWithManifest(OutputFolder& folder,
     manifest.Set("notices", Document::ListOf(notices));
     manifest.Set("files", Document::ListOf(folder.ListStaged()));
     folder.Write(name, manifest.ToJson());
-    folder.Commit(name, folder.ListEarlier(name));
+    folder.Commit(name);
     for (const std::string& notice : notices)
     {
         std::fprintf(stderr, "notice: %s\n", notice.c_str());

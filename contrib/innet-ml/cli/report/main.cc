@@ -6,12 +6,15 @@
 #include "report-sweep.h"
 
 #include "ns3/cli-programs.h"
-#include "ns3/innet-error.h"
+#include "ns3/innet-disk.h"
+#include "ns3/innet-file-record.h"
 #include "ns3/innet-flags.h"
 #include "ns3/innet-output-folder.h"
+#include "ns3/innet-run-page.h"
 #include "ns3/innet-text.h"
 
 #include <cstdio>
+#include <filesystem>
 #include <unistd.h>
 
 using namespace ns3::innet;
@@ -41,6 +44,7 @@ CheckFolders(const std::vector<std::string>& folders)
     }
     for (const std::string& folder : folders)
     {
+        OutputFolder::Recover(folder);
         if (Holds(folder, "sweep.json") && folders.size() > 1)
         {
             throw InputError(folder, 0, "a sweep is reported alone; only runs can be overlaid");
@@ -57,8 +61,32 @@ CheckFolders(const std::vector<std::string>& folders)
 }
 
 int
+DrawStaged(const std::string& staging)
+{
+    try
+    {
+        report::Page page(staging);
+        report::ReportRuns(report::ReadRuns({staging}), page);
+        page.Finish();
+        return EXIT_DONE;
+    }
+    catch (const WriteError&)
+    {
+        throw;
+    }
+    catch (const InputError& error)
+    {
+        throw CheckError(error.what());
+    }
+}
+
+int
 Report(const std::vector<std::string>& words)
 {
+    if (words.size() == 2 && words[0] == DRAW_FLAG)
+    {
+        return DrawStaged(words[1]);
+    }
     std::string out;
     bool force = false;
     Flags flags;
@@ -72,9 +100,13 @@ Report(const std::vector<std::string>& words)
     const std::vector<std::string> folders = flags.Parse(words);
     CheckFolders(folders);
     const bool inPlace = out.empty() && folders.size() == 1;
-    OutputFolder folder(inPlace ? folders[0] : out, "report", force || inPlace);
-    folder.CheckFree("report.html");
-    report::Page page(folder);
+    OutputFolder folder(inPlace ? folders[0] : out, "report", force);
+    if (inPlace)
+    {
+        folder.AllowUpdate();
+    }
+    folder.CheckFree(REPORT_PAGE);
+    report::Page page(folder.GetStaging());
     if (Holds(folders[0], "sweep.json"))
     {
         report::ReportSweep(folders[0], page);
@@ -83,7 +115,9 @@ Report(const std::vector<std::string>& words)
     {
         report::ReportRuns(report::ReadRuns(folders), page);
     }
-    std::puts(page.Commit().c_str());
+    page.Finish();
+    folder.Commit(REPORT_PAGE);
+    std::puts((std::filesystem::path(folder.GetPath()) / REPORT_PAGE).c_str());
     return EXIT_DONE;
 }
 

@@ -219,10 +219,4 @@ FormatChartScript(const Chart& chart, const std::string& name)
     return out + FormatPlot(chart, x, y);
 }
 
-bool
-IsChartScript(const std::string& text, const std::string& name)
-{
-    return StartsWith(text, Concat(SCRIPT_HEAD, name, ".gp\n"));
-}
-
 } // namespace ns3::innet::report

@@ -65,9 +65,6 @@ std::string FormatChartData(const Chart& chart);
 /// @return A gnuplot script that reads NAME.dat and writes NAME.svg.
 std::string FormatChartScript(const Chart& chart, const std::string& name);
 
-/// @return Whether @p text is from FormatChartScript for @p name, and so no copy of a user's.
-bool IsChartScript(const std::string& text, const std::string& name);
-
 } // namespace ns3::innet::report
 
 #endif // REPORT_CHART_H

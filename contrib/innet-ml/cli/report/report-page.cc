@@ -2,8 +2,8 @@
 
 #include "report-page.h"
 
-#include "ns3/innet-error.h"
-#include "ns3/innet-output-folder.h"
+#include "ns3/innet-disk.h"
+#include "ns3/innet-file-record.h"
 #include "ns3/innet-process.h"
 #include "ns3/innet-text-file.h"
 #include "ns3/innet-text.h"
@@ -81,26 +81,6 @@ Inline(const std::string& svg, const std::string& name)
     return out;
 }
 
-/// @return The files of the figures that an earlier report left in @p folder.
-std::vector<std::string>
-ListEarlierFigures(const std::string& folder)
-{
-    std::vector<std::string> names;
-    std::error_code absent;
-    for (const auto& entry : fs::directory_iterator(folder + "/plots", absent))
-    {
-        const fs::path& path = entry.path();
-        if (path.extension() == ".gp" && IsChartScript(ReadBinaryFile(path), path.stem()))
-        {
-            for (const char* extension : {".gp", ".dat", ".svg"})
-            {
-                names.push_back("plots/" + path.stem().string() + extension);
-            }
-        }
-    }
-    return names;
-}
-
 std::string
 FormatMeter(double share)
 {
@@ -115,8 +95,8 @@ FormatMeter(double share)
 
 } // namespace
 
-Page::Page(OutputFolder& folder)
-    : m_folder(folder)
+Page::Page(std::string staging)
+    : m_staging(std::move(staging))
 {
     if (const auto gnuplot = FindOnPath("gnuplot"))
     {
@@ -256,14 +236,21 @@ Page::Draw(const std::string& name)
     std::string reason = "gnuplot is not installed";
     if (!m_gnuplot.empty())
     {
-        const std::string svg = m_folder.Stage("plots/" + name + ".svg");
+        const std::string svg = Concat(m_staging, "/plots/", name, ".svg");
+        WriteFile(svg, "");
         ProcessOptions options;
         options.directory = fs::path(svg).parent_path();
         options.timeoutSeconds = DRAW_TIMEOUT_SECONDS;
         const ProcessResult result = RunProcess({m_gnuplot, "-d", name + ".gp"}, options);
         if (result.status == 0)
         {
-            return Inline(ReadBinaryFile(svg), name);
+            // gnuplot does not say when it could not write.
+            const std::string drawn = ReadBinaryFile(svg);
+            if (!EndsWith(Trim(drawn), "</svg>"))
+            {
+                throw WriteError(svg, "gnuplot left it unfinished, as on a full disk");
+            }
+            return Inline(drawn, name);
         }
         fs::remove(svg);
         reason = Concat("gnuplot failed: ", Trim(Split(Trim(result.err), '\n').back()));
@@ -281,8 +268,9 @@ Page::AddChart(const std::string& stem, const Chart& chart)
         return;
     }
     const std::string name = ClaimName(stem);
-    m_folder.Write("plots/" + name + ".dat", FormatChartData(drawable));
-    m_folder.Write("plots/" + name + ".gp", FormatChartScript(drawable, name));
+    CreateFolders(m_staging + "/plots");
+    WriteFile(Concat(m_staging, "/plots/", name, ".dat"), FormatChartData(drawable));
+    WriteFile(Concat(m_staging, "/plots/", name, ".gp"), FormatChartScript(drawable, name));
     EnterGroup("blocks");
     const std::string caption = Concat(Wrap("b", Concat("Figure ", m_names.size(), '.')),
                                        ' ',
@@ -292,20 +280,19 @@ Page::AddChart(const std::string& stem, const Chart& chart)
     m_body += Wrap("figure", Draw(name) + Wrap("figcaption", caption)) + '\n';
 }
 
-std::string
-Page::Commit()
+void
+Page::Finish()
 {
     EnterGroup("");
     const std::string head = HEAD + Wrap("title", Escape(m_title)) + Wrap("style", STYLE);
-    m_folder.Write("report.html", head + "\n</head>\n" + Wrap("body", m_body) + "\n</html>\n");
-    m_folder.Commit("report.html", ListEarlierFigures(m_folder.GetPath()));
+    WriteFile(m_staging + "/" + REPORT_PAGE,
+              head + "\n</head>\n" + Wrap("body", m_body) + "\n</html>\n");
     if (m_gnuplot.empty() && !m_names.empty())
     {
         std::fputs("notice: report.html has no figures, since gnuplot is not installed; "
                    "`innet report` draws them once it is\n",
                    stderr);
     }
-    return fs::path(m_folder.GetPath()) / "report.html";
 }
 
 } // namespace ns3::innet::report

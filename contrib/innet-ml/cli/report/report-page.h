@@ -8,11 +8,6 @@
 #include <string>
 #include <vector>
 
-namespace ns3::innet
-{
-class OutputFolder;
-}
-
 namespace ns3::innet::report
 {
 
@@ -26,8 +21,8 @@ using Table = std::vector<std::vector<std::string>>;
 class Page
 {
   public:
-    /// @param folder Where the files are staged. It must outlive the page.
-    explicit Page(OutputFolder& folder);
+    /// @param staging Where the files are written: the staging folder of an OutputFolder.
+    explicit Page(std::string staging);
 
     /// Sets the title, and a line under it.
     void SetTitle(const std::string& title, const std::string& subtitle);
@@ -59,15 +54,15 @@ class Page
     /// Draws a figure, unless it has no data. Its files are named after @p stem.
     void AddChart(const std::string& stem, const Chart& chart);
 
-    /// Writes the page, and replaces the figures of an earlier one. @return Its path.
-    std::string Commit();
+    /// Writes the page.
+    void Finish();
 
   private:
     void EnterGroup(const std::string& group);
     std::string ClaimName(const std::string& stem);
     std::string Draw(const std::string& name);
 
-    OutputFolder& m_folder;           ///< Takes the files.
+    std::string m_staging;            ///< Takes the files.
     std::string m_title;              ///< In the browser's tab.
     std::string m_body;               ///< The HTML so far.
     std::string m_group;              ///< The class of the open row of tiles or figures, if any.

@@ -2,6 +2,8 @@
 
 #include "report-run.h"
 
+#include "innet-version.inc"
+
 #include "ns3/cli-programs.h"
 #include "ns3/innet-error.h"
 #include "ns3/innet-text.h"
@@ -71,14 +73,32 @@ MakeRow(const std::string& label,
     return row;
 }
 
+/// @return "release", and then the one that made each run.
+Words
+ListReleases(const std::vector<Run>& runs)
+{
+    Words row = {"release"};
+    for (const Run& run : runs)
+    {
+        row.push_back(run.summary.At("host").At("innet_version").AsText());
+    }
+    return row;
+}
+
+bool
+Differs(const Words& row)
+{
+    return !std::equal(row.begin() + 2, row.end(), row.begin() + 1);
+}
+
 Table
 ListDifferences(const std::vector<Run>& runs)
 {
-    Table rows;
+    Table rows = Differs(ListReleases(runs)) ? Table{ListReleases(runs)} : Table();
     for (const std::string& key : ListKeys(runs, &Run::summary, "parameters"))
     {
         const Words row = MakeRow(key, runs, &Run::summary, "parameters", key);
-        if (!std::equal(row.begin() + 2, row.end(), row.begin() + 1))
+        if (Differs(row))
         {
             rows.push_back(row);
         }
@@ -158,6 +178,19 @@ AddHead(const std::vector<Run>& runs, Page& page)
     page.SetTitle(Join(scenarios, ", "),
                   runs.size() == 1 ? FindDescription(scenarios[0])
                                    : Concat(runs.size(), " runs compared"));
+    if (const Words releases = ListReleases(runs); Differs(releases))
+    {
+        page.AddAlert(Concat("These runs are of different releases (",
+                             Join({releases.begin() + 1, releases.end()}, ", "),
+                             "), so their results may differ by the models as well as by the "
+                             "flags."),
+                      true);
+    }
+    else if (releases[1] != INNET_VERSION)
+    {
+        page.AddAlert(
+            Concat("Made by release ", releases[1], ". " INNET_VERSION " may give other results."));
+    }
     for (const Run& run : runs)
     {
         const std::string who = run.name.empty() ? "" : " (" + run.name + ")";
@@ -248,7 +281,17 @@ AddBreakdown(const std::vector<Run>& all, Page& page)
         const auto& box = chart.series[row].rows[0];
         table[row + 1].push_back(FormatShare(box[2] - box[0], totals[0]));
     }
-    chart.caption = "Mean latency of " + runs[0].report.At("subject").AsText() + ", by part.";
+    Words subjects;
+    for (const Run& run : runs)
+    {
+        const std::string& subject = run.report.At("subject").AsText();
+        const bool alike = std::all_of(runs.begin(), runs.end(), [&subject](const Run& other) {
+            return other.report.At("subject").AsText() == subject;
+        });
+        subjects.push_back(alike ? subject : Concat(subject, " (", run.name, ')'));
+    }
+    subjects.erase(std::unique(subjects.begin(), subjects.end()), subjects.end());
+    chart.caption = "Mean latency of " + Join(subjects, " and of ") + ", by part.";
     chart.x = MakeAxis("time_us");
     chart.x.start = 0;
     chart.y.start = runs.size() - 0.4;
@@ -322,7 +365,9 @@ AddCommands(const std::vector<Run>& runs, Page& page)
         const std::string& name = run.summary.At("scenario").AsText();
         const bool script = FindDescription(name).empty();
         Words words = {"./innet", "run", script ? "scratch/" + name + ".cc" : name};
-        for (const auto& [flag, value] : run.summary.At("parameters").GetMembers())
+        // What the run worked out is left to be worked out again, should a flag be changed.
+        const Document flags = run.summary.Get("given", run.summary.At("parameters"));
+        for (const auto& [flag, value] : flags.GetMembers())
         {
             words.push_back(Concat("--", flag, '=', value.ToText()));
         }

@@ -60,9 +60,22 @@ PrintRuns(const Grid& grid)
 
 /// Writes the tables and the page, and tells the user. @return The exit status.
 int
-Conclude(const Grid& grid, Store& store, const SweepFolder& folder)
+Conclude(const Grid& grid, Store& store, SweepFolder& folder)
 {
     const Tables tables(grid, store);
+    const std::string unwritten = tables.FindWriteFailure();
+    if (!unwritten.empty() && folder.HasTables())
+    {
+        for (std::size_t i = 0; i < grid.CountRuns(); ++i)
+        {
+            if (store.Inspect(grid.GetRun(i)).CouldNotWrite())
+            {
+                store.Abandon(grid.GetRun(i));
+            }
+        }
+        throw InputError(unwritten +
+                         "; the tables are as before, and the same command goes on from here");
+    }
     folder.Publish(tables);
     for (const std::string& notice : tables.GetNotices())
     {
@@ -84,7 +97,7 @@ Conclude(const Grid& grid, Store& store, const SweepFolder& folder)
         " runs are not ok:\n  ",
         Join(tables.ListProblems(), "\n  "));
     const std::size_t refused = tables.Count(Status::DOES_NOT_FIT) + tables.Count(Status::ERROR);
-    return refused == grid.CountRuns() ? EXIT_BAD_INPUT : EXIT_CHECK_FAILED;
+    return refused == grid.CountRuns() || !unwritten.empty() ? EXIT_BAD_INPUT : EXIT_CHECK_FAILED;
 }
 
 Survey
@@ -122,7 +135,7 @@ SettleJobs(SlurmExecutor& slurm, const Options& options, const Survey& survey)
 }
 
 int
-Execute(const Options& options, const Grid& grid, Store& store, const SweepFolder& folder)
+Execute(const Options& options, const Grid& grid, Store& store, SweepFolder& folder)
 {
     SlurmExecutor slurm(grid, store, options.slurm);
     Survey survey = FindWork(grid, store, options.force);
@@ -156,16 +169,14 @@ Execute(const Options& options, const Grid& grid, Store& store, const SweepFolde
     if (options.detach && survey.unattempted > 0)
     {
         slurm.Submit(survey.pending);
-        Say("The same command collects the results; `scancel --name=",
-            slurm.GetJobName(),
+        Say("The same command collects the results; `",
+            slurm.GetCancelCommand(),
             "` stops the jobs");
         return EXIT_DONE;
     }
     if (!options.detach && !survey.pending.empty())
     {
-        Say("Ctrl-C leaves the jobs running; `scancel --name=",
-            slurm.GetJobName(),
-            "` then stops them");
+        Say("Ctrl-C leaves the jobs running; `", slurm.GetCancelCommand(), "` then stops them");
         slurm.Run(survey.pending);
     }
     return Conclude(grid, store, folder);
@@ -208,10 +219,8 @@ Sweep(const Words& words)
     }
     Job job = MakeJob(program, options.timeoutSeconds);
     job.folder = ChooseFolder(options, grid, job);
-    Document description = grid.Describe();
-    description.Set("command", Document::ListOf(options.GetCommand()));
-    const SweepFolder folder(job.folder, description, options.force);
     Store store(job);
+    SweepFolder folder(grid, store, options.GetCommand(), options.force);
     if (options.collect)
     {
         FindWork(grid, store, options.force);

@@ -6,9 +6,6 @@
 #include "ns3/innet-text.h"
 
 #include <algorithm>
-#include <array>
-#include <cinttypes>
-#include <cstdio>
 #include <filesystem>
 #include <sys/stat.h>
 
@@ -16,57 +13,6 @@ namespace ns3::innet::sweep
 {
 
 namespace fs = std::filesystem;
-
-namespace
-{
-
-constexpr uint64_t FNV_BASIS = 0xcbf29ce484222325;
-constexpr uint64_t FNV_PRIME = 0x100000001b3;
-
-uint64_t
-Absorb(uint64_t hash, const char* bytes, std::size_t size)
-{
-    for (std::size_t i = 0; i < size; ++i)
-    {
-        hash = (hash ^ static_cast<uint8_t>(bytes[i])) * FNV_PRIME;
-    }
-    return hash;
-}
-
-std::string
-ToHex(uint64_t hash)
-{
-    std::array<char, 17> text{};
-    std::snprintf(text.data(), text.size(), "%016" PRIx64, hash);
-    return text.data();
-}
-
-/// Streams the file, since a capture that a run replays may be larger than memory.
-std::string
-DigestFile(const std::string& path)
-{
-    std::FILE* file = std::fopen(path.c_str(), "rbe");
-    if (file == nullptr)
-    {
-        return "";
-    }
-    uint64_t hash = FNV_BASIS;
-    std::array<char, 1 << 16> piece;
-    while (const std::size_t size = std::fread(piece.data(), 1, piece.size(), file))
-    {
-        hash = Absorb(hash, piece.data(), size);
-    }
-    std::fclose(file);
-    return ToHex(hash);
-}
-
-} // namespace
-
-std::string
-DigestText(std::string_view text)
-{
-    return ToHex(Absorb(FNV_BASIS, text.data(), text.size()));
-}
 
 std::string
 FileDigests::Get(const std::string& path)

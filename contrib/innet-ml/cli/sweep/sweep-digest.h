@@ -3,16 +3,14 @@
 #ifndef SWEEP_DIGEST_H
 #define SWEEP_DIGEST_H
 
+#include "ns3/innet-digest.h"
+
 #include <map>
 #include <string>
-#include <string_view>
 #include <vector>
 
 namespace ns3::innet::sweep
 {
-
-/// @return 16 hexadecimal digits (FNV-1a) that tell accidental changes apart, not deliberate ones.
-std::string DigestText(std::string_view text);
 
 /// Digests of files' contents. A file is read again only once its size or its times change.
 class FileDigests

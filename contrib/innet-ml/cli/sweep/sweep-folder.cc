@@ -2,16 +2,16 @@
 
 #include "sweep-folder.h"
 
+#include "innet-version.inc"
 #include "sweep-tables.h"
 
-#include "ns3/innet-error.h"
-#include "ns3/innet-output-file.h"
-#include "ns3/innet-output-folder.h"
+#include "ns3/innet-csv.h"
+#include "ns3/innet-disk.h"
+#include "ns3/innet-file-record.h"
 #include "ns3/innet-text.h"
 #include "ns3/report-page.h"
 #include "ns3/report-sweep.h"
 
-#include <cstring>
 #include <fcntl.h>
 #include <filesystem>
 #include <set>
@@ -27,6 +27,8 @@ namespace
 {
 
 constexpr const char* DESCRIPTION = "sweep.json";
+constexpr const char* RESULTS = "results.csv";
+constexpr const char* SUMMARY = "summary.csv";
 constexpr const char* FOLDER_INFIX = "-sweep-";
 
 /// @return Each N for which there is a results/PREFIXN.
@@ -51,12 +53,49 @@ HoldsPartOf(const std::string& folder, const Grid& grid)
 {
     try
     {
+        OutputFolder::Recover(folder);
         return grid.Contains(Grid(ReadJsonFile(folder + "/" + DESCRIPTION)));
     }
     catch (const InputError&)
     {
         return false; // It is no sweep.
     }
+}
+
+/// @return How many finished runs of an earlier sweep in the store's folder @p grid lacks.
+std::size_t
+CountDropped(const Grid& earlier, const Grid& grid, Store& store)
+{
+    std::set<std::string> finished;
+    for (std::size_t i = 0; i < earlier.CountRuns(); ++i)
+    {
+        const GridRun run = earlier.GetRun(i);
+        if (const Outcome outcome = store.Inspect(run);
+            outcome.IsFinal() || outcome.status == Status::STALE)
+        {
+            finished.insert("runs/" + run.key);
+        }
+    }
+    // A row outlives its run's folder, which the user may have removed to save space.
+    if (const std::string path = store.GetJob().folder + "/" + RESULTS; fs::exists(path))
+    {
+        for (CsvReader csv(path, {"RngRun", "status", "folder"}); csv.Next();)
+        {
+            for (const Status status :
+                 {Status::OK, Status::FAILED, Status::DOES_NOT_FIT, Status::TIMEOUT})
+            {
+                if (csv.GetText(csv.GetColumn("status")) == ToString(status))
+                {
+                    finished.insert(csv.GetText(csv.GetColumn("folder")));
+                }
+            }
+        }
+    }
+    for (std::size_t i = 0; i < grid.CountRuns(); ++i)
+    {
+        finished.erase("runs/" + grid.GetRun(i).key);
+    }
+    return finished.size();
 }
 
 } // namespace
@@ -125,91 +164,110 @@ CreateFolder(const Grid& grid)
     }
 }
 
-SweepFolder::SweepFolder(std::string path, Document description, bool force)
-    : m_path(std::move(path)),
-      m_description(std::move(description))
+SweepFolder::SweepFolder(const Grid& grid,
+                         Store& store,
+                         const std::vector<std::string>& command,
+                         bool force)
+    : m_folder(store.GetJob().folder, "", force),
+      m_description(grid.Describe())
 {
+    m_description.Set("command", Document::ListOf(command));
+    m_description.Set("release", INNET_VERSION);
     if (!force)
     {
-        RefuseOtherResults();
+        RefuseOtherResults(grid, store);
     }
-    std::error_code error;
-    fs::create_directories(m_path + "/runs", error);
-    m_lock = open((m_path + "/runs/.lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    m_folder.AllowUpdate();
+    const std::string& path = m_folder.GetPath();
+    CreateFolders(path + "/runs");
+    m_lock = open((path + "/runs/.lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     if (m_lock < 0)
     {
-        throw InputError(Concat("--out: cannot write to ",
-                                Quote(m_path),
-                                ": ",
-                                error ? error.message() : std::strerror(errno)));
+        throw WriteError(path + "/runs");
     }
     // Some network file systems have no locks; only a lock that is held stops us.
     if (flock(m_lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
     {
         close(m_lock);
-        throw InputError("--out: " + Quote(m_path) + " is in use by another sweep");
+        throw InputError("--out: " + Quote(path) + " is in use by another sweep");
     }
 }
 
 SweepFolder::~SweepFolder()
 {
+    // A sweep that never began leaves nothing.
+    const std::string& path = m_folder.GetPath();
+    if (access((path + "/" + DESCRIPTION).c_str(), F_OK) != 0)
+    {
+        unlink((path + "/runs/.lock").c_str());
+        rmdir((path + "/runs").c_str());
+    }
     close(m_lock);
 }
 
 void
-SweepFolder::RefuseOtherResults() const
+SweepFolder::RefuseOtherResults(const Grid& grid, Store& store)
 {
-    const fs::path folder = m_path;
-    const auto refuse = [this](const std::string& what) {
-        throw InputError(Concat("--out: ",
-                                Quote(m_path),
-                                " already holds ",
-                                what,
-                                "; choose another folder, or add --force to replace it"));
-    };
-    if (fs::exists(folder / DESCRIPTION))
+    const std::string& path = m_folder.GetPath();
+    const bool resumes = fs::exists(path + "/" + DESCRIPTION);
+    if (resumes)
     {
-        const Document earlier = ReadJsonFile(folder / DESCRIPTION);
-        earlier.RequireFormat(1);
-        if (earlier.At("scenario").AsText() != m_description.At("scenario").AsText())
-        {
-            refuse("a sweep of " + Quote(earlier.At("scenario").AsText()));
-        }
+        m_folder.AllowUpdate();
+    }
+    for (const char* name : {resumes ? DESCRIPTION : "summary.json", RESULTS, SUMMARY, REPORT_PAGE})
+    {
+        m_folder.CheckFree(name);
+    }
+    if (!resumes)
+    {
         return;
     }
-    for (const char* name : {"summary.json", "results.csv", "summary.csv", "report.html"})
+    const Grid earlier(ReadJsonFile(path + "/" + DESCRIPTION));
+    const bool alike = earlier.GetScenario() == grid.GetScenario();
+    const std::size_t dropped = alike ? CountDropped(earlier, grid, store) : 0;
+    if (!alike || dropped > 0)
     {
-        if (fs::exists(folder / name))
-        {
-            refuse(name);
-        }
+        throw InputError(
+            Concat("--out: ",
+                   Quote(path),
+                   " already holds ",
+                   alike ? Concat("a sweep with ", dropped, " finished runs that this one lacks")
+                         : "a sweep of " + Quote(earlier.GetScenario()),
+                   "; choose another folder, or add --force to replace its tables"));
+    }
+}
+
+bool
+SweepFolder::HasTables() const
+{
+    const std::string& path = m_folder.GetPath();
+    return fs::exists(path + "/" + DESCRIPTION) && fs::exists(path + "/" + RESULTS);
+}
+
+void
+SweepFolder::Begin()
+{
+    if (!HasTables())
+    {
+        m_folder.Write(DESCRIPTION, m_description.ToJson());
+        m_folder.Commit(DESCRIPTION);
     }
 }
 
 void
-SweepFolder::Begin() const
+SweepFolder::Publish(const Tables& tables)
 {
-    WriteFileAtomically(m_path + "/" + DESCRIPTION, m_description.ToJson());
-    for (const char* name : {"/results.csv", "/summary.csv", "/report.html"})
-    {
-        fs::remove(m_path + name);
-    }
-}
-
-void
-SweepFolder::Publish(const Tables& tables) const
-{
-    OutputFolder folder(m_path, "", true);
-    tables.WriteResults(folder.Stage("results.csv"));
-    tables.WriteSummary(folder.Stage("summary.csv"));
-    folder.Commit();
+    tables.WriteResults(m_folder.Stage(RESULTS));
+    tables.WriteSummary(m_folder.Stage(SUMMARY));
     Document description = m_description;
     description.Set("headlines", tables.GetHeadlines());
     description.Set("notices", Document::ListOf(tables.GetNotices()));
-    WriteFileAtomically(m_path + "/" + DESCRIPTION, description.ToJson());
-    report::Page page(folder);
-    report::ReportSweep(m_path, page);
-    page.Commit();
+    m_folder.Write(DESCRIPTION, description.ToJson());
+    m_folder.Close(DESCRIPTION);
+    report::Page page(m_folder.GetStaging());
+    report::ReportSweep(m_folder.GetStaging(), page);
+    page.Finish();
+    m_folder.Commit(REPORT_PAGE);
 }
 
 } // namespace ns3::innet::sweep

@@ -5,6 +5,8 @@
 
 #include "sweep-store.h"
 
+#include "ns3/innet-output-folder.h"
+
 #include <string>
 #include <vector>
 
@@ -35,32 +37,38 @@ std::string FindFolder(const Grid& grid, Job job, bool force);
 /// Creates the next results/SCENARIO-sweep-N. @return Its path.
 std::string CreateFolder(const Grid& grid);
 
-/// A sweep's folder, locked against other sweeps while this lives.
+/// A sweep's folder, locked against other commands while this lives.
 class SweepFolder
 {
   public:
     /**
-     * Creates the folder. Throws InputError if it is in use or, unless @p force, holds other
-     * results.
-     * @param description The content of sweep.json.
+     * Claims the folder. Throws InputError if it is in use or, unless @p force, holds other
+     * results, or finished runs that @p grid lacks.
+     * @param command What repeats the sweep.
      */
-    SweepFolder(std::string path, Document description, bool force);
+    SweepFolder(const Grid& grid,
+                Store& store,
+                const std::vector<std::string>& command,
+                bool force);
     ~SweepFolder();
     SweepFolder(const SweepFolder&) = delete;
     SweepFolder& operator=(const SweepFolder&) = delete;
 
-    /// Writes sweep.json, and removes the tables and page of an earlier grid.
-    void Begin() const;
+    /// @return Whether an earlier call has left tables, which stay until Publish replaces them.
+    bool HasTables() const;
 
-    /// Writes results.csv, summary.csv and report.html.
-    void Publish(const Tables& tables) const;
+    /// Writes sweep.json, by which the same command finds the folder, unless it has tables.
+    void Begin();
+
+    /// Replaces sweep.json, results.csv, summary.csv and the page, as one.
+    void Publish(const Tables& tables);
 
   private:
-    void RefuseOtherResults() const;
+    void RefuseOtherResults(const Grid& grid, Store& store);
 
-    std::string m_path;     ///< The folder.
+    OutputFolder m_folder;  ///< Takes all but the runs.
     Document m_description; ///< sweep.json, as far as it is known before the runs.
-    int m_lock = -1;        ///< The descriptor that holds the lock.
+    int m_lock = -1;        ///< Holds a lock on a file, which unlike a folder's also works on NFS.
 };
 
 } // namespace ns3::innet::sweep

@@ -55,6 +55,7 @@ class Pool
         {
             kill(child.pid, SIGKILL);
             waitpid(child.pid, nullptr, 0);
+            m_store.Abandon(child.run);
         }
         sigprocmask(SIG_SETMASK, &m_earlierMask, nullptr);
     }
@@ -135,7 +136,7 @@ class Pool
                1);
         std::vector<std::string> words = {m_store.GetJob().buildFiles.at(0)};
         words.insert(words.end(), run.flags.begin(), run.flags.end());
-        words.push_back("--out=" + m_store.GetPath(run));
+        words.insert(words.end(), {"--force", "--out=" + m_store.GetPath(run)});
         ReplaceProcess(words);
     }
 
@@ -160,7 +161,15 @@ class Pool
                     Status::TIMEOUT,
                     Concat("stopped after --run-timeout, ", m_store.GetJob().timeoutSeconds, " s")};
             }
-            m_store.Record(child.run, outcome, child.GetAge());
+            try
+            {
+                m_store.Record(child.run, outcome, child.GetAge());
+            }
+            catch (const InputError&)
+            {
+                m_store.Abandon(child.run);
+                throw;
+            }
         }
     }
 

@@ -9,6 +9,7 @@
 #include "ns3/innet-text.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace ns3::innet::sweep
 {
@@ -40,7 +41,9 @@ struct OwnFlags
                   "Stop a run after this wall time, such as 10min; 0 for never",
                   timeout);
         flags.Add("out", "The sweep's folder; results/SCENARIO-sweep-N if empty", o.out);
-        flags.Add("force", "Replace results of another build or of changed input files", o.force);
+        flags.Add("force",
+                  "Replace results of another grid, another build or changed input files",
+                  o.force);
         flags.Add("dry-run", "Print each run's flags, and run nothing", o.dryRun);
         flags.Add("collect",
                   "Write the tables from the runs there are, and run nothing",
@@ -49,7 +52,7 @@ struct OwnFlags
         flags.Add("partition", "Slurm: the partition", o.slurm.partition);
         flags.Add("account", "Slurm: the account", o.slurm.account);
         flags.Add("time", "Slurm: the time limit of one task, as sbatch takes it", o.slurm.time);
-        flags.Add("sbatch", "Slurm: more words for sbatch, separated by blanks", o.slurm.extra);
+        flags.Add("sbatch", "Slurm: more words for sbatch, quoted as for a shell", sbatch);
         flags.Add("runs-per-task", "Slurm: auto is as few as fit one array", runsPerTask)
             .Range(1, MAX_RUNS);
         flags.Add("detach", "Slurm: submit and leave; the same command collects", o.detach);
@@ -58,6 +61,7 @@ struct OwnFlags
     Flags flags;
     std::optional<uint32_t> parallel;
     std::optional<uint32_t> runsPerTask;
+    std::string sbatch;
     std::string timeout = "0";
     std::string executor = "local";
 };
@@ -67,6 +71,41 @@ double
 ParseSeconds(const std::string& text)
 {
     return static_cast<double>(ParseDuration(TryParseReal(text) ? text + "s" : text)) / SECOND;
+}
+
+/// Splits at blanks, and reads quotes and backslashes as a shell does. Nothing is expanded.
+Words
+SplitQuoted(const std::string& text)
+{
+    Words words;
+    char quote = 0;
+    bool inWord = false;
+    for (std::size_t i = 0; i < text.size(); ++i)
+    {
+        const char c = text[i];
+        if (quote == 0 && (c == ' ' || c == '\t' || c == '\n'))
+        {
+            inWord = false;
+            continue;
+        }
+        std::string& word = std::exchange(inWord, true) ? words.back() : words.emplace_back();
+        const bool escapes =
+            c == '\\' && i + 1 < text.size() &&
+            (quote == 0 || (quote == '"' && text.find_first_of("\"\\$`", i + 1) == i + 1));
+        if (quote == 0 ? c == '"' || c == '\'' : c == quote)
+        {
+            quote = quote == 0 ? c : '\0';
+        }
+        else
+        {
+            word += escapes ? text[++i] : c;
+        }
+    }
+    if (quote != 0)
+    {
+        throw InputError(Concat("--sbatch: a ", quote, " is not closed in ", Quote(text)));
+    }
+    return words;
 }
 
 } // namespace
@@ -115,6 +154,7 @@ ParseOptions(const Words& words)
     options.slurm.runsPerTask = own.runsPerTask.value_or(0);
     options.timeoutSeconds =
         WithContext("--run-timeout", [&own] { return ParseSeconds(own.timeout); });
+    options.slurm.extra = SplitQuoted(own.sbatch);
     options.useSlurm = own.executor == "slurm";
     for (const char* name : {"partition", "account", "time", "sbatch", "runs-per-task", "detach"})
     {

@@ -32,6 +32,7 @@ constexpr std::size_t DEFAULT_ARRAY_LIMIT = 1001; ///< Slurm's default MaxArrayS
 constexpr int MAX_FRUITLESS_ROUNDS = 2;           ///< Submissions in a row that finish no run.
 constexpr int MAX_FAILED_POLLS = 10;              ///< In a row: a controller may be restarting.
 constexpr double MAX_POLL_SECONDS = 30;
+constexpr const char* CLUSTERS = "/slurm/clusters.json";
 
 /// @return What a Slurm command printed. Its failure is an InputError with its own words.
 std::string
@@ -45,13 +46,47 @@ Ask(const Words& command)
     return std::string(Trim(result.out));
 }
 
-/// @return The most tasks that the cluster takes in one array.
+/// @return The clusters that sbatch is told to choose from, with commas; empty for the local one.
+std::string
+FindClusters(const Words& words)
+{
+    std::string clusters = GetEnvironment("SBATCH_CLUSTERS");
+    for (std::size_t i = 0; i < words.size(); ++i)
+    {
+        const std::size_t equals = words[i].find('=');
+        const std::string name = words[i].substr(0, equals);
+        if (name == "-M" || name == "--clusters" || name == "--cluster")
+        {
+            clusters = equals != std::string::npos ? words[i].substr(equals + 1)
+                       : i + 1 < words.size()      ? words[i + 1]
+                                                   : "";
+        }
+        else if (StartsWith(name, "-M"))
+        {
+            clusters = name.substr(2);
+        }
+    }
+    return clusters;
+}
+
+/// @return @p command with the flag that aims it at @p clusters.
+Words
+Aim(Words command, const std::string& clusters)
+{
+    if (!clusters.empty())
+    {
+        command.insert(command.begin() + 1, "--clusters=" + clusters);
+    }
+    return command;
+}
+
+/// @return The most tasks that a cluster takes in one array.
 std::size_t
-FindArrayLimit()
+FindArrayLimit(const std::string& cluster)
 {
     std::size_t limit = DEFAULT_ARRAY_LIMIT;
     const std::string config =
-        FindOnPath("scontrol") ? RunProcess({"scontrol", "show", "config"}).out : "";
+        FindOnPath("scontrol") ? RunProcess(Aim({"scontrol", "show", "config"}, cluster)).out : "";
     for (const std::string_view key : {"MaxArraySize", "max_array_tasks"})
     {
         if (const std::size_t at = config.find(key); at != std::string::npos)
@@ -82,11 +117,57 @@ SlurmExecutor::GetJobName() const
     return "innet-" + DigestText(fs::canonical(m_store.GetJob().folder).string()).substr(4);
 }
 
+/// @return Where jobs of this sweep have been sent, by any call; "" is the local cluster.
+std::set<std::string>
+SlurmExecutor::ListClusters() const
+{
+    const std::string path = m_store.GetJob().folder + CLUSTERS;
+    if (!fs::exists(path))
+    {
+        return {FindClusters(m_options.extra)};
+    }
+    const Document file = ReadJsonFile(path);
+    file.RequireFormat(1);
+    const Words clusters = file.GetTexts("clusters");
+    return {clusters.begin(), clusters.end()};
+}
+
+void
+SlurmExecutor::NoteCluster(const std::string& cluster) const
+{
+    std::set<std::string> clusters = ListClusters();
+    clusters.insert(cluster);
+    WriteFileAtomically(
+        m_store.GetJob().folder + CLUSTERS,
+        Document::Map({{"format", 1}, {"clusters", Document::ListOf(clusters)}}).ToJson());
+}
+
+std::string
+SlurmExecutor::GetCancelCommand() const
+{
+    return Join(Aim({"scancel", "--name=" + GetJobName()}, FindClusters(m_options.extra)), " ");
+}
+
 bool
 SlurmExecutor::HasJobs() const
 {
-    return fs::exists(m_store.GetJob().folder + "/slurm") && FindOnPath("squeue") &&
-           !Ask({"squeue", "--noheader", "--all", "--format=%i", "--name=" + GetJobName()}).empty();
+    if (!fs::exists(m_store.GetJob().folder + "/slurm") || !FindOnPath("squeue"))
+    {
+        return false;
+    }
+    const Words squeue = {"squeue", "--noheader", "--all", "--format=%i", "--name=" + GetJobName()};
+    for (const std::string& cluster : ListClusters())
+    {
+        for (const std::string& line : Split(Ask(Aim(squeue, cluster)), '\n'))
+        {
+            // Even with --noheader, a line names each cluster.
+            if (!Trim(line).empty() && !StartsWith(line, "CLUSTER:"))
+            {
+                return true;
+            }
+        }
+    }
+    return false;
 }
 
 std::string
@@ -128,17 +209,24 @@ SlurmExecutor::WriteBatch(const std::vector<std::size_t>& pending, std::size_t r
 void
 SlurmExecutor::Submit(const std::vector<std::size_t>& pending)
 {
-    const std::size_t limit = FindArrayLimit();
+    const std::string clusters = FindClusters(m_options.extra);
+    std::size_t limit = DEFAULT_ARRAY_LIMIT;
+    for (const std::string& cluster : Split(clusters, ','))
+    {
+        limit = std::min(limit, FindArrayLimit(cluster));
+    }
     const std::size_t runsPerTask =
         m_options.runsPerTask > 0 ? m_options.runsPerTask : DivideUp(pending.size(), limit);
     const std::size_t tasks = DivideUp(pending.size(), runsPerTask);
     const std::string script = WriteBatch(pending, runsPerTask);
+    NoteCluster(clusters);
     for (const std::size_t index : pending)
     {
         m_store.Forget(m_grid.GetRun(index));
     }
     // sbatch reads % and \ in an output path as patterns, so the script opens its own log.
-    Words common = SplitWords("sbatch --parsable --output=/dev/null " + m_options.extra);
+    Words common = {"sbatch", "--parsable", "--output=/dev/null"};
+    common.insert(common.end(), m_options.extra.begin(), m_options.extra.end());
     for (const auto& [flag, value] : {std::pair("--partition=", m_options.partition),
                                       std::pair("--account=", m_options.account),
                                       std::pair("--time=", m_options.time),
@@ -156,7 +244,13 @@ SlurmExecutor::Submit(const std::vector<std::size_t>& pending)
         Words command = common;
         command.insert(command.end(),
                        {Concat("--array=0-", count - 1, throttle), script, Concat(first)});
-        const std::string id = Split(Ask(command), ';')[0];
+        // The answer names the cluster, however sbatch came to choose another.
+        const Words answer = Split(Ask(command), ';');
+        const std::string& id = answer[0];
+        if (answer.size() > 1)
+        {
+            NoteCluster(answer[1]);
+        }
         std::fputs(
             Concat("Submitted job ", id, ": ", count, " tasks of up to ", runsPerTask, " runs\n")
                 .c_str(),

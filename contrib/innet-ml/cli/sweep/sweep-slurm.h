@@ -5,6 +5,7 @@
 
 #include "sweep-store.h"
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -17,12 +18,12 @@ constexpr const char* TASK_FLAG = "--task";
 /// How a sweep is submitted.
 struct SlurmOptions
 {
-    std::string partition;    ///< For sbatch; empty for its default.
-    std::string account;      ///< The same.
-    std::string time;         ///< The same: the limit of one task.
-    std::string extra;        ///< More words for sbatch, separated by blanks.
-    uint32_t runsPerTask = 0; ///< 0 for as few as let the sweep fit one array.
-    uint32_t parallel = 0;    ///< The most tasks of an array that run at once; 0 for no limit.
+    std::string partition;          ///< For sbatch; empty for its default.
+    std::string account;            ///< The same.
+    std::string time;               ///< The same: the limit of one task.
+    std::vector<std::string> extra; ///< More words for sbatch.
+    uint32_t runsPerTask = 0;       ///< 0 for as few as let the sweep fit one array.
+    uint32_t parallel = 0; ///< The most tasks of an array that run at once; 0 for no limit.
 };
 
 /**
@@ -38,6 +39,9 @@ class SlurmExecutor
     /// @return The name of the sweep's jobs.
     std::string GetJobName() const;
 
+    /// @return The command that stops them.
+    std::string GetCancelCommand() const;
+
     /// @return Whether jobs of this sweep are waiting or running.
     bool HasJobs() const;
 
@@ -51,6 +55,8 @@ class SlurmExecutor
     void Run(std::vector<std::size_t> pending);
 
   private:
+    std::set<std::string> ListClusters() const;
+    void NoteCluster(const std::string& cluster) const;
     std::vector<std::size_t> KeepUnfinished(const std::vector<std::size_t>& runs);
     std::string WriteBatch(const std::vector<std::size_t>& pending, std::size_t runsPerTask) const;
 

@@ -2,8 +2,12 @@
 
 #include "sweep-store.h"
 
-#include "ns3/innet-error.h"
+#include "innet-version.inc"
+
+#include "ns3/innet-disk.h"
+#include "ns3/innet-file-record.h"
 #include "ns3/innet-output-file.h"
+#include "ns3/innet-output-folder.h"
 #include "ns3/innet-text-file.h"
 #include "ns3/innet-text.h"
 
@@ -112,6 +116,13 @@ Outcome::HasResults() const
     return status <= Status::FAILED;
 }
 
+bool
+Outcome::CouldNotWrite() const
+{
+    return status == Status::ERROR && (message.find(CANNOT_WRITE) != std::string::npos ||
+                                       StartsWith(message, "--out: cannot write"));
+}
+
 Job
 MakeJob(const std::string& program, double timeoutSeconds)
 {
@@ -151,11 +162,19 @@ Store::GetReadLogPath(const GridRun& run) const
 }
 
 std::string
-Store::FindChange(const Document& record)
+Store::FindChange(const GridRun& run, const Document& record)
 {
     if (record.At("build").AsText() != m_job.build)
     {
-        return "the scenario's program is another build";
+        const std::string summary = GetPath(run) + "/summary.json";
+        const std::string release =
+            fs::exists(summary) ? ReadJsonFile(summary).At("host").At("innet_version").AsText()
+                                : INNET_VERSION;
+        return "the scenario's program is another build" +
+               (release == INNET_VERSION ? ""
+                                         : Concat(" (they are of release ",
+                                                  release,
+                                                  ", and this is " INNET_VERSION ")"));
     }
     for (const auto& [path, digest] : record.At("inputs").GetMembers())
     {
@@ -188,7 +207,7 @@ Store::Inspect(const GridRun& run)
         {
             return missing;
         }
-        if (const std::string change = FindChange(record); !change.empty())
+        if (const std::string change = FindChange(run, record); !change.empty())
         {
             return outcome.HasResults() ? Outcome{Status::STALE, change} : missing;
         }
@@ -215,21 +234,34 @@ void
 Store::Prepare(const GridRun& run)
 {
     CheckBuild();
-    Forget(run);
-    fs::remove_all(GetPath(run));
-    fs::create_directories(GetPath(run));
+    OutputFolder::Recover(GetPath(run));
+    Abandon(run);
+    CreateFolders(GetPath(run));
+    if (const std::string digest = DigestFile(GetPath(run) + "/summary.json"); !digest.empty())
+    {
+        m_replaced[run.key] = digest;
+    }
 }
 
 Outcome
 Store::Interpret(const GridRun& run, int exitStatus) const
 {
     const std::string said = ReadLastError(GetErrorPath(run));
-    if (exitStatus <= EXIT_CHECK_FAILED && fs::exists(GetPath(run) + "/summary.json"))
+    // No two summaries are equal, as each holds the time that its run took.
+    const std::string summary = DigestFile(GetPath(run) + "/summary.json");
+    const auto earlier = m_replaced.find(run.key);
+    const bool isNew =
+        !summary.empty() && (earlier == m_replaced.end() || earlier->second != summary);
+    if (exitStatus <= EXIT_CHECK_FAILED && isNew)
     {
         return exitStatus == EXIT_DONE ? Outcome{Status::OK, ""} : Outcome{Status::FAILED, said};
     }
     if (exitStatus == EXIT_BAD_INPUT)
     {
+        if (said.empty())
+        {
+            return {Status::ERROR, Concat("even its message ", CANNOT_WRITE)};
+        }
         const bool fit = said.find("does not fit: ") != std::string::npos;
         return {fit ? Status::DOES_NOT_FIT : Status::ERROR, said};
     }
@@ -268,7 +300,14 @@ void
 Store::Record(const GridRun& run, const Outcome& outcome, double seconds)
 {
     const std::string folder = GetPath(run);
-    fs::create_directories(folder);
+    CreateFolders(folder);
+    if (outcome.IsFinal() && !outcome.HasResults() && fs::exists(folder + "/summary.json"))
+    {
+        // An earlier build's result would pass for this run's.
+        OutputFolder earlier(folder, "", true);
+        earlier.Close("summary.json");
+        earlier.Commit(REPORT_PAGE);
+    }
     if (std::error_code absent; fs::file_size(GetErrorPath(run), absent) == 0)
     {
         fs::remove(GetErrorPath(run));
@@ -289,6 +328,18 @@ void
 Store::Forget(const GridRun& run) const
 {
     fs::remove(GetPath(run) + OUTCOME);
+}
+
+void
+Store::Abandon(const GridRun& run) const
+{
+    std::error_code ignored;
+    fs::remove_all(GetPath(run) + "/.partial", ignored);
+    for (const std::string& path :
+         {GetPath(run) + OUTCOME, GetErrorPath(run), GetReadLogPath(run), GetPath(run)})
+    {
+        fs::remove(path, ignored); // The folder goes only if it is empty.
+    }
 }
 
 } // namespace ns3::innet::sweep

@@ -40,6 +40,9 @@ struct Outcome
 
     /// @return Whether its folder has a summary.json.
     bool HasResults() const;
+
+    /// @return Whether it ended because it could not write, as on a full disk.
+    bool CouldNotWrite() const;
 };
 
 /// What all runs of a sweep have in common.
@@ -76,7 +79,8 @@ class Store
     /// @return How a run ended, checked against the build, the input files and its own files now.
     Outcome Inspect(const GridRun& run);
 
-    /// Gives a run an empty folder. Throws InputError if the program is no longer the job's.
+    /// Readies a run's folder, in which an earlier result stays until the run replaces it. Throws
+    /// InputError if the program is no longer the job's.
     void Prepare(const GridRun& run);
 
     /// @return What a run's exit status (128 plus the signal, for one) and standard error mean.
@@ -88,13 +92,19 @@ class Store
     /// Makes a run count as missing.
     void Forget(const GridRun& run) const;
 
+    /// Takes what Prepare and the run have left out of the folder of a run that did not finish.
+    void Abandon(const GridRun& run) const;
+
   private:
     Document DigestInputs(const GridRun& run, double seconds);
-    std::string FindChange(const Document& record);
+    std::string FindChange(const GridRun& run, const Document& record);
     void CheckBuild();
 
     Job m_job;             ///< What the runs have in common.
     FileDigests m_digests; ///< Of the build and the inputs.
+
+    /// By a prepared run's key, the digest of the summary.json that it is to replace.
+    std::map<std::string, std::string> m_replaced;
 };
 
 } // namespace ns3::innet::sweep

@@ -7,7 +7,7 @@
 #include "ns3/innet-csv.h"
 
 #include <algorithm>
-#include <map>
+#include <set>
 
 namespace ns3::innet::sweep
 {
@@ -17,7 +17,6 @@ namespace
 
 using Words = std::vector<std::string>;
 
-constexpr std::size_t MAX_NOTICES = 5;
 constexpr std::size_t MAX_SHOWN_POINTS = 24;
 constexpr std::size_t MAX_SHOWN_METRICS = 4;
 
@@ -62,6 +61,11 @@ Tables::Tables(const Grid& grid, Store& store)
         const Outcome outcome = store.Inspect(run);
         m_rows.push_back({outcome, outcome.HasResults() ? ReadMetrics(store.GetPath(run)) : ""});
     }
+    for (std::string& notice : m_notices)
+    {
+        notice += Concat(" (", m_noticeCounts.at(notice), " of ", m_rows.size(), " runs)");
+    }
+    NoteGaps();
     bool seedsMatter = grid.CountSeeds() == 1 || Count(Status::OK) < m_rows.size();
     for (std::size_t i = 0; i < m_rows.size() && !seedsMatter; ++i)
     {
@@ -97,15 +101,48 @@ Tables::ReadMetrics(const std::string& folder)
             m_headlines.Set(name, m_headlines.Get(name, label));
         }
     }
-    for (const Document& notice : summary.GetItems("notices"))
+    std::set<std::string> seen;
+    for (const std::string& notice : summary.GetTexts("notices"))
     {
-        if (m_notices.size() < MAX_NOTICES &&
-            FindPosition(m_notices, notice.AsText()) == m_notices.size())
+        if (seen.insert(notice).second && ++m_noticeCounts[notice] == 1)
         {
-            m_notices.push_back(notice.AsText());
+            m_notices.push_back(notice);
         }
     }
     return Join(cells, ",");
+}
+
+/// A metric that only some seeds of a point could measure has a mean of fewer than runs_ok.
+void
+Tables::NoteGaps()
+{
+    std::set<std::string> names;
+    for (std::size_t first = 0; first < m_rows.size(); first += m_grid.CountSeeds())
+    {
+        const auto samples = GetSamples(first);
+        for (std::size_t metric = 0; metric < samples.size(); ++metric)
+        {
+            if (!samples[metric].empty() && samples[metric].size() < CountOk(first))
+            {
+                names.insert(m_metrics[metric]);
+            }
+        }
+    }
+    if (!names.empty())
+    {
+        m_notices.push_back(
+            "only some seeds of a point measured these, and the means are of those seeds: " +
+            Join({names.begin(), names.end()}, ", "));
+    }
+}
+
+/// @return How many runs are OK of the point that begins at run @p first.
+std::size_t
+Tables::CountOk(std::size_t first) const
+{
+    return std::count_if(&m_rows[first], &m_rows[first] + m_grid.CountSeeds(), [](const Row& row) {
+        return row.outcome.status == Status::OK;
+    });
 }
 
 Words
@@ -187,8 +224,7 @@ Tables::WriteSummary(const std::string& path) const
     {
         Words cells = m_grid.GetRun(first).cells;
         cells.back() = Concat(seeds);
-        const auto isOk = [](const Row& row) { return row.outcome.status == Status::OK; };
-        cells.push_back(Concat(std::count_if(&m_rows[first], &m_rows[first] + seeds, isOk)));
+        cells.push_back(Concat(CountOk(first)));
         for (const std::vector<double>& samples : GetSamples(first))
         {
             const Interval interval = samples.empty() ? Interval() : EstimateMean(samples);
@@ -218,6 +254,15 @@ Tables::Count(Status status) const
     return std::count_if(m_rows.begin(), m_rows.end(), [status](const Row& row) {
         return row.outcome.status == status;
     });
+}
+
+std::string
+Tables::FindWriteFailure() const
+{
+    const auto found = std::find_if(m_rows.begin(), m_rows.end(), [](const Row& row) {
+        return row.outcome.CouldNotWrite();
+    });
+    return found == m_rows.end() ? "" : found->outcome.message;
 }
 
 std::string
@@ -262,13 +307,13 @@ Tables::ListProblems() const
     Words lines;
     for (const auto& [status, first] : firsts)
     {
-        Words flags = GetSweptNames();
-        flags.emplace_back("RngRun");
         const Words cells = m_grid.GetRun(first).cells;
-        for (std::size_t i = 0; i < flags.size(); ++i)
+        Words flags;
+        for (const Setting& setting : m_grid.GetSwept())
         {
-            flags[i] = Concat("--", flags[i], '=', QuoteForShell(cells[i]));
+            flags.push_back(Concat("--", setting.name, '=', QuoteForShell(cells[flags.size()])));
         }
+        flags.push_back("--RngRun=" + cells.back());
         lines.push_back(Concat(Count(status),
                                ' ',
                                ToString(status),

@@ -5,6 +5,7 @@
 
 #include "sweep-store.h"
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -27,11 +28,14 @@ class Tables
     /// @return The metrics that the scenario calls headlines, with their labels.
     const Document& GetHeadlines() const;
 
-    /// @return The first few distinct notices of the runs.
+    /// @return Each distinct notice of the runs, with the number of runs that gave it.
     const std::vector<std::string>& GetNotices() const;
 
     /// @return How many runs have a status.
     std::size_t Count(Status status) const;
+
+    /// @return The message of the first run that could not write; empty if there is none.
+    std::string FindWriteFailure() const;
 
     /// @return The headlines of the first points, for the terminal.
     std::string FormatPoints() const;
@@ -48,15 +52,18 @@ class Tables
     };
 
     std::string ReadMetrics(const std::string& folder);
+    void NoteGaps();
+    std::size_t CountOk(std::size_t first) const;
     std::vector<std::string> GetCells(const Row& row) const;
     std::vector<std::vector<double>> GetSamples(std::size_t first) const;
     std::vector<std::string> GetSweptNames() const;
 
-    const Grid& m_grid;                 ///< The runs.
-    std::vector<Row> m_rows;            ///< In the grid's order.
-    std::vector<std::string> m_metrics; ///< In the order first seen.
-    Document m_headlines;               ///< A metric's name to its label.
-    std::vector<std::string> m_notices; ///< The first few.
+    const Grid& m_grid;                                ///< The runs.
+    std::vector<Row> m_rows;                           ///< In the grid's order.
+    std::vector<std::string> m_metrics;                ///< In the order first seen.
+    Document m_headlines;                              ///< A metric's name to its label.
+    std::vector<std::string> m_notices;                ///< In the order first seen.
+    std::map<std::string, std::size_t> m_noticeCounts; ///< The runs that gave each.
 };
 
 } // namespace ns3::innet::sweep
