@@ -117,6 +117,40 @@ TEST(RunRecord, TheSummaryRepeatsTheRunByteForByte)
     EXPECT_NE(other.GetMetric("link_packets"), first.GetMetric("link_packets"));
 }
 
+TEST(RunRecord, WhatWasAutoIsWorkedOutAgainFromASummary)
+{
+    const auto expectAlike = [](const std::string& first, const std::string& change) {
+        SCOPED_TRACE(first + ", then " + change);
+        const ScenarioRun earlier("switchml", SplitWords(first));
+        const ScenarioRun again("switchml",
+                                {"--config=" + earlier.GetPath("summary.json"), change});
+        const ScenarioRun fresh("switchml", SplitWords(first + " " + change));
+        for (const char* key : {"parameters", "metrics"})
+        {
+            EXPECT_EQ(again.GetSummary().At(key).ToJson(), fresh.GetSummary().At(key).ToJson());
+        }
+    };
+    expectAlike("--workers=2 --elements=30000 --rate=10Gbps", "--rate=100Gbps");
+    expectAlike("--workers=2 --elements=999 --rate=10Gbps --slots=32", "--rate=100Gbps");
+    expectAlike("--elements=99", "--topology=leaf-spine:2x1x2");
+    expectAlike("--elements=99", "--ns3::innet::EthernetChannel::Delay=9us");
+    expectAlike("--elements=99 --delay=1us", "--ns3::innet::EthernetChannel::Delay=9us");
+}
+
+TEST(RunRecord, AParameterThatWasEditedInASummaryCountsAsGiven)
+{
+    const ScenarioRun first("switchml", {"--elements=99"});
+    Document summary = first.GetSummary();
+    Document parameters = summary.At("parameters");
+    parameters.Set("slots", 3);
+    parameters.Set("delay", "7us");
+    summary.Set("parameters", parameters);
+    const TemporaryFolder folder;
+    const ScenarioRun again("switchml", {"--config=" + folder.Write("s.json", summary.ToJson())});
+    EXPECT_EQ(again.GetSummary().At("parameters").At("slots").AsInteger(), 3);
+    EXPECT_EQ(again.GetSummary().At("parameters").At("delay").AsText(), "7us");
+}
+
 TEST(RunRecord, AnEarlierResultGoesOnlyWithForceAndOnlyForAWholeOne)
 {
     const TemporaryFolder folder;

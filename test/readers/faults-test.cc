@@ -139,7 +139,7 @@ TEST_F(Faults, AFullDiskIsAnErrorAndHarmsNothing)
         std::size_t largest = 0;
         for (const auto& [name, content] : before)
         {
-            largest = std::max(largest, EndsWith(name, ".html") ? 0 : content.size());
+            largest = std::max(largest, content.size());
         }
         // The disk fills at once, or within the last bytes. The limit counts blocks of 512.
         for (const std::size_t blocks : {std::size_t{1}, (largest - 1) / 512})

@@ -108,6 +108,59 @@ TEST_P(StoredTest, ASweepIsReportedAndResumed)
     EXPECT_THAT(ReadColumns(Path("sweep/results.csv")), testing::IsSupersetOf(columns));
 }
 
+TEST_P(StoredTest, ResultsOfTwoReleasesAreNeverMixedUnannounced)
+{
+    if (RunTool({"--version"}).out.find(" " + GetParam() + ",") != std::string::npos &&
+        GetParam() != "0.1.0")
+    {
+        GTEST_SKIP() << "this is that release";
+    }
+    const std::string rows = ReadTextFile(Path("sweep/results.csv"));
+    const ProcessResult wider = RunTool(SplitWords(
+        "sweep switchml --workers=2 --elements=64 --slots=1,2,4 --out=" + Path("sweep")));
+    EXPECT_EQ(wider.status, 2);
+    EXPECT_THAT(wider.err, HasSubstr("of release " + GetParam()));
+    EXPECT_EQ(ReadTextFile(Path("sweep/results.csv")), rows);
+    EXPECT_THAT(Report("sweep"), HasSubstr("Made by release " + GetParam()));
+
+    const ScenarioRun again("switchml", {"--config=" + Path("run/summary.json")});
+    EXPECT_THAT(again.GetResult().err, HasSubstr("a run of release " + GetParam()));
+    RunTool({"report", Path("run"), again.GetPath(), "--out=" + Path("both")});
+    EXPECT_THAT(ReadTextFile(Path("both/report.html")), HasSubstr("of different releases"));
+}
+
+TEST_P(StoredTest, WhatWasAutoIsWorkedOutAgainAndWhatWasGivenStays)
+{
+    const auto expectAlike = [this](const std::string& scenario,
+                                    const std::string& summary,
+                                    const std::string& given,
+                                    const std::string& change) {
+        const ScenarioRun fresh(scenario, SplitWords(given + " " + change));
+        const ScenarioRun again(scenario, {"--config=" + Path(summary), change});
+        EXPECT_EQ(again.GetSummary().At("parameters").ToJson(),
+                  fresh.GetSummary().At("parameters").ToJson());
+    };
+    expectAlike("switchml", "summaries/switchml.json", "--elements=64", "--rate=10Gbps");
+    expectAlike("controller",
+                "summaries/controller.json",
+                "--ports=4 --flows=10 --packets --large-bytes=100KB",
+                "--device=cpu");
+    for (const auto& run : fs::directory_iterator(Path("sweep/runs")))
+    {
+        const Words flags = ReadJsonFile(run.path() / "outcome.json").GetTexts("flags");
+        const std::string summary = "sweep/runs" / run.path().filename() / "summary.json";
+        expectAlike("switchml", summary, Join(flags, " "), "--delay=20us");
+    }
+}
+
+TEST_P(StoredTest, ARunIsReplacedWithNothingKeptAside)
+{
+    const ProcessResult result =
+        RunTool({"run", "switchml", "--elements=64", "--force", "--out=" + Path("run")});
+    EXPECT_EQ(result.status, 0);
+    EXPECT_THAT(result.err, testing::Not(HasSubstr("kept")));
+}
+
 TEST_P(StoredTest, ADesignIsChecked)
 {
     const ProcessResult result = RunTool({"check", Path("design/design.json"), "--target=tofino"});

@@ -313,6 +313,22 @@ TEST_F(SweepTest, SeedsThatChangeNothingArePointedOut)
     EXPECT_THAT(Sweep({"--runs=2"}).err, testing::Not(HasSubstr("every seed")));
 }
 
+TEST_F(SweepTest, EveryDistinctNoticeIsShownWithItsCount)
+{
+    const ProcessResult result = Sweep({"--jobs=1:7", "--notice", "--runs=2", "--out=s"});
+    for (int jobs = 1; jobs <= 7; ++jobs)
+    {
+        const std::string notice = Concat("a remark on ", jobs, " jobs (2 of 14 runs)");
+        EXPECT_THAT(result.err, HasSubstr(notice));
+        EXPECT_THAT(Read("s/report.html"), HasSubstr(notice));
+    }
+}
+
+TEST_F(SweepTest, AnErrorNamesFlagsAsTheyAreTyped)
+{
+    EXPECT_THAT(Sweep({"--status=1,2", "--fault=input"}).err, HasSubstr("such as --status=1 "));
+}
+
 TEST_F(SweepTest, OtherResultsAreNotReplacedWithoutForce)
 {
     m_folder.Write("s/results.csv", "mine");
