@@ -11,6 +11,9 @@
 #include "ns3/innet-text.h"
 #include "ns3/pisa-json.h"
 
+#include <filesystem>
+#include <set>
+
 namespace ns3::innet::pisa
 {
 namespace
@@ -47,6 +50,25 @@ RefuseOtherArchitectures(const std::string& path, const std::string& source)
     }
 }
 
+/// Reads the files that a source includes, since a sweep learns from that what a run depends on.
+void
+ReadIncludes(const std::filesystem::path& path, std::set<std::filesystem::path>& seen)
+{
+    std::error_code absent;
+    if (!is_regular_file(path, absent) || !seen.insert(canonical(path)).second)
+    {
+        return;
+    }
+    for (const std::string& line : Split(ReadBinaryFile(path), '\n'))
+    {
+        const auto pieces = Split(line, '"');
+        if (pieces.size() > 2 && Join(SplitWords(pieces[0]), "") == "#include")
+        {
+            ReadIncludes(path.parent_path() / pieces[1], seen);
+        }
+    }
+}
+
 Program
 Compile(const std::string& path)
 {
@@ -61,6 +83,8 @@ Compile(const std::string& path)
                          "P4 source needs p4c on PATH; or give the JSON that 'p4c-bm2-ss FILE.p4 "
                          "-o FILE.json' writes");
     }
+    std::set<std::filesystem::path> seen;
+    ReadIncludes(path, seen);
     ProcessOptions options;
     options.timeoutSeconds = COMPILE_SECONDS;
     const ProcessResult result = RunProcess({*compiler, "-o", output, source}, options);
