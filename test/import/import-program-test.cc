@@ -122,7 +122,7 @@ TEST_P(RandomPacketTest, GivesTheBytesOfTheRealBmv2)
     const auto run = RunOnBmv2(m_json, Commands(), RandomPackets());
     if (!run)
     {
-        GTEST_SKIP() << "simple_switch and simple_switch_CLI are not installed";
+        GTEST_SKIP() << "this needs simple_switch, simple_switch_CLI and a network namespace";
     }
     const auto theirs = Describe(run->departures);
     const auto ours = RunHere(LoadP4Program(m_json));

@@ -6,12 +6,13 @@
 # what each port sent in pN_out.pcap, and prints the CPU seconds that the packets took.
 set -euo pipefail
 
-# simple_switch listens for Thrift on every address, so it gets a network of its own if it can.
-if [[ -z ${INNET_ISOLATED:-} ]] && unshare -rn ip link set lo up 2>/dev/null; then
-    INNET_ISOLATED=1 exec unshare -rn "$0" "$@"
-elif [[ -n ${INNET_ISOLATED:-} ]]; then
-    ip link set lo up
+# simple_switch listens for Thrift on every address, so it runs in a network of its own or not at
+# all. Status 77 tells the caller to skip. The word after the program is given only from here.
+if [[ $# -eq 3 ]]; then
+    unshare -rn ip link set lo up 2>/dev/null || exit 77
+    exec unshare -rn "$0" "$@" isolated
 fi
+ip link set lo up
 
 for port in 0 2 3; do
     cp empty.pcap "p${port}_in.pcap"

@@ -14,6 +14,7 @@ namespace ns3::innet
 namespace
 {
 
+constexpr int NO_NAMESPACE = 77; ///< the status of run.sh
 constexpr uint32_t PORTS = 4;
 constexpr size_t FILE_HEADER_BYTES = 24;
 constexpr size_t RECORD_HEADER_BYTES = 16;
@@ -52,6 +53,10 @@ RunOnBmv2(const std::string& json,
     options.directory = folder.GetPath();
     const ProcessResult result =
         RunProcess({GetSourcePath("test/import/bmv2/run.sh"), *bmv2, *cli, json}, options);
+    if (result.status == NO_NAMESPACE)
+    {
+        return std::nullopt;
+    }
     if (result.status != 0)
     {
         throw CheckError("simple_switch did not run: " + result.out + result.err);

@@ -22,7 +22,7 @@ constexpr uint32_t BMV2_INPUT_PORT = 1;
 
 /**
  * Runs the real simple_switch on a program's JSON, after the simple_switch_CLI commands in a file.
- * @return nothing if FindOracle does not find both
+ * @return nothing if FindOracle does not find both, or if there is no network namespace for it
  */
 std::optional<Bmv2Run> RunOnBmv2(const std::string& json,
                                  const std::string& commands,
