@@ -175,6 +175,85 @@ TEST_P(QueueTest, EgressSeesItsQueueInSimulatedTime)
 
 INSTANTIATE_TEST_SUITE_P(Switch, QueueTest, testing::Bool());
 
+TEST_F(SwitchTest, AHigherPriorityOvertakes)
+{
+    p.Ingress({Assign(out, 2), Assign(Standard(PRIORITY), Cast(h["tag"], 3))});
+    const auto device = Star();
+    Send(0, 20, 1);
+    Send(1, 20, 6);
+    Simulator::Run();
+    // The first frame finds the port free; then the one sender fills it for as long as it sends.
+    ASSERT_EQ(arrived.size(), 40U);
+    for (int i = 0; i < 40; ++i)
+    {
+        EXPECT_EQ(arrived[i].frame.Data()[0], i >= 1 && i <= 20 ? 6 : 1) << i;
+        EXPECT_EQ(arrived[i].time, 2 * LINK + Latency(device) + i * SLOT);
+    }
+}
+
+TEST_F(SwitchTest, AQueueKeepsTheRateAndDepthThatBmv2WouldGiveIt)
+{
+    p.Ingress({Assign(out, Cast(h["tag"], 9))});
+    Entries entries;
+    entries.queues = {{{}, {}, 500, {}}, {2, {}, 1000, 5}};
+    const auto device = Star(entries);
+    Send(0, 100, 1);
+    Send(1, 100, 2);
+    Simulator::Run();
+    // One leaves at once, and then as many as the queue holds: 64 unless it is told otherwise.
+    std::array<int, 3> counts{};
+    for (const Arrived& each : arrived)
+    {
+        const Picoseconds interval = each.host == 1 ? 2 * MILLISECOND : MILLISECOND;
+        EXPECT_EQ(each.time, 2 * LINK + Latency(device) + counts.at(each.host)++ * interval);
+    }
+    EXPECT_EQ(counts, (std::array{0, 65, 6}));
+    EXPECT_EQ(device->GetDrops(DropCause::BUFFER), 200U - 71);
+}
+
+TEST_F(SwitchTest, EgressCountsOnlyWhatTheBufferTook)
+{
+    p.Ingress({Assign(out, 2)});
+    p.Egress({Count(p.AddCounter("sent", 4), Standard(EGRESS_PORT))});
+    helper.SetAttribute("BufferBytes", UintegerValue(20 * (SIZE + 4)));
+    const auto device = Star();
+    Send(0, 100);
+    Send(1, 100);
+    Simulator::Run();
+    EXPECT_NEAR(arrived.size(), 120, 1);
+    EXPECT_EQ(device->GetEngine().ReadCounter("sent", 2).packets, arrived.size());
+}
+
+TEST_F(SwitchTest, AResubmitTakesTheParserAndIngressAgain)
+{
+    p.Ingress({If(Standard(INSTANCE_TYPE) == 0, {Resubmit()}, {Assign(out, 1)})});
+    const auto device = Star();
+    Send(0);
+    Simulator::Run();
+    const double stages = FitProgram(p.Build(), LoadTarget("tofino")).ingressCycles / 1.22e-3;
+    ASSERT_EQ(arrived.size(), 1U);
+    EXPECT_NEAR(arrived[0].time - 2 * LINK - Latency(device), 103 * NANOSECOND + stages, 1);
+    EXPECT_EQ(device->GetRecirculated(), 0U);
+}
+
+TEST_F(SwitchTest, APipeTakesOnePacketInEachCycle)
+{
+    const auto seen = p.AddRegister("seen", 32, 1);
+    p.Ingress({Execute(seen.AddAction("count", {Assign(seen.Cell(), seen.Cell() + 1)}), 0),
+               Assign(out, Standard(INGRESS_PORT))});
+    Build(MakeStar(16));
+    const auto device = helper.Install(*network, 16, std::make_shared<const Program>(p.Build()));
+    constexpr uint32_t EACH = 2000;
+    for (uint32_t i = 0; i < 16 * EACH; ++i)
+    {
+        GetFramePort(network->GetDevice(i % 16)).Send(Frame::Zeroed(60), 0);
+    }
+    Simulator::Run();
+    // Sixteen links bring 2.38 frames a nanosecond. The pipe takes 1.22, and those that wait.
+    EXPECT_NEAR(arrived.size(), EACH * 84 * BYTE * 1.22e-3 + 72 + 1024, 20);
+    EXPECT_EQ(arrived.size() + device->GetDrops(DropCause::BUFFER), 16 * EACH);
+}
+
 TEST_F(SwitchTest, LoopsAreCutOffAndCounted)
 {
     // Tag 0 goes round the pipeline for ever, and tag 1 to and fro between a leaf and its spine.

@@ -188,6 +188,7 @@ Members(Archive& a, Table& x)
     a("name", x.name)("keys", x.keys)("actions", x.actions)("size", x.size);
     a("default_action", x.defaultAction, NONE)("default_args", x.defaultArgs);
     a("const_entries", x.constEntries)("profile", x.profile, NONE)("source", x.source);
+    a("default_is_const", x.defaultIsConst, false);
 }
 
 void
@@ -274,13 +275,19 @@ Members(Archive& a, MeterRates& x)
 }
 
 void
+Members(Archive& a, QueueLimit& x)
+{
+    a("port", x.port)("priority", x.priority)("rate", x.rate)("depth", x.depth);
+}
+
+void
 Members(Archive& a, Entries& x)
 {
     int format = JSON_FORMAT;
     a("format", format)("tables", x.tables)("defaults", x.defaults)("members", x.members);
     a("groups", x.groups)("multicast_groups", x.multicastGroups);
     a("mirror_sessions", x.mirrorSessions)("registers", x.registers)("meters", x.meters);
-    a("value_sets", x.valueSets)("loopback_ports", x.loopbackPorts);
+    a("value_sets", x.valueSets)("loopback_ports", x.loopbackPorts)("queues", x.queues);
 }
 
 template <typename T>

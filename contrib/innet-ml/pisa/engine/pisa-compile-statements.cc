@@ -65,9 +65,14 @@ Compiler::LowerStatement(const Statement& s)
         return LowerKeep(s, RESUBMIT_KEEPS, 0);
     case Kind::RECIRCULATE:
         return LowerKeep(s, RECIRCULATE_KEEPS, 0);
-    case Kind::TRUNCATE:
-        Compute(Op::ADD, 64, Evaluate(s.args[0]), Literal(1, 64), SlotOf(TRUNCATION));
+    case Kind::TRUNCATE: {
+        // The shortest length stands; less one, the slot's 0 for no limit is the longest.
+        const Operand one = Literal(1, 64);
+        const Operand before = Compute(Op::SUBTRACT, 64, {SlotOf(TRUNCATION), 64}, one);
+        const Operand least = Compute(Op::MINIMUM, 64, before, Evaluate(s.args[0]));
+        Compute(Op::ADD, 64, least, one, SlotOf(TRUNCATION));
         return;
+    }
     case Kind::EXTERN:
         return LowerExtern(s);
     case Kind::EXTRACT:

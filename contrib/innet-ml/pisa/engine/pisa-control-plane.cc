@@ -84,10 +84,24 @@ ResetDirect(const std::vector<Array>& arrays,
     }
 }
 
+/// @return the id of the table of @p entry, whose entries must not be part of the program
+Id
+RequireOpenTable(const Program& program, const TableEntry& entry)
+{
+    const Id id = RequireName(program.tables, entry.table, "table");
+    if (!program.tables[id].constEntries.empty())
+    {
+        throw InputError(
+            "table " + Quote(entry.table) +
+            " has constant entries, so a switch lets none be added, changed or deleted");
+    }
+    return id;
+}
+
 Id
 PutEntry(Pipeline& pipeline, const TableEntry& entry, bool mayReplace)
 {
-    const Id id = RequireName(pipeline.program->tables, entry.table, "table");
+    const Id id = RequireOpenTable(*pipeline.program, entry);
     const Table& table = pipeline.program->tables[id];
     CheckEntry(*pipeline.program, table, entry);
     const ActionData data = Encode(pipeline, id, entry);
@@ -175,7 +189,7 @@ Engine::SetEntry(const TableEntry& entry)
 bool
 Engine::DeleteEntry(const TableEntry& entry)
 {
-    const Id id = RequireName(GetProgram()->tables, entry.table, "table");
+    const Id id = RequireOpenTable(*GetProgram(), entry);
     CheckMatches(GetProgram()->tables[id], entry.keys);
     return m_pipeline->store.tables[id].entries.Erase(entry);
 }
@@ -184,6 +198,11 @@ void
 Engine::SetDefault(const TableEntry& entry)
 {
     const Id id = RequireName(GetProgram()->tables, entry.table, "table");
+    if (GetProgram()->tables[id].defaultIsConst)
+    {
+        throw InputError("the default action of table " + Quote(entry.table) +
+                         " is constant, so a switch does not let it be set");
+    }
     m_pipeline->store.tables[id].onMiss = Encode(*m_pipeline, id, entry);
 }
 

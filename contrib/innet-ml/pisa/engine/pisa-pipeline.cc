@@ -123,6 +123,7 @@ Pipeline::Hold(HeldPacket& packet) const
     packet.state.clear();
     Save(packet.state);
     packet.size = Length();
+    packet.priority = m_slots[PRIORITY];
 }
 
 void
@@ -159,38 +160,28 @@ Pipeline::Parse()
 bool
 Pipeline::Ingress()
 {
-    while (true)
+    if (machine.trace)
     {
-        if (machine.trace)
-        {
-            machine.trace(Concat("ingress of pipe ",
-                                 machine.pipe,
-                                 ": ",
-                                 machine.size,
-                                 " bytes from port ",
-                                 m_slots[INGRESS_PORT]));
-        }
-        Parse();
-        Run(m_code.ingress);
-        if (m_slots[CLONE_KEEPS] != 0)
-        {
-            CloneFromIngress();
-        }
-        const uint64_t keeps = m_slots[RESUBMIT_KEEPS];
-        if (keeps == 0)
-        {
-            return true;
-        }
-        if (++m_passes >= maxPasses)
-        {
-            Drop(DropCause::RECIRCULATION);
-            return false;
-        }
-        m_original.clear();
-        Save(m_original);
-        std::memset(m_slots, 0, m_layout.stateBytes);
-        Keep(keeps, m_original.data(), m_slots, INSTANCE_RESUBMITTED);
+        machine.trace(Concat("ingress of pipe ",
+                             machine.pipe,
+                             ": ",
+                             machine.size,
+                             " bytes from port ",
+                             m_slots[INGRESS_PORT]));
     }
+    Parse();
+    Run(m_code.ingress);
+    if (m_slots[CLONE_KEEPS] != 0)
+    {
+        CloneFromIngress();
+    }
+    const uint64_t keeps = m_slots[RESUBMIT_KEEPS];
+    if (keeps != 0 && PrepareCarry(m_arrivalPort, keeps, INSTANCE_RESUBMITTED))
+    {
+        CopyBytes(m_host->Allocate(machine.size), machine.packet, machine.size);
+        m_host->Return(m_carry);
+    }
+    return keeps == 0;
 }
 
 void
@@ -234,6 +225,8 @@ Pipeline::Mirror(uint64_t session)
 void
 Pipeline::Multicast(uint64_t group)
 {
+    // As in BMv2, a copy has the packet's fields but none of what was asked for the packet itself.
+    m_slots[TRUNCATION] = m_slots[RECIRCULATE_KEEPS] = 0;
     m_replicated.clear();
     Save(m_replicated);
     if (group >= store.multicast.size() || store.multicast[group].empty())
@@ -334,23 +327,35 @@ Pipeline::DrainClones()
 void
 Pipeline::SendBack(uint32_t port)
 {
-    if (m_passes + 1 >= maxPasses)
-    {
-        return Drop(DropCause::RECIRCULATION);
-    }
     const uint64_t keeps = m_slots[RECIRCULATE_KEEPS];
-    m_carry.port = keeps != 0 ? DROP_PORT : port;
-    m_carry.pipe = machine.pipe;
-    m_carry.passes = m_passes + 1;
-    m_carry.metadata.resize(keeps != 0 ? m_layout.metadataBytes / 8 : 0);
     if (keeps != 0)
     {
-        Keep(keeps, m_slots, m_carry.metadata.data(), INSTANCE_RECIRCULATED);
+        m_slots[TRUNCATION] = 0; // BMv2 cuts only what goes out by a port
     }
-    if (Deparse())
+    if (PrepareCarry(keeps != 0 ? DROP_PORT : port, keeps, INSTANCE_RECIRCULATED) && Deparse())
     {
         m_host->Return(m_carry);
     }
+}
+
+bool
+Pipeline::PrepareCarry(uint32_t port, uint64_t keeps, InstanceType type)
+{
+    if (m_passes + 1 >= maxPasses)
+    {
+        Drop(DropCause::RECIRCULATION);
+        return false;
+    }
+    m_carry.port = port;
+    m_carry.pipe = machine.pipe;
+    m_carry.passes = m_passes + 1;
+    m_carry.isResubmit = type == INSTANCE_RESUBMITTED;
+    m_carry.metadata.resize(keeps != 0 ? m_layout.metadataBytes / 8 : 0);
+    if (keeps != 0)
+    {
+        Keep(keeps, m_slots, m_carry.metadata.data(), type);
+    }
+    return true;
 }
 
 uint32_t

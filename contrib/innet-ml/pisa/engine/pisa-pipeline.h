@@ -39,7 +39,7 @@ class Pipeline
     void Parse();
     /// Runs the code from @p start to its end.
     void Run(size_t start);
-    /// Runs parser and ingress, again if the packet is resubmitted. @return whether it goes on
+    /// Runs parser and ingress. @return whether the packet goes on, and is not resubmitted
     bool Ingress();
     /// Mirrors the packet as it arrived.
     void CloneFromIngress();
@@ -57,6 +57,8 @@ class Pipeline
     void DrainClones();
     /// Hands a deparsed packet back to the host, for another pass.
     void SendBack(uint32_t port);
+    /// Fills m_carry, with keep list @p keeps if not 0. @return false if the packet is cut off
+    bool PrepareCarry(uint32_t port, uint64_t keeps, InstanceType type);
     /// @return the length of the valid headers and the payload
     uint32_t Length() const;
     /// Writes the packet into the host's memory. @return whether it is short enough

@@ -11,6 +11,8 @@
 #include "ns3/innet-text.h"
 #include "ns3/log.h"
 #include "ns3/net-device.h"
+#include "ns3/net-ethernet-device.h"
+#include "ns3/net-schedule.h"
 #include "ns3/node.h"
 #include "ns3/random-variable-stream.h"
 #include "ns3/uinteger.h"
@@ -24,6 +26,16 @@ NS_LOG_COMPONENT_DEFINE("InnetPisaSwitch");
 NS_OBJECT_ENSURE_REGISTERED(PisaSwitch);
 
 using pisa::DropCause;
+
+namespace
+{
+
+/// A pipe has a parser for each of its 72 ports, so that many packets can start together.
+constexpr Picoseconds PIPE_BURST_PACKETS = 72;
+/// The packets that can wait for a busy pipe: a guess.
+constexpr Picoseconds PIPE_WAITING_PACKETS = 1024;
+
+} // namespace
 
 TypeId
 PisaSwitch::GetTypeId()
@@ -117,19 +129,24 @@ PisaSwitch::Load(std::shared_ptr<const pisa::Program> program,
               latency(m_egressLatency, chip.egressLatency),
               m_bufferBytes != 0 ? m_bufferBytes : chip.bufferBytes,
               m_loopbackRate.GetBitRate() != 0 ? m_loopbackRate.GetBitRate() : chip.loopbackRate};
+    m_chip.resubmitLatency = std::min(chip.resubmitLatency, m_chip.ingressLatency);
+    m_chip.packetInterval = chip.packetInterval;
     m_buffer = std::make_shared<SharedBuffer>(m_chip.bufferBytes, m_bufferAlpha);
     // Meters in egress need the time at which a copy leaves its queue, too.
     m_readsQueue = m_engine->Reads(pisa::ENQ_QDEPTH) || m_engine->Reads(pisa::DEQ_TIMEDELTA) ||
                    m_engine->Reads(pisa::EGRESS_GLOBAL_TIMESTAMP) ||
                    !m_engine->GetProgram()->meters.empty();
-    if (m_engine->Reads(pisa::DEQ_QDEPTH))
+    const pisa::Program& loaded = *m_engine->GetProgram();
+    m_queuesOnStock =
+        m_engine->Reads(pisa::DEQ_QDEPTH) || !entries.queues.empty() || SetsPriority(loaded);
+    if (m_queuesOnStock || EgressHasEffects(loaded))
     {
         MakeEgressQueues(entries.queues);
     }
 }
 
 void
-PisaSwitch::MakeEgressQueues(const std::vector<pisa::QueueLimit>& /* limits */)
+PisaSwitch::MakeEgressQueues(const std::vector<pisa::QueueLimit>& limits)
 {
     using Waiting = PisaEgressQueues::Waiting;
     const auto serve = [this](const Waiting& waiting) {
@@ -144,7 +161,8 @@ PisaSwitch::MakeEgressQueues(const std::vector<pisa::QueueLimit>& /* limits */)
         m_origin = &waiting.origin;
         Drop(DropCause::BUFFER);
     };
-    m_queues = std::make_shared<PisaEgressQueues>(m_chip.bufferBytes, m_bufferAlpha, serve, drop);
+    m_queues =
+        std::make_shared<PisaEgressQueues>(m_chip.bufferBytes, m_bufferAlpha, limits, serve, drop);
 }
 
 void
@@ -165,7 +183,8 @@ PisaSwitch::AddPort(const Ptr<NetDevice>& device, std::optional<uint32_t> number
     m_ports.resize(std::max<size_t>(m_ports.size(), port + 1));
     m_ports[port] = &frames;
     m_devices.push_back(device);
-    if (m_queues)
+    // A stock device has a queue and a framing of its own, which ours would replace.
+    if (m_queues && (m_queuesOnStock || DynamicCast<EthernetNetDevice>(device)))
     {
         m_queues->AddPort(port, frames.GetRate());
     }
@@ -273,6 +292,20 @@ PisaSwitch::ReceiveFrame(Frame frame, uint32_t port, Picoseconds now)
 void
 PisaSwitch::RunPass(const Frame& frame, uint32_t port, Picoseconds now, const pisa::Carry* carry)
 {
+    if (const Picoseconds interval = m_chip.packetInterval; interval > 0)
+    {
+        Picoseconds& free =
+            m_pipeFree[carry ? carry->pipe : port / pisa::PORTS_PER_PIPE % m_chip.pipes];
+        if (free - now > (PIPE_BURST_PACKETS + PIPE_WAITING_PACKETS) * interval)
+        {
+            m_origin = &frame;
+            Drop(DropCause::BUFFER);
+            m_origin = nullptr;
+            return;
+        }
+        free = std::max(free, now) + interval;
+        now = std::max(now, free - PIPE_BURST_PACKETS * interval);
+    }
     m_ingressTrace(frame, port, now);
     m_origin = &frame;
     m_readyAt = now + m_chip.ingressLatency + m_chip.egressLatency;
@@ -314,7 +347,7 @@ PisaSwitch::Admit(uint32_t port, pisa::QueueStay& stay)
         // Egress may yet recirculate or clone the copy, so only Send() refuses it.
         return true;
     }
-    if (m_queues)
+    if (m_queues && m_queues->HasPort(port))
     {
         PisaEgressQueues::Waiting waiting{{}, m_origin->Clone(), port, stay, m_packetNumber};
         m_engine->Hold(waiting.packet);
@@ -361,7 +394,22 @@ PisaSwitch::Send(uint32_t port)
 void
 PisaSwitch::Return(const pisa::Carry& carry)
 {
-    if (!GetLoopback(carry).Send(std::move(m_outgoing), {carry, m_packetNumber}, m_readyAt))
+    if (carry.isResubmit)
+    {
+        const Picoseconds at =
+            m_readyAt - m_chip.egressLatency - m_chip.ingressLatency + m_chip.resubmitLatency;
+        m_outgoing.Times().ComputeUntil(at);
+        ScheduleAt(at,
+                   [self = Ptr<PisaSwitch>(this),
+                    frame = std::move(m_outgoing),
+                    carry,
+                    at,
+                    number = m_packetNumber] {
+                       self->Follow(number);
+                       self->RunPass(frame, carry.port, at, &carry);
+                   });
+    }
+    else if (!GetLoopback(carry).Send(std::move(m_outgoing), {carry, m_packetNumber}, m_readyAt))
     {
         Drop(DropCause::BUFFER);
     }
