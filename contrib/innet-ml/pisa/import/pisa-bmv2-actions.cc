@@ -15,6 +15,22 @@ namespace ns3::innet::pisa
 
 using Kind = StatementKind;
 
+namespace
+{
+
+/// P4-14's arithmetic: its last two arguments are the operands, and its first the target.
+const std::map<std::string, Op> ARITHMETIC = {{"add", Op::ADD},
+                                              {"add_to_field", Op::ADD},
+                                              {"subtract", Op::SUBTRACT},
+                                              {"subtract_from_field", Op::SUBTRACT},
+                                              {"bit_and", Op::BIT_AND},
+                                              {"bit_or", Op::BIT_OR},
+                                              {"bit_xor", Op::BIT_XOR},
+                                              {"shift_left", Op::SHIFT_LEFT},
+                                              {"shift_right", Op::SHIFT_RIGHT}};
+
+} // namespace
+
 void
 Bmv2Importer::ReadActions()
 {
@@ -87,6 +103,14 @@ Bmv2Importer::ReadPrimitive(const Document& primitive, Block& out)
     if (op == "assign" || op == "assign_VL" || op == "modify_field" || op == "set")
     {
         AssignTo(args.At(0), ReadOperand(args.At(1)), out);
+    }
+    else if (const auto found = ARITHMETIC.find(op); found != ARITHMETIC.end())
+    {
+        const size_t first = EndsWith(op, "_field") ? 0 : 1;
+        const Expr left = ReadOperand(args.At(first));
+        AssignTo(args.At(0),
+                 ExactBinary(found->second, left, ReadOperand(args.At(first + 1))),
+                 out);
     }
     else if (op == "modify_field_with_hash_based_offset")
     {

@@ -171,10 +171,9 @@ Bmv2Importer::WriteTable(const Document& json,
 void
 Bmv2Importer::ReadProfiles(const Document& pipeline)
 {
-    for (const Document& json : pipeline.GetItems("action_profiles"))
-    {
+    const auto read = [this](const Document& json, const char* nameKey) {
         ActionProfile profile;
-        profile.name = json.At("name").AsText();
+        profile.name = json.At(nameKey).AsText();
         profile.size = json.At("max_size").AsUnsigned(UINT32_MAX);
         if (const Document* selector = json.Find("selector"))
         {
@@ -183,6 +182,18 @@ Bmv2Importer::ReadProfiles(const Document& pipeline)
         }
         m_profiles[profile.name] = m_program.profiles.size();
         m_program.profiles.push_back(std::move(profile));
+    };
+    for (const Document& json : pipeline.GetItems("action_profiles"))
+    {
+        read(json, "name");
+    }
+    // In the older form a table describes its own profile.
+    for (const Document& table : pipeline.GetItems("tables"))
+    {
+        if (table.Has("act_prof_name") && !table.Has("action_profile"))
+        {
+            read(table, "act_prof_name");
+        }
     }
 }
 
@@ -193,16 +204,21 @@ Bmv2Importer::ReadTable(const Document& json)
     Table table;
     table.name = json.At("name").AsText();
     table.source = m_source = SourceOf(json);
-    table.size = json.At("max_size").AsUnsigned(UINT32_MAX);
+    table.size = json.Has("entries") && !json.Has("max_size")
+                     ? json.GetItems("entries").size()
+                     : json.At("max_size").AsUnsigned(UINT32_MAX);
     for (const Document& key : json.GetItems("key"))
     {
         table.keys.push_back(ReadKey(key));
     }
     for (size_t i = 0; i < json.GetItems("actions").size(); ++i)
     {
-        table.actions.push_back(ActionOf(json.At("action_ids").At(i)));
+        table.actions.push_back(ActionOf(
+            json.Has("action_ids") ? json.At("action_ids").At(i)
+                                   : FindIn("actions", "name", json.At("actions").At(i)).At("id")));
     }
-    if (const Document* profile = json.Find("action_profile"))
+    if (const Document* profile =
+            json.Find(json.Has("action_profile") ? "action_profile" : "act_prof_name"))
     {
         table.profile = Lookup(m_profiles, *profile, "action profile");
     }
@@ -210,6 +226,7 @@ Bmv2Importer::ReadTable(const Document& json)
     {
         table.defaultAction = ActionOf(call->At("action_id"));
         table.defaultArgs = ReadActionData(table.defaultAction, *call);
+        table.defaultIsConst = call->Get("action_entry_const", false).AsBool();
     }
     for (const Document& entry : json.GetItems("entries"))
     {

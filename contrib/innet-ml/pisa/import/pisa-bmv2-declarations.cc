@@ -97,21 +97,39 @@ Bmv2Importer::CheckArchitecture() const
 void
 Bmv2Importer::ReadHeaders()
 {
-    // The standard fields come first, by their own names or by the aliases that P4-14 gives them.
+    // The standard fields come first, by their own names or by those that P4-14 gives them.
     for (Id id = 0; id < STANDARD_FIELD_COUNT; ++id)
     {
         m_fields[FieldKey("standard_metadata", m_program.fields[id].name)] = id;
     }
+    const auto bind =
+        [&](const std::string& name, const std::string& header, const std::string& field) {
+            if (!StartsWith(name, "intrinsic_metadata.") && !StartsWith(name, "queueing_metadata."))
+            {
+                return;
+            }
+            const Id id = FindField(m_program, "standard_metadata" + name.substr(name.find('.')));
+            // simple_switch looks for the port, the length and the type in standard_metadata alone.
+            if (id != NONE && id > PACKET_LENGTH)
+            {
+                m_fields[FieldKey(header, field)] = id;
+            }
+            else if (name == "queueing_metadata.qid")
+            {
+                m_fields[FieldKey(header, field)] = PRIORITY;
+            }
+        };
     for (const Document& alias : m_json.GetItems("field_aliases"))
     {
-        const std::string& name = alias.At(0).AsText();
-        const Id id =
-            FindField(NewProgram(""),
-                      "standard_metadata" + name.substr(std::min(name.find('.'), name.size())));
-        if (id != NONE &&
-            (StartsWith(name, "intrinsic_metadata.") || StartsWith(name, "queueing_metadata.")))
+        bind(alias.At(0).AsText(), alias.At(1).At(0).AsText(), alias.At(1).At(1).AsText());
+    }
+    for (const Document& header : m_json.GetItems("headers"))
+    {
+        const std::string& name = header.At("name").AsText();
+        for (const Document& field :
+             FindIn("header_types", "name", header.At("header_type")).GetItems("fields"))
         {
-            m_fields[FieldKey(alias.At(1).At(0).AsText(), alias.At(1).At(1).AsText())] = id;
+            bind(name + "." + field.At(0).AsText(), name, field.At(0).AsText());
         }
     }
     FindIn("headers", "name", "standard_metadata");

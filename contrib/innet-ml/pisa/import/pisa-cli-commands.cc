@@ -18,23 +18,21 @@ namespace ns3::innet::pisa
 namespace
 {
 
-/// Commands that change nothing in a switch that has just been loaded.
-const std::set<std::string> HARMLESS = {"act_prof_dump",
-                                        "counter_read",
-                                        "counter_reset",
-                                        "mc_dump",
-                                        "meter_get_rates",
-                                        "mirroring_get",
-                                        "register_read",
-                                        "show_actions",
-                                        "show_ports",
-                                        "show_tables",
-                                        "switch_info",
-                                        "table_dump",
-                                        "table_dump_entry",
-                                        "table_info",
-                                        "table_num_entries",
-                                        "table_show_actions"};
+/// Commands that only print, or change nothing that packets see: a timeout only tells a controller.
+const std::vector<std::string> HARMLESS = SplitWords(
+    "act_prof_dump act_prof_dump_group act_prof_dump_member counter_read counter_reset eof "
+    "get_time_elapsed get_time_since_epoch greet help mc_dump meter_get_rates mirroring_get "
+    "pvs_get register_read serialize_state show_actions show_ports show_pvs show_tables "
+    "switch_info table_dump table_dump_entry table_dump_entry_from_key table_dump_group "
+    "table_dump_member table_info table_num_entries table_set_timeout table_show_actions "
+    "write_config_to_file");
+
+/// BMv2 takes whole bytes, and ignores the bits above the key's.
+Value
+ParseBytes(const std::string& text, const Parameter& what)
+{
+    return ParseValue(text, {what.name, (what.type.width + 7) / 8 * 8}).Slice(0, what.type.width);
+}
 
 Match
 ParseMatch(const std::string& text, const Key& key)
@@ -48,15 +46,20 @@ ParseMatch(const std::string& text, const Key& key)
     {
         return ParseValue(text, what);
     }
-    const Value value = ParseValue(text.substr(0, at), what);
     const std::string rest = text.substr(at + separator.size());
+    if (separator == "&&&")
+    {
+        return Match::Masked(ParseBytes(text.substr(0, at), what), ParseBytes(rest, what));
+    }
+    const Value value = ParseValue(text.substr(0, at), what);
     if (key.kind == MatchKind::LPM)
     {
         return Match::Prefix(value, ParseUnsigned(rest, MAX_WIDTH));
     }
-    const Value second = ParseValue(rest, what);
-    return key.kind == MatchKind::RANGE ? Match::Between(value, second)
-                                        : Match::Masked(value, second);
+    // A bound of all ones in its bytes is the key's highest value.
+    const Value high = ParseBytes(rest, what);
+    return Match::Between(value,
+                          high == Value::Ones(what.type.width) ? high : ParseValue(rest, what));
 }
 
 template <typename T, typename Predicate>
@@ -101,12 +104,15 @@ CliCommands::Run(const std::vector<std::string>& words, const std::string& origi
         {"register_reset", &CliCommands::ResetRegister},
         {"meter_set_rates", &CliCommands::SetMeterRates},
         {"meter_array_set_rates", &CliCommands::SetMeterRates},
+        {"set_queue_depth", &CliCommands::LimitQueue},
+        {"set_queue_rate", &CliCommands::LimitQueue},
         {"pvs_add", &CliCommands::AddToValueSet}};
-    if (words.empty() || HARMLESS.count(ToLower(words[0])) != 0)
+    const auto isComment = [](const std::string& word) { return StartsWith(word, "//"); };
+    m_words.assign(words.begin(), std::find_if(words.begin(), words.end(), isComment));
+    if (m_words.empty() || std::count(HARMLESS.begin(), HARMLESS.end(), ToLower(words[0])) != 0)
     {
         return;
     }
-    m_words = words;
     m_words[0] = ToLower(words[0]);
     m_next = 1;
     m_origin = origin;
@@ -415,6 +421,24 @@ CliCommands::SetMeterRates()
         (peak ? rates.peakBurst : rates.committedBurst) = ParseUnsigned(parts[1]);
     }
     m_entries.meters.push_back(std::move(rates));
+}
+
+void
+CliCommands::LimitQueue()
+{
+    QueueLimit limit;
+    limit.origin = m_origin;
+    const bool isRate = m_words[0] == "set_queue_rate";
+    (isRate ? limit.rate : limit.depth) = NextNumber(isRate ? "rate" : "depth", UINT32_MAX);
+    if (m_next < m_words.size())
+    {
+        limit.port = NextNumber("port", DROP_PORT - 1);
+    }
+    if (m_next < m_words.size())
+    {
+        limit.priority = NextNumber("priority", QUEUE_PRIORITIES - 1);
+    }
+    m_entries.queues.push_back(std::move(limit));
 }
 
 void

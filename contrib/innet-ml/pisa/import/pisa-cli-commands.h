@@ -38,6 +38,7 @@ class CliCommands
     void WriteRegister();
     void ResetRegister();
     void SetMeterRates();
+    void LimitQueue();
     void AddToValueSet();
     /// @}
 
