@@ -88,25 +88,52 @@ Comparison::GetErrors() const
 bool
 Comparison::Passes() const
 {
-    return std::all_of(m_rows.begin(), m_rows.end(), IsWithinTolerance) &&
-           std::all_of(m_claims.begin(), m_claims.end(), [](const auto& claim) {
-               return claim.second;
-           });
+    Tally tally;
+    Count(tally);
+    return tally.failed == 0;
+}
+
+void
+Comparison::Count(Tally& tally) const
+{
+    for (const Row& row : m_rows)
+    {
+        ++(row.tolerance == 0 ? tally.unjudged : tally.judged);
+        tally.failed += IsWithinTolerance(row) ? 0 : 1;
+    }
+    for (const auto& [claim, holds] : m_claims)
+    {
+        ++tally.judged;
+        tally.failed += holds ? 0 : 1;
+    }
 }
 
 std::string
 Comparison::Format() const
 {
     std::vector<std::vector<std::string>> cells{{"", "measured", "simulated", "error", ""}};
+    std::vector<std::string> reasons;
     for (const Row& row : m_rows)
     {
-        const std::string verdict =
-            IsWithinTolerance(row) ? "" : " FAILS: beyond " + FormatPercent(row.tolerance);
+        std::string verdict;
+        if (row.tolerance != 0)
+        {
+            verdict = (IsWithinTolerance(row) ? "within " : "FAILS: beyond ") +
+                      FormatPercent(row.tolerance);
+        }
+        else if (!row.unjudged.empty())
+        {
+            if (reasons.empty() || reasons.back() != row.unjudged)
+            {
+                reasons.push_back(row.unjudged);
+            }
+            verdict = Concat("unjudged [", reasons.size(), "]");
+        }
         cells.push_back({row.label,
                          FormatRounded(row.measured, 5),
                          FormatRounded(row.simulated, 5),
                          FormatPercent(row.GetError(), true),
-                         (row.fitted ? "*" : "") + verdict});
+                         std::string(Trim((row.fitted ? "* " : "") + verdict))});
     }
     std::string text = m_title + "\n" + (m_rows.empty() ? "" : FormatColumns(cells));
     if (m_summarised)
@@ -123,6 +150,10 @@ Comparison::Format() const
     for (const auto& [claim, holds] : m_claims)
     {
         text += Concat(holds ? "  holds: " : "  FAILS: ", claim, "\n");
+    }
+    for (size_t i = 0; i < reasons.size(); ++i)
+    {
+        text += Concat("  [", i + 1, "] ", reasons[i], "\n");
     }
     for (const std::string& note : m_notes)
     {
@@ -143,7 +174,8 @@ Comparison::Describe() const
              {"simulated", row.simulated},
              {"error", row.GetError()},
              {"fitted", row.fitted},
-             {"tolerance", row.tolerance == 0 ? Document() : Document(row.tolerance)}}));
+             {"tolerance", row.tolerance == 0 ? Document() : Document(row.tolerance)},
+             {"unjudged", row.unjudged.empty() ? Document() : Document(row.unjudged)}}));
     }
     Document claims = Document::Map();
     for (const auto& [claim, holds] : m_claims)

@@ -23,6 +23,7 @@ class Comparison
         double simulated{0}; ///< By the model, just now.
         bool fitted{false};  ///< Whether the model's costs were fitted to it, or derived from it.
         double tolerance{0}; ///< The relative error allowed; 0 shows the row without judging it.
+        std::string unjudged{}; ///< Why it has no tolerance.
 
         /// @return the relative error, with its sign; against a measured 0, the difference
         double GetError() const;
@@ -45,6 +46,17 @@ class Comparison
 
     /// @return whether every figure is within its tolerance, and every claim holds
     bool Passes() const;
+
+    /// How many figures and claims there are of each kind.
+    struct Tally
+    {
+        size_t judged{0};   ///< Claims, and figures with a tolerance.
+        size_t failed{0};   ///< Of those, the ones that do not hold.
+        size_t unjudged{0}; ///< The other figures.
+    };
+
+    /// Add this table's figures and claims to @p tally.
+    void Count(Tally& tally) const;
 
     /// @return the table as text
     std::string Format() const;

@@ -79,11 +79,28 @@ Main(const std::vector<std::string>& words)
         all.insert(all.end(), comparisons.begin(), comparisons.end());
         systems.Set(validation.name, DescribeComparisons(comparisons));
     }
-    const bool passes =
-        std::all_of(all.begin(), all.end(), [](const auto& one) { return one.Passes(); });
-    std::cout
-        << (json ? Document::Map({{"format", 1}, {"passes", passes}, {"systems", systems}}).ToJson()
-                 : FormatComparisons(all) + (passes ? "All hold.\n" : "Some FAIL.\n"));
+    Comparison::Tally tally;
+    for (const Comparison& comparison : all)
+    {
+        comparison.Count(tally);
+    }
+    const bool passes = tally.failed == 0;
+    if (json)
+    {
+        std::cout << Document::Map({{"format", 1},
+                                    {"passes", passes},
+                                    {"judged", tally.judged},
+                                    {"failed", tally.failed},
+                                    {"unjudged", tally.unjudged},
+                                    {"systems", systems}})
+                         .ToJson();
+    }
+    else
+    {
+        std::cout << FormatComparisons(all) << "Judged: " << tally.judged << ", and "
+                  << (passes ? "all hold" : Concat(tally.failed, " FAIL"))
+                  << ". Unjudged: " << tally.unjudged << ".\n";
+    }
     return passes ? EXIT_DONE : EXIT_CHECK_FAILED;
 }
 

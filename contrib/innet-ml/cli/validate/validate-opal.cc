@@ -169,7 +169,8 @@ CompareTables()
                                           {"state to action, p99 (us)",
                                            row.actionP99Us,
                                            GetUs(offline.stateAction, 99),
-                                           host},
+                                           host,
+                                           TABLE_TOLERANCE},
                                           {"state to update (us)",
                                            row.updateUs,
                                            GetUs(online.stateUpdate),
@@ -214,13 +215,20 @@ CompareIndUnderLoad()
         return Run(OnNic(OpalDesign::IND, 32, outstanding), online).times.GetActionRate();
     };
     Comparison table("OPaL: Ind's 32 contexts under load, which nobody has measured");
-    table.Add({"offline, 32 requests at once (actions/s)", 172875, rate(32, false)});
-    table.Add({"offline, the 10 that the ring holds (actions/s)", 172875, rate(10, false)});
-    table.Add({"online, the 10 that the ring holds (actions/s)", 4333, rate(10, true)});
-    table.Note("The paper's offline figure is 32 over the latency of a lone request. But eight "
-               "contexts share a core, and");
-    table.Note("tile coding keeps it busy half the time. Its online figure is for one request at a "
-               "time; inferences can overlap.");
+    const char* derived = "The paper's figure is 32 over the latency of a lone request, though "
+                          "eight contexts share a core.";
+    const char* serial =
+        "The paper's figure is for one request at a time; here inferences overlap.";
+    table.Add(
+        {"offline, 32 requests at once (actions/s)", 172875, rate(32, false), false, 0, derived});
+    table.Add({"offline, the 10 that the ring holds (actions/s)",
+               172875,
+               rate(10, false),
+               false,
+               0,
+               derived});
+    table.Add(
+        {"online, the 10 that the ring holds (actions/s)", 4333, rate(10, true), false, 0, serial});
     return table;
 }
 
@@ -322,7 +330,6 @@ CompareCrossTraffic()
     constexpr double PUBLISHED_NS = 78;
     Comparison table("OPaL: 40 Gb/s of cross traffic while CoOp learns at 16,000 actions/s");
     uint64_t lost = 0;
-    double worst = 0;
     for (const uint32_t frameBytes : {64, 256, 1518})
     {
         OpalExperiment experiment = OnNic(OpalDesign::COOP, 31);
@@ -340,13 +347,20 @@ CompareCrossTraffic()
             NANOSECOND;
         table.Add({Concat("added p99 latency at ", frameBytes, " B, and its published bound (ns)"),
                    PUBLISHED_NS,
-                   added});
-        worst = std::max(worst, added);
+                   added,
+                   false,
+                   0,
+                   "The model has only the wait for a bus of an assumed width, so it cannot reach "
+                   "the bound."});
     }
-    table.Require("no frame is lost", lost == 0)
-        .Require("the added latency is within the bound", worst <= PUBLISHED_NS);
-    return table.Note("The model has only the wait for the bus. The paper timed round trips "
-                      "through hosts, and once saw 222 ns.");
+    table.Add({"frames lost",
+               0,
+               static_cast<double>(lost),
+               false,
+               0,
+               "The model gives packets cores of their own, at an assumed cost, so learning cannot "
+               "lose any."});
+    return table.Note("The paper timed round trips through hosts, and once saw 222 ns.");
 }
 
 Comparison

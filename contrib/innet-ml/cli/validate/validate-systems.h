@@ -20,6 +20,12 @@ struct Validation
 /// @return every model that can be validated
 const std::vector<Validation>& GetValidations();
 
+/// A Tofino from port to port, and round its recirculation port.
+std::vector<Comparison> ValidateTofino();
+
+/// The default of --host-delay.
+std::vector<Comparison> ValidateHosts();
+
 /// OPaL on the NFP-6480, and on hosts.
 std::vector<Comparison> ValidateOpal();
 
