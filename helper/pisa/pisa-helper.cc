@@ -11,6 +11,7 @@
 #include "ns3/innet-text.h"
 #include "ns3/net-network.h"
 #include "ns3/node.h"
+#include "ns3/pisa-ranges.h"
 #include "ns3/pisa-router.h"
 
 #include <algorithm>
@@ -261,7 +262,7 @@ PisaHelper::Create(const Ptr<Node>& node,
     const std::vector<pisa::Violation> missing = pisa::CheckPorts(design, m_target, ports);
     if (m_requireFit)
     {
-        pisa::RequireFit(fit);
+        pisa::RequireFit(fit, *program, design.entries);
         if (!missing.empty() && missing.front().limit == pisa::PIPES_LIMIT)
         {
             throw FitError(ToString(missing.front()));

@@ -79,7 +79,7 @@ TEST_F(Limits, AnEmptyPipeTakesItsFixedCycles)
     // Stages 0 and 6 match, ten take a cycle each, and stage 6 is four cycles away.
     const Fit fit = Place({});
     EXPECT_EQ(fit.ingressCycles, 20 + 20 + 10 + 4);
-    EXPECT_EQ(fit.ingressLatency, 44262); // 54 cycles at 1.22 GHz
+    EXPECT_EQ(fit.ingressLatency, 44262 + (27 + 103 + 131) * NANOSECOND); // 54 cycles at 1.22 GHz
     EXPECT_GE(fit.egressCycles, 160);
     EXPECT_LT(fit.egressCycles, 160 + 20);
 }

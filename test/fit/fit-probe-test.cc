@@ -301,8 +301,8 @@ TEST(Probe, StatefulAlu)
     ExpectRefused(Pair(2), "tofino", "stateful_alu.outputs", "r0");
     ExpectAccepted(Pair(2), "tofino2", 1, 65);
     ExpectRefused(WideAdd(), "tofino", "stateful_alu.input_bits", "r0");
-    ExpectAccepted(WideAdd(), "tofino2", 1, 65);
-    EXPECT_EQ(FitProgram(WideAdd(), LoadTarget("tofino2")).notices.size(), 1);
+    // The compiler accepts this one, but the chip adds only the low 32 bits.
+    ExpectRefused(WideAdd(), "tofino2", "stateful_alu.arithmetic_bits", "r0");
     ExpectRefused(ThreeComparisons(), "tofino", "stateful_alu.comparators", "r0");
     ExpectAccepted(ThreeComparisons(), "tofino2", 1, 65);
     ExpectRefused(Pair(1, true), "tofino", "stateful_alu.inputs", "d.v2");

@@ -10,6 +10,7 @@
 #include "ns3/pisa-import.h"
 #include "ns3/pisa-json.h"
 #include "ns3/pisa-ports.h"
+#include "ns3/pisa-ranges.h"
 
 #include <algorithm>
 #include <cstdio>
@@ -112,6 +113,7 @@ Report(const Subject& subject, const std::string& target, bool json)
                                                       fit.target,
                                                       pisa::PortsOf(subject.topology, other.name));
                 fit.violations.insert(fit.violations.end(), missing.begin(), missing.end());
+                pisa::CheckRangeEntries(*other.program, other.entries, fit);
             }
         }
         if (json)

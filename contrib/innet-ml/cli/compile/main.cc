@@ -9,6 +9,7 @@
 #include "ns3/nesoi-output.h"
 #include "ns3/nesoi-program.h"
 #include "ns3/pisa-ports.h"
+#include "ns3/pisa-ranges.h"
 
 #include <algorithm>
 #include <cstdio>
@@ -174,6 +175,7 @@ Compile(const Words& arguments)
     RequireFit(deployment);
     for (const Site& site : deployment.switches)
     {
+        pisa::RequireFit(site.fit, *site.design.program, site.design.entries);
         pisa::RequirePorts(site.design, *site.kind.target, deployment.topology);
     }
     Words notices = model.notices;

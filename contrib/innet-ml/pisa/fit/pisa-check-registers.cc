@@ -233,21 +233,12 @@ class AluChecker
     void CheckWidth(const Expr& operation)
     {
         const uint32_t width = operation.args[0].type.width;
-        if (width > m_limits.inputBits)
+        // For Tofino 2 the compiler accepts up to an input's width, but the high bits are not
+        // computed.
+        if (width > m_limits.arithmeticBits)
         {
             Fail("stateful_alu.arithmetic_bits",
                  Concat("computes on ", width, " bits; its ALU has ", m_limits.arithmeticBits));
-        }
-        else if (width > m_limits.arithmeticBits)
-        {
-            m_fit.notices.push_back(
-                Concat("register ",
-                       m_register.name,
-                       " computes on ",
-                       width,
-                       " bits: the compiler accepts that, but the chip computes "
-                       "only the low ",
-                       m_limits.arithmeticBits));
         }
     }
 

@@ -2,6 +2,7 @@
 
 #include "pisa-fit-passes.h"
 #include "pisa-lowering.h"
+#include "pisa-ranges.h"
 
 #include "ns3/innet-text.h"
 
@@ -61,6 +62,8 @@ FitProgram(const Program& program, const Target& target)
     CheckRegisters(lowered, fit);
     CheckOperations(lowered, fit);
     CheckParser(lowered, fit);
+    CheckRangeKeys(lowered, fit);
+    CheckRangeEntries(lowered, {}, fit);
 
     std::vector<Unit> units = BuildUnits(lowered, refused, fit);
     PlaceUnits(units, fit);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
 #include "pisa-fit-passes.h"
+#include "pisa-ranges.h"
 
 #include "ns3/innet-integer.h"
 
@@ -48,12 +49,14 @@ TableCost(const Program& program, const Table& table, uint64_t entries, const Ta
 {
     uint64_t keyBits = 0;
     uint64_t keyBytes = 0;
+    uint64_t ranges = 0;
     bool ternary = false;
     for (const Key& key : table.keys)
     {
         // A range is matched four bits at a time, each with twice that many bits of TCAM.
         keyBits += uint64_t{key.value.type.width} * (key.kind == MatchKind::RANGE ? 2 : 1);
         keyBytes += DivideUp(key.value.type.width, 8);
+        ranges += key.kind == MatchKind::RANGE && on.rules.rangeKeyBits != UNLIMITED ? 1 : 0;
         ternary = ternary || key.kind != MatchKind::EXACT;
     }
     uint64_t dataBits = 0;
@@ -82,8 +85,11 @@ TableCost(const Program& program, const Table& table, uint64_t entries, const Ta
     {
         cost[TERNARY_TABLES] = 1;
         cost[TERNARY_KEY_BYTES] = keyBytes;
-        cost[TCAM_BLOCKS] = DivideUp(keyBits, shape.tcamBits) * DivideUp(entries, shape.tcamWords);
-        cost[SRAM_BLOCKS] = ArrayBlocks(entries, inEntry + OVERHEAD_BITS, shape);
+        const uint64_t rows = BudgetRows(table, entries, on);
+        // No two range keys share a block; p4c, backends/tofino/bf-p4c/mau/tofino/input_xbar.cpp.
+        cost[TCAM_BLOCKS] =
+            std::max(DivideUp(keyBits, shape.tcamBits), ranges) * DivideUp(rows, shape.tcamWords);
+        cost[SRAM_BLOCKS] = ArrayBlocks(rows, inEntry + OVERHEAD_BITS, shape);
     }
     else
     {
