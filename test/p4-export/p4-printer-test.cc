@@ -187,10 +187,14 @@ TEST(P4Printer, BfRuntimeScriptRunsAgainstAStandIn)
     {
         GTEST_SKIP() << "python3 is not on PATH";
     }
-    const ExportCase test = MakeChipCase();
+    ExportCase test = MakeChipCase();
+    const P4Printer printer(test.program, P4Architecture::TNA);
+    ExpectLines(GetInputError([&] { printer.PrintBfRuntime(test.entries); }),
+                {"group 4 of selector hops"});
+    test.entries.groups[0].members = {2};
     ProcessOptions options;
-    options.input = P4Printer(test.program, P4Architecture::TNA).PrintBfRuntime(test.entries);
-    options.input = ReplaceFirst(options.input, "    3: 3,", "    3: 140,");
+    options.input = printer.PrintBfRuntime(test.entries);
+    options.input = ReplaceFirst(options.input, "    3: 3,", "    3: 40,");
     const ProcessResult result =
         RunProcess({*FindOracle("python3"),
                     "-c",
@@ -198,9 +202,9 @@ TEST(P4Printer, BfRuntimeScriptRunsAgainstAStandIn)
                     "b}); print(*b.mock_calls, sep='\\n')"},
                    options);
     ExpectLines(result.out + result.err,
-                {"chip.pipe.SwitchIngress.hops.add_with_forward(2, 140)",
-                 "guard.add_with_drop(0, 255, 140, 511, 1)",
-                 "DEV_PORT=[2, 140]",
+                {"chip.pipe.SwitchIngress.hops.add_with_forward(2, 40)",
+                 "guard.add_with_drop(0, 255, 40, 511, 1)",
+                 "DEV_PORT=[2, 40]",
                  "span.mod(3, 100, 0)",
                  "rates.mod(1023, METER_SPEC_CIR_KBPS=8000"});
 }

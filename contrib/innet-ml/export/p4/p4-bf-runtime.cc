@@ -30,6 +30,10 @@ class BfrtWriter
 
     std::string Write(const std::string& stem)
     {
+        if (!m_entries.queues.empty())
+        {
+            RefuseFeature(m_layout, "BMv2's limits on queues; leave those commands out");
+        }
         WriteProfiles();
         for (const bool defaults : {true, false})
         {
@@ -51,6 +55,7 @@ class BfrtWriter
                  {member.value.ToString(),
                   Value::Ones(m_program.valueSets[set].type.width).ToString()});
         }
+        const std::string checks = PrintPortChecks();
         std::vector<std::string> ports;
         ports.reserve(m_ports.size());
         for (const uint64_t port : m_ports)
@@ -65,7 +70,9 @@ class BfrtWriter
                       "the right side.\n",
                       "PORT = {\n",
                       Join(ports, ""),
-                      "}\n\npipe = bfrt.",
+                      "}\n",
+                      checks,
+                      "\npipe = bfrt.",
                       name,
                       ".pipe\n\n",
                       m_text,
@@ -90,6 +97,66 @@ class BfrtWriter
     {
         m_ports.insert(port);
         return Concat("PORT[", port, "]");
+    }
+
+    /// @return the ports that the program itself names, which no script can translate
+    std::set<uint64_t> FindConstantPorts() const
+    {
+        std::set<uint64_t> ports;
+        const auto note = [&](const Expr& field, const Expr& value) {
+            const Expr& whole = Unwrap(field);
+            if (whole.op == Op::FIELD && whole.id <= EGRESS_PORT && value.op == Op::CONSTANT &&
+                value.value.Word() < DROP_PORT)
+            {
+                ports.insert(value.value.Word());
+            }
+        };
+        const auto noteComparison = [&](const Expr& expr) {
+            if (expr.op == Op::EQUAL || expr.op == Op::NOT_EQUAL)
+            {
+                note(expr.args[0], expr.args[1]);
+                note(expr.args[1], expr.args[0]);
+            }
+        };
+        for (const Block* control : {&m_program.ingress, &m_program.egress})
+        {
+            ForEachReachable(m_program, *control, [&](const Statement& statement) {
+                if (statement.kind == StatementKind::ASSIGN)
+                {
+                    note(statement.targets[0], statement.args[0]);
+                }
+                for (const Expr& arg : statement.args)
+                {
+                    ForEachExpr(arg, noteComparison);
+                }
+            });
+        }
+        return ports;
+    }
+
+    /// @return the lines that refuse a PORT with which the chip would not do what was simulated
+    std::string PrintPortChecks()
+    {
+        const auto check = [](const std::string& test, const std::string& problem) {
+            return Concat("if ", test, ":\n    raise ValueError(\"PORT: ", problem, "\")\n");
+        };
+        std::string text =
+            check("len(set(PORT.values())) < len(PORT)", "two ports have one device port");
+        for (const uint64_t port : FindConstantPorts())
+        {
+            text += check(Concat(Port(port), " != ", port),
+                          Concat("the program itself names port ", port));
+        }
+        if (!m_program.registers.empty() || !m_program.meters.empty())
+        {
+            m_ports.insert(m_entries.loopbackPorts.begin(), m_entries.loopbackPorts.end());
+            text += "# Each pipe has its own registers and meters. A port's pipe is its number "
+                    "over 128.\n"
+                    "PIPES = {(port // 128, device // 128) for port, device in PORT.items()}\n" +
+                    check("not len(PIPES) == len(dict(PIPES)) == len(set(dict(PIPES).values()))",
+                          "ports must share a pipe just where they did in the simulation");
+        }
+        return text;
     }
 
     void AddActionData(Id action, const std::vector<Value>& args, Arguments& out)
@@ -121,6 +188,16 @@ class BfrtWriter
         {
             const Id profile = RequireName(m_program.profiles, group.profile, "action profile");
             const std::string selector = Path(&P4Control::profiles, profile, m_names.selectors);
+            if (!selector.empty() && group.members.size() > 1)
+            {
+                RefuseFeature(m_layout,
+                              Concat("group ",
+                                     group.id,
+                                     " of selector ",
+                                     group.profile,
+                                     ": the chip would pick other members than the simulator; "
+                                     "match a table on a hash in its place"));
+            }
             Arguments members;
             for (const uint32_t member : group.members)
             {

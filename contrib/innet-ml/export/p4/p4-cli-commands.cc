@@ -50,11 +50,28 @@ class CommandWriter
                              member.value.ToString(),
                              "\n");
         }
+        WriteQueues();
         return std::move(m_text);
     }
 
   private:
     using Handles = std::map<Id, std::map<uint32_t, size_t>>; ///< by profile, then by our id
+
+    void WriteQueues()
+    {
+        for (const QueueLimit& limit : m_entries.queues)
+        {
+            if (limit.priority && !limit.port)
+            {
+                RefuseFeature(m_layout, "a limit on one priority of every port; name the ports");
+            }
+            const std::string where = Concat(limit.port ? Concat(" ", *limit.port) : "",
+                                             limit.priority ? Concat(" ", *limit.priority) : "",
+                                             "\n");
+            m_text += limit.rate ? Concat("set_queue_rate ", *limit.rate, where) : "";
+            m_text += limit.depth ? Concat("set_queue_depth ", *limit.depth, where) : "";
+        }
+    }
 
     void AppendValues(const std::vector<Value>& values)
     {

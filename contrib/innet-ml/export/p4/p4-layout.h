@@ -130,6 +130,12 @@ struct P4Layout
 /// Rewrites the layout's program so that v1model can express it.
 void PrepareForV1Model(P4Layout& layout, const P4Chip& chip);
 
+/// Makes good, or refuses, what a Tofino would compute otherwise than the engine.
+void MatchEngineOnTna(P4Layout& layout);
+
+/// @return whether ingress can end with no port, group or drop; the engine then sends to port 0
+bool CanLackDestination(const pisa::Program& program, const pisa::Entries& entries);
+
 /// Rewrites the layout's program so that TNA can express it.
 void PrepareForTna(P4Layout& layout);
 

@@ -288,16 +288,6 @@ AddBridge(P4Layout& layout)
     {
         input.fields.push_back(layout.checksumError);
     }
-    for (const StandardField field :
-         {ENQ_TIMESTAMP, ENQ_QDEPTH, DEQ_TIMEDELTA, DEQ_QDEPTH, PACKET_LENGTH})
-    {
-        if (Reads(touches, field))
-        {
-            layout.notices.push_back(Concat(program.fields[field].name,
-                                            " has the chip's own unit: nanoseconds, buffer cells, "
-                                            "or bytes with the FCS and the bridge header"));
-        }
-    }
     layout.egressDeparser = input.headers;
     layout.checksumsInEgress = input.updatesChecksums;
     BridgeBuilder(layout, std::move(input)).Run();
@@ -369,6 +359,7 @@ void
 PrepareForTna(P4Layout& layout)
 {
     Program& program = layout.program;
+    MatchEngineOnTna(layout);
     LowerForChip(program);
     CompleteOutputs(program);
     PrepareVerification(layout);
@@ -379,12 +370,6 @@ PrepareForTna(P4Layout& layout)
                       "exit in a table's action, where a packet can have a port and a group");
     }
     layout.dropCanBeUndone = destinations.dropCanBeUndone;
-    if (Reads(TouchesOf(program, program.ingress), INGRESS_GLOBAL_TIMESTAMP) ||
-        Reads(TouchesOf(program, program.egress), INGRESS_GLOBAL_TIMESTAMP) ||
-        Reads(TouchesOf(program, program.egress), EGRESS_GLOBAL_TIMESTAMP))
-    {
-        layout.notices.emplace_back("the chip's timestamps count nanoseconds, not microseconds");
-    }
     if (!program.egress.empty())
     {
         AddBridge(layout);

@@ -215,6 +215,18 @@ PrepareForV1Model(P4Layout& layout, const P4Chip& chip)
     }
     if (!chip.loopbackPorts.empty())
     {
+        for (const Block* control : {&program.ingress, &program.egress})
+        {
+            ForEachReachable(program, *control, [&](const Statement& statement) {
+                if (statement.kind == StatementKind::TRUNCATE)
+                {
+                    RefuseFeature(
+                        layout,
+                        "truncation beside loopback ports: BMv2 does not cut what it recirculates",
+                        statement.source);
+                }
+            });
+        }
         EmulateLoopback(program, chip.loopbackPorts);
     }
     Hoister(program).Run();

@@ -235,7 +235,7 @@ bool
 P4Printer::SuitsRuntimeJson(const Entries& entries)
 {
     return entries.members.empty() && entries.groups.empty() && entries.registers.empty() &&
-           entries.meters.empty() && entries.valueSets.empty();
+           entries.meters.empty() && entries.valueSets.empty() && entries.queues.empty();
 }
 
 std::string
@@ -245,7 +245,7 @@ P4Printer::PrintRuntimeJson(const Entries& entries, const std::string& stem) con
     if (!SuitsRuntimeJson(entries))
     {
         RefuseFeature(*m_layout,
-                      "action profiles, registers, meters or value sets in runtime JSON");
+                      "action profiles, registers, meters, value sets or queues in runtime JSON");
     }
     return PrintTutorialsJson(*m_layout, entries, stem.empty() ? GetName() : stem);
 }

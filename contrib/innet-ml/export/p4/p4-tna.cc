@@ -23,20 +23,11 @@ struct Intrinsic
     const char* egress;  ///< and in egress
 };
 
-const std::vector<Intrinsic> INTRINSICS = {
-    {INGRESS_PORT, "ig_intr_md.ingress_port", nullptr},
-    {EGRESS_SPEC, "ig_tm_md.ucast_egress_port", nullptr},
-    {MCAST_GRP, "ig_tm_md.mcast_grp_a", nullptr},
-    {PRIORITY, "ig_tm_md.qid[2:0]", nullptr},
-    {INGRESS_GLOBAL_TIMESTAMP, "ig_prsr_md.global_tstamp", nullptr},
-    {EGRESS_PORT, nullptr, "eg_intr_md.egress_port"},
-    {EGRESS_RID, nullptr, "eg_intr_md.egress_rid"},
-    {PACKET_LENGTH, nullptr, "(bit<32>)eg_intr_md.pkt_length"},
-    {ENQ_TIMESTAMP, nullptr, "(bit<32>)eg_intr_md.enq_tstamp"},
-    {ENQ_QDEPTH, nullptr, "eg_intr_md.enq_qdepth"},
-    {DEQ_TIMEDELTA, nullptr, "(bit<32>)eg_intr_md.deq_timedelta"},
-    {DEQ_QDEPTH, nullptr, "eg_intr_md.deq_qdepth"},
-    {EGRESS_GLOBAL_TIMESTAMP, nullptr, "eg_prsr_md.global_tstamp"}};
+const std::vector<Intrinsic> INTRINSICS = {{INGRESS_PORT, "ig_intr_md.ingress_port", nullptr},
+                                           {EGRESS_SPEC, "ig_tm_md.ucast_egress_port", nullptr},
+                                           {MCAST_GRP, "ig_tm_md.mcast_grp_a", nullptr},
+                                           {EGRESS_PORT, nullptr, "eg_intr_md.egress_port"},
+                                           {EGRESS_RID, nullptr, "eg_intr_md.egress_rid"}};
 
 /// Writes a program for Tofino 1 or 2.
 class TnaWriter : public P4Writer
@@ -227,7 +218,7 @@ class TnaWriter : public P4Writer
         for (const Expr& target : statement.targets)
         {
             const Expr& whole = Unwrap(target);
-            if (whole.op != Op::FIELD || whole.id >= STANDARD_FIELD_COUNT || whole.id == PRIORITY)
+            if (whole.op != Op::FIELD || whole.id >= STANDARD_FIELD_COUNT)
             {
                 continue;
             }

@@ -6,8 +6,12 @@
 #include "ns3/innet-text.h"
 #include "ns3/net-topology-document.h"
 #include "ns3/p4-layout.h"
+#include "ns3/pisa-expressions.h"
 #include "ns3/pisa-json.h"
 #include "ns3/pisa-ports.h"
+#include "ns3/pisa-ranges.h"
+#include "ns3/pisa-rewrite.h"
+#include "ns3/pisa-touches.h"
 
 #include <algorithm>
 
@@ -23,6 +27,7 @@ struct PrintedProgram
     P4Chip chip;                  ///< what it is printed for
     P4Printer printer;            ///< prints its entries
     std::string stem;             ///< of its files
+    pisa::Fit fit;                ///< on the target
 };
 
 /// A switch, and the files that it loads.
@@ -34,6 +39,26 @@ struct PrintedSwitch
     bool hasRuntimeJson = false; ///< whether its entries could be written so too
     std::vector<uint32_t> ports; ///< that have a link
 };
+
+/// @return whether simple_switch needs more than its one queue a port, or it drops packets
+bool
+UsesPriorities(const pisa::SwitchDesign& design)
+{
+    const pisa::Program& program = *design.program;
+    bool uses = false;
+    for (const pisa::QueueLimit& limit : design.entries.queues)
+    {
+        uses = uses || limit.priority;
+    }
+    for (const pisa::Block* control : {&program.ingress, &program.egress})
+    {
+        for (const pisa::Touch& touch : pisa::TouchesOf(program, *control))
+        {
+            uses = uses || touch.field == pisa::PRIORITY;
+        }
+    }
+    return uses;
+}
 
 /// Writes one design for one target.
 class DesignWriter
@@ -51,21 +76,25 @@ class DesignWriter
 
     std::vector<std::string> Write(const Document& design)
     {
-        const std::vector<pisa::SwitchDesign> switches = pisa::ReadSwitches(design.At("switches"));
+        std::vector<pisa::SwitchDesign> switches = pisa::ReadSwitches(design.At("switches"));
         if (switches.empty())
         {
             throw InputError("the design has no programmable switch");
         }
         const Document* stored = design.Find("topology");
         const Topology topology = stored ? ReadTopologyDocument(*stored) : Topology();
-        for (const pisa::SwitchDesign& one : switches)
+        for (pisa::SwitchDesign& one : switches)
         {
-            pisa::RequirePorts(one, m_target, topology);
+            if (!IsBmv2())
+            {
+                SendTheRestToPortZero(one, topology);
+            }
             MakeRoomFor(one.entries, m_valueSetSizes[one.program.get()]);
         }
         for (const pisa::SwitchDesign& one : switches)
         {
             WriteSwitch(one);
+            pisa::RequirePorts(one, m_target, topology);
         }
         if (stored)
         {
@@ -83,9 +112,32 @@ class DesignWriter
     }
 
   private:
+    using SharedProgram = std::shared_ptr<const pisa::Program>;
+
     bool IsBmv2() const
     {
         return m_architecture == P4Architecture::V1MODEL;
+    }
+
+    /// The chip drops a packet that is given no port. So does the simulator if it has no port 0.
+    void SendTheRestToPortZero(pisa::SwitchDesign& design, const Topology& topology)
+    {
+        const std::optional<NodeId> node = topology.Find(design.name);
+        if ((node && topology.GetNode(*node).FindPort(0) == nullptr) ||
+            !CanLackDestination(*design.program, design.entries))
+        {
+            return;
+        }
+        auto& changed = m_withPortZero[design.program];
+        if (!changed)
+        {
+            pisa::Program program = *design.program;
+            program.ingress.insert(
+                program.ingress.begin(),
+                pisa::MakeAssign(pisa::Standard(pisa::EGRESS_SPEC), pisa::MakeConstant(0, 9), {}));
+            changed = std::make_shared<const pisa::Program>(std::move(program));
+        }
+        design.program = changed;
     }
 
     void Notice(const std::string& text)
@@ -123,13 +175,16 @@ class DesignWriter
                 Notice(stem + ": " + notice);
             }
         }
-        return m_programs.emplace_back(PrintedProgram{design.program.get(), chip, printer, stem});
+        return m_programs.emplace_back(
+            PrintedProgram{design.program.get(), chip, printer, stem, fit});
     }
 
     void WriteSwitch(const pisa::SwitchDesign& design)
     {
         const PrintedProgram& program = WriteProgram(design);
         const pisa::Entries& entries = design.entries;
+        pisa::RequireFit(program.fit, *design.program, entries);
+        m_hasPriorities = m_hasPriorities || UsesPriorities(design);
         PrintedSwitch printed{design.name,
                               m_switchStems.Claim(design.name),
                               program.stem,
@@ -229,7 +284,9 @@ class DesignWriter
             interfaces,
             " build/",
             first.program,
-            ".json &\nsimple_switch_CLI < ",
+            m_hasPriorities ? Concat(".json -- --priority-queues ", pisa::QUEUE_PRIORITIES)
+                            : ".json",
+            " &\nsimple_switch_CLI < ",
             first.stem,
             "-commands.txt\n```\n\n",
             "The commands count on the handles of a fresh switch. Its Thrift port, 9090, takes "
@@ -261,10 +318,9 @@ class DesignWriter
                       "```sh\nbfshell -b \"$PWD\"/",
                       first.stem,
                       "-bfrt.py\n```\n\n",
-                      "Port numbers that the program itself holds are not translated. A packet "
-                      "that ingress gives no\n"
-                      "port is dropped, where the simulator sends it to port 0. innet-ml's exports "
-                      "have been compiled\n"
+                      "The script refuses a `PORT` that moves a port which the program itself "
+                      "names, or that regroups\n"
+                      "ports which share registers. innet-ml's exports have been compiled\n"
                       "and assembled, but neither they nor the script have run on a chip.\n");
     }
 
@@ -282,6 +338,8 @@ class DesignWriter
     std::vector<PrintedSwitch> m_switches;                           ///< written so far
     std::vector<std::string> m_notices;                              ///< for the user
     bool m_hasTopology = false;                                      ///< whether one was written
+    bool m_hasPriorities = false;                                    ///< whether any switch has
+    std::map<SharedProgram, SharedProgram> m_withPortZero;           ///< by the program as designed
     std::map<const pisa::Program*, P4ValueSetSizes> m_valueSetSizes; ///< over all switches of each
 };
 
