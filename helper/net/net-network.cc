@@ -31,6 +31,11 @@ Network::Network(Topology topology, const EthernetHelper& links)
         const TopologyPort& port = m_topology.GetNode(link.a).ports[m_devices[link.a].GetN()];
         ends.Get(0)->SetAddress(ToMac48(port.mac));
         ends.Get(1)->SetAddress(ToMac48(port.peerMac));
+        for (uint32_t end = 0; end < 2 && link.spec.queuePackets > 0; ++end)
+        {
+            DynamicCast<EthernetNetDevice>(ends.Get(end))
+                ->SetTxQueueSize(QueueSize(QueueSizeUnit::PACKETS, link.spec.queuePackets));
+        }
         m_devices[link.a].Add(ends.Get(0));
         m_devices[link.b].Add(ends.Get(1));
         m_allDevices.Add(ends);

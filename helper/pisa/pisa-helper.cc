@@ -120,6 +120,13 @@ PisaHelper::Install(const Network& network,
                     pisa::Entries entries)
 {
     const TopologyNode& plan = network.GetTopology().GetNode(node);
+    for (const TopologyPort& port : plan.ports)
+    {
+        if (const uint32_t depth = network.GetTopology().GetLinks()[port.link].spec.queuePackets)
+        {
+            entries.queues.insert(entries.queues.begin(), {port.number, {}, {}, depth});
+        }
+    }
     Ptr<PisaSwitch> created = Create(network.GetNode(node),
                                      plan.name,
                                      program,

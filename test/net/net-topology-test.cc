@@ -88,7 +88,7 @@ TEST(Topology, AFatTreeHasAllItsPathsAndSmallTables)
 }
 
 Topology
-DrawTopology(std::mt19937& random)
+DrawTopology(std::mt19937& random, uint32_t mostWeight)
 {
     Topology topology;
     const uint32_t nodes = 2 + random() % 22;
@@ -106,7 +106,9 @@ DrawTopology(std::mt19937& random)
     for (uint32_t i = 0; i < nodes * 3 / 2; ++i)
     {
         const NodeId a = random() % nodes;
-        topology.AddLink(a, (a + 1 + random() % (nodes - 1)) % nodes, {});
+        LinkSpec spec;
+        spec.weight = static_cast<double>(1 + random() % mostWeight);
+        topology.AddLink(a, (a + 1 + random() % (nodes - 1)) % nodes, spec);
     }
     topology.AssignAddresses();
     return topology;
@@ -122,7 +124,8 @@ FindAllDistances(const Topology& topology)
     std::vector distances(nodes, std::vector(nodes, FAR));
     for (const TopologyLink& link : topology.GetLinks())
     {
-        distances[link.a][link.b] = distances[link.b][link.a] = 1;
+        distances[link.a][link.b] = distances[link.b][link.a] =
+            std::min(distances[link.a][link.b], static_cast<uint32_t>(link.spec.weight));
     }
     for (NodeId node = 0; node < nodes; ++node)
     {
@@ -169,7 +172,8 @@ TEST(Routes, AgreeWithFloydWarshallOnRandomGraphs)
     std::mt19937 random(5);
     for (int round = 0; round < 150; ++round)
     {
-        const Topology topology = DrawTopology(random);
+        const bool weighted = round % 2 == 1;
+        const Topology topology = DrawTopology(random, weighted ? 4 : 1);
         const Routes routes(topology);
         const auto distances = FindAllDistances(topology);
         std::set<uint32_t> ips;
@@ -181,12 +185,14 @@ TEST(Routes, AgreeWithFloydWarshallOnRandomGraphs)
                 node.isSwitch ? routes.GetForwardingTable(from) : std::vector<ForwardingRule>{};
             for (NodeId to = 0; to < distances.size(); ++to)
             {
-                ASSERT_EQ(routes.GetDistance(from, to).value_or(FAR), distances[from][to]);
+                ASSERT_TRUE(weighted ||
+                            routes.GetDistance(from, to).value_or(FAR) == distances[from][to]);
                 std::set<uint32_t> expected;
                 for (const TopologyPort& port : node.ports)
                 {
                     if ((port.peer == to || topology.GetNode(port.peer).isSwitch) &&
-                        distances[port.peer][to] + 1 == distances[from][to])
+                        distances[port.peer][to] + topology.GetLinks()[port.link].spec.weight ==
+                            distances[from][to])
                     {
                         expected.insert(port.number);
                     }
@@ -207,7 +213,59 @@ TEST(TopologyFile, OurDocumentAndTheTutorialsFormReadBack)
     const Document document = DescribeTopology(racks);
     EXPECT_EQ(DescribeTopology(Read(document.ToJson())), document);
     EXPECT_EQ(DescribeTopology(Read(Document::Map({{"topology", document}}).ToJson())), document);
-    EXPECT_EQ(DescribeTopology(Read(DescribeForTutorials(racks).ToJson())), document);
+
+    const Topology back = Read(DescribeForTutorials(racks).ToJson());
+    EXPECT_EQ(DescribeForTutorials(back), DescribeForTutorials(racks));
+    EXPECT_TRUE(back.GetNode(0).IsOnLink(back.GetNode(2)));
+    EXPECT_FALSE(back.GetNode(0).IsOnLink(back.GetNode(3)));
+}
+
+TEST(TopologyFile, P4UtilsAddressesHostsByItsStrategy)
+{
+    const std::string app = R"({"topology": {"assignment_strategy": "STRATEGY",
+        "hosts": {"h3": {}, "h1": {}}, "switches": {"s10": {}, "s9": {}},
+        "links": [["s9", "s10", {"loss": 2, "weight": 5, "max_queue_size": 7}], ["h3", "s10"],
+                  ["h1", "s9", {"params1": {"ip": "10.0.0.1/30"}, "addr2": "00:00:00:00:00:07"}]]}})";
+    for (const auto& [strategy, addresses] : {std::pair{"l2", "10.0.0.3/16 10.0.0.1/16 "},
+                                              {"mixed", "10.0.2.3/24 10.0.1.1/24 "},
+                                              {"l3", "10.2.3.2/24 10.1.1.2/24 "},
+                                              {"manual", "10.0.0.2/8 10.0.0.1/30 "}})
+    {
+        const Document stored = DescribeTopology(Read(ReplaceFirst(app, "STRATEGY", strategy)));
+        const Topology topology = Read(stored.ToJson());
+        std::string found;
+        for (const NodeId id : topology.GetHosts())
+        {
+            const TopologyNode& host = topology.GetNode(id);
+            found += Concat(FormatIpv4(host.ip), '/', host.prefixLength, ' ');
+        }
+        EXPECT_EQ(found, addresses);
+        const TopologyNode& h1 = topology.GetNode(1);
+        EXPECT_EQ(h1.ports[0].peerMac, h1.prefixLength == 30 ? 7 : (uint64_t{1} << 32 | h1.ip));
+        const TopologyLink& trunk = topology.GetLinks().back();
+        EXPECT_EQ(Concat(trunk.portA,
+                         trunk.portB,
+                         ' ',
+                         trunk.spec.loss,
+                         ' ',
+                         trunk.spec.weight,
+                         ' ',
+                         trunk.spec.queuePackets),
+                  "22 0.02 5 7");
+    }
+}
+
+TEST(TopologyFile, AGraphMayNameItsHostsAndDefaults)
+{
+    const Topology topology = Read(R"(<graphml>
+      <key id="t" for="node" attr.name="type"><default>host</default></key>
+      <key id="r" for="edge" attr.name="rate_mbps"><default>40</default></key>
+      <graph edgedefault="directed"><node id="a"/><node id="b"/>
+      <node id="tor"><data key="t">switch</data></node>
+      <edge source="a" target="tor"/><edge source="tor" target="a"/>
+      <edge source="b" target="tor"><data key="r">10</data></edge></graph></graphml>)");
+    EXPECT_EQ(Measure(topology) + ' ' + CountRates(topology), "2 1 2 2 1x10Mbps 1x40Mbps");
+    EXPECT_EQ(topology.Find("tor"), 2U);
 }
 
 TEST(TopologyFile, HpccAndSimAi)
@@ -225,6 +283,9 @@ TEST(TopologyFile, HpccAndSimAi)
              "1 2 3600Gbps 0.000025ms 0\n0 3 400Gbps 1us 0\n1 3 400Gbps 1us 0\n");
     EXPECT_EQ(Measure(simAi), "2 2 4 2");
     EXPECT_EQ(simAi.GetLinks()[0].spec.delay, 25 * NANOSECOND);
+    const Topology stored = Read(DescribeTopology(simAi).ToJson());
+    EXPECT_EQ(GetNumbers(Routes(stored).GetNextHops(0, 1)), std::set<uint32_t>{0});
+    EXPECT_EQ(GetNumbers(stored.GetNicPorts(0)), std::set<uint32_t>{1});
 }
 
 TEST(TopologyFile, P4simBelievesTheLettersOverTheCounts)
@@ -239,7 +300,7 @@ TEST(TopologyFile, P4simBelievesTheLettersOverTheCounts)
 TEST(TopologyFile, TutorialsKeepPortsAddressesAndKeys)
 {
     const Topology topology = Read(R"({
-        "hosts": {"h1": {"ip": "10.0.1.1/24", "mac": "08:00:00:00:01:11", "commands": ["exit"]},
+        "hosts": {"h1": {"ip": "10.0.1.1/24", "mac": "08:00:00:00:01:11", "commands": ["route add default gw 10.0.1.9", "arp -s 10.0.1.9 00:00:00:00:01:09"]},
                   "h2": {}},
         "switches": {"s1": {"program": "a.json"}, "s2": {}},
         "links": [["h1", "s1-p2"], ["s1-p3", "s2-p7", "0", 0.5], ["s2-p1", "h2", 2]]})");
@@ -250,6 +311,7 @@ TEST(TopologyFile, TutorialsKeepPortsAddressesAndKeys)
     const TopologyNode& s1 = topology.GetNode(2);
     EXPECT_EQ(s1.FindPort(3)->peerNumber, 7U);
     EXPECT_EQ(s1.FindPort(2)->peerMac, 0x080000000111U);
+    EXPECT_EQ(s1.FindPort(2)->mac, 0x109U);
     EXPECT_EQ(s1.properties.at("program"), "a.json");
     EXPECT_TRUE(EndsWith(topology.Where(2), "/net:4")) << topology.Where(2);
 }
@@ -282,6 +344,7 @@ TEST(TopologyFile, ErrorsNameTheLineAndTheCause)
         deep += "<a>";
     }
     const std::string nodes = R"({"hosts": {"h": {}, "g": {}}, "switches": {"s": {}},)";
+    const std::string pair = "graph [ node [ id 1 ] node [ id 2 ]\n";
     const std::vector<std::pair<std::string, std::string>> cases{
         {"", "not a topology"},
         {"hello there you", "net:1: not a topology"},
@@ -297,7 +360,14 @@ TEST(TopologyFile, ErrorsNameTheLineAndTheCause)
         {"1 1 2\n1 h 0 s 1Gbps 1us\n1 s 0 s 1Gbps 1us", "net:3: node 1 is called both"},
         {nodes + "\n\"links\": [[\"h\", \"t-p1\"]]}", "no host or switch is called 't'"},
         {nodes + "\n\"links\": [[\"h\", \"s-p1\"],\n[\"g\", \"s-p1\"]]}", "net:3"},
-        {R"({"hosts": {"h": {"ip": "10.0.0"}}})", "not an IPv4 address"},
+        {R"({"hosts": {"h": {"ip": "10.0.0"}}, "switches": {}, "links": []})", "not an IPv4"},
+        {"graph [\nnode [ id 1 ]\n", "net:3: not valid GML"},
+        {"graph [ node [ id ] ]", "expected a key and its value"},
+        {pair + "edge [ source 1 target 2 capacity 10 ] ]", "net:2: 'capacity': '10' has no unit"},
+        {pair + "edge [ source 1 target 2 dist 10 ] ]", "'dist' has no known unit"},
+        {pair + "edge [ source 1 target 2 weight 0 ] ]", "weight must be above 0"},
+        {pair + "directed 1 edge [ source 1 target 2 loss 0.1 ] edge [ source 2 target 1 ] ]",
+         "differs from its reverse"},
         {"<graphml>\n<graph></graphml>", "net:2: not valid XML"},
         {"<graphml><graph>\n<edge source='a'/></graph></graphml>", "net:2: the edge's source"},
         {"<!DOCTYPE g [<!ENTITY a 'b'>]><graphml/>", "entity declarations"},

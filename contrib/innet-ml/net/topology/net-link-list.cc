@@ -16,8 +16,6 @@ namespace
 
 using Words = std::vector<std::string>;
 
-/// A rate with no unit is in bit/s, as in ns-3; one below this surely means another unit.
-constexpr double LEAST_BARE_RATE = 1e6;
 constexpr uint32_t FIRST_P4SIM_IP = 0x0a01'0101; ///< 10.1.1.1
 
 enum class Kind : uint8_t

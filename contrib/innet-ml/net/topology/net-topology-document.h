@@ -10,6 +10,9 @@
 namespace ns3::innet
 {
 
+/// @return the address and prefix length in "10.0.1.1/24"; with no length, 32. Throws InputError.
+Ipv4Prefix ParseHostAddress(const std::string& text);
+
 /// @return the "topology" section of design.json: format, nodes and links
 Document DescribeTopology(const Topology& topology);
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
+#include "net-graph.h"
 #include "net-topology-document.h"
 #include "net-topology-readers.h"
 
@@ -16,21 +17,28 @@ namespace
 constexpr uint64_t MAX_TOPOLOGY_BYTES = uint64_t{64} << 20;
 
 Topology
-ReadJson(const Document& document, const LinkSpec& link)
+ReadJson(const std::string& path, const Document& document, const LinkSpec& link)
 {
-    if (const Document* section = document.Find("topology")) // a whole design.json
+    const Document* section = document.IsMap() ? document.Find("topology") : nullptr;
+    const Document& plan = section != nullptr ? *section : document;
+    if (!plan.IsMap())
     {
-        return ReadTopologyDocument(*section);
+        throw InputError(path, 0, NOT_A_TOPOLOGY);
     }
-    if (document.Has("hosts") || document.Has("switches"))
+    if (plan.Has("format") && plan.At("format").IsNumber() && plan.Has("nodes"))
     {
-        return ReadTutorialsTopology(document, link);
+        return ReadTopologyDocument(plan);
     }
-    if (!document.Has("nodes"))
+    if (const auto graph = ParseNodeLink(path, plan))
     {
-        document.Fail("not a topology: expected the keys hosts, switches and links");
+        return MakeTopology(*graph, link);
     }
-    return ReadTopologyDocument(document);
+    if (!plan.Has("hosts") || !plan.Has("switches") || !plan.Has("links"))
+    {
+        throw InputError(path, 0, NOT_A_TOPOLOGY);
+    }
+    return section != nullptr ? ReadP4Utils(path, document, link)
+                              : ReadTutorialsTopology(plan, link);
 }
 
 Topology
@@ -40,11 +48,19 @@ ReadByContent(const std::string& path, const LinkSpec& link)
     const std::string_view content = Trim(text);
     if (StartsWith(content, "<"))
     {
-        return ReadGraphMl(path, text, link);
+        return MakeTopology(ParseGraphMl(path, text), link);
+    }
+    if (StartsWith(content, "["))
+    {
+        throw InputError(path, 0, NOT_A_TOPOLOGY);
     }
     if (StartsWith(content, "{") || StartsWith(content, "/")) // "/" begins a comment
     {
-        return ReadJson(ParseJson(text, path), link);
+        return ReadJson(path, ParseJson(text, path), link);
+    }
+    if (const auto graph = ParseGml(path, text))
+    {
+        return MakeTopology(*graph, link);
     }
     return ReadLinkList(path, std::move(text), link);
 }
