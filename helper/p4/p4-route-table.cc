@@ -92,7 +92,7 @@ AddRouteEntries(pisa::Entries& entries,
 {
     const pisa::Table& found = FindRouteTable(program, table);
     const pisa::Action& action = FindForwardingAction(program, found);
-    std::size_t turn = node;
+    uint64_t turn = Routes::Hash(node, 0);
     for (const ForwardingRule& rule : routes.GetForwardingTable(node))
     {
         pisa::TableEntry entry{found.name,

@@ -114,9 +114,9 @@ MakeForwardingEntries(const Topology& topology, const Routes& routes, NodeId nod
             }
             else if (topology.GetNode(station.peer).isSwitch)
             {
-                if (const auto hops = routes.GetNextHops(node, station.peer); !hops.empty())
+                if (routes.GetDistance(node, station.peer))
                 {
-                    const uint32_t port = hops[host % hops.size()].number;
+                    const uint32_t port = routes.ChooseNextHop(node, station.peer, host).number;
                     entries.tables.push_back({"stations", {station.mac}, "bridge", {port}});
                 }
             }

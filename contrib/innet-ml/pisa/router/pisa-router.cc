@@ -5,6 +5,8 @@
 #include "ns3/net-headers.h"
 
 #include <algorithm>
+#include <array>
+#include <numeric>
 
 namespace ns3::innet::pisa
 {
@@ -29,9 +31,28 @@ TierOf(const Topology& topology, NodeId node, uint32_t depth = 0)
     return tier;
 }
 
+/**
+ * @return the bits of the hash in the order in which this run uses them. A CRC is linear, so a seed
+ * among its inputs would move all flows alike, and never part two that share a path.
+ */
+std::array<uint32_t, 3 * TIER_BITS>
+ShuffleHashBits()
+{
+    std::array<uint32_t, 3 * TIER_BITS> bits{};
+    std::iota(bits.begin(), bits.end(), 0);
+    std::sort(bits.begin(), bits.end(), [](uint32_t a, uint32_t b) {
+        return Routes::Hash(a, TIER_BITS) < Routes::Hash(b, TIER_BITS);
+    });
+    return bits;
+}
+
 /// Each tier looks at other bits of the hash: with the same, most paths of a Clos would stay idle.
 void
-AddPaths(Entries& entries, uint32_t group, const std::vector<TopologyPort>& ports, uint32_t tier)
+AddPaths(Entries& entries,
+         uint32_t group,
+         const std::vector<TopologyPort>& ports,
+         uint32_t tier,
+         uint32_t rotation)
 {
     // The fewest buckets, a power of two, that share the flows to within a quarter or exactly.
     size_t buckets = 1;
@@ -39,12 +60,19 @@ AddPaths(Entries& entries, uint32_t group, const std::vector<TopologyPort>& port
     {
         buckets *= 2;
     }
-    const uint32_t shift = tier * TIER_BITS;
+    const auto spread = [tier, bits = ShuffleHashBits()](uint64_t value) {
+        uint64_t result = 0;
+        for (uint32_t i = 0; i < TIER_BITS; ++i)
+        {
+            result |= (value >> i & 1) << bits[tier * TIER_BITS + i];
+        }
+        return result;
+    };
     for (uint64_t bucket = 0; bucket < buckets; ++bucket)
     {
-        const TopologyPort& port = ports[bucket % ports.size()];
+        const TopologyPort& port = ports[(bucket + rotation) % ports.size()];
         entries.tables.push_back({"paths",
-                                  {group, Match::Masked(bucket << shift, (buckets - 1) << shift)},
+                                  {group, Match::Masked(spread(bucket), spread(buckets - 1))},
                                   "forward",
                                   {port.number, port.mac, port.peerMac}});
     }
@@ -139,7 +167,11 @@ MakeRouterEntries(const Topology& topology, const Routes& routes, NodeId node)
             const auto [group, isNew] = groups.emplace(numbers, groups.size());
             if (isNew)
             {
-                AddPaths(entries, group->second, rule.ports, TierOf(topology, node));
+                AddPaths(entries,
+                         group->second,
+                         rule.ports,
+                         TierOf(topology, node),
+                         static_cast<uint32_t>(Routes::Hash(node, 0)));
             }
             route.action = "balance";
             route.args = {group->second};
