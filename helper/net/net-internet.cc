@@ -33,6 +33,29 @@ AddInterface(const Ptr<Ipv4L3Protocol>& ipv4,
     return index;
 }
 
+/// Lets @p host, which has one link, send straight to the MAC addresses of those within its prefix.
+void
+AddNeighbours(const Topology& topology,
+              const TopologyNode& host,
+              const Ptr<Ipv4L3Protocol>& ipv4,
+              const Ptr<Ipv4StaticRouting>& routing)
+{
+    const uint32_t index = ipv4->GetNInterfaces() - 1;
+    const Ipv4Mask mask(static_cast<uint32_t>(UINT64_MAX << (32 - host.prefixLength)));
+    routing->AddNetworkRouteTo(Ipv4Address(host.ip).CombineMask(mask), mask, index);
+    for (const NodeId id : topology.GetHosts())
+    {
+        if (const TopologyNode& other = topology.GetNode(id); host.IsOnLink(other))
+        {
+            ArpCache::Entry* entry =
+                ipv4->GetInterface(index)->GetArpCache()->Add(Ipv4Address(other.ip));
+            entry->SetMacAddress(
+                ToMac48(other.ports.size() == 1 ? other.mac : host.ports[0].peerMac));
+            entry->MarkPermanent();
+        }
+    }
+}
+
 void
 Configure(const Network& network, NodeId host, HostAddressing addressing)
 {
@@ -59,16 +82,20 @@ Configure(const Network& network, NodeId host, HostAddressing addressing)
             routing->SetDefaultRoute(gateway, index);
         }
     }
+    if (plan.ports.size() == 1 && routed && plan.prefixLength < 32)
+    {
+        AddNeighbours(topology, plan, ipv4, routing);
+    }
     if (plan.ports.size() < 2)
     {
         return;
     }
     for (const NodeId other : topology.GetHosts())
     {
-        const auto hops = network.GetRoutes().GetNextHops(host, other);
-        if (!hops.empty())
+        if (const Routes& routes = network.GetRoutes(); routes.GetDistance(host, other) > 0U)
         {
-            const auto device = network.GetDevice(host, hops[other % hops.size()].number);
+            const auto device =
+                network.GetDevice(host, routes.ChooseNextHop(host, other, 0).number);
             routing->AddHostRouteTo(Ipv4Address(topology.GetNode(other).ip),
                                     gateway,
                                     ipv4->GetInterfaceForDevice(device));

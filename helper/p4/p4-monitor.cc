@@ -93,8 +93,9 @@ P4Monitor::NoteDrop(const Frame& /* frame */, pisa::DropCause /* cause */)
         {
             each->SetAttribute("HopLimit", UintegerValue(1));
         }
-        m_run.Notice(Concat("a storm: ", sent, " frames have made ", crossings, " crossings, so ") +
-                     "from here on each frame from another switch is dropped, as hop_limit");
+        m_run.Fail(
+            Concat("a storm: ", sent, " frames made ", crossings, " crossings, so it was cut ") +
+            "short: each later frame from another switch was dropped, as hop_limit");
     }
 }
 

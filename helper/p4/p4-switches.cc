@@ -141,18 +141,25 @@ std::string
 P4Switches::ChooseProgram(RunRecord& run, const Topology& topology, NodeId node) const
 {
     std::string general = m_program == "router" ? "" : m_program;
-    const std::string own = GetProperty(topology, node, "program");
+    const bool isGiven = run.GetFlags().IsGiven("program");
+    std::string own = GetProperty(topology, node, "program");
+    own = own.empty() && !isGiven ? GetProperty(topology, node, "default_program") : own;
     if (own.empty())
     {
         return general;
     }
-    const auto path = FindBeside(topology, own);
-    if (!path)
+    if (const auto path = FindBeside(topology, own))
     {
-        run.Notice(Concat(topology.Where(node), ": the program ", Quote(own), " is missing, so ") +
-                   Concat(Quote(topology.GetNode(node).name), " runs ", m_program));
+        return *path;
     }
-    return path.value_or(general);
+    const std::string missing =
+        Concat(topology.Where(node), ": the program ", Quote(own), " is missing");
+    if (!isGiven)
+    {
+        throw InputError(missing + "; --program names one to run in its place, such as router");
+    }
+    run.Notice(Concat(missing, ", so ", Quote(topology.GetNode(node).name), " runs ", m_program));
+    return general;
 }
 
 std::string
@@ -169,21 +176,31 @@ P4Switches::ChooseEntries(const Topology& topology, NodeId node, bool isRouter) 
         }
         return path;
     }
-    for (const char* key : {"runtime_json", "cli_input"})
+    const std::string json = GetProperty(topology, node, "runtime_json");
+    const std::string commands = GetProperty(topology, node, "cli_input");
+    const std::string& own = json.empty() ? commands : json;
+    if (own.empty())
     {
-        const std::string own = GetProperty(topology, node, key);
-        if (isRouter || own.empty())
-        {
-            continue;
-        }
-        if (const auto path = FindBeside(topology, own))
-        {
-            return *path;
-        }
-        throw InputError(Concat(topology.Where(node), ": the entries file ", Quote(own)) +
-                         " is missing; --entries names another, or none");
+        return "";
     }
-    return "";
+    const auto path = FindBeside(topology, own);
+    const std::string about = Concat(topology.Where(node), ": the entries file ", Quote(own));
+    if (isRouter)
+    {
+        throw InputError(about + (path ? "" : " is missing, and") +
+                         " needs its program: give "
+                         "--program, or --entries=none for the router with its own routes");
+    }
+    if (!json.empty() && !commands.empty())
+    {
+        throw InputError(about + " comes with a cli_input, but a switch takes one file: join them, "
+                                 "or name one with --entries");
+    }
+    if (!path)
+    {
+        throw InputError(about + " is missing; --entries names another, or none");
+    }
+    return *path;
 }
 
 void
@@ -194,11 +211,28 @@ P4Switches::Install(RunRecord& run, const Network& network)
     for (const NodeId node : topology.GetSwitches())
     {
         CheckPortNumbers(topology, node);
+        if (topology.GetNode(node).isNvSwitch)
+        {
+            if (run.GetFlags().IsChanged("target"))
+            {
+                throw InputError(
+                    Concat("--target: ", Quote(topology.GetNode(node).name), " is an ") +
+                    "NVSwitch, which is no such chip; leave out the flag or the NVSwitches");
+            }
+            continue; // it cannot be programmed, and only routes
+        }
         const std::string programPath = ChooseProgram(run, topology, node);
         const std::string entriesPath = ChooseEntries(topology, node, programPath.empty());
-        if (programPath.empty() && m_entries == "auto")
+        if (programPath.empty() && entriesPath.empty() && (m_entries == "auto" || m_routes.empty()))
         {
             continue; // the router, with our routes
+        }
+        if (const std::string script = GetProperty(topology, node, "script");
+            !script.empty() && m_entries == "auto" && m_routes.empty())
+        {
+            throw InputError(
+                Concat(topology.Where(node), ": the script ", Quote(script)) +
+                " may fill the tables, but is never run; --entries names them, or none");
         }
         const PisaHelper::SharedProgram program = Load(programPath);
         pisa::Entries entries =
@@ -241,6 +275,8 @@ P4Switches::RunPacketTest(RunRecord& run)
     NoticeUnused(run,
                  {"rate",
                   "delay",
+                  "host-delay",
+                  "addresses",
                   "loss",
                   "corrupt",
                   "duplicate",

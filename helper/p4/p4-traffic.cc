@@ -9,6 +9,7 @@
 #include "ns3/net-framing.h"
 #include "ns3/net-headers.h"
 #include "ns3/net-schedule.h"
+#include "ns3/net-topology-document.h"
 
 #include <algorithm>
 #include <cmath>
@@ -22,8 +23,9 @@ namespace
 constexpr uint32_t DEFAULT_HOSTS = 8;
 constexpr uint32_t MOST_STAR_HOSTS = 511; ///< a port's number has 9 bits, and the last means "drop"
 constexpr double DEFAULT_LOAD = 0.3;
-constexpr double DEFAULT_FLOWS = 200;           ///< what --duration=auto is chosen for
-constexpr Picoseconds TCP_STALL = 300 * SECOND; ///< five of ns-3's longest timeouts
+constexpr double DEFAULT_FLOWS = 200;            ///< what --duration=auto is chosen for
+constexpr Picoseconds TCP_STALL = 300 * SECOND;  ///< five of ns-3's longest timeouts
+constexpr Picoseconds ENDLESS_RUN = MILLISECOND; ///< --duration=auto, after the last start
 constexpr int64_t FLOW_STREAM = 0;
 constexpr uint32_t IPV4_SOURCE_OFFSET = ETHERNET_HEADER_BYTES + 12;
 
@@ -39,6 +41,40 @@ NameFatTreeFor(uint32_t hosts)
     return Concat("fat-tree:", k);
 }
 
+/// Gives the hosts, in order, the addresses in @p list, and those that follow its last.
+void
+SetAddresses(Topology& topology, const std::string& list)
+{
+    const std::vector<std::string> given = Split(list, ',');
+    const std::vector<NodeId>& hosts = topology.GetHosts();
+    if (given.size() > hosts.size())
+    {
+        throw InputError(Concat(given.size(), " addresses are given for ", hosts.size(), " hosts"));
+    }
+    Ipv4Prefix address;
+    for (std::size_t i = 0; i < hosts.size(); ++i)
+    {
+        address = i < given.size() ? ParseHostAddress(given[i])
+                                   : Ipv4Prefix{address.address + 1, address.length};
+        if (const uint32_t first = address.address >> 24;
+            first == 0 || first == 127 || first >= 224)
+        {
+            throw InputError(FormatIpv4(address.address) + " cannot be the address of a host");
+        }
+        topology.SetAddress(hosts[i], address);
+    }
+    topology.AssignAddresses();
+}
+
+/// @return the address at @p offset of an IPv4 frame, or 0
+uint32_t
+FindIp(const Frame& frame, uint32_t offset)
+{
+    const bool isIpv4 =
+        frame.Size() >= offset + 4 && ReadEthernetHeader(frame.Data()).etherType == ETHER_TYPE_IPV4;
+    return isIpv4 ? LoadBe32(frame.Data() + offset) : 0;
+}
+
 } // namespace
 
 void
@@ -46,20 +82,31 @@ P4Traffic::AddFlags(Flags& flags)
 {
     flags.Add("hosts", "Hosts of a plain star; auto is 8, or what --flow-file needs", m_hosts)
         .Range(1, MOST_STAR_HOSTS);
+    flags.Add(
+        "addresses",
+        "The hosts' IPv4 addresses in order, with commas, counting on from the last: 10.1.1.1/24",
+        m_addresses);
     flags.AddInput("replay", "A pcap or pcapng file to send", m_replay);
     flags.Add("replay-host",
               "The host that sends it; auto is the one with a packet's IPv4 source, else the first",
               m_replayHost);
-    flags.AddInput("flow-file", "A list of flows, in HPCC's or htsim's form", m_flowFile);
+    flags.AddInput("flow-file",
+                   "A list of flows, in the form of HPCC, ns3-rdma or htsim",
+                   m_flowFile);
     flags.AddDuration("flow-time-unit", "What a start of 1 means in htsim's form", m_flowTimeUnit)
         .AtLeast(1);
     flags.AddInput("flow-cdf", "A distribution of flow sizes, to draw flows at --load", m_flowCdf);
     flags.AddBytes("cdf-unit", "What a size of 1 means in it; auto is a byte", m_cdfUnit)
         .AtLeast(1);
     flags
-        .Add("load", "Share of its link that each host offers; auto is 0.3 with --flow-cdf", m_load)
+        .Add("load",
+             "Share of its NICs' rate that each host offers; auto is 0.3 with --flow-cdf",
+             m_load)
         .Range(1e-6, 1);
-    flags.AddDuration("duration", "How long flows are drawn for; auto gives about 200", m_duration)
+    flags
+        .AddDuration("duration",
+                     "How long flows are drawn for, and endless ones run; auto draws about 200",
+                     m_duration)
         .Range(1, Flow::LATEST_START);
     flags.AddBytes("flow-bytes", "Size of a flow where no file gives one", m_flowBytes)
         .Range(1, Flow::MOST_BYTES);
@@ -83,11 +130,7 @@ P4Traffic::Prepare(RunRecord& run, NetworkOptions& options)
     }
     if (!m_flowFile.empty())
     {
-        for (const std::string& notice :
-             m_listed.emplace(ReadFlowFile(m_flowFile, m_flowTimeUnit)).notices)
-        {
-            run.Notice(notice);
-        }
+        ReadFlows(run);
     }
     NoticeUnusedFlags(run);
     if (m_hosts && options.topology != "star")
@@ -96,12 +139,66 @@ P4Traffic::Prepare(RunRecord& run, NetworkOptions& options)
     }
     const uint32_t hosts =
         m_hosts.value_or(std::max(DEFAULT_HOSTS, m_listed ? m_listed->hostsNeeded : 0));
-    if (options.topology == "star" && hosts > MOST_STAR_HOSTS)
+    if (!run.GetFlags().IsGiven("topology") && hosts > MOST_STAR_HOSTS)
     {
         options.topology = NameFatTreeFor(hosts);
         run.Notice(Concat(hosts, " hosts are too many for one switch: using ", options.topology));
     }
-    return options.MakeTopology(run, hosts);
+    Topology topology = options.MakeTopology(run, hosts);
+    if (!m_addresses.empty())
+    {
+        WithContext("--addresses", [&] { SetAddresses(topology, m_addresses); });
+        run.Describe("topology", [&topology] { return DescribeTopology(topology); });
+    }
+    return topology;
+}
+
+void
+P4Traffic::ReadFlows(RunRecord& run)
+{
+    for (const std::string& notice :
+         m_listed.emplace(ReadFlowFile(m_flowFile, m_flowTimeUnit)).notices)
+    {
+        run.Notice(notice);
+    }
+    if (!m_listed->countsPackets || m_transport == FlowTransport::TCP)
+    {
+        return;
+    }
+    constexpr uint32_t OVERHEAD = UDP_PAYLOAD_OFFSET + FCS_BYTES;
+    if (!run.GetFlags().IsGiven("frame-bytes"))
+    {
+        m_frameBytes = FlowFile::PACKET_BYTES + OVERHEAD;
+    }
+    for (Flow& flow : m_listed->flows)
+    {
+        flow.bytes = flow.bytes / FlowFile::PACKET_BYTES * (m_frameBytes - OVERHEAD);
+    }
+}
+
+void
+P4Traffic::StopEndless(std::vector<Flow>& flows)
+{
+    Picoseconds lastStart = 0;
+    for (const Flow& flow : flows)
+    {
+        lastStart = std::max(lastStart, flow.start);
+    }
+    for (Flow& flow : flows)
+    {
+        if (flow.bytes != Flow::ENDLESS)
+        {
+            continue;
+        }
+        m_duration = m_duration.value_or(lastStart + ENDLESS_RUN);
+        flow.stop = m_duration;
+        if (flow.start >= *m_duration)
+        {
+            throw InputError("--duration counts from time 0, and must go beyond the start of the "
+                             "endless flow at " +
+                             FormatDuration(flow.start));
+        }
+    }
 }
 
 void
@@ -182,12 +279,14 @@ void
 P4Traffic::Install(RunRecord& run, const Network& network)
 {
     const bool atLoad = m_load || !m_flowCdf.empty();
-    if (m_duration && !atLoad)
-    {
-        throw InputError("--duration is for flows drawn with --load or --flow-cdf");
-    }
     std::vector<Flow> flows =
         m_listed ? m_listed->PlaceOn(network.GetTopology()) : std::vector<Flow>{};
+    const auto isEndless = [](const Flow& flow) { return flow.bytes == Flow::ENDLESS; };
+    if (m_duration && !atLoad && std::none_of(flows.begin(), flows.end(), isEndless))
+    {
+        throw InputError(
+            "--duration is for endless flows, and those drawn with --load or --flow-cdf");
+    }
     if (atLoad)
     {
         const std::vector<Flow> drawn = DrawLoad(run, network);
@@ -198,19 +297,27 @@ P4Traffic::Install(RunRecord& run, const Network& network)
         flows = MakeProbes(run, network);
     }
 
+    StopEndless(flows);
+
     m_flows = std::make_unique<FlowTraffic>(network, HostAddressing::ROUTED, m_frameBytes);
     for (const Flow& flow : flows)
     {
         m_flows->Add(flow, m_transport);
-        m_unfinishedBytes += flow.bytes;
-        m_quietSince = std::max(m_quietSince, flow.start);
+        m_unfinishedBytes += isEndless(flow) ? 0 : flow.bytes;
+        m_quietSince = std::max(m_quietSince, isEndless(flow) ? *flow.stop : flow.start);
     }
     const auto total = static_cast<double>(m_unfinishedBytes);
-    m_flows->GetLog().SetObserver([this, &run, total](uint32_t, uint64_t bytes, Picoseconds now) {
-        m_unfinishedBytes -= bytes;
-        m_quietSince = std::max(m_quietSince, now);
-        run.SetProgress(1 - static_cast<double>(m_unfinishedBytes) / total);
-    });
+    m_flows->GetLog().SetObserver(
+        [this, &run, total](uint32_t id, uint64_t bytes, Picoseconds now) {
+            m_quietSince = std::max(m_quietSince, now);
+            if (m_flows->GetLog().GetRecords()[id].flow.bytes == Flow::ENDLESS)
+            {
+                run.SetProgress(static_cast<double>(now) / static_cast<double>(*m_duration));
+                return;
+            }
+            m_unfinishedBytes -= bytes;
+            run.SetProgress(1 - static_cast<double>(m_unfinishedBytes) / total);
+        });
     if (m_capture)
     {
         m_quietSince = std::max(m_quietSince, m_capture->GetTime(m_capture->GetSize() - 1));
@@ -250,44 +357,56 @@ P4Traffic::StartReplay(RunRecord& run, const Network& network)
         {
             continue;
         }
+        if (m_replayHost == "auto" ? names.empty() : m_replayHost == host.name)
+        {
+            m_replayer = id;
+        }
         names.push_back(host.name);
-        FramePort* port = &GetFramePort(network.GetDevices(id).Get(0));
-        if (m_replayHost == "auto")
-        {
-            m_portsByIp[host.ip] = port;
-        }
-        if (m_replayPort == nullptr && (m_replayHost == "auto" || m_replayHost == host.name))
-        {
-            m_replayPort = port;
-        }
+        m_hostsByIp[host.ip] = id;
     }
-    if (m_replayPort == nullptr)
+    if (m_replayHost == "auto" ? names.empty()
+                               : std::count(names.begin(), names.end(), m_replayHost) == 0)
     {
         throw InputError("--replay-host: no linked host is called " + Quote(m_replayHost) +
                          Suggest(m_replayHost, names));
     }
     run.SetMetric("replayed_packets", m_capture->GetSize());
-    Replay(run, 0);
+    Replay(run, network, 0);
+}
+
+FramePort&
+P4Traffic::ChooseReplayPort(const Network& network, NodeId host, const Frame& frame) const
+{
+    const Topology& topology = network.GetTopology();
+    uint32_t port = topology.GetNode(host).ports[0].number;
+    if (topology.GetNode(host).ports.size() > 1)
+    {
+        const auto to = m_hostsByIp.find(FindIp(frame, IPV4_SOURCE_OFFSET + 4));
+        const Routes& routes = network.GetRoutes();
+        const bool isRouted = to != m_hostsByIp.end() && routes.GetDistance(host, to->second) > 0U;
+        port = isRouted ? routes.ChooseNextHop(host, to->second, 0).number
+                        : topology.GetNicPorts(host)[0].number;
+    }
+    return GetFramePort(network.GetDevice(host, port));
 }
 
 void
-P4Traffic::Replay(RunRecord& run, std::size_t index)
+P4Traffic::Replay(RunRecord& run, const Network& network, std::size_t index)
 {
     const Picoseconds time = m_capture->GetTime(index);
-    ScheduleAt(time, [this, &run, index, time] {
+    ScheduleAt(time, [this, &run, &network, index, time] {
         Frame frame = m_capture->GetFrame(index);
-        const bool isIpv4 = frame.Size() >= IPV4_SOURCE_OFFSET + 4 &&
-                            ReadEthernetHeader(frame.Data()).etherType == ETHER_TYPE_IPV4;
-        const auto owner =
-            m_portsByIp.find(isIpv4 ? LoadBe32(frame.Data() + IPV4_SOURCE_OFFSET) : 0);
-        (owner != m_portsByIp.end() ? owner->second : m_replayPort)->Send(std::move(frame), time);
+        const auto owner = m_hostsByIp.find(FindIp(frame, IPV4_SOURCE_OFFSET));
+        const bool isOwn = owner != m_hostsByIp.end() && m_replayHost == "auto";
+        FramePort& port = ChooseReplayPort(network, isOwn ? owner->second : m_replayer, frame);
+        port.Send(std::move(frame), time);
         if (!HasFlows())
         {
             run.SetProgress(static_cast<double>(index) / static_cast<double>(m_capture->GetSize()));
         }
         if (index + 1 < m_capture->GetSize())
         {
-            Replay(run, index + 1);
+            Replay(run, network, index + 1);
         }
     });
 }
@@ -307,18 +426,27 @@ P4Traffic::Report(RunRecord& run, const Topology& topology) const
     const std::vector<FlowLog::Record>& records = m_flows->GetLog().GetRecords();
     LatencyTrace& latency = run.GetLatency();
     uint64_t completed = 0;
+    uint64_t endless = 0;
     uint64_t bytes = 0;
+    double goodput = 0;
     for (std::size_t id = 0; id < records.size(); ++id)
     {
         const auto& [flow, received, finish] = records[id];
+        const uint64_t size = flow.bytes == Flow::ENDLESS ? received : flow.bytes;
         table.AddRow(id,
                      topology.GetNode(flow.source).name,
                      topology.GetNode(flow.destination).name,
-                     flow.bytes,
+                     size,
                      received,
                      ToMicroseconds(flow.start),
                      finish ? FormatReal(ToMicroseconds(*finish - flow.start)) : "");
-        bytes += flow.bytes;
+        bytes += size;
+        if (flow.bytes == Flow::ENDLESS)
+        {
+            ++endless;
+            goodput += 8 * static_cast<double>(received) * SECOND /
+                       static_cast<double>(*flow.stop - flow.start);
+        }
         if (finish)
         {
             latency.Add(id, flow.start, *finish);
@@ -328,11 +456,16 @@ P4Traffic::Report(RunRecord& run, const Topology& topology) const
     run.SetMetric("flows", records.size());
     run.SetMetric("flows_total_bytes", bytes);
     run.SetMetric("flows_completed", completed);
-    if (HasFlows())
+    if (endless > 0)
     {
-        const bool lossy = completed < records.size() && m_transport == FlowTransport::UDP;
+        run.SetMetric("endless_flows", endless);
+        run.SetHeadline("endless_goodput_bits_per_s", goodput, "Goodput of the endless flows");
+    }
+    if (const uint64_t finite = records.size() - endless; finite > 0)
+    {
+        const bool lossy = completed < finite && m_transport == FlowTransport::UDP;
         run.AddFinding("Flows completed",
-                       Concat(completed, " of ", records.size()) +
+                       Concat(completed, " of ", finite) +
                            (lossy ? " (UDP sends nothing again; --transport=tcp does)" : ""));
     }
     if (completed > 0)

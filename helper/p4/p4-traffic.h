@@ -17,7 +17,7 @@ namespace ns3::innet
 class P4Traffic
 {
   public:
-    /// Declares --hosts and the flags of the traffic.
+    /// Declares --hosts, --addresses and the flags of the traffic.
     void AddFlags(Flags& flags);
 
     /// Reads the files. @return the topology of @p options; a plain star grows to hold the flows
@@ -33,6 +33,12 @@ class P4Traffic
   private:
     /// Tells the user of each flag that the chosen traffic does not read.
     void NoticeUnusedFlags(RunRecord& run) const;
+    /// Reads --flow-file. Where it counts packets, they are the full UDP frames.
+    void ReadFlows(RunRecord& run);
+    /// Lets each endless one of @p flows run for --duration.
+    void StopEndless(std::vector<Flow>& flows);
+    /// @return the port by which @p host sends a captured @p frame
+    FramePort& ChooseReplayPort(const Network& network, NodeId host, const Frame& frame) const;
     /// @return the flows of --flow-cdf and --load
     std::vector<Flow> DrawLoad(RunRecord& run, const Network& network);
     /// @return a flow from each host to one that is far from it in the list and can be reached
@@ -42,9 +48,10 @@ class P4Traffic
     /// Finds --replay-host, and schedules the capture's first packet.
     void StartReplay(RunRecord& run, const Network& network);
     /// Schedules packet @p index of the capture, which schedules the next.
-    void Replay(RunRecord& run, std::size_t index);
+    void Replay(RunRecord& run, const Network& network, std::size_t index);
 
     std::optional<uint32_t> m_hosts;                ///< --hosts
+    std::string m_addresses;                        ///< --addresses
     std::string m_replay;                           ///< --replay
     std::string m_replayHost = "auto";              ///< --replay-host
     std::string m_flowFile;                         ///< --flow-file
@@ -57,13 +64,13 @@ class P4Traffic
     uint32_t m_frameBytes = 1518;                   ///< --frame-bytes
     FlowTransport m_transport = FlowTransport::UDP; ///< --transport
 
-    uint64_t m_unfinishedBytes = 0;             ///< that flows have yet to deliver
-    Picoseconds m_quietSince = 0;               ///< the last delivery or start, whichever is later
-    std::optional<Capture> m_capture;           ///< of --replay
-    std::optional<FlowFile> m_listed;           ///< of --flow-file
-    std::unique_ptr<FlowTraffic> m_flows;       ///< all flows
-    FramePort* m_replayPort = nullptr;          ///< sends what m_portsByIp does not
-    std::map<uint32_t, FramePort*> m_portsByIp; ///< of the hosts, to send their own packets
+    uint64_t m_unfinishedBytes = 0;         ///< that flows have yet to deliver
+    Picoseconds m_quietSince = 0;           ///< the last delivery or start, whichever is later
+    std::optional<Capture> m_capture;       ///< of --replay
+    std::optional<FlowFile> m_listed;       ///< of --flow-file
+    std::unique_ptr<FlowTraffic> m_flows;   ///< all flows
+    NodeId m_replayer = 0;                  ///< sends what is from no host's address
+    std::map<uint32_t, NodeId> m_hostsByIp; ///< those with a link
 };
 
 } // namespace ns3::innet

@@ -54,9 +54,10 @@ FlowTraffic::Check(const Flow& flow) const
     {
         throw InputError("a flow must lead from one host to another");
     }
-    if (flow.bytes == 0 || flow.bytes / m_udpPayloadBytes >= UINT32_MAX)
+    if (flow.bytes == 0 || (!flow.stop && flow.bytes / m_udpPayloadBytes >= UINT32_MAX))
     {
-        throw InputError("a flow must have at least one byte, and fewer than 2^32 packets");
+        throw InputError(
+            "a flow must have at least one byte, and a stop or fewer than 2^32 packets");
     }
     m_network.GetRoutes().RequireConnected({flow.source, flow.destination});
 }
@@ -111,10 +112,11 @@ FlowTraffic::StartUdp(uint32_t id)
     const Flow& flow = m_log.GetRecords()[id].flow;
     const TopologyNode& source = m_network.GetTopology().GetNode(flow.source);
     const TopologyNode& destination = m_network.GetTopology().GetNode(flow.destination);
-    const auto hops = m_network.GetRoutes().GetNextHops(flow.source, flow.destination);
-    const TopologyPort& port = hops[id % hops.size()];
-    const uint64_t nextMac =
-        m_addressing == HostAddressing::ROUTED ? port.peerMac : destination.mac;
+    const TopologyPort port =
+        m_network.GetRoutes().ChooseNextHop(flow.source, flow.destination, id);
+    const bool isDirect = m_addressing == HostAddressing::SWITCHED ||
+                          (source.IsOnLink(destination) && destination.ports.size() == 1);
+    const uint64_t nextMac = isDirect ? destination.mac : port.peerMac;
     const auto sourcePort = static_cast<uint16_t>(FIRST_SOURCE_PORT + id % SOURCE_PORTS);
     GetUdpPort(flow.source, port.number)
         .Start(id, {port.mac, source.ip, sourcePort}, {nextMac, destination.ip, flow.port});

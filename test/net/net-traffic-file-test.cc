@@ -77,7 +77,8 @@ TEST_F(TrafficFile, BadFlowListsNameTheLine)
                     {"1\n0 1 3\n", "input:2: expected source"},
                     {"1\n0 0 3 100 5 0\n", "input:2: host 0 sends to itself"},
                     {"1\n0 1 3 100 0 0\n", "input:2: the size"},
-                    {"1\n0 1 3 100 5 1e30\n", "input:2: the start"},
+                    {"1\n0 1 3 5 1e30\n", "input:2: the start"},
+                    {"2\n0 1 3 9 1.0 2\n0 1 3 9 3.0 2\n", "input:3: in ns3-rdma's form"},
                     {htsim + "0->1 trigger 1 size 5", "input:3: 'trigger' is not modelled"},
                     {htsim + "0->1 start 0", "input:3: the flow has no size"},
                     {htsim + "Failures 1\n", "input:3: failures are not modelled"}});
@@ -161,6 +162,10 @@ TEST_F(TrafficFile, PcapIsReadInEitherOrderAndResolution)
         const Capture nano(Write(MakePcap(0xa1b23c4d, bigEndian, 1, packet)));
         EXPECT_EQ(nano.GetTime(1), SECOND + 2 * NANOSECOND);
     }
+    const Capture unordered(
+        Write(MakePcap(0xa1b2c3d4, false, 1, packet) + Pack({1'700'000'000, 1, 5, 5}) + "first"));
+    EXPECT_EQ(GetBytes(unordered.GetFrame(0)), "first");
+    EXPECT_EQ(unordered.GetTime(1), 4 * MICROSECOND);
     const Capture ppp(Write(MakePcap(0xa1b2c3d4, false, 9, std::string("\0\x21", 2) + "E ip")));
     EXPECT_EQ(GetBytes(ppp.GetFrame(0)), std::string(12, '\0') + '\x08' + '\0' + "E ip");
 

@@ -76,10 +76,11 @@ TEST_F(P4Scenario, ALittleTrafficCrossesEachShapeAtTheClosedFormsTime)
     // Nine frames and their gaps, then the tenth over two links and through the switch.
     const ScenarioRun star("p4",
                            {"--rate=8Gbps",
+                            "--host-delay=400ns",
                             "--ns3::innet::PisaSwitch::IngressLatency=300ns",
                             "--ns3::innet::PisaSwitch::EgressLatency=200ns"});
-    EXPECT_NEAR(star.GetMetric("latency_mean_us"), 2 * (1.526 + 1) + 0.5, 1e-9);
-    EXPECT_NEAR(star.GetMetric("fct_mean_us"), 9 * 1.538 + 2 * (1.526 + 1) + 0.5, 1e-9);
+    EXPECT_NEAR(star.GetMetric("latency_mean_us"), 2 * (0.4 + 1.526 + 1) + 0.5, 1e-9);
+    EXPECT_NEAR(star.GetMetric("fct_mean_us"), 9 * 1.538 + 2 * (0.4 + 1.526 + 1) + 0.5, 1e-9);
 }
 
 TEST_F(P4Scenario, AnIncastOverflowsTheBufferAndOnlyTcpRecovers)
@@ -202,6 +203,7 @@ TEST_F(P4Scenario, LoopsAndStormsAreCutOffAndCounted)
                                   "mc_node_create 0 0 1\nmc_node_associate 1 0\n")});
     EXPECT_GT(storm.GetMetric("switch_drops_hop_limit"), 0);
     EXPECT_LT(storm.GetMetric("link_packets"), 1e6);
+    EXPECT_EQ(storm.GetResult().status, 1);
     EXPECT_THAT(storm.GetResult().err, HasSubstr("a storm"));
 }
 

@@ -16,6 +16,10 @@ void
 FlowLog::Deliver(uint32_t id, uint64_t bytes, Picoseconds now)
 {
     Record& record = m_records[id];
+    if (record.flow.bytes == Flow::ENDLESS && now > record.flow.stop)
+    {
+        return; // what drains from the queues would add to the rate that the flow seems to have had
+    }
     record.received += bytes;
     if (record.received == record.flow.bytes)
     {

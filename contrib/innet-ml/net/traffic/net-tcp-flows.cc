@@ -5,6 +5,8 @@
 #include "ns3/double.h"
 #include "ns3/inet-socket-address.h"
 #include "ns3/innet-clock.h"
+#include "ns3/innet-error.h"
+#include "ns3/innet-text.h"
 #include "ns3/net-device.h"
 #include "ns3/node.h"
 #include "ns3/packet.h"
@@ -95,7 +97,9 @@ TcpFlows::Start(uint32_t id, const Ptr<Node>& node, uint32_t destinationIp)
     if (socket->Bind() != 0 ||
         socket->Connect(InetSocketAddress(Ipv4Address(destinationIp), flow.port)) != 0)
     {
-        return; // out of ports, or no route: the flow stays unfinished
+        throw InputError(
+            Concat("TCP flow ", id, " finds no free port: a host has 16,384, for the ") +
+            "flows that are under way at once");
     }
     Address own;
     socket->GetSockName(own);
@@ -108,6 +112,11 @@ void
 TcpFlows::Fill(uint32_t id, Ptr<Socket> socket, uint32_t /* room */)
 {
     const auto sender = m_senders.find(id);
+    const auto& stop = m_log.GetRecords()[id].flow.stop;
+    if (stop && NowPicoseconds() >= *stop)
+    {
+        return;
+    }
     while (sender != m_senders.end() && sender->second.unsent > 0)
     {
         const uint32_t room = std::min(socket->GetTxAvailable(), WRITE_BYTES);

@@ -77,6 +77,11 @@ UdpFlowPort::SendNext(Picoseconds now)
     m_wakeUp.reset();
     auto turn = m_senders.extract(m_senders.begin());
     Sender& sender = turn.mapped();
+    if (const auto& stop = m_log.GetRecords()[sender.id].flow.stop; stop && now >= *stop)
+    {
+        ScheduleNext();
+        return;
+    }
     const auto payload =
         static_cast<uint32_t>(std::min<uint64_t>(sender.remaining, m_payloadBytes));
     Frame frame = Frame::Zeroed(UDP_PAYLOAD_OFFSET + payload);

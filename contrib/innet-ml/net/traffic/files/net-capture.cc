@@ -274,11 +274,11 @@ class Capture::Parser
         }
         const WallTime time = *ticks * SECOND / interface.ticksPerSecond;
         m_first = m_first.value_or(time);
-        if (time - *m_first > Flow::LATEST_START)
+        if (std::max(time - *m_first, *m_first - time) > Flow::LATEST_START)
         {
-            throw InputError(NamePacket() + ": it comes more than a day after the first");
+            throw InputError(NamePacket() + ": it comes more than a day from the first");
         }
-        return static_cast<Picoseconds>(std::max<WallTime>(time - *m_first, last));
+        return static_cast<Picoseconds>(time - *m_first);
     }
 
     void AddPacket(const Interface& interface,
@@ -326,6 +326,15 @@ Capture::Capture(const std::string& path)
     if (!whole)
     {
         m_notices.push_back(Concat(path, ": the file is cut short after packet ", GetSize()));
+    }
+    // A capture of several interfaces or cores is not in the order of time.
+    std::stable_sort(m_records.begin(), m_records.end(), [](const Record& a, const Record& b) {
+        return a.time < b.time;
+    });
+    const Picoseconds earliest = m_records.front().time;
+    for (Record& record : m_records)
+    {
+        record.time -= earliest;
     }
     const auto partial =
         std::count_if(m_records.begin(), m_records.end(), [](const Record& record) {

@@ -27,7 +27,7 @@ class Capture
 
     /// @return the number of packets
     std::size_t GetSize() const;
-    /// @return the time of a packet after the first; never less than that of the packet before
+    /// @return the time of a packet after the earliest; packets are in the order of their times
     Picoseconds GetTime(std::size_t index) const;
     /// @return a packet as a frame
     Frame GetFrame(std::size_t index) const;

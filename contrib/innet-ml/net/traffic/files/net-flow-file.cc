@@ -55,12 +55,82 @@ ParseHpccFlow(const Words& words)
               ParseEnd(words[1]),
               ParseSize(words[words.size() - 2]),
               ParseStart(words.back(), SECOND)};
-    WithContext("the priority", [&] { ParseUnsigned(words[2]); });
     if (words.size() == 6)
     {
         flow.port = WithContext("the port", [&] { return ParseInteger(words[3], 1, UINT16_MAX); });
     }
     return flow;
+}
+
+/// Reads `source destination priority packets start_seconds stop_seconds`.
+Flow
+ParseRdmaFlow(const Words& words)
+{
+    if (words.size() != 6)
+    {
+        throw InputError(
+            "expected source, destination, priority, packets, start and stop in seconds");
+    }
+    const uint64_t packets = WithContext("the packets", [&] {
+        return ParseInteger(words[3], 1, Flow::MOST_BYTES / FlowFile::PACKET_BYTES);
+    });
+    Flow flow{ParseEnd(words[0]),
+              ParseEnd(words[1]),
+              packets * FlowFile::PACKET_BYTES,
+              ParseStart(words[4], SECOND)};
+    flow.stop = ParseStart(words[5], SECOND);
+    if (*flow.stop <= flow.start)
+    {
+        throw InputError(
+            "in ns3-rdma's form, which this file has, a flow must stop after it starts");
+    }
+    return flow;
+}
+
+/**
+ * Tells ns3-rdma's "packets start stop" from HPCC's "port bytes start", in the same six columns.
+ * @return whether the @p count rows from the current one on are the first; throws if they may be
+ * both
+ */
+bool
+CountsPackets(LineReader lines, uint64_t count)
+{
+    const std::string first = lines.Where();
+    for (uint64_t row = 0; row < count; ++row, NextRow(lines))
+    {
+        const Words words = GetFields(lines);
+        const auto number = [&](std::size_t at) { return TryParseReal(words[at]).value_or(0); };
+        if (words.size() != 6 || number(5) <= number(4))
+        {
+            return false;
+        }
+        if (words[4].find('.') != std::string::npos || number(4) < 1 || number(3) > UINT16_MAX)
+        {
+            return true;
+        }
+    }
+    if (count > 0)
+    {
+        throw InputError(first +
+                         ": the last three numbers may be ns3-rdma's packets, start and stop, "
+                         "or HPCC's port, bytes and start. For the first, write the start with a "
+                         "point, as in 2.0; for the second, leave out the port");
+    }
+    return false;
+}
+
+/// Refuses a row whose priority differs from @p common, which the first row sets.
+void
+CheckPriority(const std::string& word, std::optional<uint64_t>& common)
+{
+    const uint64_t priority = WithContext("the priority", [&] { return ParseUnsigned(word); });
+    if (common.value_or(priority) != priority)
+    {
+        throw InputError(
+            Concat("priority ", priority, " after ", *common, ": priority classes are ") +
+            "not modelled, so give all flows the same one");
+    }
+    common = priority;
 }
 
 /// Reads `source->destination`, and then keys and their values in any order.
@@ -86,7 +156,11 @@ ParseHtsimFlow(std::string_view line, Picoseconds timeUnit)
             throw InputError(key + " has no value");
         }
         flow.start = key == "start" ? ParseStart(words[i + 1], timeUnit) : flow.start;
-        flow.bytes = key == "size" ? ParseSize(words[i + 1]) : flow.bytes;
+        if (key == "size")
+        {
+            flow.bytes =
+                TryParseReal(words[i + 1]) == 0.0 ? Flow::ENDLESS : ParseSize(words[i + 1]);
+        }
     }
     if (flow.bytes == 0)
     {
@@ -113,7 +187,8 @@ ReadHtsimHeader(LineReader& lines, FlowFile& file, bool& more)
         const std::string key = words.size() == 2 ? ToLower(words[0]) : "";
         if (key != "nodes" && key != "connections" && key != "triggers" && key != "failures")
         {
-            lines.Fail("not a flow list: expected HPCC's count of flows, or htsim's 'Nodes N' and "
+            lines.Fail("not a flow list: expected the count of flows (HPCC, ns3-rdma), or htsim's "
+                       "'Nodes N' and "
                        "'Connections M'");
         }
         const uint64_t value = WithContext(lines.Where(), [&] {
@@ -165,14 +240,21 @@ ReadFlowFile(const std::string& path, Picoseconds htsimTimeUnit)
         declared.count = WithContext(lines.Where() + ": the count of flows",
                                      [&] { return ParseUnsigned(first, Flow::MOST_FLOWS); });
         more = NextRow(lines);
+        file.countsPackets = more && CountsPackets(lines, declared.count);
     }
 
+    std::optional<uint64_t> priority;
     for (; more && file.flows.size() < declared.count; more = NextRow(lines))
     {
         const Words fields = GetFields(lines);
         const Flow flow = WithContext(lines.Where(), [&] {
-            return file.countsHostsOnly ? ParseHtsimFlow(Join(fields, " "), htsimTimeUnit)
-                                        : ParseHpccFlow(fields);
+            if (file.countsHostsOnly)
+            {
+                return ParseHtsimFlow(Join(fields, " "), htsimTimeUnit);
+            }
+            const Flow read = file.countsPackets ? ParseRdmaFlow(fields) : ParseHpccFlow(fields);
+            CheckPriority(fields[2], priority);
+            return read;
         });
         if (flow.source == flow.destination)
         {

@@ -19,6 +19,7 @@ namespace
 constexpr uint64_t MAX_CDF_BYTES = uint64_t{16} << 20;
 constexpr double PERCENT = 100;
 constexpr double LAST_SHARE_TOLERANCE = 1e-4; ///< files round their last share
+constexpr double MEAN_TOLERANCE = 0.01;       ///< Homa's own files are up to 0.14% off
 constexpr double LEAST_MEDIAN_IN_BYTES = 64;
 
 std::vector<double>
@@ -36,9 +37,38 @@ ReadNumbers(const LineReader& lines)
 double
 GetHostFlowRate(const Topology& topology, NodeId host, double meanBytes, double load)
 {
-    const std::vector<TopologyPort>& ports = topology.GetNode(host).ports;
-    const uint64_t rate = ports.empty() ? 0 : topology.GetLinks()[ports[0].link].spec.rate;
-    return load * static_cast<double>(rate) / 8 / meanBytes;
+    double rate = 0;
+    for (const TopologyPort& port : topology.GetNicPorts(host))
+    {
+        rate += static_cast<double>(topology.GetLinks()[port.link].spec.rate);
+    }
+    return load * rate / 8 / meanBytes;
+}
+
+/// @return @p points as steps or joined by lines, whichever has the @p mean that their file states
+FlowSizes
+MatchMean(const std::vector<FlowSizes::Point>& points, double mean)
+{
+    std::vector<FlowSizes::Point> corners;
+    for (const FlowSizes::Point& point : points)
+    {
+        corners.push_back({point.bytes, corners.empty() ? 0 : corners.back().share});
+        corners.push_back(point);
+    }
+    const FlowSizes steps(corners);
+    const FlowSizes lines(points);
+    for (const FlowSizes* sizes : {&steps, &lines})
+    {
+        if (std::abs(sizes->GetMean() - mean) <= MEAN_TOLERANCE * mean)
+        {
+            return *sizes;
+        }
+    }
+    throw InputError(
+        Concat("the mean is given as ", FormatRounded(mean), ", but that of the sizes is ") +
+        FormatRounded(steps.GetMean()) +
+        " as steps; correct it, or remove it for sizes "
+        "that are interpolated");
 }
 
 } // namespace
@@ -53,15 +83,17 @@ FlowSizes::Read(const std::string& path, std::optional<uint64_t> unitBytes)
 {
     LineReader lines(path, '#', MAX_CDF_BYTES);
     std::vector<Point> points;
-    bool hasMean = false;
+    std::optional<double> mean;
+    std::string meanPlace;
     std::size_t lastLine = 0;
     NextRow(lines);
     for (SkipTitle(lines); !lines.GetLine().empty(); NextRow(lines))
     {
         const std::vector<double> numbers = ReadNumbers(lines);
-        if (numbers.size() == 1 && points.empty() && !hasMean)
+        if (numbers.size() == 1 && points.empty() && !mean)
         {
-            hasMean = true;
+            mean = numbers[0] * static_cast<double>(unitBytes.value_or(1));
+            meanPlace = lines.Where();
             continue;
         }
         if (numbers.size() != 2)
@@ -93,12 +125,13 @@ FlowSizes::Read(const std::string& path, std::optional<uint64_t> unitBytes)
     {
         point.share /= whole;
     }
-    FlowSizes sizes(std::move(points));
+    FlowSizes sizes =
+        mean ? WithContext(meanPlace, [&] { return MatchMean(points, *mean); }) : FlowSizes(points);
     if (sizes.GetMean() < 1)
     {
         throw InputError(path, 0, "the mean size is under one byte");
     }
-    if (hasMean && !unitBytes && sizes.GetQuantile(0.5) < LEAST_MEDIAN_IN_BYTES)
+    if (mean && !unitBytes && sizes.GetQuantile(0.5) < LEAST_MEDIAN_IN_BYTES)
     {
         throw InputError(path,
                          0,

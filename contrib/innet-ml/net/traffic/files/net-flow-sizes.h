@@ -23,8 +23,9 @@ class FlowSizes
     explicit FlowSizes(std::vector<Point> points);
 
     /**
-     * Reads lines of `size cumulative`, in percent (HPCC) or in fractions of 1 after an optional
-     * line with the mean (Homa). Throws InputError with the file and line.
+     * Reads lines of `size cumulative`, in percent or in fractions of 1. Sizes are interpolated
+     * (HPCC), unless a first line gives the mean of the sizes taken as steps (Homa). Throws
+     * InputError with the file and line.
      * @param path the file
      * @param unitBytes what a size of 1 is. With none, a byte; but a file in Homa's form whose
      *        median is under 64 is refused, because some of those count packets.
@@ -45,7 +46,7 @@ class FlowSizes
  * Draws flows: each host starts them at random (Poisson) times, to other hosts chosen evenly.
  * @param topology the network, with at least two hosts
  * @param sizes their sizes
- * @param load the payload that each host offers, as a share of the rate of its first link
+ * @param load the payload that each host offers, as a share of the rate of its NICs
  * @param duration flows start from 0 until this
  * @param stream the ns-3 random stream to use
  * @return the flows, by start
