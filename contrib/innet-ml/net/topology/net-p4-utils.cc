@@ -92,6 +92,7 @@ class P4UtilsReader
                           "default",
                           "hosts",
                           "switches",
+                          "routers",
                           "links",
                           "auto_arp_tables",
                           "auto_gw_arp"});
@@ -99,6 +100,11 @@ class P4UtilsReader
             m_strategy != "manual")
         {
             m_plan.At("assignment_strategy").Fail("expected l2, mixed, l3 or manual");
+        }
+        if (m_plan.Has("routers") && !m_plan.At("routers").GetMembers().empty())
+        {
+            m_plan.At("routers").Fail(
+                "FRRouting's routers are not modelled: list them as switches");
         }
         AddNodes();
         for (const Document& entry : m_plan.At("links").GetItems())
