@@ -98,6 +98,11 @@ NetworkOptions::MakeTopology(RunRecord& run, uint32_t starHosts)
         });
         if (own > 0 && m_flags != nullptr && m_flags->IsChanged(flag))
         {
+            if (static_cast<std::size_t>(own) == links.size())
+            {
+                throw InputError(Concat("--", flag, " would apply to no link, since ", topology) +
+                                 " gives each its own; change the file, or leave the flag out");
+            }
             run.Notice(Concat(own, " of ", links.size(), " links keep the ", flag, " that ") +
                        Concat(topology, " gives them, in place of --", flag));
         }

@@ -4,15 +4,20 @@
 
 #include "net-flow-traffic.h"
 
+#include "ns3/innet-clock.h"
 #include "ns3/innet-error.h"
 #include "ns3/innet-flags.h"
 #include "ns3/innet-run-results.h"
 #include "ns3/innet-text.h"
+#include "ns3/net-framing.h"
+#include "ns3/net-headers.h"
 #include "ns3/net-pinger.h"
+#include "ns3/net-transmit-ring.h"
 
 #include <algorithm>
 #include <cctype>
 #include <list>
+#include <set>
 
 namespace ns3::innet
 {
@@ -22,6 +27,7 @@ namespace
 
 constexpr Picoseconds PING_INTERVAL = 100 * MICROSECOND;
 constexpr double DEFAULT_UDP_SHARE = 0.25;
+constexpr uint32_t UDP_FRAME_BYTES = 1514; ///< without the FCS
 
 /// One kind of traffic from one host to another.
 struct Stream
@@ -109,11 +115,12 @@ ParseItems(std::string items, const std::vector<NodeId>& hosts)
 struct BackgroundTraffic::Sources
 {
     Sources(const Network& network, HostAddressing addressing)
-        : flows(network, addressing)
+        : flows(network, addressing, FramedBytes(UDP_FRAME_BYTES))
     {
     }
 
     FlowTraffic flows;         ///< those with a rate are UDP
+    Picoseconds start = 0;     ///< of all
     Pinger::Results pings;     ///< of all pingers
     std::list<Pinger> pingers; ///< a list, since they cannot move
 };
@@ -142,6 +149,21 @@ BackgroundTraffic::IsEnabled() const
     return !items.empty() && items != "none" && items != "false" && TryParseReal(items) != 0.0;
 }
 
+uint32_t
+BackgroundTraffic::CountSharers(const std::vector<NodeId>& hosts) const
+{
+    std::set<std::string> kinds;
+    if (IsEnabled())
+    {
+        for (const Stream& stream :
+             WithContext("--background", [&] { return ParseItems(m_items, hosts); }))
+        {
+            kinds.insert(stream.kind);
+        }
+    }
+    return static_cast<uint32_t>(kinds.size() - kinds.count("ping"));
+}
+
 void
 BackgroundTraffic::Install(const Network& network,
                            const std::vector<NodeId>& hosts,
@@ -155,6 +177,7 @@ BackgroundTraffic::Install(const Network& network,
     const auto streams = WithContext("--background", [&] { return ParseItems(m_items, hosts); });
     const Topology& topology = network.GetTopology();
     m_sources = std::make_unique<Sources>(network, addressing);
+    m_sources->start = start;
     for (const Stream& stream : streams)
     {
         network.GetRoutes().RequireConnected({stream.from, stream.to});
@@ -177,6 +200,13 @@ BackgroundTraffic::Install(const Network& network,
                 static_cast<uint64_t>(stream.share * static_cast<double>(link.rate));
             flow.rate = stream.rate > 0 ? stream.rate : std::max(shared, LinkSpec::LEAST_RATE);
         }
+        else
+        {
+            for (const TopologyPort& port : topology.GetNode(stream.from).ports)
+            {
+                GiveTcpARing(network.GetDevice(stream.from, port.number));
+            }
+        }
         m_sources->flows.Add(flow, flow.rate > 0 ? FlowTransport::UDP : FlowTransport::TCP);
     }
 }
@@ -190,13 +220,26 @@ BackgroundTraffic::Report(RunResults& results) const
     }
     uint64_t udpBytes = 0;
     uint64_t tcpBytes = 0;
+    uint64_t offered = 0;
     for (const FlowLog::Record& record : m_sources->flows.GetLog().GetRecords())
     {
         (record.flow.rate > 0 ? udpBytes : tcpBytes) += record.received;
+        offered += record.flow.rate;
     }
     const Histogram& roundTrips = m_sources->pings.roundTrips;
     results.SetMetric("background_udp_bytes", udpBytes);
     results.SetMetric("background_tcp_bytes", tcpBytes);
+    results.SetMetric("background_udp_offered_bits_per_s", offered);
+    if (const Picoseconds elapsed = NowPicoseconds() - m_sources->start; elapsed > 0)
+    {
+        // UDP is counted as its rate is given: on the wire, with headers, preamble and gap.
+        const double scale = 8.0 * SECOND / static_cast<double>(elapsed);
+        const uint64_t packets = udpBytes / (UDP_FRAME_BYTES - UDP_PAYLOAD_OFFSET);
+        results.SetMetric("background_udp_delivered_bits_per_s",
+                          scale * static_cast<double>(packets * WireBytes(UDP_FRAME_BYTES)));
+        results.SetMetric("background_tcp_delivered_bits_per_s",
+                          scale * static_cast<double>(tcpBytes));
+    }
     results.SetMetric("background_pings_sent", m_sources->pings.sent);
     results.SetMetric("background_pings_answered", roundTrips.GetCount());
     if (roundTrips.GetCount() > 0)

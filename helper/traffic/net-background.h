@@ -34,6 +34,8 @@ class BackgroundTraffic
     void Set(const std::string& items);
     /// @return whether any traffic is asked for
     bool IsEnabled() const;
+    /// @return how many of UDP and TCP are asked for among @p hosts; each takes a share of a link
+    uint32_t CountSharers(const std::vector<NodeId>& hosts) const;
 
     /**
      * Starts the traffic, and installs the Internet stack where it is needed. Call it before
@@ -49,7 +51,8 @@ class BackgroundTraffic
                  Picoseconds start = 0);
 
     /// Sets the metrics background_{udp_bytes,tcp_bytes,pings_sent,pings_answered,ping_p50_us,
-    /// ping_max_us}, if there was traffic.
+    /// ping_max_us} and background_{udp_offered,udp_delivered,tcp_delivered}_bits_per_s, if there
+    /// was traffic. Call it when the simulator has stopped.
     void Report(RunResults& results) const;
 
   private:

@@ -166,6 +166,8 @@ TEST_F(NetTest, BackgroundTrafficRunsUntilTheSimulatorStops)
     const auto metric = [&](const char* name) { return results.GetMetrics().At(name).AsReal(); };
     EXPECT_NEAR(metric("background_udp_bytes"), 250'000 * 1472 / 1538., 1500);
     EXPECT_NEAR(metric("background_tcp_bytes"), 1'250'000 * 1448 / 1538., 30'000);
+    EXPECT_EQ(metric("background_udp_offered_bits_per_s"), 2e9);
+    EXPECT_NEAR(metric("background_udp_delivered_bits_per_s"), 2e9, 2e7);
     EXPECT_EQ(metric("background_pings_sent"), 40);
     EXPECT_GT(metric("background_pings_answered"), 25);
     EXPECT_GT(metric("background_ping_p50_us"), 4);

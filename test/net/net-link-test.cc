@@ -180,6 +180,26 @@ TEST_F(NetTest, DirectionsAreIndependentAndTimesAddUp)
     EXPECT_EQ(cable.received.frames[1].Hops(), 1);
 }
 
+TEST_F(NetTest, OnlyAHostsEndAddsTheHostDelay)
+{
+    Cable cable(8'000'000'000);
+    cable.channel->SetHostDelay(NanoSeconds(500));
+    DynamicCast<EthernetNetDevice>(cable.devices.Get(0))->MarkAsHost();
+    Collector back;
+    cable.near->SetReceiver(&back, 0);
+    cable.far->Send(MakeFrame(76), 0);
+    cable.Blast(2, 76);
+
+    EXPECT_EQ(Simulator::GetEventCount() - 2 * cable.nodes.GetN(), 3U) << "one for each frame";
+    // It is a delay and no cost: the second frame follows the first at the link's rate.
+    EXPECT_EQ(cable.received.times, (std::vector{1588 * NANOSECOND, 1688 * NANOSECOND}));
+    EXPECT_EQ(back.times, std::vector{1588 * NANOSECOND});
+    const FrameTimes& times = cable.received.frames.at(1).Times();
+    EXPECT_EQ(times.compute, 500 * NANOSECOND);
+    EXPECT_EQ(times.queueing, 100 * NANOSECOND);
+    EXPECT_EQ(times.wire, 1088 * NANOSECOND);
+}
+
 /// Compares the lazy accounting with a list of every frame's start, over three ports.
 TEST_F(NetTest, QueuesAndSharedBuffersAdmitWhatAPlainModelDoes)
 {

@@ -63,6 +63,7 @@ EthernetNetDevice::DoDispose()
 {
     m_port->Disconnect();
     m_channel = nullptr;
+    m_stackSender = nullptr;
     m_node = nullptr;
     m_errorModel = nullptr;
     m_receive.Nullify();
@@ -89,6 +90,12 @@ Picoseconds
 EthernetNetDevice::GetHostDelay() const
 {
     return m_isHost && m_channel ? ToPicoseconds(m_channel->GetHostDelay()) : 0;
+}
+
+void
+EthernetNetDevice::SetStackSender(std::function<bool(Frame)> sender)
+{
+    m_stackSender = std::move(sender);
 }
 
 void
@@ -122,9 +129,13 @@ EthernetNetDevice::SendFrom(Ptr<Packet> packet,
                             const Address& destination,
                             uint16_t protocol)
 {
-    return packet->GetSize() <= m_mtu &&
-           m_port->Send(ToFrame(packet, {FromMac48(destination), FromMac48(source), protocol}),
-                        NowPicoseconds());
+    if (packet->GetSize() > m_mtu)
+    {
+        return false;
+    }
+    Frame frame = ToFrame(packet, {FromMac48(destination), FromMac48(source), protocol});
+    return m_stackSender ? m_stackSender(std::move(frame))
+                         : m_port->Send(std::move(frame), NowPicoseconds());
 }
 
 void

@@ -10,6 +10,8 @@
 #include "ns3/queue-size.h"
 #include "ns3/traced-callback.h"
 
+#include <functional>
+
 namespace ns3
 {
 class ErrorModel;
@@ -49,6 +51,9 @@ class EthernetNetDevice : public NetDevice
     void MarkAsHost();
     /// @return the time between the wire and the node's programs, each way
     Picoseconds GetHostDelay() const;
+
+    /// Hands the frames of protocol stacks to @p sender, which puts them on the port in its time.
+    void SetStackSender(std::function<bool(Frame)> sender);
 
     /// Limits the frames that wait for the wire, in number or in bytes.
     void SetTxQueueSize(QueueSize size);
@@ -117,6 +122,7 @@ class EthernetNetDevice : public NetDevice
     bool m_isHost = false;                       ///< whether the channel's HostDelay applies
     QueueSize m_queueSize;                       ///< attribute
     uint32_t m_ifIndex = 0;                      ///< position among the node's devices
+    std::function<bool(Frame)> m_stackSender;    ///< empty for straight to the port
     ReceiveCallback m_receive;                   ///< the node's handlers
     PromiscReceiveCallback m_receivePromiscuous; ///< the node's promiscuous handlers
     TracedCallback<> m_linkChanged;              ///< told when the link comes up

@@ -13,6 +13,7 @@ UdpFlowPort::UdpFlowPort(const Ptr<NetDevice>& device,
                          FlowLog& log,
                          uint32_t payloadBytes)
     : m_endpoint(CreateObject<BypassEndpoint>()),
+      m_ring(GetFramePort(device)),
       m_host(host),
       m_log(log),
       m_payloadBytes(payloadBytes)
@@ -90,9 +91,7 @@ UdpFlowPort::SendNext(Picoseconds now)
     const uint32_t wireBytes = WireBytes(frame.Size());
     m_endpoint->Send(std::move(frame), now);
 
-    // Others on the device hold this sender back, as a full transmit ring would.
-    const Picoseconds backlog = m_endpoint->GetPort().GetQueueDepth(now).wait;
-    m_linkFree = now + std::max(m_linkPace.Take(wireBytes), backlog);
+    m_linkFree = m_ring.TakeTurn(now, m_linkPace.Take(wireBytes));
     sender.remaining -= payload;
     if (sender.remaining > 0)
     {

@@ -9,6 +9,7 @@
 #include "ns3/net-endpoint.h"
 #include "ns3/net-framing.h"
 #include "ns3/net-headers.h"
+#include "ns3/net-transmit-ring.h"
 
 #include <set>
 #include <unordered_map>
@@ -20,6 +21,7 @@ namespace ns3::innet
  * Sends and receives UDP flows on one device of a host, by kernel bypass.
  *
  * The flows under way take turns, a packet each, as fast as the link or their own rates allow.
+ * Beside other senders on the device, they share the link as one TransmitRing.
  * Nothing is sent again, so a flow that loses a packet never finishes. The receiver knows a packet
  * by its Frame::Label, which leaves the payload free and lets a flow be as short as one byte.
  */
@@ -72,11 +74,12 @@ class UdpFlowPort : public FrameReceiver
     void ScheduleNext();
 
     Ptr<BypassEndpoint> m_endpoint;                    ///< on the device
+    TransmitRing m_ring;                               ///< its share of the link
     NodeId m_host;                                     ///< whose flows are received
     FlowLog& m_log;                                    ///< the flows
     uint32_t m_payloadBytes;                           ///< of a full packet
     Serializer m_linkPace;                             ///< the link's rate
-    Picoseconds m_linkFree = 0;                        ///< when the last packet will have left
+    Picoseconds m_linkFree = 0;                        ///< when the next packet may be queued
     std::multimap<Picoseconds, Sender> m_senders;      ///< by when each may send next
     std::optional<Picoseconds> m_wakeUp;               ///< when SendNext() is due
     EventId m_event;                                   ///< calls it
