@@ -215,14 +215,17 @@ AddTimes(const BuiltIn& builtIn)
     {
         total += static_cast<double>(shape.multiplications);
     }
+    // Each layer has two gradients, as costly as its forward pass; the first has only its weights'.
+    const double gradients = 2 * total - static_cast<double>(shapes.front().multiplications);
     TrainingModel model = {builtIn.name, {}, {}};
     for (const Shape& shape : shapes)
     {
-        const double share = static_cast<double>(shape.multiplications) / total * MILLISECOND;
-        const auto forward = static_cast<Picoseconds>(share * builtIn.forwardMs);
-        const auto half = static_cast<Picoseconds>(share * builtIn.backwardMs / 2);
-        model.layers.push_back({shape.name, forward, half, half, 0, 4 * shape.parameters});
+        const double work = static_cast<double>(shape.multiplications) * MILLISECOND;
+        const auto forward = static_cast<Picoseconds>(work / total * builtIn.forwardMs);
+        const auto gradient = static_cast<Picoseconds>(work / gradients * builtIn.backwardMs);
+        model.layers.push_back({shape.name, forward, gradient, gradient, 0, 4 * shape.parameters});
     }
+    model.layers.front().inputGradient = 0;
     return model;
 }
 

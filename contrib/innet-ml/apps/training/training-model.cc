@@ -27,7 +27,8 @@ TrainingSchedule::TrainingSchedule(const TrainingModel& model, uint64_t bucketBy
     uint64_t waiting = 0;
     for (auto layer = model.layers.rbegin(); layer != model.layers.rend(); ++layer)
     {
-        passes += layer->weightGradient;
+        passes += layer->recomputation + layer->weightGradient + layer->inputGradient;
+        const Picoseconds ready = passes - (model.inputGradientFirst ? 0 : layer->inputGradient);
         if (layer->gradientBytes > 0)
         {
             if (buckets.empty() || waiting >= bucketBytes)
@@ -36,9 +37,8 @@ TrainingSchedule::TrainingSchedule(const TrainingModel& model, uint64_t bucketBy
                 waiting = 0;
             }
             waiting += layer->gradientBytes;
-            buckets.back() = {passes, (waiting + 3) / 4, buckets.back().update + layer->update};
+            buckets.back() = {ready, (waiting + 3) / 4, buckets.back().update + layer->update};
         }
-        passes += layer->inputGradient;
     }
     ideal = passes;
     for (const GradientBucket& bucket : buckets)

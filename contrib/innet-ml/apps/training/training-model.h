@@ -6,6 +6,7 @@
 #include "ns3/innet-quantity.h"
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,18 +18,23 @@ struct TrainingLayer
 {
     std::string name;               ///< Need not be unique.
     Picoseconds forward = 0;        ///< Its part of the forward pass.
-    Picoseconds weightGradient = 0; ///< Of the backward pass, until its gradient is ready.
-    Picoseconds inputGradient = 0;  ///< Of the backward pass, after that.
+    Picoseconds weightGradient = 0; ///< Of the backward pass; its gradient is then ready.
+    Picoseconds inputGradient = 0;  ///< Of the backward pass, for the layer before.
     Picoseconds update = 0;         ///< After its AllReduce, beside other work.
     uint64_t gradientBytes = 0;     ///< To be reduced; may be none.
+    Picoseconds recomputation = 0;  ///< Of its input from a checkpoint, before its gradients.
 };
 
 /// A network that is trained with data parallelism.
 struct TrainingModel
 {
+    static constexpr double MAX_COMPUTE = 1e4 * SECOND; ///< Of an iteration.
+
     std::string name;                  ///< A built-in model's, or the file's.
     std::vector<TrainingLayer> layers; ///< In the order of the forward pass.
-    std::vector<std::string> notices;  ///< What its file holds that is not simulated as written.
+    std::vector<std::string> notices;  ///< What the user should hear about its file.
+    bool inputGradientFirst = false;   ///< Whether that comes before a layer's weight gradient.
+    std::optional<uint32_t> workers{}; ///< If its file says how many.
 
     /// @return The bytes that a worker reduces in an iteration.
     uint64_t GetGradientBytes() const;

@@ -3,6 +3,7 @@
 #include "training-workload-file.h"
 
 #include "training-built-in.h"
+#include "training-policy.h"
 
 #include "ns3/innet-error.h"
 #include "ns3/innet-fields.h"
@@ -11,7 +12,7 @@
 #include <algorithm>
 #include <cctype>
 #include <cmath>
-#include <map>
+#include <filesystem>
 #include <unistd.h>
 
 namespace ns3::innet
@@ -23,17 +24,24 @@ namespace
 constexpr uint64_t MAX_WORKLOAD_BYTES = uint64_t{64} << 20;
 constexpr int64_t MAX_LAYERS = 1000000;
 constexpr uint64_t MAX_GRADIENT_BYTES = 400'000'000'000; ///< Of one layer.
-constexpr double MAX_COMPUTE = 1e4 * SECOND;             ///< Of an iteration.
-constexpr std::size_t COLUMNS = 12;                      ///< Some files add one of their own.
+constexpr std::size_t COLUMNS = 12;                      ///< One more may name the row's policy.
 
 /// A policy line with its options can have as many words as a layer, but no number comes second.
 bool
 IsLayer(const std::vector<std::string>& words)
 {
-    return words.size() == COLUMNS && TryParseReal(words[1]);
+    return (words.size() == COLUMNS || words.size() == COLUMNS + 1) && TryParseReal(words[1]);
 }
 
-/// Reads the rows of a file, and keeps count of what it cannot simulate.
+bool
+IsCount(std::string_view line)
+{
+    constexpr const char* SEPARATORS = ";,\" \t";
+    line = line.substr(0, line.find_last_not_of(SEPARATORS) + 1);
+    return TryParseReal(line.substr(line.find_first_not_of(SEPARATORS))).has_value();
+}
+
+/// Reads the rows of a file, and refuses what cannot be simulated.
 class WorkloadReader
 {
   public:
@@ -62,15 +70,16 @@ class WorkloadReader
         }
         if (NextRow(m_lines))
         {
-            model.notices.push_back(Concat(m_lines.Where(), ": the file declares ", declared) +
-                                    " rows, so it is read no further");
+            const std::string declares = Concat("the file declares ", declared, " rows");
+            if (IsLayer(GetFields(m_lines)))
+            {
+                m_lines.Fail(
+                    Concat(declares, " but holds more; mend the count on line ", countLine));
+            }
+            model.notices.push_back(
+                Concat(m_lines.Where(), ": ", declares, ", so it is read no further"));
         }
-        for (const auto& [what, tally] : m_tallies)
-        {
-            model.notices.push_back(Concat(model.name, ": ", what, " (", tally.first) +
-                                    Concat(tally.first == 1 ? " row, " : " rows, ", tally.second) +
-                                    " bytes)");
-        }
+        WithContext(m_policyPlace, [&] { m_policy.Apply(model); });
         if (model.GetGradientBytes() == 0)
         {
             throw InputError(model.name, 0, "no layer has a weight gradient to reduce");
@@ -79,23 +88,44 @@ class WorkloadReader
     }
 
   private:
+    /// Of the lines above the count, the last that names a policy is it. The others are titles.
+    void ReadPolicy()
+    {
+        std::string policy;
+        while (NextRow(m_lines) && !IsCount(m_lines.GetLine()))
+        {
+            const bool named = TrainingPolicy::IsPolicy(m_lines.GetLine());
+            if (named || !TrainingPolicy::IsPolicy(policy))
+            {
+                policy = m_lines.GetLine();
+                m_policyPlace = m_lines.Where();
+            }
+            if (!named && IsLayer(SplitWords(m_lines.GetLine())))
+            {
+                RefuseHead();
+            }
+        }
+        if (m_lines.GetLine().empty())
+        {
+            RefuseHead();
+        }
+        if (!policy.empty())
+        {
+            m_policy = WithContext(m_policyPlace, [&] { return TrainingPolicy(policy); });
+        }
+    }
+
     /// The count stands alone on a line, below the policy and any title.
     int64_t ReadLayerCount()
     {
-        NextRow(m_lines);
-        for (SkipTitle(m_lines); !m_lines.GetLine().empty(); NextRow(m_lines))
-        {
-            const std::vector<std::string> words = GetFields(m_lines);
-            if (IsLayer(words))
-            {
-                break;
-            }
-            if (words.size() == 1 && TryParseReal(words[0]))
-            {
-                return WithContext(m_lines.Where() + ": the number of layers",
-                                   [&] { return ParseInteger(words[0], 1, MAX_LAYERS); });
-            }
-        }
+        ReadPolicy();
+        const std::string count = GetFields(m_lines).at(0);
+        return WithContext(m_lines.Where() + ": the number of layers",
+                           [&] { return ParseInteger(count, 1, MAX_LAYERS); });
+    }
+
+    [[noreturn]] void RefuseHead() const
+    {
         m_lines.Fail("expected a line with the policy, and then one with the number of layers");
     }
 
@@ -104,6 +134,11 @@ class WorkloadReader
         if (words.size() != COLUMNS && words.size() != COLUMNS + 1)
         {
             throw InputError(Concat("a layer has ", COLUMNS, " fields, not ", words.size()));
+        }
+        if (m_policy.IsByRow() && ToLower(words.back()) != "data")
+        {
+            throw InputError(
+                Concat("the row's own policy, in field 13, is not DATA; ", DATA_PARALLEL_ONLY));
         }
         ReadCollective(words[3], words[4], "the forward pass");
         ReadCollective(words[6], words[7], "an input gradient");
@@ -119,7 +154,7 @@ class WorkloadReader
     {
         const double time = ParseReal(text) * static_cast<double>(m_timeUnit);
         m_compute += time;
-        if (time < 0 || m_compute > MAX_COMPUTE)
+        if (time < 0 || m_compute > TrainingModel::MAX_COMPUTE)
         {
             throw InputError(Quote(text) + (time < 0 ? " is a negative time"
                                                      : " takes an iteration past 10,000 s"));
@@ -128,7 +163,9 @@ class WorkloadReader
     }
 
     /// @param phase Where it stands; "" for a weight gradient. @return The bytes to simulate.
-    uint64_t ReadCollective(std::string name, const std::string& size, const std::string& phase)
+    static uint64_t ReadCollective(std::string name,
+                                   const std::string& size,
+                                   const std::string& phase)
     {
         static const std::vector<std::string> known = {"NONE",
                                                        "ALLREDUCE",
@@ -149,22 +186,19 @@ class WorkloadReader
         {
             return 0;
         }
-        const bool simulated = phase.empty() && (name == "ALLREDUCE" || name == "REDUCESCATTER");
-        if (!simulated || name != "ALLREDUCE")
+        if (!phase.empty() || name != "ALLREDUCE")
         {
-            auto& [rows, total] =
-                m_tallies[name + " of " + (phase.empty() ? "a weight gradient" : phase) +
-                          (simulated ? " is simulated as an AllReduce" : " is not simulated")];
-            ++rows;
-            total += bytes;
+            throw InputError(Concat(name, " of ", phase.empty() ? "a weight gradient" : phase) +
+                             " is not simulated; " + DATA_PARALLEL_ONLY);
         }
-        return simulated ? bytes : 0;
+        return bytes;
     }
 
     LineReader m_lines;
     Picoseconds m_timeUnit;
     double m_compute = 0;
-    std::map<std::string, std::pair<uint64_t, uint64_t>> m_tallies; ///< Rows and bytes.
+    TrainingPolicy m_policy;
+    std::string m_policyPlace;
 };
 
 } // namespace
@@ -175,12 +209,20 @@ ReadWorkloadFile(const std::string& path, Picoseconds timeUnit)
     return WorkloadReader(path, timeUnit).Read();
 }
 
+bool
+IsBuiltInModel(const std::string& name)
+{
+    const std::optional<TrainingModel> model = MakeBuiltInModel(name);
+    std::error_code error;
+    return model && (model->name == name || !std::filesystem::is_regular_file(name, error));
+}
+
 TrainingModel
 LoadTrainingModel(const std::string& nameOrPath, Picoseconds timeUnit)
 {
-    if (auto model = MakeBuiltInModel(nameOrPath))
+    if (IsBuiltInModel(nameOrPath))
     {
-        return *model;
+        return MakeBuiltInModel(nameOrPath).value();
     }
     if (access(nameOrPath.c_str(), F_OK) != 0)
     {

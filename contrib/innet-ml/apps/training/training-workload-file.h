@@ -13,11 +13,14 @@ namespace ns3::innet
 /**
  * Reads a layer workload of ASTRA-sim 1.0 or SimAI, of at most 64 MiB and a million layers.
  *
- * A weight gradient's ALLREDUCE is simulated, and so is its REDUCESCATTER, as an AllReduce of the
- * same size. Every other collective is named in the model's notices.
+ * It must be data parallel: a weight gradient's ALLREDUCE is simulated, and every other collective
+ * or grouping of the workers is refused.
  * @param timeUnit What a 1 in the file's time columns stands for.
  */
 TrainingModel ReadWorkloadFile(const std::string& path, Picoseconds timeUnit);
+
+/// @return Whether @p name is that of a built-in model; in another spelling, unless a file has it.
+bool IsBuiltInModel(const std::string& name);
 
 /// @return The built-in model of that name, or else the model in that file.
 TrainingModel LoadTrainingModel(const std::string& nameOrPath, Picoseconds timeUnit);
