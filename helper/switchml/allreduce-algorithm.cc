@@ -38,6 +38,16 @@ class RingAlgorithm : public AllReduceAlgorithm
 class ParameterServerAlgorithm : public AllReduceAlgorithm
 {
   public:
+    AllReduceTraits GetTraits(const AllReducePlan& plan) const override
+    {
+        // All push a chunk to one server at once, which answers all at once. On each of its four
+        // links, a round trip can meet such a burst.
+        AllReduceTraits traits = AllReduceAlgorithm::GetTraits(plan);
+        traits.burstPackets = 4 * (plan.settings.workers - 1);
+        traits.allToAll = true;
+        return traits;
+    }
+
     Ptr<AllReduceWorker> CreateWorker(const AllReducePlan& /* plan */,
                                       uint32_t /* job */) const override
     {
@@ -67,6 +77,7 @@ AllReduceAlgorithm::GetTraits(const AllReducePlan& plan) const
     traits.packetsPerChunk = std::max(1.0, 2.0 * (workers - 1) / workers);
     traits.crossings = 2;
     traits.windowsInQueue = 4;
+    traits.mostSlots = UINT32_MAX;
     traits.tolerance = FloatTolerance::OfAddition(workers);
     return traits;
 }

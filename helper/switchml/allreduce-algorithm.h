@@ -40,13 +40,16 @@ struct AllReducePlan
 /// What an algorithm asks of the network. The default window and timeout follow from it.
 struct AllReduceTraits
 {
-    uint32_t headerBytes = 10;   ///< Between the transport's headers and the values.
-    double packetsPerChunk = 1;  ///< That the busiest worker sends, for each chunk of the vector.
-    uint32_t crossings = 1;      ///< Of the network, from one worker to another, in a round trip.
-    uint32_t passes = 1;         ///< Through a switch, of a packet with a result.
-    uint32_t windowsInQueue = 1; ///< Times `slots`: the packets that an answer can wait behind.
-    uint32_t windowsInJob = 1;   ///< Times `slots`: the chunks that the job has under way.
-    FloatTolerance tolerance;    ///< The error of its float sums.
+    uint32_t headerBytes = 10;     ///< Between the transport's headers and the values.
+    double packetsPerChunk = 1;    ///< That the busiest worker sends, for each chunk of the vector.
+    uint32_t crossings = 1;        ///< Of the network, from one worker to another, in a round trip.
+    uint32_t passes = 1;           ///< Through a switch, of a packet with a result.
+    uint32_t windowsInQueue = 1;   ///< Times `slots`: the packets that an answer can wait behind.
+    uint32_t windowsInJob = 1;     ///< Times `slots`: the chunks that the job has under way.
+    uint32_t burstPackets = 0;     ///< That a round trip waits behind, even where links have room.
+    uint32_t mostSlots = 1U << 14; ///< That its header can number, over all jobs.
+    bool allToAll = false;         ///< Whether each worker sends to every other alike.
+    FloatTolerance tolerance;      ///< The error of its float sums.
 };
 
 /**

@@ -17,7 +17,7 @@ namespace ns3::innet
 namespace
 {
 
-constexpr uint32_t MOST_CHOSEN_SLOTS = 8192;
+constexpr uint32_t FULL_FRAME_BYTES = 1514; ///< Of other traffic, without the FCS.
 
 double
 GetWireTime(uint32_t bytes, uint64_t rate)
@@ -25,11 +25,38 @@ GetWireTime(uint32_t bytes, uint64_t rate)
     return 8.0 * WireBytes(bytes) * SECOND / static_cast<double>(rate);
 }
 
-double
-GetJitter(const Network& network, uint32_t link)
+Ptr<EthernetChannel>
+GetChannel(const Network& network, uint32_t link)
 {
-    const auto channel = network.GetAllDevices().Get(2 * link)->GetChannel();
-    return static_cast<double>(ToPicoseconds(DynamicCast<EthernetChannel>(channel)->GetJitter()));
+    return DynamicCast<EthernetChannel>(network.GetAllDevices().Get(2 * link)->GetChannel());
+}
+
+/// @return The time that a chunk of an all-to-all takes on the links out of the busiest rack.
+double
+GetUplinkTime(const AllReducePlan& plan, uint32_t bytes)
+{
+    const AggregationTree& tree = plan.trees.front();
+    const uint32_t workers = plan.settings.workers;
+    std::map<NodeId, double> racks; // The workers on each switch.
+    for (uint32_t rank = 0; rank < workers; ++rank)
+    {
+        ++racks[tree.GetUplink(rank).peer];
+    }
+    const Network& network = *plan.network;
+    double longest = 0;
+    for (const auto& [rack, inside] : racks)
+    {
+        const NodeId other =
+            rack == racks.begin()->first ? racks.rbegin()->first : racks.begin()->first;
+        uint64_t rate = 0;
+        for (const TopologyPort& port : network.GetRoutes().GetNextHops(rack, other))
+        {
+            rate += network.GetTopology().GetLinks()[port.link].spec.rate;
+        }
+        const double packets = 2 * inside * (workers - inside) / workers;
+        longest = rate > 0 ? std::max(longest, packets * GetWireTime(bytes, rate)) : longest;
+    }
+    return longest;
 }
 
 } // namespace
@@ -64,7 +91,10 @@ AllReduceEstimate::AllReduceEstimate(const AllReducePlan& plan,
                 const double hop = 2 * (wire + static_cast<double>(spec.delay) + pass);
                 packetTime = std::max(packetTime, wire);
                 trip += hop + (traits.passes - 1) * (wire + pass);
-                extra += 2 * GetJitter(*plan.network, link);
+                const Ptr<EthernetChannel> channel = GetChannel(*plan.network, link);
+                extra += 2.0 * static_cast<double>(ToPicoseconds(channel->GetJitter()));
+                losses += 2 * (channel->GetLoss() + channel->GetCorrupt()) *
+                          traits.packetsPerChunk / options.jobs;
                 if (link == tree.GetPath(rank).front())
                 {
                     firstHopTrip = std::max(firstHopTrip, hop + extra + inHosts);
@@ -82,28 +112,42 @@ AllReduceEstimate::AllReduceEstimate(const AllReducePlan& plan,
     {
         loopbackTime = GetWireTime(size, *plan.target->portRate) * options.jobs;
     }
+    bursts = traits.burstPackets * std::max(packetTime, hostCost);
     queueInSlots = std::max({packetTime * options.jobs, hostCost * sharing, loopbackTime}) *
                    traits.windowsInQueue;
+    // Each sharer has as much in a queue as the job, and up to a full frame or two more.
+    const double fullFrame = packetTime * WireBytes(FULL_FRAME_BYTES) / WireBytes(size);
+    bursts += 2 * fullFrame * options.sharers * traits.crossings;
+    queueInSlots *= 1 + options.sharers;
+    if (traits.allToAll)
+    {
+        const double uplinkTime = GetUplinkTime(plan, size);
+        linkTime = std::max(linkTime, uplinkTime * sharing);
+        queueInSlots = std::max(queueInSlots, uplinkTime * options.jobs);
+        // Each peer is acknowledged four times a timeout. That is to take 1% of the link at most.
+        const double ackTime = linkTime / traits.packetsPerChunk * WireBytes(0) / WireBytes(size);
+        leastTimeout = 100 * 4 * (plan.settings.workers - 1) * ackTime;
+    }
 }
 
 uint32_t
-AllReduceEstimate::ChooseSlots() const
+AllReduceEstimate::ChooseSlots(uint32_t most) const
 {
-    const double needed = 1.05 * roundTrip / std::max(linkTime, hostTime);
+    const double needed = 1.05 * (roundTrip + bursts + jitter) / std::max(linkTime, hostTime);
     uint32_t slots = 1;
-    while (slots < needed && slots < MOST_CHOSEN_SLOTS)
+    while (slots < needed && slots < most)
     {
         slots *= 2;
     }
-    return slots;
+    return std::min(slots, most);
 }
 
 Picoseconds
 AllReduceEstimate::ChooseTimeout(uint32_t slots) const
 {
-    const double loaded = std::max(roundTrip + jitter, slots * queueInSlots);
+    const double loaded = std::max(roundTrip + bursts + jitter, slots * queueInSlots);
     constexpr double MOST = AllReduceOptions::LONGEST_TIMEOUT - MICROSECOND;
-    const double microseconds = std::min(3 * loaded, MOST) / MICROSECOND;
+    const double microseconds = std::min(std::max(3 * loaded, leastTimeout), MOST) / MICROSECOND;
     return (static_cast<Picoseconds>(microseconds) + 1) * MICROSECOND;
 }
 

@@ -24,12 +24,15 @@ struct AllReduceEstimate
     double hostTime = 0;     ///< Likewise of a host's.
     double loopbackTime = 0; ///< Likewise, at most, of a port by which packets recirculate.
     double roundTrip = 0;    ///< Of a packet in an idle network.
-    double jitter = 0;       ///< The most that jitter can add to that.
+    double bursts = 0;       ///< What its own bursts and others' frames add to that.
+    double jitter = 0;       ///< The most that jitter can add.
     double firstHopTrip = 0; ///< To a worker's own switch and back, jitter included.
+    double losses = 0;       ///< Packets that the links lose or corrupt, for each chunk of a job.
+    double leastTimeout = 0; ///< Below which acknowledgements take a share of the link.
     double queueInSlots = 0; ///< The wait of an answer, for each slot of the window.
 
-    /// @return A power of two of slots that keeps the link or the host busy.
-    uint32_t ChooseSlots() const;
+    /// @return A power of two of slots that keeps the link or the host busy, or else @p most.
+    uint32_t ChooseSlots(uint32_t most) const;
 
     /// @return A timeout that a window of @p slots does not cause by itself.
     Picoseconds ChooseTimeout(uint32_t slots) const;

@@ -29,6 +29,7 @@ AllReduceExperiment::AllReduceExperiment(RunRecord& run, AllReduceOptions defaul
     Flags& flags = run.GetFlags();
     flags.Add("iterations", "How often the work is done", m_iterations).AtLeast(1);
     m_options.AddFlags(flags);
+    flags.Add("wrap", "Take sums of your own integers modulo 2^32; else an overflow fails", m_wrap);
     m_links.AddFlags(flags);
     m_background.AddFlags(flags);
     flags
@@ -48,7 +49,13 @@ AllReduceExperiment::Build(AllReduceWorkload& workload)
 {
     m_workload = &workload;
     const auto source = workload.Prepare(m_run, m_options);
-    if (ToLower(m_links.topology) == "star")
+    m_ownValues = source != nullptr;
+    if (m_options.fidelity == AllReduceOptions::Fidelity::FAST && m_background.IsEnabled())
+    {
+        throw InputError("--background needs --fidelity=packet: a job that skips ahead would leave "
+                         "the links to the other traffic");
+    }
+    if (m_links.topology == "star")
     {
         m_options.workers = m_options.workers.value_or(DEFAULT_STAR_WORKERS);
         if (m_options.CountHosts() > pisa::DROP_PORT)
@@ -61,12 +68,13 @@ AllReduceExperiment::Build(AllReduceWorkload& workload)
     const uint32_t starHosts = m_options.workers ? m_options.CountHosts() : 0;
     Topology topology = m_links.MakeTopology(m_run, starHosts);
     m_network.emplace(std::move(topology), m_links.MakeLinks());
+    const std::vector<NodeId>& hosts = m_network->GetTopology().GetHosts();
+    m_options.sharers = m_background.CountSharers(hosts);
     m_helper.emplace(*m_network, m_options, m_faults.stragglerDelay + workload.GetLongestPause());
     m_options = m_helper->GetPlan().options; // The summary shows what "auto" came to.
     CheckFaults();
     NoticeUnusedFlags();
 
-    const std::vector<NodeId>& hosts = m_network->GetTopology().GetHosts();
     m_background.Install(*m_network, hosts, HostAddressing::SWITCHED, m_helper->GetReadyTime());
     PisaHelper& switches = m_helper->GetSwitches();
     switches.SetRequireFit(!m_run.IsDescribing());
@@ -106,6 +114,10 @@ AllReduceExperiment::NoticeUnusedFlags()
     {
         NoticeUnused(m_run, {"pipes"}, "on a target that takes any chunk in one pass");
     }
+    if (!m_ownValues || m_options.type == ElementType::FLOAT32)
+    {
+        NoticeUnused(m_run, {"wrap"}, "without integers from --input");
+    }
     if (m_options.jobs == 1)
     {
         NoticeUnused(m_run, {"job-hosts"}, "with one job");
@@ -140,6 +152,7 @@ AllReduceExperiment::Run()
             if (!m_ended[m_faults.deadJob])
             {
                 m_helper->GetJob(m_faults.deadJob).Kill(m_faults.deadWorker);
+                FailIfDoomed();
             }
         });
     }
@@ -148,8 +161,9 @@ AllReduceExperiment::Run()
     {
         NoticeUnused(m_run, {"dead-worker"}, "since it had done its work by --death-time");
     }
+    FailOverflows();
     m_workload->Report(m_run);
-    m_report->Finish(m_faults.stragglerDelay);
+    m_report->Finish(m_faults.stragglerDelay, m_background.IsEnabled());
     m_background.Report(m_run);
 }
 
@@ -161,6 +175,7 @@ AllReduceExperiment::StartJob(uint32_t number)
     };
     m_workload->Start(m_helper->GetJob(number),
                       {m_iterations, getLag, [this, number] { EndJob(number); }});
+    FailIfDoomed();
     Watch(number, UINT64_MAX);
 }
 
@@ -171,6 +186,41 @@ AllReduceExperiment::EndJob(uint32_t number)
     if (std::find(m_ended.begin(), m_ended.end(), false) == m_ended.end())
     {
         Simulator::Stop();
+    }
+    FailIfDoomed();
+}
+
+/// Waiting out the patience costs few events, unless other traffic fills the links all that time.
+void
+AllReduceExperiment::FailIfDoomed()
+{
+    if (!m_background.IsEnabled() || m_faults.deadWorker < 0 || m_ended[m_faults.deadJob] ||
+        std::count(m_ended.begin(), m_ended.end(), false) > 1 ||
+        NowPicoseconds() < m_helper->GetReadyTime())
+    {
+        return;
+    }
+    AllReduceJob& job = m_helper->GetJob(m_faults.deadJob);
+    const auto rank = static_cast<uint32_t>(m_faults.deadWorker);
+    if (job.GetWorker(rank).IsHalted() && m_workload->HasWorkLeft(job, rank, m_faults.deathTime))
+    {
+        job.Fail("the job cannot end without it");
+    }
+}
+
+/// Generated integers fill all 32 bits on purpose, so that every bit of a sum is checked.
+void
+AllReduceExperiment::FailOverflows()
+{
+    for (uint32_t number = 0; number < m_options.jobs && m_ownValues && !m_wrap; ++number)
+    {
+        AllReduceJob& job = m_helper->GetJob(number);
+        const AllReduceChecker& checker = job.GetChecker();
+        if (checker.GetOverflowed() > 0 && m_options.type != ElementType::FLOAT32)
+        {
+            job.Fail(checker.GetFirstOverflow() + "; scale the values down, or give " +
+                     "--dtype=float32, or --wrap for sums modulo 2^32");
+        }
     }
 }
 

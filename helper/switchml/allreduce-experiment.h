@@ -47,14 +47,18 @@ class AllReduceExperiment
     void NoticeUnusedFlags();
     void StartJob(uint32_t number);
     void EndJob(uint32_t number);
+    void FailIfDoomed();
+    void FailOverflows();
     void Watch(uint32_t number, uint64_t checked);
 
-    RunRecord& m_run;                        ///< Takes the results.
-    AllReduceOptions m_options;              ///< Bound to flags.
-    NetworkOptions m_links;                  ///< Bound to flags.
-    BackgroundTraffic m_background;          ///< Bound to a flag.
-    Faults m_faults;                         ///< Bound to flags.
-    uint32_t m_iterations = 1;               ///< Bound to a flag.
+    RunRecord& m_run;               ///< Takes the results.
+    AllReduceOptions m_options;     ///< Bound to flags.
+    NetworkOptions m_links;         ///< Bound to flags.
+    BackgroundTraffic m_background; ///< Bound to a flag.
+    Faults m_faults;                ///< Bound to flags.
+    uint32_t m_iterations = 1;      ///< Bound to a flag.
+    bool m_wrap = false;            ///< Bound to a flag.
+    bool m_ownValues = false;       ///< Whether the values are the user's, and not generated.
     AllReduceWorkload* m_workload = nullptr; ///< What the jobs do.
     std::optional<Network> m_network;        ///< After Build.
     std::optional<AllReduceHelper> m_helper; ///< After Build.

@@ -2,11 +2,12 @@
 
 #include "allreduce-helper.h"
 
+#include "ns3/innet-clock.h"
 #include "ns3/innet-error.h"
 #include "ns3/net-schedule.h"
 #include "ns3/node.h"
+#include "ns3/pisa-switch.h"
 #include "ns3/rng-seed-manager.h"
-#include "ns3/switchml-wire.h"
 
 #include <algorithm>
 #include <cmath>
@@ -19,6 +20,53 @@ namespace
 
 constexpr Picoseconds TIMEOUTS_OF_PATIENCE = 10000;
 constexpr uint64_t MOST_PACKETS_IN_FLIGHT = 1 << 24; ///< Each takes some 400 bytes of memory.
+
+/// A worker sends on one link, so any other by which it reaches a worker would wrongly lie idle.
+void
+RequireOneLinkEach(const Network& network, const std::vector<NodeId>& hosts)
+{
+    const Topology& topology = network.GetTopology();
+    for (const NodeId host : hosts)
+    {
+        const TopologyNode& plan = topology.GetNode(host);
+        uint32_t links = 0;
+        for (const TopologyPort& port : plan.ports)
+        {
+            const TopologyNode& peer = topology.GetNode(port.peer);
+            const bool used = std::any_of(hosts.begin(), hosts.end(), [&](NodeId other) {
+                return other != host &&
+                       (other == port.peer ||
+                        (peer.isSwitch && network.GetRoutes().GetDistance(port.peer, other)));
+            });
+            links += used ? 1 : 0;
+            if (links > 1 || (used && peer.isNvSwitch))
+            {
+                throw InputError(
+                    Concat(topology.Where(host),
+                           ": ",
+                           Quote(plan.name),
+                           " reaches other workers by ") +
+                    (links > 1 ? "several links" : "an NVSwitch") +
+                    ", but AllReduce is simulated over one network link a worker; give a "
+                    "--topology with one link for each host, and each server as one host");
+            }
+        }
+    }
+}
+
+/// @return The time of a pass through a switch: the target's, or what an attribute puts in its
+/// place.
+Picoseconds
+GetPassLatency(const pisa::Fit& fit)
+{
+    const auto get = [](const char* attribute, Picoseconds ofTarget) {
+        TypeId::AttributeInformation info;
+        PisaSwitch::GetTypeId().LookupAttributeByName(attribute, &info);
+        const Time given = DynamicCast<const TimeValue>(info.initialValue)->Get();
+        return given.IsStrictlyNegative() ? ofTarget : ToPicoseconds(given);
+    };
+    return get("IngressLatency", fit.ingressLatency) + get("EgressLatency", fit.egressLatency);
+}
 
 } // namespace
 
@@ -70,6 +118,7 @@ AllReduceHelper::PlaceJobs()
     {
         const auto first = topology.GetHosts().begin() + (separate ? job * workers : 0);
         m_plan.hosts.emplace_back(first, first + workers);
+        RequireOneLinkEach(*m_plan.network, m_plan.hosts.back());
         routes.RequireConnected(m_plan.hosts.back());
         m_plan.trees.emplace_back(topology, routes, m_plan.hosts.back(), job);
     }
@@ -91,18 +140,18 @@ AllReduceHelper::Size(Picoseconds longestLag)
     AllReduceSettings& settings = m_plan.settings;
     // The window depends on the switch's latency, which barely depends on the window.
     BuildProgram(options.slots.value_or(1));
-    m_estimate.emplace(m_plan,
-                       m_algorithm.GetTraits(m_plan),
-                       m_fit.ingressLatency + m_fit.egressLatency);
-    const uint32_t mostSlots = std::max(1U, (1U << SWITCHML_SLOT_BITS) / options.jobs);
+    const AllReduceTraits traits = m_algorithm.GetTraits(m_plan);
+    m_estimate.emplace(m_plan, traits, GetPassLatency(m_fit));
+    const auto inMemory = static_cast<uint32_t>(MOST_PACKETS_IN_FLIGHT / settings.workers);
+    const uint32_t mostSlots = std::max(1U, std::min(traits.mostSlots, inMemory) / options.jobs);
     if (!options.slots && !options.program.empty())
     {
-        settings.slots = std::min(m_estimate->ChooseSlots(), mostSlots);
+        settings.slots = m_estimate->ChooseSlots(mostSlots);
     }
     else if (!options.slots)
     {
         const bool canFit = m_fit.violations.empty();
-        BuildProgram(std::clamp(m_estimate->ChooseSlots(), 1U, mostSlots));
+        BuildProgram(m_estimate->ChooseSlots(mostSlots));
         while (canFit && !m_fit.violations.empty())
         {
             BuildProgram(settings.slots / 2);
@@ -114,6 +163,7 @@ AllReduceHelper::Size(Picoseconds longestLag)
         throw InputError(Concat("--slots: ", inFlight, " packets would be in flight, above the ") +
                          Concat("limit of ", MOST_PACKETS_IN_FLIGHT));
     }
+    settings.lossesPerChunk = m_estimate->losses;
     settings.backOffLimit = m_estimate->ChooseTimeout(settings.slots);
     settings.timeout = options.timeout.value_or(settings.backOffLimit);
     const Picoseconds patience =
@@ -170,15 +220,6 @@ AllReduceHelper::InstallJob(uint32_t number, const std::shared_ptr<const TensorS
         const TopologyNode& plan = network.GetTopology().GetNode(host);
         const auto transport = GetTransport(host, uplink.number);
         job.AddWorker(worker, transport, {uplink.mac, plan.ip, ALLREDUCE_WORKER_PORT});
-        // A worker sends on one link, but routers deliver to any of its host's.
-        for (const TopologyPort& port : plan.ports)
-        {
-            if (port.number != uplink.number && network.GetTopology().GetNode(port.peer).isSwitch)
-            {
-                GetTransport(host, port.number)
-                    ->SetReceiver(static_cast<uint8_t>(number), transport.get());
-            }
-        }
     }
 }
 

@@ -52,6 +52,7 @@ struct AllReduceOptions
     uint32_t jobs = 1;                            ///< That run at once.
     Placement placement = Placement::SHARED;      ///< Of the jobs.
     Fidelity fidelity = Fidelity::PACKET;         ///< Of the simulation.
+    uint32_t sharers = 0; ///< Other senders on a worker's link, for the defaults; it has no flag.
 
     /// Declares a flag for each.
     void AddFlags(Flags& flags);

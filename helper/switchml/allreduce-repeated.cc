@@ -116,6 +116,14 @@ RepeatedAllReduce::BeginIteration(Progress& progress)
     }
 }
 
+bool
+RepeatedAllReduce::HasWorkLeft(const AllReduceJob& job,
+                               uint32_t rank,
+                               Picoseconds /* since */) const
+{
+    return job.GetWorker(rank).GetOperation() < m_jobs.at(job.GetNumber()).start.iterations;
+}
+
 void
 RepeatedAllReduce::Report(RunRecord& run)
 {

@@ -3,6 +3,7 @@
 #include "allreduce-report.h"
 
 #include "ns3/innet-run-record.h"
+#include "ns3/net-framing.h"
 #include "ns3/net-scenario.h"
 
 #include <algorithm>
@@ -10,6 +11,48 @@
 
 namespace ns3::innet
 {
+
+namespace
+{
+
+constexpr double UNEXPLAINED = 0.05; ///< A share of the time, above which another cause is sought.
+
+/// The direction of a link that was sending for the longest.
+struct BusiestLink
+{
+    double time = 0;  ///< Picoseconds.
+    std::string name; ///< Its ends are named if both are switches.
+
+    explicit BusiestLink(const Network& network)
+    {
+        const Topology& topology = network.GetTopology();
+        for (uint32_t device = 0; device < network.GetAllDevices().GetN(); ++device)
+        {
+            const TopologyLink& link = topology.GetLinks()[device / 2];
+            const LinkCounters sent =
+                GetFramePort(network.GetAllDevices().Get(device)).GetCounters();
+            const uint64_t bytes =
+                sent.bytes + sent.crossings * (PREAMBLE_BYTES + INTERFRAME_GAP_BYTES);
+            const TopologyNode& from = topology.GetNode(device % 2 == 0 ? link.a : link.b);
+            const TopologyNode& to = topology.GetNode(device % 2 == 0 ? link.b : link.a);
+            const bool inner = from.isSwitch && to.isSwitch;
+            const double busy =
+                8.0 * SECOND * static_cast<double>(bytes) / static_cast<double>(link.spec.rate);
+            // One that is about as busy as the hosts' own is not to blame.
+            if (const double rank = inner ? 0.95 * busy : busy; rank > m_rank)
+            {
+                m_rank = rank;
+                time = busy;
+                name = inner ? Concat("the link from ", from.name, " to ", to.name) : "the link";
+            }
+        }
+    }
+
+  private:
+    double m_rank = 0;
+};
+
+} // namespace
 
 void
 AllReduceReport::Tally::Add(const AllReduceResult& result)
@@ -74,11 +117,12 @@ AllReduceReport::Observe(uint32_t job)
 }
 
 void
-AllReduceReport::Finish(Picoseconds lag)
+AllReduceReport::Finish(Picoseconds lag, bool otherTraffic)
 {
     AllReduceCounters total;
     uint64_t wrong = 0;
     uint64_t checked = 0;
+    uint64_t overflowed = 0;
     for (uint32_t number = 0; number < m_jobs.size(); ++number)
     {
         const AllReduceJob& job = m_helper.GetJob(number);
@@ -96,22 +140,25 @@ AllReduceReport::Finish(Picoseconds lag)
         total += job.GetCounters();
         wrong += checker.GetWrong();
         checked += checker.GetChecked();
+        overflowed += checker.GetOverflowed();
     }
     const AllReducePlan& plan = m_helper.GetPlan();
     ReportSpeed();
     m_run.SetHeadline("wrong_elements", wrong, "Wrong elements");
     m_run.SetHeadline("retransmissions", total.retransmissions, "Retransmissions");
     m_run.SetMetric("checked_elements", checked / plan.settings.workers);
+    m_run.SetMetric("overflowed_elements", overflowed);
     m_run.SetMetric("skipped_elements", total.skippedElements);
     m_run.SetMetric("frame_bytes", m_helper.GetEstimate().frameBytes);
     ReportLinks(m_run, plan.network->GetCounters());
     ReportSwitch();
     ReportJobs();
-    ReportLimit(total.retransmissions, lag);
+    ReportLimit(total, lag, otherTraffic);
     if (plan.settings.fast)
     {
         m_run.Notice(Concat("--fidelity=fast checked ", checked / plan.settings.workers) +
-                     Concat(" elements at each worker, and skipped ", total.skippedElements));
+                     Concat(" elements at each worker, and skipped ", total.skippedElements) +
+                     "; counts of packets, drops and resends cover only what it checked");
     }
     if (total.timedPackets > 0)
     {
@@ -187,39 +234,60 @@ AllReduceReport::ReportJobs()
 }
 
 void
-AllReduceReport::ReportLimit(uint64_t retransmissions, Picoseconds lag)
+AllReduceReport::ReportLimit(const AllReduceCounters& total, Picoseconds lag, bool otherTraffic)
 {
     if (m_all.times.GetMax() == 0)
     {
         return; // None has ended, or a lone worker had nothing to send.
     }
     const AllReduceEstimate& estimate = m_helper.GetEstimate();
-    const AllReduceSettings& settings = m_helper.GetPlan().settings;
-    const double chunks =
-        std::ceil(m_all.elements / static_cast<double>(m_all.times.GetCount()) / settings.chunk);
-    const double windowTime =
-        (estimate.roundTrip + estimate.jitter) / std::min<double>(settings.slots, chunks);
-    const double slowest = std::max({estimate.linkTime, estimate.hostTime, windowTime});
-    std::string limit = estimate.hostTime > estimate.linkTime ? "the host" : "the link";
-    if (slowest == windowTime)
-    {
-        limit = chunks <= settings.slots ? "the round trip: the vector fits the slot window"
-                                         : "the slot window: more --slots would help";
-    }
-    if (estimate.loopbackTime > slowest)
-    {
-        limit = "the switch's loopback ports";
-    }
-    const double ideal = chunks * std::max(slowest, estimate.loopbackTime) + estimate.roundTrip;
-    const bool slower = m_all.times.GetMean() > 1.25 * ideal;
+    const AllReducePlan& plan = m_helper.GetPlan();
+    const auto operations = static_cast<double>(m_all.times.GetCount());
+    const double chunks = std::ceil(m_all.elements / operations / plan.settings.chunk);
+    const uint32_t hops =
+        FindAllReduceAlgorithm(plan.options.algorithm).GetTraits(plan).windowsInJob;
+    const double window = static_cast<double>(plan.settings.slots) * hops;
+    const double latency = (estimate.roundTrip + estimate.jitter) * hops;
+
+    // Each is the time that it alone would need for a chunk. The link's is measured, since routes,
+    // acknowledgements and other traffic decide it.
+    const BusiestLink link(*plan.network);
+    const double simulated =
+        (m_all.elements - static_cast<double>(total.skippedElements)) / m_all.elements;
+    const double linkTime = link.time / (simulated * chunks * operations / plan.options.jobs);
+    const double windowTime = latency / std::min(window, chunks);
+    const std::string small = "the slot window: more --slots would help";
+    const std::vector<std::pair<double, std::string>> causes = {
+        {otherTraffic || lag > 0 ? estimate.linkTime : linkTime, link.name},
+        {estimate.hostTime, "the host"},
+        {estimate.loopbackTime, "the switch's loopback ports"},
+        {windowTime, chunks <= window ? "the round trip: the vector fits the slot window" : small}};
+    auto [slowest, limit] =
+        *std::max_element(causes.begin(), causes.end(), [](const auto& a, const auto& b) {
+            return a.first < b.first;
+        });
+
+    const double ideal = chunks * slowest + latency;
+    const double excess = m_all.times.GetMean() - ideal;
     const std::string otherwise = " (with none, " + Split(limit, ':')[0] + ")";
-    if (slower && 2.0 * static_cast<double>(lag) > m_all.times.GetMean() - ideal)
+    if (excess > UNEXPLAINED * ideal)
     {
-        limit = "the straggler" + otherwise;
-    }
-    else if (slower && retransmissions > 0)
-    {
-        limit = "the slot window, held up by resends" + otherwise;
+        if (2.0 * static_cast<double>(lag) > excess)
+        {
+            limit = "the straggler" + otherwise;
+        }
+        else if (chunks * linkTime + latency > (1 - UNEXPLAINED) * m_all.times.GetMean())
+        {
+            limit = link.name + (otherTraffic ? ", shared with --background" : "");
+        }
+        else if (total.retransmissions > 0)
+        {
+            limit = "the slot window, held up by resends" + otherwise;
+        }
+        else if (chunks > window)
+        {
+            limit = small;
+        }
     }
     m_run.AddFinding("Limited by", limit);
 }

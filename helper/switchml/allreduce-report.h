@@ -31,8 +31,9 @@ class AllReduceReport
     /**
      * Writes the results, and fails the run if a job failed or a sum was wrong.
      * @param lag How late the last worker was with each iteration.
+     * @param otherTraffic Whether the links carried more than the jobs.
      */
-    void Finish(Picoseconds lag = 0);
+    void Finish(Picoseconds lag = 0, bool otherTraffic = false);
 
   private:
     /// The AllReduces of one job, or of all.
@@ -51,7 +52,7 @@ class AllReduceReport
 
     void ReportSpeed();
     void ReportJobs();
-    void ReportLimit(uint64_t retransmissions, Picoseconds lag);
+    void ReportLimit(const AllReduceCounters& total, Picoseconds lag, bool otherTraffic);
     void ReportSwitch();
 
     RunRecord& m_run;          ///< Takes the results.

@@ -51,6 +51,9 @@ class AllReduceWorkload
     /// Starts a job, now.
     virtual void Start(AllReduceJob& job, JobStart start) = 0;
 
+    /// @return Whether a worker of a started job, halted at @p since, had work left then.
+    virtual bool HasWorkLeft(const AllReduceJob& job, uint32_t rank, Picoseconds since) const = 0;
+
     /// Adds its own results, after the run.
     virtual void Report(RunRecord& run) = 0;
 };

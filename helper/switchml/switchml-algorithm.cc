@@ -108,6 +108,7 @@ SwitchMlAlgorithm::GetTraits(const AllReducePlan& plan) const
     const SwitchMlLayout layout = GetLayout(plan);
     AllReduceTraits traits;
     traits.headerBytes = SWITCHML_HEADER_BYTES;
+    traits.mostSlots = 1U << SWITCHML_SLOT_BITS;
     traits.passes = layout.pipes + static_cast<uint32_t>(layout.GetHarvest().size());
     traits.tolerance = GetQuantisedTolerance(plan.settings.workers);
     return traits;

@@ -51,11 +51,20 @@ TrainingWorkload::AddFlags(Flags& flags)
 }
 
 std::shared_ptr<const TensorSource>
-TrainingWorkload::Prepare(RunRecord& run, AllReduceOptions& /* options */)
+TrainingWorkload::Prepare(RunRecord& run, AllReduceOptions& options)
 {
     m_model = WithContext("--workload", [this] { return LoadTrainingModel(m_name, m_timeUnit); });
     m_schedule.emplace(m_model, m_bucketBytes);
-    if (MakeBuiltInModel(m_name))
+    if (m_model.workers)
+    {
+        if (options.workers.value_or(*m_model.workers) != *m_model.workers)
+        {
+            throw InputError(Concat("--workers is ", *options.workers, ", but ", m_name, " has ") +
+                             Concat("all_gpus: ", *m_model.workers, "; leave one of them out"));
+        }
+        options.workers = m_model.workers;
+    }
+    if (IsBuiltInModel(m_name))
     {
         NoticeUnused(run, {"time-unit"}, "on a built-in model");
     }
@@ -157,6 +166,14 @@ TrainingWorkload::EndIteration(Progress& progress, uint32_t rank, uint32_t itera
     }
 }
 
+bool
+TrainingWorkload::HasWorkLeft(const AllReduceJob& job, uint32_t rank, Picoseconds since) const
+{
+    const Progress& progress = m_jobs.at(job.GetNumber());
+    const uint64_t operations = m_schedule->buckets.size() * progress.start.iterations;
+    return job.GetWorker(rank).GetOperation() < operations || progress.ends.at(rank) > since;
+}
+
 void
 TrainingWorkload::Report(RunRecord& run)
 {
@@ -212,7 +229,7 @@ TrainingWorkload::Report(RunRecord& run)
                    Concat(m_model.name, ": ", m_model.layers.size(), " layers, ") +
                        FormatRounded(static_cast<double>(m_model.GetGradientBytes())) +
                        " bytes of gradient, " +
-                       (MakeBuiltInModel(m_name)
+                       (IsBuiltInModel(m_name)
                             ? "times of a V100"
                             : "times in units of " + FormatDuration(m_timeUnit)));
 }

@@ -34,6 +34,7 @@ class TrainingWorkload : public AllReduceWorkload
     Picoseconds GetLongestPause() const override;
     void Observe(AllReduceJob& job, AllReduceObserver& observer) override;
     void Start(AllReduceJob& job, JobStart start) override;
+    bool HasWorkLeft(const AllReduceJob& job, uint32_t rank, Picoseconds since) const override;
     void Report(RunRecord& run) override;
 
   private:

@@ -6,6 +6,7 @@
 #include "ns3/innet-text-file.h"
 
 #include <cmath>
+#include <filesystem>
 #include <random>
 
 using namespace ns3::innet;
@@ -132,35 +133,55 @@ TEST(Exactness, RandomRunsWithEveryFeature)
     }
 }
 
-TEST(Exactness, HostsWithSeveralLinks)
+TEST(Topologies, ALinkThatWouldLieIdleIsRefused)
 {
-    // Two switches a rack; a first link to a dead end; and two switches that each have both hosts.
-    for (const std::string plan : {"7 5 8;2 3 4 5 6;0 2;0 3;1 4;1 5;2 6;3 6;4 6;5 6",
-                                   "5 3 4;2 3 4;0 2;1 3;0 4;1 4",
-                                   "4 2 4;2 3;0 2;1 3;0 3;1 2"})
-    {
+    const auto write = [](const TemporaryFolder& folder, const std::string& plan) {
         const std::vector<std::string> lines = Split(plan, ';');
         std::string text;
         for (std::size_t i = 0; i < lines.size(); ++i)
         {
             text += lines[i] + (i < 2 ? "\n" : " 100Gbps 1us 0\n");
         }
-        const TemporaryFolder folder;
-        const std::string topology = " --topology=" + folder.Write("t.txt", text);
-        for (const char* algorithm : {"switchml", "ring", "ps"})
+        return " --elements=999 --topology=" + folder.Write("t.txt", text);
+    };
+    const TemporaryFolder folder;
+    for (const std::string algorithm :
+         {"--algorithm=switchml", "--algorithm=ring", "--algorithm=ps"})
+    {
+        // Two switches a rack; two switches that each have both hosts; a server with an NVSwitch.
+        for (const auto& [plan, cause] : std::vector<std::pair<std::string, std::string>>{
+                 {"7 5 8;2 3 4 5 6;0 2;0 3;1 4;1 5;2 6;3 6;4 6;5 6", "by several links"},
+                 {"4 2 4;2 3;0 2;1 3;0 3;1 2", "by several links"},
+                 {"4 2 1 1 4 A100;2 3;0 2;1 2;0 3;1 3", "by an NVSwitch"}})
         {
-            for (const char* transport : {"ethernet", "udp", "socket"})
-            {
-                const SwitchMlRun run(Concat("--elements=999 --jobs=2 --algorithm=", algorithm) +
-                                      Concat(" --transport=", transport, topology));
-                EXPECT_TRUE(run.IsExact(2 * 999)) << plan;
-                EXPECT_EQ(run.GetMetric("retransmissions"), 0) << plan;
-            }
+            EXPECT_TRUE(SwitchMlRun(algorithm + write(folder, plan)).EndsWith(2, cause));
         }
-        const SwitchMlRun run("--elements=1e5 --background=ping+tcp:0-1" + topology);
-        EXPECT_GT(run.GetMetric("background_pings_answered"), 0) << plan;
-        EXPECT_GT(run.GetMetric("background_tcp_bytes"), 0) << plan;
+        // A first link that leads to no worker is of no use to a real one either.
+        for (const char* transport :
+             {" --transport=ethernet", " --transport=udp", " --transport=socket"})
+        {
+            const SwitchMlRun run(algorithm + transport +
+                                  write(folder, "5 3 4;2 3 4;0 2;1 3;0 4;1 4"));
+            EXPECT_TRUE(run.IsExact(999));
+            EXPECT_EQ(run.GetMetric("retransmissions"), 0);
+        }
     }
+    const std::string star = write(folder, "3 1 2;2;0 2;1 2");
+    EXPECT_TRUE(SwitchMlRun("--rate=10Gbps" + star).EndsWith(2, "--rate would apply to no link"));
+}
+
+TEST(Topologies, AFileMayBeNamedLikeAShapeInAnotherCase)
+{
+    const TemporaryFolder folder;
+    folder.Write("Star", "4 1 3\n3\n0 3 100Gbps 1us 0\n1 3 100Gbps 1us 0\n2 3 100Gbps 1us 0\n");
+    ProcessOptions options;
+    options.directory = folder.GetPath();
+    const ProcessResult result =
+        RunProcess({GetProgram("innet-switchml"), "--topology=Star", "--elements=9", "--out=a"},
+                   options);
+    ASSERT_EQ(result.status, 0) << result.err;
+    EXPECT_THAT(ReadTextFile(folder.GetPath("a/summary.json")),
+                testing::ContainsRegex("\"workers\": ?3"));
 }
 
 TEST(Exactness, FullBuffersLoseOnlyTime)
@@ -200,7 +221,7 @@ TEST(RankFiles, SumsAreThoseOfTheFiles)
         WriteRanks(folder, {"1,2,4294967295\r\n7", "10\n20\n2\n0\n", "0;0;0;5"});
     for (const char* algorithm : {"switchml", "ring", "ps"})
     {
-        const SwitchMlRun run(Concat("--chunk=3 --algorithm=", algorithm, input, HARSH));
+        const SwitchMlRun run(Concat("--wrap --chunk=3 --algorithm=", algorithm, input, HARSH));
         ASSERT_TRUE(run.IsExact(4));
         for (const uint32_t rank : {0, 1, 2})
         {
@@ -208,8 +229,47 @@ TEST(RankFiles, SumsAreThoseOfTheFiles)
         }
     }
     const TemporaryFolder negative;
-    const SwitchMlRun run("--dtype=int32" + WriteRanks(negative, {"-5,2147483647", "3,1"}));
+    const SwitchMlRun run("--wrap --dtype=int32" + WriteRanks(negative, {"-5,2147483647", "3,1"}));
     EXPECT_THAT(ReadResult(run, 1), ElementsAre(-2, -2147483648.0));
+}
+
+TEST(RankFiles, AnOverflowIsCountedAndFailsTheRunUnlessAskedFor)
+{
+    std::mt19937 random(3);
+    for (const bool isSigned : {false, true})
+    {
+        const int64_t least = isSigned ? INT32_MIN : 0;
+        std::vector<int64_t> sums(200);
+        std::vector<std::string> texts(3);
+        for (std::string& text : texts)
+        {
+            for (int64_t& sum : sums)
+            {
+                const int64_t value = least + static_cast<int64_t>(random());
+                sum += value;
+                text += Concat(value, '\n');
+            }
+        }
+        const auto overflows = [&](int64_t sum) { return sum < least || sum > least + UINT32_MAX; };
+        const auto first = std::find_if(sums.begin(), sums.end(), overflows);
+        const TemporaryFolder folder;
+        const std::string flags = (isSigned ? "--dtype=int32" : "") + WriteRanks(folder, texts);
+        const SwitchMlRun run(flags + " --duplicate=0.1");
+        EXPECT_TRUE(run.EndsWith(1, Concat("element ", first - sums.begin(), " is ", *first, ',')));
+        EXPECT_FALSE(std::filesystem::exists(run.GetPath("result-rank-0.csv")));
+        const SwitchMlRun wrapped(flags + " --wrap --algorithm=ring");
+        EXPECT_TRUE(wrapped.IsExact(200));
+        for (const SwitchMlRun* each : {&run, &wrapped})
+        {
+            EXPECT_EQ(each->GetMetric("overflowed_elements"),
+                      std::count_if(sums.begin(), sums.end(), overflows));
+        }
+    }
+    // Only the whole sum counts.
+    const TemporaryFolder folder;
+    const SwitchMlRun run("--dtype=int32" + WriteRanks(folder, {"2147483647", "9", "-10"}));
+    EXPECT_THAT(ReadResult(run, 0), ElementsAre(2147483646));
+    EXPECT_EQ(run.GetMetric("overflowed_elements"), 0);
 }
 
 TEST(RankFiles, FloatsAreWithinTheBoundAtEveryScale)

@@ -43,6 +43,19 @@ TEST(Failure, ADeadWorkerFailsItsOwnJobAndNoOther)
     EXPECT_TRUE(SwitchMlRun("--workers=1 --dead-worker=0").EndsWith(1, "no worker is left"));
 }
 
+TEST(Failure, OtherTrafficDoesNotDragOutADeath)
+{
+    const SwitchMlRun run("--workers=2 --elements=1e5 --dead-worker=1 --death-time=20us "
+                          "--background=udp:1Gbps+ping");
+    EXPECT_TRUE(run.EndsWith(1, "worker 1 died at 20us"));
+    EXPECT_LT(run.GetMetric("background_pings_sent"), 5);
+    const std::string all = "--workers=2 --elements=999 --dead-worker=1 --background=udp:1Gbps";
+    EXPECT_TRUE(SwitchMlRun(all).EndsWith(1, "worker 1 died at 0, and the job cannot end"));
+    EXPECT_EQ(SwitchMlRun(all + " --jobs=2").GetMetric("failed_jobs"), 1);
+    EXPECT_TRUE(SwitchMlRun(all + " --death-time=1s").IsExact(999));
+    EXPECT_TRUE(SwitchMlRun("--background=ping --fidelity=fast").EndsWith(2, "--fidelity=packet"));
+}
+
 TEST(Failure, ADeathInTheTimeThatFastModeSkipsFailsTheJob)
 {
     EXPECT_TRUE(
@@ -57,6 +70,7 @@ TEST(Flags, OnesWithNoEffectAreNamed)
                                     "--slot-logic=bitmap --algorithm=ps",
                                     "--job-hosts=separate",
                                     "--straggler=1",
+                                    "--wrap=true",
                                     "--death-time=1us",
                                     "--dead-worker=1 --death-time=1s"})
     {

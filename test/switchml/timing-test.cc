@@ -46,9 +46,51 @@ TEST(Timing, OneSlotIsOneChunkARoundTrip)
     const SwitchMlRun run("--slots=1 --elements=3200 --delay=5us --rate=10Gbps "
                           "--ns3::innet::PisaSwitch::IngressLatency=300ns "
                           "--ns3::innet::PisaSwitch::EgressLatency=100ns");
-    const double roundTripUs = 2 * (5 + (8 + 184) * 8 / 10e3) + 0.4;
+    const double roundTripUs = 2 * (5 + (8 + 184) * 8 / 10e3 + 0.55) + 0.4;
     EXPECT_NEAR(run.GetMetric("completion_us"), 100 * roundTripUs, 1e-6);
     EXPECT_THAT(run.GetResult().out, HasSubstr("the slot window"));
+}
+
+TEST(Timing, AHostsDelayCountsEachWay)
+{
+    for (const char* transport : {"ethernet", "udp", "socket"})
+    {
+        const std::string flags = Concat("--slots=1 --elements=3200 --transport=", transport);
+        const SwitchMlRun none(flags + " --host-delay=0");
+        const SwitchMlRun slow(flags + " --host-delay=7us");
+        EXPECT_NEAR(slow.GetMetric("completion_us") - none.GetMetric("completion_us"), 1400, 1e-6);
+        EXPECT_NEAR(SwitchMlRun(flags).GetMetric("completion_us") - none.GetMetric("completion_us"),
+                    110,
+                    1e-6);
+    }
+}
+
+TEST(Timing, AutomaticSlotsFillTheLinkWhateverTheLatency)
+{
+    for (const char* more : {"--host-delay=10us", "--ns3::innet::PisaSwitch::IngressLatency=20us"})
+    {
+        const SwitchMlRun run(Concat("--workers=2 --elements=4e6 ", more));
+        EXPECT_GT(run.GetRate() / GetCeiling(100), 0.98) << more;
+        EXPECT_EQ(run.GetMetric("retransmissions"), 0) << more;
+    }
+}
+
+TEST(Timing, ParameterServersFillTheLinkAndTheLimitIsNamed)
+{
+    const std::string flags = "--workers=12 --chunk=256 --algorithm=ps --elements=3e6";
+    const double ceiling = GetCeiling(100, 256) / (2.0 * 11 / 12);
+    const SwitchMlRun run(flags);
+    EXPECT_GT(run.GetRate() / ceiling, 0.98);
+    EXPECT_THAT(run.GetResult().out, HasSubstr("the link"));
+    const SwitchMlRun narrow(flags + " --slots=48");
+    EXPECT_LT(narrow.GetRate() / ceiling, 0.9);
+    EXPECT_THAT(narrow.GetResult().out, HasSubstr("more --slots would help"));
+
+    // The 16 workers of a rack send 16 packets for each chunk through its one uplink.
+    const SwitchMlRun racks("--topology=leaf-spine:2x1x16 --algorithm=ps --elements=2e5");
+    EXPECT_NEAR(racks.GetRate() * 16 / GetCeiling(100), 0.97, 0.03);
+    EXPECT_EQ(racks.GetMetric("retransmissions"), 0);
+    EXPECT_THAT(racks.GetResult().out, HasSubstr("the link from "));
 }
 
 TEST(Timing, ASlowHostSetsTheRate)
@@ -121,6 +163,27 @@ TEST(Timing, OtherTrafficGetsThroughAndTakesItsShare)
               0);
 }
 
+TEST(Timing, OtherUdpGetsItsRateUpToHalfTheLink)
+{
+    for (const int gigabits : {10, 30, 45, 100})
+    {
+        const SwitchMlRun run(
+            Concat("--workers=2 --elements=1e6 --background=udp:", gigabits, "Gbps"));
+        const double share = std::min(gigabits / 100.0, 0.5);
+        EXPECT_NEAR(run.GetRate() / GetCeiling(100), 1 - share, 0.02) << gigabits;
+        EXPECT_EQ(run.GetMetric("background_udp_offered_bits_per_s"), 2e9 * gigabits);
+        EXPECT_NEAR(run.GetMetric("background_udp_delivered_bits_per_s") / 200e9, share, 0.02);
+        EXPECT_THAT(run.GetResult().out, HasSubstr("shared with --background"));
+    }
+}
+
+TEST(Timing, OtherTcpTakesAnEqualShareAndNoMore)
+{
+    const std::string flags = "--workers=2 --elements=5e5 --rate=10Gbps --background=tcp";
+    EXPECT_NEAR(SwitchMlRun(flags).GetRate() / GetCeiling(10), 0.5, 0.05);
+    EXPECT_NEAR(SwitchMlRun(flags + "+udp:10Gbps").GetRate() / GetCeiling(10), 1.0 / 3, 0.05);
+}
+
 TEST(Timing, AStragglerDelaysAll)
 {
     const SwitchMlRun run("--elements=1000 --straggler=3 --straggler-delay=2s");
@@ -153,6 +216,18 @@ TEST(Timing, FastModeAgreesWithPacketMode)
         EXPECT_GT(fast.GetMetric("skipped_elements"), 0) << flags;
         EXPECT_TRUE(fast.IsExact(6000001 - fast.GetMetric("skipped_elements")));
     }
+}
+
+TEST(Timing, FastModeDoesNotGuessAtRareLossesThatMatter)
+{
+    // Some five packets are lost, and each costs more than the rest of the AllReduce.
+    const std::string flags = "--workers=2 --elements=4e6 --slots=16 --delay=10ns --host-delay=0 "
+                              "--loss=1e-5 --timeout=20ms";
+    const double exact = SwitchMlRun(flags).GetMetric("completion_us");
+    EXPECT_GT(exact, 20'000);
+    EXPECT_NEAR(SwitchMlRun(flags + " --fidelity=fast").GetMetric("completion_us") / exact,
+                1,
+                0.01);
 }
 
 TEST(Timing, MemoryDoesNotGrowWithTheVector)

@@ -38,6 +38,37 @@ Accumulate(const uint32_t* __restrict words,
     return largest;
 }
 
+/// Adds modulo 2^32, and keeps the high half of each true sum; @p sign is 0 or the sign bit.
+INNET_ALLREDUCE_VECTORISED void
+AddWithCarries(const uint32_t* __restrict words,
+               uint32_t count,
+               uint32_t sign,
+               uint32_t* __restrict sums,
+               uint32_t* __restrict highs)
+{
+    for (std::size_t i = 0; i < count; ++i)
+    {
+        sums[i] += words[i];
+        highs[i] += (sums[i] < words[i] ? 1 : 0) - ((words[i] & sign) >> 31);
+    }
+}
+
+/// A sum fits if its high half only repeats its sign. This leaves 0 in @p highs for those.
+INNET_ALLREDUCE_VECTORISED uint32_t
+CountOverflows(const uint32_t* __restrict sums,
+               uint32_t count,
+               uint32_t sign,
+               uint32_t* __restrict highs)
+{
+    uint32_t overflowed = 0;
+    for (std::size_t i = 0; i < count; ++i)
+    {
+        highs[i] += (sums[i] & sign) >> 31;
+        overflowed += highs[i] != 0 ? 1 : 0;
+    }
+    return overflowed;
+}
+
 } // namespace
 
 FloatTolerance
@@ -70,19 +101,35 @@ AllReduceChecker::AllReduceChecker(const AllReduceSettings& settings,
     }
 }
 
-void
+uint32_t
 AllReduceChecker::SumIntegers(TensorSpan span, std::size_t at)
 {
+    const uint32_t sign = m_settings.type == ElementType::INT32 ? 0x80000000 : 0;
     std::array<uint32_t, MAX_CHUNK> words;
+    std::array<uint32_t, MAX_CHUNK> highs;
     std::fill_n(&m_right[at], span.count, 0);
+    std::fill_n(highs.data(), span.count, 0);
     for (span.rank = 0; span.rank < m_settings.workers; ++span.rank)
     {
         m_source.Read(span, words.data());
-        AddIntegers(words.data(), span.count, &m_right[at]);
+        AddWithCarries(words.data(), span.count, sign, &m_right[at], highs.data());
     }
+    const uint32_t overflowed = CountOverflows(&m_right[at], span.count, sign, highs.data());
+    for (uint32_t i = 0; overflowed > 0 && m_firstOverflow.empty(); ++i)
+    {
+        if (highs[i] != 0)
+        {
+            const uint32_t low = m_right[at + i];
+            const int64_t sum =
+                static_cast<int32_t>(highs[i]) * (int64_t{1} << 32) + low - 2 * int64_t{low & sign};
+            m_firstOverflow = Concat("the sum of element ", span.first + i, " is ", sum) +
+                              ", which overflows to " + FormatElement(m_settings.type, low);
+        }
+    }
+    return overflowed;
 }
 
-void
+uint32_t
 AllReduceChecker::SumFloats(TensorSpan span, std::size_t at)
 {
     std::array<uint32_t, MAX_CHUNK> words;
@@ -97,6 +144,7 @@ AllReduceChecker::SumFloats(TensorSpan span, std::size_t at)
     }
     const double common =
         m_tolerance.ofLargest * FloatFromBits(largest) + std::numeric_limits<float>::denorm_min();
+    uint32_t overflowed = 0;
     for (std::size_t i = at; i < at + span.count; ++i)
     {
         const double error = common + m_tolerance.ofMagnitudes * m_bound[i];
@@ -104,7 +152,9 @@ AllReduceChecker::SumFloats(TensorSpan span, std::size_t at)
         // No result is known to be right yet, and none that overflows must pass as this one.
         const auto rounded = static_cast<float>(m_exact[i]);
         m_right[i] = BitsOfFloat(std::isfinite(rounded) ? rounded : FloatFromBits(0x7fedcba9));
+        overflowed += std::isfinite(rounded) ? 0 : 1;
     }
+    return overflowed;
 }
 
 void
@@ -115,9 +165,11 @@ AllReduceChecker::Check(const TensorSpan& span, uint64_t chunk, const uint32_t* 
     Tag& tag = m_tags[line];
     if (tag.chunk != chunk || tag.operation != span.operation)
     {
-        tag = {span.operation, chunk};
-        m_exact.empty() ? SumIntegers(span, at) : SumFloats(span, at);
+        tag = {span.operation,
+               chunk,
+               m_exact.empty() ? SumIntegers(span, at) : SumFloats(span, at)};
     }
+    m_overflowed += span.rank == 0 ? tag.overflowed : 0;
     m_checked += span.count;
     if (!std::equal(result, result + span.count, &m_right[at]))
     {
@@ -158,6 +210,18 @@ uint64_t
 AllReduceChecker::GetChecked() const
 {
     return m_checked;
+}
+
+uint64_t
+AllReduceChecker::GetOverflowed() const
+{
+    return m_overflowed;
+}
+
+const std::string&
+AllReduceChecker::GetFirstOverflow() const
+{
+    return m_firstOverflow;
 }
 
 const std::string&

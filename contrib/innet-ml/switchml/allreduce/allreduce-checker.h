@@ -46,6 +46,12 @@ class AllReduceChecker
     uint64_t GetWrong() const;   ///< @return The wrong elements, over all workers.
     uint64_t GetChecked() const; ///< @return The elements checked, over all workers.
 
+    /// @return The elements whose true sum the type cannot hold, counted at one worker.
+    uint64_t GetOverflowed() const;
+
+    /// @return The first such integer in words, or "".
+    const std::string& GetFirstOverflow() const;
+
     /// @return The first wrong element in words, or "".
     const std::string& GetFirstFault() const;
 
@@ -55,10 +61,12 @@ class AllReduceChecker
     {
         uint64_t operation = UINT64_MAX; ///< Of the chunk.
         uint64_t chunk = 0;              ///< Its number.
+        uint32_t overflowed = 0;         ///< Of its elements.
     };
 
-    void SumIntegers(TensorSpan span, std::size_t at);
-    void SumFloats(TensorSpan span, std::size_t at);
+    /// These two fill a line. @return The sums that overflow.
+    uint32_t SumIntegers(TensorSpan span, std::size_t at);
+    uint32_t SumFloats(TensorSpan span, std::size_t at);
     void CountFaults(const TensorSpan& span, std::size_t at, const uint32_t* result);
 
     AllReduceSettings m_settings;  ///< Of the job.
@@ -70,6 +78,8 @@ class AllReduceChecker
     std::vector<double> m_bound;   ///< and how far from them a result may be.
     uint64_t m_wrong = 0;          ///< Elements.
     uint64_t m_checked = 0;        ///< Elements.
+    uint64_t m_overflowed = 0;     ///< Elements.
+    std::string m_firstOverflow;   ///< In words.
     std::string m_firstFault;      ///< In words.
 };
 

@@ -23,6 +23,8 @@ constexpr uint64_t PROGRESS_STEP = 1 << 20;   ///< Elements between calls of onP
 constexpr uint64_t ROUNDS_IN_EPOCH = 16;      ///< Of each slot, in fast mode.
 constexpr uint64_t FEWEST_IN_EPOCH = 1024;    ///< Chunks.
 constexpr double LONGEST_SKIP = 1e6 * SECOND; ///< A picosecond clock ends after 9e6 seconds.
+constexpr double FEWEST_LOSSES = 100;         ///< In a sample that can speak for the whole vector.
+constexpr double NEGLIGIBLE = 0.005;          ///< Of an AllReduce's time.
 constexpr uint32_t INFINITY_BITS = 0x7f800000;
 
 INNET_ALLREDUCE_VECTORISED bool
@@ -42,6 +44,17 @@ ChooseEpoch(uint64_t slots, uint64_t window)
 {
     const uint64_t least = std::max(ROUNDS_IN_EPOCH * slots, FEWEST_IN_EPOCH);
     return std::max<uint64_t>(2, least / window) * window;
+}
+
+/// @return About how long the unluckiest slot waits for timeouts, as the greatest of Poisson
+/// counts.
+double
+EstimateStall(const AllReduceSettings& settings, uint64_t chunks)
+{
+    const double losses = settings.lossesPerChunk * static_cast<double>(chunks);
+    const double each = losses / settings.slots;
+    const double most = 1 + each + std::sqrt(2 * each * std::log(settings.slots));
+    return std::min(losses, most) * static_cast<double>(settings.timeout);
 }
 
 const AllReduceSettings&
@@ -248,6 +261,17 @@ AllReduceJob::SkipAhead(Operation& operation, Picoseconds now)
         Fail("the AllReduce would take longer than the simulator's clock can count");
         return;
     }
+    const double losses = m_settings.lossesPerChunk * static_cast<double>(chunks);
+    if (losses > 0 && losses < FEWEST_LOSSES)
+    {
+        const double stall = EstimateStall(m_settings, operation.chunks);
+        if (stall > NEGLIGIBLE * time)
+        {
+            m_rate.Continue();
+            return;
+        }
+        operation.longestTail = stall;
+    }
     operation.skippedTime = static_cast<Picoseconds>(time);
     operation.skipped = operation.result.elements - chunks * m_settings.chunk;
     operation.chunks = chunks;
@@ -274,8 +298,8 @@ AllReduceJob::GetSkippedTime(uint64_t number, Picoseconds now)
         const auto whole = static_cast<double>(operation.result.elements);
         const double growth = std::sqrt(whole / (whole - static_cast<double>(operation.skipped)));
         const double tail = std::max(0.0, static_cast<double>(now) - *evenEnd);
-        operation.skippedTime +=
-            static_cast<Picoseconds>(std::min(tail * (growth - 1), LONGEST_SKIP));
+        operation.skippedTime += static_cast<Picoseconds>(
+            std::min(tail * (growth - 1), operation.longestTail.value_or(LONGEST_SKIP)));
     }
     return operation.skippedTime;
 }

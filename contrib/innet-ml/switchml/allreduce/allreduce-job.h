@@ -123,13 +123,14 @@ class AllReduceJob
     /// An AllReduce that some worker has begun, and some has not finished.
     struct Operation
     {
-        AllReduceResult result;          ///< Filled in as it goes.
-        uint64_t chunks;                 ///< To be simulated.
-        uint64_t readUpTo = 0;           ///< Past the furthest element read, in fast mode.
-        uint64_t skipped = 0;            ///< Elements that are not simulated.
-        Picoseconds skippedTime = 0;     ///< What they would have taken.
-        std::optional<double> evenEnd{}; ///< When the cut vector would end at the steady rate.
-        uint32_t finished = 0;           ///< Workers.
+        AllReduceResult result;              ///< Filled in as it goes.
+        uint64_t chunks;                     ///< To be simulated.
+        uint64_t readUpTo = 0;               ///< Past the furthest element read, in fast mode.
+        uint64_t skipped = 0;                ///< Elements that are not simulated.
+        Picoseconds skippedTime = 0;         ///< What they would have taken.
+        std::optional<double> evenEnd{};     ///< When the cut vector would end at the steady rate.
+        std::optional<double> longestTail{}; ///< After that, if the sample cannot tell.
+        uint32_t finished = 0;               ///< Workers.
     };
 
     Operation& GetOperation(uint64_t operation);

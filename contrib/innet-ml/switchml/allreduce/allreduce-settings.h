@@ -32,6 +32,7 @@ struct AllReduceSettings
     Picoseconds backOffLimit = 0;       ///< Waits double up to this, or to 8 timeouts if longer.
     Picoseconds patience = 10 * SECOND; ///< A wait this long for one packet fails the job.
     bool fast = false;                  ///< Whether to skip ahead once the rate is steady.
+    double lossesPerChunk = 0; ///< Packets that the links are expected to lose, for fast mode.
 
     /**
      * Waits double at first. They then grow with the time already waited, so that a straggler

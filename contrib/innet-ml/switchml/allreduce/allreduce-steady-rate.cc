@@ -27,6 +27,12 @@ SteadyRate::Restart()
     m_began = -1;
 }
 
+void
+SteadyRate::Continue()
+{
+    m_left = m_epoch;
+}
+
 bool
 SteadyRate::EndEpoch(Picoseconds now)
 {

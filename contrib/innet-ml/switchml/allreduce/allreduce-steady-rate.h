@@ -23,6 +23,9 @@ class SteadyRate
     /// Starts another AllReduce. What is known stays, so one start-up epoch may be all it takes.
     void Restart();
 
+    /// Goes on timing, after the rate was found steady.
+    void Continue();
+
     /// Counts a result. @return Whether the rate has just been found steady.
     bool Count(Picoseconds now)
     {

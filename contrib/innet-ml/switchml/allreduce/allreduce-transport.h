@@ -65,21 +65,17 @@ struct TransportSettings
  * Carries the unreliable datagrams of all jobs on a host, which so share its processor. The second
  * byte of each payload is the number of its job.
  */
-class AllReduceTransport : public PayloadReceiver
+class AllReduceTransport
 {
   public:
+    virtual ~AllReduceTransport() = default;
+
     /// Opens a transport on a device. For sockets, its node needs ns-3's Internet stack first.
     static std::shared_ptr<AllReduceTransport> Open(const Ptr<NetDevice>& device,
                                                     const TransportSettings& settings);
 
     /// Hands the payloads of @p job to @p receiver; null discards them.
     void SetReceiver(uint8_t job, PayloadReceiver* receiver);
-
-    /// Takes what a transport on another port of the host has received, as if it came here.
-    void ReceivePayload(Frame payload, uint64_t source, Picoseconds now) final
-    {
-        Deliver(std::move(payload), source, now);
-    }
 
     /// Asks for the switch's MAC address now, so that the first payload need not wait for it.
     virtual void Resolve() = 0;
