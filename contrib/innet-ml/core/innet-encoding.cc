@@ -3,6 +3,7 @@
 #include "innet-encoding.h"
 
 #include "innet-error.h"
+#include "innet-read-log.h"
 #include "innet-text.h"
 
 #include <algorithm>
@@ -83,8 +84,9 @@ DecodeText(std::string bytes, const std::string& path)
     {
         throw InputError(path,
                          0,
-                         text[0] == 'P' ? "this is a workbook or a zip archive; save it as CSV"
-                                        : "the file is compressed: gunzip it first");
+                         (text[0] == 'P' ? "this is a workbook or a zip archive; save it as CSV"
+                                         : "the file is compressed: gunzip it first") +
+                             GetInputDescription(path));
     }
     if (StartsWith(text, "\xEF\xBB\xBF"))
     {
@@ -95,11 +97,13 @@ DecodeText(std::string bytes, const std::string& path)
         text.pop_back();
     }
     UnifyLineEnds(text);
-    if (const std::size_t zero = text.find('\0'); zero != std::string::npos)
+    // Protocol buffers, such as ONNX and Chakra, may hold no zero byte, but begin with another.
+    const auto binary = std::find_if(text.begin(), text.end(), [](uint8_t c) { return c < '\t'; });
+    if (binary != text.end())
     {
         throw InputError(path,
-                         1 + std::count(text.data(), text.data() + zero, '\n'),
-                         "this is not text (it holds a zero byte); save it as UTF-8");
+                         1 + std::count(text.begin(), binary, '\n'),
+                         "this is not text but a binary file" + GetInputDescription(path));
     }
     if (!std::all_of(text.begin(), text.end(), IsAscii))
     {

@@ -4,6 +4,7 @@
 
 #include "innet-clock.h"
 #include "innet-error.h"
+#include "innet-read-log.h"
 #include "innet-text.h"
 
 #include "ns3/data-rate.h"
@@ -163,6 +164,10 @@ Flag::Set(const std::string& text)
         }
         m_store(value);
     });
+    if (m_kind == FlagKind::INPUT)
+    {
+        DescribeInput(text, Concat("--", m_name, " takes: ", m_help));
+    }
     m_given = true;
     m_changed = GetValue().ToText() != m_default;
 }

@@ -6,9 +6,29 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <map>
 
 namespace ns3::innet
 {
+
+namespace
+{
+
+std::map<std::string, std::string> g_descriptions;
+
+} // namespace
+
+void
+DescribeInput(const std::string& path, const std::string& description)
+{
+    g_descriptions[path] = "; " + description;
+}
+
+std::string
+GetInputDescription(const std::string& path)
+{
+    return g_descriptions[path];
+}
 
 void
 NoteRead(const std::string& path)

@@ -17,6 +17,12 @@ constexpr const char* READ_LOG_VARIABLE = "INNET_READ_LOG";
  */
 void NoteRead(const std::string& path);
 
+/// Remembers what a file was given as, for the error if it turns out to be of another kind.
+void DescribeInput(const std::string& path, const std::string& description);
+
+/// @return "; " and what DescribeInput said of @p path, or "".
+std::string GetInputDescription(const std::string& path);
+
 } // namespace ns3::innet
 
 #endif // INNET_READ_LOG_H

@@ -10,6 +10,7 @@
 #include "ns3/innet-flags.h"
 #include "ns3/innet-output-folder.h"
 #include "ns3/innet-profile.h"
+#include "ns3/innet-read-log.h"
 #include "ns3/innet-text.h"
 #include "ns3/nstime.h"
 
@@ -237,6 +238,10 @@ Main(const std::vector<std::string>& words)
     if (files.size() > 1)
     {
         throw InputError("expected one file of measurements, and got also " + Quote(files[1]));
+    }
+    for (const std::string& file : files)
+    {
+        DescribeInput(file, "calibrate takes a CSV file of measurements");
     }
     std::error_code unreadable;
     if (!options.force && std::filesystem::exists(options.out, unreadable))

@@ -5,6 +5,7 @@
 #include "ns3/cli-programs.h"
 #include "ns3/innet-error.h"
 #include "ns3/innet-flags.h"
+#include "ns3/innet-read-log.h"
 #include "ns3/innet-text.h"
 #include "ns3/net-topology-document.h"
 #include "ns3/pisa-import.h"
@@ -182,6 +183,7 @@ Check(const Words& arguments)
     {
         throw InputError("check takes one file; " + Quote(rest[0]) + " is a second");
     }
+    DescribeInput(words[0], "check takes a scenario, a switch program as JSON or P4, or a design");
     Report(LoadFile(words[0]), target, json);
     return EXIT_DONE;
 }

@@ -2,6 +2,7 @@
 #include "nesoi-program.h"
 
 #include "ns3/innet-error.h"
+#include "ns3/innet-read-log.h"
 #include "ns3/innet-text-file.h"
 #include "ns3/innet-text.h"
 #include "ns3/nesoi-lexer.h"
@@ -28,6 +29,7 @@ ReadProgram(const std::vector<std::string>& paths)
     sources.reserve(paths.size());
     for (const std::string& path : paths)
     {
+        DescribeInput(path, "NESOI source is wanted here, and a trained model goes to --weights");
         sources.push_back({path, ReadTextFile(path, MAX_SOURCE_BYTES)});
     }
     return CheckProgram(std::move(sources));
