@@ -9,7 +9,7 @@ if(NOT INNET_CLANG OR INNET_SANITIZE OR NOT CMAKE_GENERATOR STREQUAL "Ninja")
 endif()
 
 set(readers
-    "core/innet-(csv-reader|document|document-assembler|encoding|fields|quantity|text|text-file)"
+    "core/innet-(columns|csv-reader|document|document-assembler|encoding|fields|quantity|text|text-file)"
     "net/topology/net-(graphml|link-list|topology|topology-document|topology-file|xml)"
     "net/traffic/files/.*"
     "pisa/(import/.*|stf/.*|pisa-(entry-rules|json|validate-.*|value))"

@@ -2,7 +2,7 @@
 
 #include "controller-flow-file.h"
 
-#include "ns3/innet-csv.h"
+#include "ns3/innet-columns.h"
 #include "ns3/innet-error.h"
 
 #include <algorithm>
@@ -18,16 +18,16 @@ constexpr double LATEST_US = 86400e6;
 constexpr int64_t MOST_BYTES = int64_t{1} << 40;
 
 std::optional<Picoseconds>
-ReadTime(const CsvReader& csv, const std::optional<size_t>& column)
+ReadTime(const CsvReader& csv, const std::optional<TimeColumn>& column)
 {
     if (!column)
     {
         return std::nullopt;
     }
-    const double microseconds = csv.GetReal(*column);
+    const double microseconds = column->GetMicroseconds(csv);
     if (microseconds < 0 || microseconds > LATEST_US)
     {
-        csv.Fail(Concat(csv.GetHeader().at(*column), " must be from 0 to a day"));
+        csv.Fail(Concat(csv.GetHeader().at(column->position), " must be from 0 to a day"));
     }
     return std::llround(microseconds * MICROSECOND);
 }
@@ -52,14 +52,17 @@ ReadControllerFlows(const std::string& path, int32_t ports, const CapacityScale&
     CsvReader csv(path,
                   {"src_pod", "src_edge", "dst_pod", "dst_edge", "demand"},
                   CsvHeader::OPTIONAL);
-    const size_t srcPod = csv.GetColumn("src_pod");
-    const size_t srcEdge = csv.GetColumn("src_edge");
-    const size_t dstPod = csv.GetColumn("dst_pod");
-    const size_t dstEdge = csv.GetColumn("dst_edge");
-    const size_t demand = csv.GetColumn("demand");
-    const auto start = csv.FindColumn("start_us");
-    const auto duration = csv.FindColumn("duration_us");
-    const auto bytes = csv.FindColumn("bytes");
+    TableColumns columns(csv);
+    const size_t srcPod = columns.Require("src_pod");
+    const size_t srcEdge = columns.Require("src_edge");
+    const size_t dstPod = columns.Require("dst_pod");
+    const size_t dstEdge = columns.Require("dst_edge");
+    const size_t demand = columns.Require("demand");
+    const auto start = columns.TakeTime("start");
+    const auto duration = columns.TakeTime("duration");
+    const auto bytes = columns.Take({"bytes", "size_bytes"});
+    columns.Take({"flow_id", "flow"});
+    columns.RefuseRest();
     const auto below = [&csv](size_t column, int32_t count) {
         return static_cast<uint16_t>(csv.GetInteger(column, 0, count - 1));
     };
@@ -89,7 +92,8 @@ ReadControllerFlows(const std::string& path, int32_t ports, const CapacityScale&
         }
         if (!flows.empty() && row.start < flows.back().start)
         {
-            csv.Fail("start_us is earlier than that of the row before; sort the flows by it");
+            csv.Fail(csv.GetHeader()[start->position] +
+                     " is earlier than that of the row before; sort the flows by it");
         }
         flows.push_back(row);
     }

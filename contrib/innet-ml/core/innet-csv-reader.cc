@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
+#include "innet-columns.h"
 #include "innet-csv.h"
 #include "innet-error.h"
 #include "innet-fields.h"
@@ -8,6 +9,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <cmath>
 
 namespace ns3::innet
@@ -22,17 +24,15 @@ constexpr std::size_t LEADING_ROWS = 20;
 /// A cell takes 32 bytes of memory, and as little as one of the file.
 constexpr std::size_t MAX_ROW_CELLS = std::size_t{1} << 25;
 
-/// Column names match whatever their letter case, and with spaces, dashes or underscores.
-std::string
-Normalise(std::string_view name)
+/// Column names match whatever their letter case and separators, and in the plural.
+bool
+IsCalled(std::string_view written, std::string_view name)
 {
-    std::string out = ToLower(Trim(name));
-    std::replace_if(
-        out.begin(),
-        out.end(),
-        [](char c) { return c == ' ' || c == '-'; },
-        '_');
-    return out;
+    // The "s" of "start_s" is a unit.
+    const bool plural =
+        written.size() > 1 && std::isalpha(static_cast<uint8_t>(written[written.size() - 2])) != 0;
+    const std::string key = GetNameKey(written);
+    return key == GetNameKey(name) || (plural && key == GetNameKey(name) + "s");
 }
 
 bool
@@ -40,6 +40,19 @@ IsNumber(std::string cell)
 {
     std::replace(cell.begin(), cell.end(), ',', '.');
     return TryParseReal(cell).has_value();
+}
+
+/// @return Whether a row is data: it has a number, or half of its cells say that one is missing.
+bool
+IsData(const std::vector<std::string>& cells)
+{
+    const auto isMissing = [](const std::string& cell) {
+        const std::string key = GetNameKey(cell);
+        return (key.empty() && !cell.empty()) || key == "na" || key == "null" || key == "none";
+    };
+    const std::size_t missing = std::count_if(cells.begin(), cells.end(), isMissing);
+    return std::any_of(cells.begin(), cells.end(), IsNumber) ||
+           (cells.size() > 1 && 2 * missing >= cells.size());
 }
 
 /// A spreadsheet's error, such as #N/A or #DIV/0!, is a cell: its row must not vanish unseen.
@@ -182,7 +195,7 @@ CsvReader::FindHeader(const std::vector<std::string>& expected, CsvHeader header
         // Where there must be a header, its names may be numbers, as pandas gives them.
         const bool numbered = expected.empty() && header == CsvHeader::REQUIRED &&
                               (widest.empty() || (widest.size() == 1 && m_cells.size() > 2));
-        if (std::any_of(m_cells.begin(), m_cells.end(), IsNumber) && !numbered)
+        if (IsData(m_cells) && !numbered)
         {
             break;
         }
@@ -199,6 +212,7 @@ CsvReader::FindHeader(const std::vector<std::string>& expected, CsvHeader header
     {
         m_header = widest;
         m_position = afterHeader;
+        m_rowLine = widestLine;
         return;
     }
     const bool named = !expected.empty() && widest.size() >= std::max<size_t>(expected.size(), 2);
@@ -224,7 +238,7 @@ CsvReader::IsHeader(const std::vector<std::string>& expected) const
 {
     return std::all_of(expected.begin(), expected.end(), [this](const std::string& name) {
         return std::any_of(m_cells.begin(), m_cells.end(), [&name](const std::string& cell) {
-            return Normalise(cell) == Normalise(name);
+            return IsCalled(cell, name);
         });
     });
 }
@@ -309,10 +323,11 @@ CsvReader::GetHeader() const
 std::optional<std::size_t>
 CsvReader::FindColumn(std::string_view name) const
 {
+    const bool exact = std::find(m_header.begin(), m_header.end(), name) != m_header.end();
     std::optional<std::size_t> found;
     for (std::size_t i = 0; i < m_header.size(); ++i)
     {
-        if (Normalise(m_header[i]) == Normalise(name))
+        if (exact ? m_header[i] == name : IsCalled(m_header[i], name))
         {
             if (found)
             {

@@ -2,9 +2,8 @@
 
 #include "qtaccel-world.h"
 
-#include "ns3/innet-csv.h"
+#include "ns3/innet-columns.h"
 #include "ns3/innet-error.h"
-#include "ns3/innet-quantity.h"
 
 #include <algorithm>
 #include <tuple>
@@ -24,47 +23,34 @@ struct Row
     std::size_t line = 0; ///< Where it stands.
 };
 
-bool
-ReadTerminal(const CsvReader& csv, std::optional<std::size_t> column)
-{
-    if (!column || *column >= csv.GetSize() || csv.GetText(*column).empty())
-    {
-        return false;
-    }
-    try
-    {
-        return ParseBool(csv.GetText(*column));
-    }
-    catch (const InputError& error)
-    {
-        csv.Fail(Concat("terminal: ", error.what()));
-    }
-}
-
 /// @return The rows by state and action.
 std::vector<Row>
 ReadRows(const std::string& path)
 {
     CsvReader csv(path, {"state", "action", "next_state", "reward"});
-    const std::size_t state = csv.GetColumn("state");
-    const std::size_t action = csv.GetColumn("action");
-    const std::size_t next = csv.GetColumn("next_state");
-    const std::size_t reward = csv.GetColumn("reward");
-    std::optional<std::size_t> terminal;
-    for (const char* name : {"terminal", "terminated", "is_terminal", "done"})
-    {
-        terminal = terminal ? terminal : csv.FindColumn(name);
-    }
+    TableColumns columns(csv);
+    const std::size_t state = columns.Require("state");
+    const std::size_t action = columns.Require("action");
+    const std::size_t next = columns.Require("next_state");
+    const std::size_t reward = columns.Require("reward");
+    const auto terminal = columns.Take({"terminal", "terminated", "is_terminal", "done"});
+    const auto probability = columns.Take({"probability", "prob"});
+    columns.RefuseRest();
 
     std::vector<Row> rows;
     while (csv.Next())
     {
+        if (probability && csv.GetReal(*probability) != 1)
+        {
+            csv.Fail(
+                "the probability is not 1, but QTAccel's worlds have one outcome for each move");
+        }
         Row& row = rows.emplace_back();
         row.state = csv.GetInteger(state, 0, QtaccelWorld::MAX_STATES - 1);
         row.action = csv.GetInteger(action, 0, QtaccelWorld::MAX_ACTIONS - 1);
         row.move.next = csv.GetInteger(next, 0, QtaccelWorld::MAX_STATES - 1);
         row.move.reward = csv.GetReal(reward);
-        row.move.terminal = ReadTerminal(csv, terminal);
+        row.move.terminal = terminal && ReadTruth(csv, *terminal);
         row.line = csv.GetLineNumber();
     }
     if (rows.empty())

@@ -2,7 +2,7 @@
 
 #include "rl-replay.h"
 
-#include "ns3/innet-csv.h"
+#include "ns3/innet-columns.h"
 #include "ns3/innet-error.h"
 #include "ns3/innet-quantity.h"
 
@@ -11,13 +11,49 @@
 namespace ns3::innet
 {
 
+namespace
+{
+
+/// @return The columns that are left, unless one belongs to a log of transitions.
+std::vector<size_t>
+TakeState(const CsvReader& csv, TableColumns& columns)
+{
+    columns.TakeIndexes();
+    columns.TakeRemarks();
+    columns.RefuseNearMisses();
+    std::vector<size_t> state = columns.GetRest();
+    for (const size_t column : state)
+    {
+        const std::string key = GetNameKey(csv.GetHeader()[column]);
+        bool logged = StartsWith(key, "next");
+        for (const std::string name : {"action",
+                                       "episode",
+                                       "step",
+                                       "timestep",
+                                       "done",
+                                       "terminal",
+                                       "terminated",
+                                       "truncated"})
+        {
+            logged = logged || key == name || key == name + "s";
+        }
+        if (logged)
+        {
+            columns.Refuse(column,
+                           "would be a dimension of the state, since a replay is one unending run "
+                           "of states and rewards; remove it, or begin its name with 'state'");
+        }
+    }
+    return state;
+}
+
+} // namespace
+
 ReplayEnvironment::ReplayEnvironment(const std::string& path, uint32_t actions)
     : m_path(path),
       m_actions(actions)
 {
     CsvReader csv(path);
-    const auto reward = csv.FindColumn("reward");
-    const auto expected = csv.FindColumn("expected_action");
     const std::vector<std::string>& header = csv.GetHeader();
     if (std::all_of(header.begin(), header.end(), [](const std::string& name) {
             return TryParseReal(name).has_value();
@@ -25,25 +61,23 @@ ReplayEnvironment::ReplayEnvironment(const std::string& path, uint32_t actions)
     {
         throw InputError(path, 0, "needs a header row, such as: x,y,reward");
     }
+    TableColumns columns(csv);
+    const auto reward = columns.Take({"reward"});
+    const auto expected = columns.Take({"expected_action"});
+    const std::vector<size_t> state = TakeState(csv, columns);
     m_expects = expected.has_value();
     while (csv.Next())
     {
         Row& row = m_rows.emplace_back();
         row.line = csv.GetLineNumber();
-        for (size_t column = 0; column < header.size(); ++column)
+        for (const size_t column : state)
         {
-            if (column == reward)
-            {
-                row.reward = csv.GetReal(column);
-            }
-            else if (column != expected)
-            {
-                row.state.push_back(csv.GetReal(column));
-            }
-            else if (column < csv.GetSize() && !csv.GetText(column).empty())
-            {
-                row.expected = csv.GetInteger(column, 0, UINT16_MAX);
-            }
+            row.state.push_back(csv.GetReal(column));
+        }
+        row.reward = reward ? csv.GetReal(*reward) : 0;
+        if (expected && !csv.GetText(*expected).empty())
+        {
+            row.expected = csv.GetInteger(*expected, 0, UINT16_MAX);
         }
     }
     if (m_rows.empty() || m_rows.front().state.empty())

@@ -16,7 +16,8 @@ namespace ns3::innet
  *
  * The table has a header. Its column `reward`, if any, pays for the action taken in that row's
  * state. Its column `expected_action`, if any, says which that should be where it is not
- * empty. Every other column is a dimension of the state. Values are in real units.
+ * empty. Every other, but for an index and remarks, is a dimension of the state. Values are in real
+ * units.
  */
 class ReplayEnvironment : public Environment
 {

@@ -6,7 +6,7 @@
 #include "ns3/controller-device.h"
 #include "ns3/controller-published.h"
 #include "ns3/flow-scheduler.h"
-#include "ns3/innet-csv.h"
+#include "ns3/innet-columns.h"
 #include "ns3/innet-error.h"
 
 #include <algorithm>
@@ -77,24 +77,46 @@ ReadRate(const CsvReader& csv, bool gpu)
 std::vector<Rate>
 ReadRates(const std::string& path, bool gpu, std::vector<Document::Member>& given)
 {
-    const std::vector<std::string> gpuFacts = {"multiprocessors",
-                                               "cores_per_multiprocessor",
-                                               "threads_per_multiprocessor",
-                                               "clock_mhz"};
     CsvReader csv(path, {"ports", "flows_per_s"});
+    TableColumns columns(csv);
+    std::vector<std::string> facts = {"clock_mhz"};
+    columns.Require("ports");
+    columns.Require("flows_per_s");
+    if (gpu)
+    {
+        columns.Require("batch");
+        columns.Take({"kernels"});
+        facts.insert(facts.begin(),
+                     {"multiprocessors", "cores_per_multiprocessor", "threads_per_multiprocessor"});
+    }
+    std::vector<std::pair<std::string, size_t>> factColumns;
+    for (const std::string& fact : facts)
+    {
+        if (const auto column = columns.Take({fact}))
+        {
+            factColumns.emplace_back(fact, *column);
+        }
+    }
+    columns.RefuseRest();
+
     std::vector<Rate> rates;
+    std::vector<int64_t> first;
     while (csv.Next())
     {
         if (rates.size() == MAX_ROWS)
         {
             csv.Fail(Concat("more than ", MAX_ROWS, " measurements"));
         }
-        for (const auto& key : gpu ? gpuFacts : std::vector<std::string>{"clock_mhz"})
+        for (size_t i = 0; i < factColumns.size(); ++i)
         {
-            const auto column = csv.FindColumn(key);
-            if (column && rates.empty())
+            const auto& [fact, column] = factColumns[i];
+            if (rates.empty())
             {
-                given.emplace_back(key, csv.GetInteger(*column, 1, 65536));
+                given.emplace_back(fact, first.emplace_back(csv.GetInteger(column, 1, 65536)));
+            }
+            else if (!csv.GetText(column).empty() && csv.GetInteger(column) != first[i])
+            {
+                csv.Fail(fact + " differs from the first row's; a profile is of one device");
             }
         }
         rates.push_back(ReadRate(csv, gpu));

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "nesoi-samples.h"
 
-#include "ns3/innet-csv.h"
+#include "ns3/innet-columns.h"
 #include "ns3/innet-error.h"
 #include "ns3/innet-quantity.h"
 
@@ -21,70 +21,109 @@ struct Columns
 {
     std::vector<size_t> features;
     std::optional<size_t> label;
-    size_t count = 0;
+    bool labelGuessed = false; ///< The header does not say that the last column is the label.
 };
 
-/// @return the column of each field, if the header row names them all: "ttl" or "ipv4.ttl"
+/// @return the column of each field, "ttl" or "ipv4.ttl"; or none, if the header names no field
 std::vector<size_t>
-FindFields(const CsvReader& csv, const std::vector<FieldRef>& fields)
+TakeFields(const CsvReader& csv, TableColumns& table, const std::vector<FieldRef>& fields)
 {
     std::vector<size_t> found;
+    std::vector<std::string> missing;
     for (const FieldRef& field : fields)
     {
-        auto column = csv.FindColumn(field.header + "." + field.field);
-        column = column ? column : csv.FindColumn(field.field);
-        if (!column || std::count(found.begin(), found.end(), *column) != 0)
+        const std::string full = field.header + "." + field.field;
+        if (const auto column = table.Take({full, "hdr." + full, field.field}))
         {
-            return {};
+            found.push_back(*column);
         }
-        found.push_back(*column);
+        else
+        {
+            missing.push_back(full);
+        }
+    }
+    if (!found.empty() && !missing.empty())
+    {
+        csv.Fail("the header names some of the network's fields, but not " + Join(missing, ", ") +
+                 "; name them all, or none to have the columns taken in order");
     }
     return found;
 }
 
-/// Sorts the columns out, with @p csv at the first row.
+/// Sorts the columns out, with @p csv at the header. A table with none has @p count columns.
 Columns
-FindColumns(const CsvReader& csv, const NeuralNetwork& network)
+FindColumns(const CsvReader& csv, size_t count, const NeuralNetwork& network)
 {
     const size_t features = network.layers.front().size;
+    TableColumns table(csv);
     Columns columns;
-    const std::vector<std::string>& header = csv.GetHeader();
-    columns.count = std::max(header.size(), csv.GetSize());
-    columns.label = csv.FindColumn("label");
-    const auto id = csv.FindColumn("id");
-    for (size_t column = 0; column < columns.count; ++column)
+    columns.features = TakeFields(csv, table, network.features);
+    const size_t unnamed = features - columns.features.size();
+    columns.label = table.Take({"label", "class", "target"});
+    // Any of these may also be a feature, so they are looked for only among spare columns.
+    if (table.GetRest().size() > unnamed)
     {
-        // pandas writes its index as a first column with no name.
-        const bool isIndex = column == id || (column == 0 && !header.empty() && header[0].empty());
-        if (column != columns.label &&
-            !(isIndex && columns.count > features + (columns.label ? 1 : 0)))
-        {
-            columns.features.push_back(column);
-        }
+        table.TakeIndexes();
     }
-    const std::vector<size_t> named = FindFields(csv, network.features);
-    if (!named.empty())
+    if (!columns.label && table.GetRest().size() > unnamed)
     {
-        const size_t last = columns.features.empty() ? named.front() : columns.features.back();
-        const bool lastIsLabel = columns.features.size() == features + 1 &&
-                                 std::count(named.begin(), named.end(), last) == 0;
-        columns.label = !columns.label && lastIsLabel ? last : columns.label;
-        columns.features = named;
+        columns.label = table.Take(
+            {"species", "category", "outcome", "class_name", "label_name", "target_name"});
     }
-    if (!columns.label && columns.features.size() == features + 1)
+    if (table.GetRest().size() > unnamed + (columns.label ? 0 : 1))
     {
-        columns.label = columns.features.back();
-        columns.features.pop_back();
+        table.TakeRemarks();
+    }
+    std::vector<size_t> rest = table.GetRest();
+    if (csv.GetHeader().empty())
+    {
+        rest.resize(count);
+        std::iota(rest.begin(), rest.end(), 0);
+    }
+    if (!columns.label && rest.size() == unnamed + 1)
+    {
+        columns.label = rest.back();
+        columns.labelGuessed = !csv.GetHeader().empty() && csv.FindColumn("y") != rest.back();
+        rest.pop_back();
+    }
+    if (unnamed > 0)
+    {
+        columns.features = rest;
     }
     if (columns.features.size() != features)
     {
         csv.Fail(Concat("the network takes ",
                         features,
                         " features and an optional label, but there are ",
-                        columns.count,
-                        " columns"));
+                        columns.features.size(),
+                        columns.label ? " columns beside the label" : " columns"));
     }
     return columns;
+}
+
+/// Refuses a table whose first feature may as well be the label as the numbers in its last column.
+void
+CheckGuessedLabel(const CsvReader& header,
+                  const Columns& columns,
+                  const Samples& samples,
+                  size_t classes)
+{
+    std::set<double> firsts;
+    for (const std::vector<double>& row : samples.rows)
+    {
+        firsts.insert(row.front());
+    }
+    const bool whole = std::all_of(firsts.begin(), firsts.end(), [](double value) {
+        return value == std::floor(value);
+    });
+    if (whole && firsts.size() == classes && firsts.size() < samples.rows.size())
+    {
+        header.Fail(Concat("either ",
+                           Quote(header.GetHeader()[columns.features.front()]),
+                           " or ",
+                           Quote(header.GetHeader()[*columns.label]),
+                           " may be the label; call that column 'label'"));
+    }
 }
 
 double
@@ -158,19 +197,21 @@ Samples
 ReadSamples(const std::string& path, const NeuralNetwork& network)
 {
     CsvReader csv(path, {}, CsvHeader::OPTIONAL);
+    const CsvReader header = csv;
     if (!csv.Next())
     {
         throw InputError(path, 0, "holds no samples");
     }
-    const Columns columns = FindColumns(csv, network);
+    const size_t count = std::max(csv.GetHeader().size(), csv.GetSize());
+    const Columns columns = FindColumns(csv.GetHeader().empty() ? csv : header, count, network);
     Samples samples;
     samples.source = path;
     std::vector<std::string> labels;
     do
     {
-        if (csv.GetSize() != columns.count)
+        if (csv.GetHeader().empty() && csv.GetSize() != count)
         {
-            csv.Fail(Concat("expected ", columns.count, " cells, found ", csv.GetSize()));
+            csv.Fail(Concat("expected ", count, " cells, found ", csv.GetSize()));
         }
         std::vector<double>& row = samples.rows.emplace_back();
         for (const size_t column : columns.features)
@@ -189,6 +230,16 @@ ReadSamples(const std::string& path, const NeuralNetwork& network)
             }
         }
     } while (csv.Next());
+    if (columns.label && !csv.GetHeader().empty() &&
+        std::count(labels.begin(), labels.end(), csv.GetHeader()[*columns.label]) > 0 &&
+        columns.labelGuessed && !TryParseReal(csv.GetHeader()[*columns.label]))
+    {
+        header.Fail("this row has a label, so it is no header, but its features are not numbers");
+    }
+    if (columns.labelGuessed && TryParseReal(labels.front()) && network.features.empty())
+    {
+        CheckGuessedLabel(header, columns, samples, CountClasses(network));
+    }
     NumberLabels(std::move(labels), CountClasses(network), samples);
     return samples;
 }

@@ -23,8 +23,9 @@ struct Samples
 size_t CountClasses(const NeuralNetwork& network);
 
 /**
- * Reads a CSV file: the features, then an optional label. The header row is optional; in it, a
- * column "id" is ignored and one named "label" may stand anywhere. Labels are the classes' numbers
+ * Reads a CSV file: the features, then an optional label. The header row is optional; with it, an
+ * index and remarks are ignored, and fields and the label may stand anywhere.
+ * Labels are the classes' numbers
  * from 0, or any others, which are then numbered in sorted order, as scikit-learn does.
  */
 Samples ReadSamples(const std::string& path, const NeuralNetwork& network);

@@ -2,7 +2,7 @@
 
 #include "opal-trials.h"
 
-#include "ns3/innet-csv.h"
+#include "ns3/innet-columns.h"
 #include "ns3/innet-error.h"
 #include "ns3/opal-nic-agent.h"
 #include "ns3/simulator.h"
@@ -91,6 +91,21 @@ ReadOpalMeasurements(const std::string& path)
     CsvReader csv(
         path,
         {"design", "bits", "workers", "work_dims", "state_action_p50_us", "state_update_p50_us"});
+    TableColumns columns(csv);
+    // The tails that a benchmark prints beside its medians are not fitted.
+    for (const char* name : {"design",
+                             "bits",
+                             "workers",
+                             "work_dims",
+                             "state_action_p50_us",
+                             "state_update_p50_us",
+                             "decaying",
+                             "state_action_p99_us",
+                             "state_update_p99_us"})
+    {
+        columns.Take({name});
+    }
+    columns.RefuseRest();
     std::vector<OpalMeasurement> points;
     while (csv.Next())
     {
