@@ -100,17 +100,21 @@ TEST_F(Columns, AFirstRowWithoutNumbersIsNoHeader)
 
 TEST_F(Columns, TimesAreReadInTheirOwnUnit)
 {
-    EXPECT_EQ(Schedule("start_ms,duration_ms", {"0,2", "5,2", "10,2"}).GetMetric(""), 3);
-    EXPECT_EQ(Schedule("Start (s),durationNs", {"0,2e6", ".005,2e6", ".01,2e6"}).GetMetric(""), 3);
-    EXPECT_EQ(Schedule("start [\xC2\xB5s],duration_s", {"0,1", "5000,1", "10000,1"}).GetMetric(""),
-              2);
+    EXPECT_EQ(Schedule("start_ms,duration_ms", {"0,2", "5,2", "10,2"}).GetMetric("placed"), 3);
+    EXPECT_EQ(
+        Schedule("Start (s),durationNs", {"0,2e6", ".005,2e6", ".01,2e6"}).GetMetric("placed"),
+        3);
+    EXPECT_EQ(
+        Schedule("start [\xC2\xB5s],duration_s", {"0,1", "5000,1", "10000,1"}).GetMetric("placed"),
+        2);
     EXPECT_THAT(GetRefusal(Schedule("start", {"0"})), HasSubstr("did you mean start_us?"));
     EXPECT_THAT(GetRefusal(Schedule("durations", {"1"})), HasSubstr("did you mean duration_us?"));
 }
 
 TEST_F(Columns, AnUnknownOneIsARemarkOrIsRefused)
 {
-    EXPECT_EQ(Schedule("remarks,why,id,spare", {"7,the backup job,1", "ok,,2"}).GetMetric(""), 2);
+    EXPECT_EQ(Schedule("remarks,why,id,spare", {"7,the backup job,1", "ok,,2"}).GetMetric("placed"),
+              2);
     for (const char* cell : {"3", "high", "10 ms", "true"})
     {
         EXPECT_THAT(GetRefusal(Schedule("priority", {"", cell})),
