@@ -53,6 +53,7 @@ TimeCycleModel(const char* name, OpalDesign design, bool online)
 {
     OpalBuild build;
     build.design = design;
+    build.readAllTiles = false; // the paper's benchmark
     OpalConfig config = MakePaperConfig(build.bits);
     config.setup.sarsa.learn = online;
     const auto nic = CreateObject<SmartNic>();

@@ -79,6 +79,10 @@ AgentOptions::Save(RunRecord& run, const SiteAgents& agents, const AgentDesign& 
     {
         return;
     }
+    for (const auto& agent : agents)
+    {
+        agent->CheckRange();
+    }
     SavePolicies(run.GetPath("policy.json"), agents, site.site);
     if (site.site != Site::FPGA)
     {

@@ -43,6 +43,7 @@ class AgentOptions
     void Load(const SiteAgents& agents) const;
 
     /// Writes policy.json, and for tiles setup.json and tiling.json, which `opal` reads.
+    /// @throws CheckError as SiteAgent::CheckRange does
     void Save(RunRecord& run, const SiteAgents& agents, const AgentDesign& design) const;
 };
 

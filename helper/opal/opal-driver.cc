@@ -126,6 +126,10 @@ OpalDriver::Send(const AgentPayload& payload, uint64_t tag)
 void
 OpalDriver::Step()
 {
+    if (!m_environment.IsBenchmark())
+    {
+        RequireNoOverflow(m_agent->GetModel().GetOverflows(), m_agent->GetFormat());
+    }
     if (m_steps < m_sent)
     {
         ++m_steps;
@@ -153,7 +157,7 @@ OpalDriver::SendReward()
         return false;
     }
     const AgentPayload payload =
-        EncodeReward({sarsa.format.FromDouble(*m_reward),
+        EncodeReward({QuantiseReward(*m_reward, sarsa.format),
                       sarsa.rewardKey.KeyOf(Quantise(m_state, sarsa.format))},
                      sarsa.format);
     if (payload == m_rewardSent)

@@ -180,6 +180,7 @@ TEST_F(Opal, ReadingAllTilesCostsIndMore)
     const Document nfp = LoadProfile("nfp-6480", "nic");
     OpalMeasurement point;
     point.build.design = OpalDesign::IND;
+    point.build.readAllTiles = false;
     const OpalTiming first = TimeOpal(nfp, point, 1);
     point.build.readAllTiles = true;
     const OpalTiming all = TimeOpal(nfp, point, 1);

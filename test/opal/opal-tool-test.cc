@@ -52,20 +52,60 @@ TEST(OpalScenario, ItsParametersAreTheValuesUsedAndRepeatIt)
     EXPECT_EQ(ReadJsonFile(again.GetPath("setup.json")), ReadJsonFile(run.GetPath("setup.json")));
 }
 
-TEST(OpalScenario, SaysHowIndIsTimed)
+TEST(OpalScenario, IndIsChargedForEveryTileButInThePapersBenchmark)
 {
-    EXPECT_THAT(ScenarioRun("opal", {"--design=ind", "--requests=5"}).GetResult().err,
-                HasSubstr("only the first tile"));
+    const auto start = [](const std::string& flags) {
+        return ScenarioRun("opal", SplitWords("--design=ind --requests=5 " + flags));
+    };
+    const auto time = [&](const std::string& flags) {
+        return start(flags).GetMetric("state_action_p50_us");
+    };
+    const ScenarioRun benchmark = start("");
+    EXPECT_THAT(benchmark.GetResult().err, HasSubstr("only the first tile"));
+    // At the least, 128 more tiles of ten values, each value with two accesses to CLS.
+    EXPECT_GT(time("--policy=" + benchmark.GetPath("policy.json")),
+              benchmark.GetMetric("state_action_p50_us") + 128 * 10 * 2 * 20 / 1200.0);
+    const TemporaryFolder folder;
+    for (const std::string& environment :
+         {std::string("--environment=mountain-car"),
+          "--environment=" + folder.Write("s.csv", "x,y\n0,1\n1,0\n")})
+    {
+        EXPECT_EQ(time(environment), time(environment + " --read-all-tiles"));
+        EXPECT_EQ(start(environment + " --read-all-tiles=false").GetResult().status, 2);
+    }
 }
 
-TEST(OpalScenario, SaysWhenTheWidthRoundsLearningAway)
+TEST(OpalScenario, ValuesBeyondTheRangeFailTheRunAtAnySite)
 {
-    const Words narrow{"--bits=8", "--work-dims=2", "--requests=120", "--alpha=0.01"};
-    EXPECT_THAT(ScenarioRun("opal", narrow).GetResult().err,
-                testing::AllOf(HasSubstr("--alpha: with 4 fraction bits, 0.01 becomes 0"),
-                               HasSubstr("every weight is still 0")));
-    EXPECT_THAT(ScenarioRun("opal", {narrow.begin() + 1, narrow.end()}).GetResult().err,
-                Not(HasSubstr("fraction bits")));
+    // With a discount of 0.99, values reach 100 times the reward.
+    const TemporaryFolder folder;
+    for (const char* where : {"--design=coop", "--design=ind", "--site=host"})
+    {
+        const auto learn = [&](int reward) {
+            const std::string table = Concat("x,reward\n0,", reward, "\n1,", reward, "\n");
+            return ScenarioRun("opal",
+                               {"--environment=" + folder.Write("states.csv", table),
+                                "--requests=300",
+                                where})
+                .GetResult();
+        };
+        EXPECT_EQ(learn(20).status, 0) << where;
+        const ProcessResult result = learn(20000);
+        EXPECT_EQ(result.status, 1) << where;
+        EXPECT_THAT(result.err, HasSubstr("-32768 to 32768"));
+    }
+}
+
+TEST(OpalScenario, LearningThatRoundsAwayIsRefusedOrFails)
+{
+    const ProcessResult refused = ScenarioRun("opal", {"--bits=8", "--alpha=0.01"}).GetResult();
+    EXPECT_EQ(refused.status, 2);
+    EXPECT_THAT(refused.err, HasSubstr("0.01 rounds to 0 with 4 fraction bits"));
+    const ProcessResult failed =
+        ScenarioRun("opal", {"--bits=16", "--environment=mountain-car", "--requests=120"})
+            .GetResult();
+    EXPECT_EQ(failed.status, 1);
+    EXPECT_THAT(failed.err, HasSubstr("every weight is still 0"));
 }
 
 TEST(OpalScenario, FreezesByASetupPacketWhileTrafficPasses)

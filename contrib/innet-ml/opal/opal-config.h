@@ -65,8 +65,9 @@ struct OpalBuild
     uint32_t bits{32};                                ///< Of a value: 8, 16 or 32.
     uint32_t workers{31};                             ///< Minions, contexts, or a host's processes.
     OpalScheduler scheduler{OpalScheduler::BALANCED}; ///< For CoOp.
-    /// Charge Ind for reading every tile hit. The measured firmware read only the first.
-    bool readAllTiles{false};
+    /// Charge Ind for every tile hit. The measured firmware read only the first, which suits
+    /// nothing but its benchmark, since actions come from all.
+    bool readAllTiles{true};
     OpalLimits limits; ///< Sizes.
 };
 

@@ -117,6 +117,7 @@ OpalCoop::ServeState(NicContext& self, const AgentPayload& payload, OpalRecord& 
     {
         values.push_back(static_cast<int32_t>(sum.value));
     }
+    m_model.SumTiles(m_state); // only to count a sum that wraps, which the atomics do unseen
     const SarsaChoice choice = Act(self, m_state, values, record);
     record.updated = m_model.GetConfig().setup.sarsa.learn && Learn(self, choice);
 }

@@ -144,17 +144,19 @@ OpalModel::GetTile(size_t task, const StateVector& state) const
 }
 
 std::vector<int32_t>
-OpalModel::SumTiles(const StateVector& state) const
+OpalModel::SumTiles(const StateVector& state)
 {
-    std::vector<int32_t> values(m_config.setup.actions);
+    std::vector<int64_t> sums(m_config.setup.actions);
     for (size_t task = 0; task < m_tasks.size(); ++task)
     {
         const int32_t* tile = GetTile(task, state);
-        for (size_t action = 0; action < values.size(); ++action)
+        for (size_t action = 0; action < sums.size(); ++action)
         {
-            values[action] = FixedFormat{32, 0}.Add(values[action], tile[action]);
+            sums[action] += tile[action];
         }
     }
+    std::vector<int32_t> values(sums.begin(), sums.end());
+    m_overflows += std::equal(values.begin(), values.end(), sums.begin()) ? 0 : 1;
     return values;
 }
 
@@ -203,7 +205,9 @@ void
 OpalModel::Apply(size_t task, const SarsaUpdate& update)
 {
     int32_t& weight = m_config.policy[m_coder.value().Hit(task, update.state) + update.action];
-    weight = m_config.setup.sarsa.format.Add(weight, update.delta);
+    const int64_t sum = int64_t{weight} + update.delta;
+    weight = m_config.setup.sarsa.format.Wrap(sum);
+    m_overflows += weight != sum ? 1 : 0;
 }
 
 OpalDecision
@@ -254,6 +258,12 @@ uint64_t
 OpalModel::GetShapeVersion() const
 {
     return m_shapeVersion;
+}
+
+uint64_t
+OpalModel::GetOverflows() const
+{
+    return m_overflows + m_learner.GetOverflows();
 }
 
 uint64_t

@@ -57,8 +57,8 @@ class OpalModel
     /// @return the weights, one per action, of the tile that @p state hits in @p task
     const int32_t* GetTile(size_t task, const StateVector& state) const;
 
-    /// @return the sum of those over all tasks
-    std::vector<int32_t> SumTiles(const StateVector& state) const;
+    /// @return the sum of those over all tasks; one that wraps is counted
+    std::vector<int32_t> SumTiles(const StateVector& state);
 
     /// Choose from the @p values that were summed for @p state.
     SarsaChoice Choose(const StateVector& state, const std::vector<int32_t>& values);
@@ -89,6 +89,9 @@ class OpalModel
 
     /// @return a number that changes whenever the policy changes shape
     uint64_t GetShapeVersion() const;
+
+    /// @return how often a weight, a sum or an error has wrapped
+    uint64_t GetOverflows() const;
 
     /// @return the actions that differed from the serial agent's
     uint64_t GetWrongActions() const;
@@ -121,6 +124,7 @@ class OpalModel
     std::vector<OpalTask> m_tasks;      ///< Likewise.
     SarsaLearner m_learner;             ///< Exploration, traces and rewards.
     uint64_t m_shapeVersion{0};         ///< Counts changes of shape.
+    uint64_t m_overflows{0};            ///< Of weights and sums.
     bool m_checked{false};              ///< Whether to run m_serial.
     std::optional<SarsaAgent> m_serial; ///< The yardstick.
     uint64_t m_wrongActions{0};         ///< Disagreements with it.

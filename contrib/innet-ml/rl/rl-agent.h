@@ -24,6 +24,12 @@ class Agent
 
     /// Choose an action for @p state, then learn from the step that led to it.
     virtual uint32_t Act(const StateVector& state) = 0;
+
+    /// @return how often a value has passed the range of its fixed-point format
+    virtual uint64_t GetOverflows() const
+    {
+        return 0;
+    }
 };
 
 /// An agent's answer to one state.

@@ -45,12 +45,27 @@ class Environment
 
     /// Apply @p action and move on.
     virtual StepResult Step(uint32_t action) = 0;
+
+    /// @return whether it serves only to time an agent, whose values may then wrap
+    virtual bool IsBenchmark() const
+    {
+        return false;
+    }
 };
 
-/// @return @p reals in @p format; values beyond it saturate, as a sensor's would
+/**
+ * @return @p reals in @p format; values beyond it saturate, as a sensor's would
+ * @throws CheckError if one is not a number
+ */
 StateVector Quantise(const std::vector<double>& reals, FixedFormat format);
 
-/// Let @p agent take one step in @p environment, with no time passing.
+/// @return @p reward in @p format. @throws CheckError, which names the range, if it does not fit
+int32_t QuantiseReward(double reward, FixedFormat format);
+
+/// @throws CheckError, which names the range of @p format, unless an agent's @p overflows are 0
+void RequireNoOverflow(uint64_t overflows, FixedFormat format);
+
+/// Let @p agent take one step in @p environment, with no time passing. @throws CheckError as above
 StepResult Interact(Agent& agent, Environment& environment, FixedFormat format);
 
 } // namespace ns3::innet

@@ -27,6 +27,11 @@ class RandomStates : public Environment
     /// @return the reward for @p action in the state last observed
     StepResult Step(uint32_t action) override;
 
+    bool IsBenchmark() const override
+    {
+        return true;
+    }
+
   private:
     EnvironmentSpace m_space; ///< The bounds.
     size_t m_cue;             ///< The dimension that matters.

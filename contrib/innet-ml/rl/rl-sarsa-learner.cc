@@ -104,11 +104,16 @@ SarsaLearner::Learn(const StateVector& state, const SarsaChoice& choice)
     const int32_t* reward = m_rewards.Find(m_settings.rewardKey.KeyOf(state));
     Trace& trace = m_traces.Insert(m_settings.stateKey.KeyOf(state));
     const bool hasTrace = !trace.state.empty();
+    const bool due = m_settings.updateRule == UpdateRule::ALWAYS ||
+                     (m_settings.updateRule == UpdateRule::WHEN_READY && hasTrace && reward);
     if (hasTrace)
     {
         const int64_t target =
             int64_t{reward ? *reward : 0} + q.Multiply(m_settings.gamma, q.Wrap(choice.value));
-        m_update.delta = q.Multiply(m_settings.alpha, q.Wrap(target - trace.choice.value));
+        const int64_t error = target - trace.choice.value;
+        const bool fits = q.Fits(error) && (m_settings.gamma == 0 || q.Fits(choice.value));
+        m_overflows += due && !fits ? 1 : 0;
+        m_update.delta = q.Multiply(m_settings.alpha, q.Wrap(error));
         m_update.action = trace.choice.action;
         m_update.state.swap(trace.state);
     }
@@ -118,8 +123,6 @@ SarsaLearner::Learn(const StateVector& state, const SarsaChoice& choice)
     }
     trace.state = state;
     trace.choice = choice;
-    const bool due = m_settings.updateRule == UpdateRule::ALWAYS ||
-                     (m_settings.updateRule == UpdateRule::WHEN_READY && hasTrace && reward);
     return due ? &m_update : nullptr;
 }
 

@@ -104,6 +104,12 @@ class SarsaLearner
         return m_epsilon;
     }
 
+    /// @return the updates whose value or error wrapped
+    uint64_t GetOverflows() const
+    {
+        return m_overflows;
+    }
+
     /// File a reward.
     void Reward(int32_t value, int32_t key);
 
@@ -134,6 +140,7 @@ class SarsaLearner
     RandomBits m_random;           ///< For exploration.
     int32_t m_epsilon{0};          ///< As decayed.
     uint32_t m_sinceDecay{0};      ///< Actions since it last decayed.
+    uint64_t m_overflows{0};       ///< Updates that wrapped.
     KeyedTable<Trace> m_traces;    ///< By state key.
     KeyedTable<int32_t> m_rewards; ///< By reward key.
     SarsaUpdate m_update;          ///< What Learn() returns.

@@ -22,6 +22,11 @@ class SarsaAgent : public Agent
     /// @throws InputError if @p state has the wrong length
     uint32_t Act(const StateVector& state) override;
 
+    uint64_t GetOverflows() const override
+    {
+        return m_learner.GetOverflows();
+    }
+
     /// @return each action's value in @p state, summed in 32 bits; valid until the next call
     const std::vector<int32_t>& Evaluate(const StateVector& state);
 

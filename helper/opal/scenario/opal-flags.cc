@@ -46,8 +46,9 @@ OpalOptions::AddFlags(Flags& flags)
                      {"naive", OpalScheduler::NAIVE},
                      {"stride", OpalScheduler::STRIDE}});
     flags.Add("read-all-tiles",
-              "Charge Ind for reading every tile, not only the first as on the measured card",
-              build.readAllTiles);
+              "Charge Ind for reading every tile; auto does, but in the paper's benchmark, whose "
+              "card read only the first",
+              m_readAllTiles);
 
     flags.AddInput("environment",
                    "random, mountain-car, or a CSV file of states and rewards",

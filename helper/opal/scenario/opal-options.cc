@@ -144,6 +144,15 @@ OpalOptions::Override(OpalSetup& setup)
             *flag = real;
         }
     }
+    if (sarsa.learn && m_alpha > 0.0 && sarsa.alpha == 0)
+    {
+        throw InputError(Concat("--alpha: ",
+                                *m_alpha,
+                                " rounds to 0 with ",
+                                sarsa.format.fractionBits,
+                                " fraction bits; the least is ",
+                                sarsa.format.ToDouble(1)));
+    }
 }
 
 void
@@ -190,6 +199,24 @@ OpalOptions::PlanConfig(OpalPlan& plan)
     if (replaysFirst)
     {
         freeze(FindLastSetup(plan.config, replayed, m_experiment.build));
+    }
+}
+
+void
+OpalOptions::PlanTileReads()
+{
+    OpalBuild& build = m_experiment.build;
+    if (m_experiment.site != OpalSite::NIC || build.design != OpalDesign::IND)
+    {
+        return;
+    }
+    const bool benchmark = m_environment == RANDOM && m_setup.empty() && m_tiling.empty() &&
+                           m_policy.empty() && m_replay.empty();
+    m_readAllTiles = build.readAllTiles = m_readAllTiles.value_or(!benchmark);
+    if (!build.readAllTiles && m_environment != RANDOM)
+    {
+        throw InputError("--read-all-tiles=false times one tile, but the actions in this "
+                         "--environment need all; give --read-all-tiles=auto");
     }
 }
 
@@ -260,6 +287,7 @@ OpalOptions::MakePlan()
         plan.environment = std::move(table);
     }
     PlanConfig(plan);
+    PlanTileReads();
     PlanExperiment(plan);
 
     const OpalSetup& setup = plan.config.setup;

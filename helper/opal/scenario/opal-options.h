@@ -43,6 +43,9 @@ class OpalOptions
     /// Declare the flags for the sizes that the firmware is compiled for.
     void AddLimitFlags(Flags& flags);
 
+    /// Settle what Ind is charged for.
+    void PlanTileReads();
+
     /// Settle the site's profile, its workers, and the load.
     void PlanExperiment(OpalPlan& plan);
 
@@ -62,6 +65,7 @@ class OpalOptions
     std::optional<uint32_t> m_ringSlots;       ///< --ring-slots
     std::optional<uint64_t> m_requests;        ///< --requests
     std::optional<bool> m_online;              ///< --online
+    std::optional<bool> m_readAllTiles;        ///< --read-all-tiles
     std::optional<double> m_alpha;             ///< --alpha
     std::optional<double> m_gamma;             ///< --gamma
     std::optional<double> m_epsilon;           ///< --epsilon

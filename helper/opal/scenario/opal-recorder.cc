@@ -284,15 +284,25 @@ OpalRecorder::Judge()
                    " requests updated the policy, so state_update is mostly not an update's time; "
                    "see the setup's state_key, reward_key and force_update_to_happen"));
     }
+    // In any environment but the benchmark's, the driver has ended the run at the first.
+    const uint64_t overflows = agent.GetModel().GetOverflows();
+    m_run.SetMetric("overflows", overflows);
+    if (overflows > 0)
+    {
+        m_run.Notice("values wrapped, as they would on the device: the times hold, but "
+                     "mean_reward is not that of a working learner");
+    }
     const std::vector<int32_t>& policy = agent.GetModel().GetConfig().policy;
     if (counters.updates >= MANY_UPDATES && m_reward != 0 &&
         std::all_of(policy.begin(), policy.end(), [](int32_t weight) { return weight == 0; }))
     {
-        m_run.Notice(Concat("every weight is still 0 after ",
-                            counters.updates,
-                            " updates: alpha times a reward rounds to 0 with ",
-                            agent.GetFormat().fractionBits,
-                            " fraction bits; see --alpha, --bits and the setup's quantiser_shift"));
+        const std::string cause =
+            Concat("every weight is still 0 after ",
+                   counters.updates,
+                   " updates: alpha times a reward rounds to 0 with ",
+                   agent.GetFormat().fractionBits,
+                   " fraction bits; see --alpha, --bits and the setup's quantiser_shift");
+        m_plan.environment->IsBenchmark() ? m_run.Notice(cause) : m_run.Fail(cause);
     }
     if (wrongActions + wrongWeights > 0)
     {

@@ -20,12 +20,15 @@ namespace
 constexpr int64_t STREAMS_PER_AGENT = 8;
 constexpr uint32_t GPU_QUEUE = 65536;
 
+/// Units by which the largest reward must move a value. Errors below 1/32 of it then round away.
+constexpr double LEAST_UPDATE = 16;
+
 /// Tile-coded Sarsa: on a NIC, a host or a GPU.
 class TiledAgent : public SiteAgent
 {
   public:
     TiledAgent(const Ptr<OpalAgent>& agent, const AgentDesign& design, int64_t stream)
-        : SiteAgent(*agent, design),
+        : SiteAgent(*agent, design, AGENT_FORMAT),
           m_agent(agent)
     {
         agent->Load(MakeTiledConfig(design));
@@ -38,6 +41,16 @@ class TiledAgent : public SiteAgent
     }
 
   private:
+    uint64_t GetOverflows() const override
+    {
+        return m_agent->GetModel().GetOverflows();
+    }
+
+    double GetStep() const override
+    {
+        return AGENT_FORMAT.ToDouble(m_agent->GetModel().GetConfig().setup.sarsa.alpha);
+    }
+
     void LoadPolicy(const std::vector<int32_t>& policy) override
     {
         OpalConfig config = m_agent->GetModel().GetConfig();
@@ -77,7 +90,7 @@ class TableAgent : public SiteAgent
 {
   public:
     TableAgent(const Ptr<QtaccelEndpoint>& endpoint, const AgentDesign& design)
-        : SiteAgent(*endpoint, design),
+        : SiteAgent(*endpoint, design, endpoint->GetAgent().GetSettings().learning.format),
           m_fpga(endpoint),
           m_design(design)
     {
@@ -92,6 +105,16 @@ class TableAgent : public SiteAgent
     }
 
   private:
+    uint64_t GetOverflows() const override
+    {
+        return m_fpga->GetAgent().GetOverflows();
+    }
+
+    double GetStep() const override
+    {
+        return m_design.alpha;
+    }
+
     void LoadPolicy(const std::vector<int32_t>& policy) override
     {
         QtaccelAgent& agent = m_fpga->GetAgent();
@@ -99,7 +122,12 @@ class TableAgent : public SiteAgent
         const uint32_t actions = m_design.space.actions;
         for (uint32_t i = 0; i < policy.size(); ++i)
         {
-            agent.GetTables().Store(i / actions, i % actions, format.Saturate(policy[i]), true);
+            if (!format.Fits(policy[i]))
+            {
+                throw InputError(
+                    Concat(policy[i], " does not fit a table of ", format.bits, " bits"));
+            }
+            agent.GetTables().Store(i / actions, i % actions, policy[i], true);
         }
     }
 
@@ -153,10 +181,11 @@ SiteOptions::GetProfile() const
     return GetDefaultProfile(site == Site::NIC ? SmartNic::GetTypeId() : HostCpu::GetTypeId());
 }
 
-SiteAgent::SiteAgent(AgentEndpoint& endpoint, const AgentDesign& design)
+SiteAgent::SiteAgent(AgentEndpoint& endpoint, const AgentDesign& design, FixedFormat format)
     : m_endpoint(endpoint),
       m_dimensions(design.space.mins.size()),
-      m_learns(design.mode == AgentMode::LEARN)
+      m_learns(design.mode == AgentMode::LEARN),
+      m_format(format)
 {
     endpoint.SetActionCallback([this](const AgentAction& answer) {
         ++m_actions;
@@ -184,15 +213,38 @@ SiteAgent::Ask(const std::vector<double>& state, double reward, int32_t key, uin
     {
         throw InputError(Concat("a state needs ", m_dimensions, " values, not ", state.size()));
     }
+    RequireNoOverflow(GetOverflows(), m_format);
     Prepare();
-    // Without its reward, the state would be learned from with an older one.
-    if (m_learns && !Submit(EncodeReward({AGENT_FORMAT.FromDouble(reward), key}, AGENT_FORMAT)))
+    if (m_learns)
     {
-        return false;
+        QuantiseReward(reward, m_format); // its range is no wider than a packet's
+        m_largestReward = std::max(m_largestReward, std::abs(reward));
+        // Without its reward, the state would be learned from with an older one.
+        if (!Submit(EncodeReward({AGENT_FORMAT.FromDouble(reward), key}, AGENT_FORMAT)))
+        {
+            return false;
+        }
     }
     StateVector values = Quantise(state, AGENT_FORMAT);
     values.push_back(key);
     return Submit(EncodeState(values, AGENT_FORMAT), tag);
+}
+
+void
+SiteAgent::CheckRange() const
+{
+    RequireNoOverflow(GetOverflows(), m_format);
+    // If rewards of 1 learn too little, that is the doing of the alpha that was asked for.
+    const double least = std::min(LEAST_UPDATE * m_format.ToDouble(1) / GetStep(), 0.5);
+    if (m_largestReward > 0 && m_largestReward < least)
+    {
+        throw CheckError(Concat("the largest reward is ",
+                                m_largestReward,
+                                ", and below ",
+                                FormatRounded(least),
+                                " updates round away at the small end of the agent's fixed-point "
+                                "range; scale the rewards to about 1"));
+    }
 }
 
 bool

@@ -63,8 +63,13 @@ class SiteAgent
      * @param key tells apart flows that share the agent
      * @param tag comes back with the action
      * @return false if a full queue dropped the state
+     * @throws CheckError if the reward, or a value learned so far, is beyond the site's range
      */
     bool Ask(const std::vector<double>& state, double reward, int32_t key = 0, uint64_t tag = 0);
+
+    /// Call it after the run. @throws CheckError if the rewards were too large or too small to
+    /// learn
+    void CheckRange() const;
 
     /// Hands the device any payload, such as a policy packet. @return false if it was dropped
     bool Submit(const AgentPayload& payload, uint64_t tag = 0);
@@ -84,8 +89,14 @@ class SiteAgent
     Picoseconds GetTimePerDecision() const;
 
   protected:
-    /// Takes over the callbacks of @p endpoint, which runs @p design.
-    SiteAgent(AgentEndpoint& endpoint, const AgentDesign& design);
+    /// Takes over the callbacks of @p endpoint, which runs @p design with values of @p format.
+    SiteAgent(AgentEndpoint& endpoint, const AgentDesign& design, FixedFormat format);
+
+    /// @return how often a value has passed the range of its format
+    virtual uint64_t GetOverflows() const = 0;
+
+    /// @return the share of an error that an update adds to one stored value
+    virtual double GetStep() const = 0;
 
     /// Gives the device @p policy, which has the right length.
     virtual void LoadPolicy(const std::vector<int32_t>& policy) = 0;
@@ -105,6 +116,8 @@ class SiteAgent
     AgentEndpoint& m_endpoint;   ///< The device.
     size_t m_dimensions;         ///< Of a state.
     bool m_learns;               ///< Whether rewards are sent.
+    FixedFormat m_format;        ///< Of the values that it learns.
+    double m_largestReward = 0;  ///< In magnitude, so far.
     ActionCallback m_onAction;   ///< May be empty.
     uint64_t m_accepted = 0;     ///< Payloads.
     uint64_t m_done = 0;         ///< Payloads.

@@ -66,6 +66,7 @@ OnNic(OpalDesign design, uint32_t workers, uint32_t outstanding = 1)
     experiment.profile = NFP;
     experiment.build.design = design;
     experiment.build.workers = workers;
+    experiment.build.readAllTiles = false; // as the card that was measured
     experiment.build.limits.ringSlots = std::max(experiment.build.limits.ringSlots, outstanding);
     experiment.load = {outstanding == 1 ? 200U : 1000U, 0, outstanding};
     return experiment;

@@ -93,8 +93,17 @@ QtaccelAgent::QtaccelAgent(QtaccelAgentSettings settings)
 void
 QtaccelAgent::Reward(int32_t value, int32_t key)
 {
+    const FixedFormat format = m_settings.learning.format;
+    const double real = m_settings.packetFormat.ToDouble(value);
+    m_overflows += m_learning && std::abs(real) > -format.ToDouble(format.Min()) ? 1 : 0;
     m_rewards.Insert(m_settings.rewardKey.kind == KeySource::SHARED ? 0 : key) =
-        ToQtaccelValue(m_settings.packetFormat.ToDouble(value), m_settings.learning.format);
+        ToQtaccelValue(real, format);
+}
+
+uint64_t
+QtaccelAgent::GetOverflows() const
+{
+    return m_overflows;
 }
 
 uint32_t
@@ -114,6 +123,7 @@ QtaccelAgent::Act(const StateVector& state)
         const bool follows = learning.algorithm == QtaccelAlgorithm::SARSA && draw.explore;
         const int32_t future = follows ? m_tables.GetRow(row)[action] : best.q;
         const int64_t q = m_update(m_tables.GetRow(last->row)[last->action], *reward, future);
+        m_overflows += learning.format.Fits(q) ? 0 : 1;
         m_tables.Store(last->row, last->action, learning.format.Saturate(q), learning.exactMax);
     }
     m_traces.Insert(key) = {row, action};

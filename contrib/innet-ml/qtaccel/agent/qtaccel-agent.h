@@ -15,10 +15,14 @@ namespace ns3::innet
 struct QtaccelAgentSettings
 {
     /**
-     * One pipeline of Q-learning or SARSA; both act epsilon-greedily here. A task that never ends,
-     * or that has negative values, needs exactMax.
+     * One pipeline of Q-learning or SARSA; both act epsilon-greedily here. The maximum is exact at
+     * first, since nothing says that a task's values only rise.
      */
-    QtaccelSettings learning;
+    QtaccelSettings learning = [] {
+        QtaccelSettings exact;
+        exact.exactMax = true;
+        return exact;
+    }();
 
     EnvironmentSpace space;     ///< The bounds of the state, and the number of actions.
     std::vector<uint32_t> bins; ///< Equal intervals of each dimension; 1 ignores it.
@@ -47,6 +51,9 @@ class QtaccelAgent : public Agent
     /// @throws InputError if @p state has the wrong length.
     uint32_t Act(const StateVector& state) override;
 
+    /// @return The rewards and updates that saturated.
+    uint64_t GetOverflows() const override;
+
     /// Takes over a flow whose last @p action, in @p state, was chosen elsewhere.
     void Resume(const StateVector& state, uint32_t action);
 
@@ -72,6 +79,7 @@ class QtaccelAgent : public Agent
     QtaccelRandom m_random;          ///< How it explores.
     KeyedTable<Trace> m_traces;      ///< By state key.
     KeyedTable<int32_t> m_rewards;   ///< By reward key, in the table's format.
+    uint64_t m_overflows = 0;        ///< Rewards and updates that saturated.
     bool m_learning = true;          ///< Whether the tables change.
 };
 
