@@ -89,7 +89,6 @@ Play()
     settings.bins = {16, 16};
     settings.packetFormat = PACKET_FORMAT;
     settings.learning.format = {18, 12};
-    settings.learning.exactMax = true;
     settings.learning.alpha = 0.1;
     settings.learning.epsilon = 0.02;
     CreateObject<QtaccelEndpoint>(settings, LoadFpgaProfile("xcvu13p"))->Attach(devices.Get(1));

@@ -7,6 +7,7 @@
 #include "ns3/innet-run-record.h"
 #include "ns3/innet-text.h"
 #include "ns3/innet-unused-flags.h"
+#include "ns3/qtaccel-arithmetic.h"
 #include "ns3/qtaccel-judge.h"
 #include "ns3/random-variable-stream.h"
 
@@ -63,6 +64,26 @@ ChooseFractionBits(unsigned bits, double largest)
     return std::max(static_cast<int>(bits) - 1 - integerBits, 0);
 }
 
+void
+RefuseRoundingToNothing(const QtaccelDesign& design)
+{
+    const QtaccelSettings& settings = design.settings;
+    const double reward = design.GetWorld().GetLargestReward();
+    if (reward > 0 && ToQtaccelValue(reward, settings.format) == 0)
+    {
+        throw InputError(Concat("every reward rounds to 0 with --fraction-bits=",
+                                settings.format.fractionBits,
+                                "; scale the rewards up, or raise that and --bits"));
+    }
+    if (settings.alpha > 0 && ToQtaccelRate(settings.alpha) == 0)
+    {
+        throw InputError(Concat("--alpha: ",
+                                settings.alpha,
+                                " rounds to 0; the least rate is 1/",
+                                QTACCEL_RATE_ONE));
+    }
+}
+
 uint64_t
 DrawSeed()
 {
@@ -112,7 +133,9 @@ QtaccelOptions::AddFlags(Flags& flags)
         .Range(QtaccelSettings::MIN_TEMPERATURE, 1 / QtaccelSettings::MIN_TEMPERATURE);
     flags.Add("episode-steps", "Steps after which an episode is cut off", episodeSteps)
         .Range(1, QtaccelSettings::MAX_EPISODE_STEPS);
-    flags.Add("exact-max", "Let Qmax fall as well as rise", settings.exactMax);
+    flags.Add("exact-max",
+              "Let Qmax fall as well as rise; auto does wherever a best value can fall",
+              exactMax);
 
     flags.Add("bits", "Width of a Q value", settings.format.bits)
         .Range(QtaccelSettings::MIN_BITS, QtaccelSettings::MAX_BITS);
@@ -138,6 +161,7 @@ QtaccelOptions::MakeDesign(RunRecord& run)
     NoticeUnusedFlags(run, design.GetWorld());
     Adapt(design);
     design.settings.Check();
+    RefuseRoundingToNothing(design);
     return design;
 }
 
@@ -167,9 +191,6 @@ QtaccelOptions::MakeSettings()
     {
         made.algorithm = name == algorithm ? value : made.algorithm;
     }
-    // With noisy rewards, a maximum that only rises would keep the luckiest arm for ever.
-    made.exactMax = settings.exactMax =
-        settings.exactMax || IsBandit() || algorithm == EGREEDY || made.HasProbabilityTable();
     made.format.fractionBits = 0;
     made.seed = DrawSeed();
     made.Check();
@@ -236,6 +257,13 @@ QtaccelOptions::NoticeUnusedFlags(RunRecord& run, const QtaccelWorld& world) con
     {
         NoticeUnused(run, {"epsilon"}, "with --algorithm=" + algorithm);
     }
+    if (exactMax == false &&
+        (algorithm == EGREEDY || algorithm == "boltzmann" || algorithm == "exp3"))
+    {
+        NoticeUnused(run,
+                     {"exact-max"},
+                     "with --algorithm=" + algorithm + ", which reads whole rows");
+    }
     if (algorithm != "boltzmann")
     {
         NoticeUnused(run, {"temperature"}, "with --algorithm=" + algorithm);
@@ -251,6 +279,10 @@ QtaccelOptions::Adapt(QtaccelDesign& design)
     const bool stateless = world.GetGrid() == nullptr && world.GetWidth() == 1;
 
     noise = made.noise = noise.value_or(IsBandit() ? 0.2 : 0);
+    const bool alwaysExact = algorithm == EGREEDY || made.HasProbabilityTable();
+    const bool canFall = IsBandit() || made.noise > 0 || world.CanBestValueFall() ||
+                         made.algorithm == QtaccelAlgorithm::SARSA;
+    exactMax = made.exactMax = alwaysExact || exactMax.value_or(canFall);
     // Noise, and SARSA's own exploring, are averaged out by smaller steps.
     const double plainAlpha = made.algorithm == QtaccelAlgorithm::SARSA ? 1.0 / 16 : 0.5;
     alpha = made.alpha = alpha.value_or(made.noise > 0 ? 1.0 / 256 : plainAlpha);

@@ -30,6 +30,7 @@ struct QtaccelOptions
     std::optional<uint64_t> samples;      ///< Of all pipelines together.
     std::optional<unsigned> fractionBits; ///< Of a Q value.
     std::optional<uint32_t> episodeSteps; ///< The longest episode.
+    std::optional<bool> exactMax;         ///< Whether Qmax also falls.
     std::optional<double> alpha;          ///< The learning rate.
     std::optional<double> gamma;          ///< The discount.
     std::optional<double> noise;          ///< The standard deviation of rewards.

@@ -34,6 +34,23 @@ WriteQTable(CsvWriter& csv, const QtaccelWorld& world, const QtaccelTables& tabl
     }
 }
 
+/// @return The values that lie at an end of their range, but for those of cells that are walled in.
+uint64_t
+CountAtLimit(const QtaccelWorld& world, const QtaccelTables& tables, FixedFormat q)
+{
+    uint64_t count = 0;
+    for (uint32_t state = 0; state < tables.GetStates(); ++state)
+    {
+        const int32_t* row = tables.GetRow(state);
+        for (uint32_t action = 0; action < world.GetActions(); ++action)
+        {
+            const bool atLimit = row[action] == q.Min() || row[action] == q.Max();
+            count += atLimit && !world.IsWalledIn(state) ? 1 : 0;
+        }
+    }
+    return count;
+}
+
 } // namespace
 
 QtaccelRecorder::QtaccelRecorder(RunRecord& run,
@@ -234,15 +251,10 @@ QtaccelRecorder::ReportLearning()
     curve.y = {"mean_reward"};
     m_run.AddPlot(curve);
 
-    if (counters.saturations > 0)
-    {
-        m_run.Notice(Concat(counters.saturations,
-                            " updates saturated; lower --fraction-bits, or raise --bits"));
-    }
     if (score.optimalPaths < 0.99)
     {
         m_run.Notice("the policy is not yet optimal from 99% of states; it may need more "
-                     "--samples, --exact-max or, for long paths, more --bits and a higher --gamma");
+                     "--samples or, for long paths, more --bits and a higher --gamma");
     }
     const uint64_t wrong = m_accelerator.CountWrongEntries();
     m_run.SetHeadline("wrong_entries", wrong, "Entries unlike the sequential algorithm's");
@@ -256,17 +268,29 @@ void
 QtaccelRecorder::WriteTables()
 {
     const QtaccelDesign& design = m_accelerator.GetDesign();
+    const FixedFormat format = design.settings.format;
     uint64_t stale = 0;
+    uint64_t atLimit = 0;
     for (uint32_t learner = 0; learner < design.settings.GetLearners(); ++learner)
     {
         const QtaccelTables tables = m_accelerator.GetLearner(learner).ReadTables();
         const std::string name = learner == 0 ? "q-table.csv" : Concat("q-table-", learner, ".csv");
         CsvWriter csv(m_run.GetPath(name), {"x", "y", "action", "q"});
-        WriteQTable(csv, design.GetWorld(learner), tables, design.settings.format);
+        WriteQTable(csv, design.GetWorld(learner), tables, format);
         csv.Close();
         stale += tables.CountStale();
+        atLimit += CountAtLimit(design.GetWorld(learner), tables, format);
     }
     m_run.SetMetric("stale_qmax_states", stale);
+    if (atLimit > 0 && m_accelerator.GetCounters().saturations > 0)
+    {
+        m_run.Fail(Concat(atLimit,
+                          " Q values are held at an end of their range, ",
+                          format.ToDouble(format.Min()),
+                          " to ",
+                          -format.ToDouble(format.Min()),
+                          "; lower --fraction-bits, raise --bits, or scale the rewards down"));
+    }
 }
 
 void

@@ -15,7 +15,9 @@ namespace ns3::innet
 namespace
 {
 
+using testing::DoubleNear;
 using testing::HasSubstr;
+using testing::Pointwise;
 using Cell = std::pair<int, int>;
 
 constexpr std::array<Cell, 4> MOVES = {{{-1, 0}, {0, -1}, {1, 0}, {0, 1}}};
@@ -69,6 +71,18 @@ FollowPolicy(const std::string& path, const std::map<Cell, int>& distances, Cell
         arrived += cell == goal && start != goal ? 1 : 0;
     }
     return arrived / static_cast<double>(distances.size() - 1);
+}
+
+/// @return The values of a run's q-table.csv, in its order.
+std::vector<double>
+ReadQ(const ScenarioRun& run)
+{
+    std::vector<double> values;
+    for (CsvReader csv(run.GetPath("q-table.csv"), {"x", "y", "action", "q"}); csv.Next();)
+    {
+        values.push_back(csv.GetReal(3));
+    }
+    return values;
 }
 
 TEST(Scenario, LearnsShortestPathsOnUsersMaps)
@@ -137,12 +151,96 @@ TEST(Scenario, LearnsAUsersTable)
                                            "state,action,next_state,reward\n"
                                            "0,0,0,10\n0,1,1,0\n1,0,0,0\n1,1,1,100\n");
     const ScenarioRun run("qtaccel", {"--table=" + table, "--gamma=0.5"});
-    CsvReader csv(run.GetPath("q-table.csv"), {"x", "y", "action", "q"});
-    for (const double expected : {60, 100, 50, 200})
+    EXPECT_THAT(ReadQ(run), Pointwise(DoubleNear(0.02), {60.0, 100.0, 50.0, 200.0}));
+}
+
+TEST(Scenario, LearnsATableOfCosts)
+{
+    // The cheap first step leads to a dear one.
+    const TemporaryFolder folder;
+    const std::string table = folder.Write("world.csv",
+                                           "state,action,next_state,reward,terminal\n"
+                                           "0,0,0,-6,true\n0,1,1,-2,false\n"
+                                           "1,0,1,-20,true\n1,1,1,-16,true\n");
+    const auto learn = [&](const char* flag) {
+        return ReadQ(
+            ScenarioRun("qtaccel", {"--table=" + table, "--gamma=0.5", "--samples=9000", flag}));
+    };
+    EXPECT_THAT(learn("--RngRun=1"),
+                Pointwise(DoubleNear(0.01), {-6.0, -2 - 0.5 * 16, -20.0, -16.0}));
+    EXPECT_NEAR(learn("--exact-max=false").at(1), -2, 0.01) << "as the paper's hardware does";
+}
+
+TEST(Scenario, ByDefaultAnyTableGetsTheValuesOfValueIteration)
+{
+    constexpr int STATES = 4;
+    std::mt19937 random(3);
+    const TemporaryFolder folder;
+    for (int trial = 0; trial < 12; ++trial)
     {
-        ASSERT_TRUE(csv.Next());
-        EXPECT_NEAR(csv.GetReal(3), expected, 0.02);
+        std::vector<std::pair<int, int>> moves; // next state and reward
+        std::string text = "state,action,next_state,reward\n";
+        for (int i = 0; i < 2 * STATES; ++i)
+        {
+            const auto next = static_cast<int>(random() % STATES);
+            moves.emplace_back(next, static_cast<int>(random() % 10) - 2 * (trial % 4));
+            text += Concat(i / 2, ",", i % 2, ",", next, ",", moves.back().second, "\n");
+        }
+        std::vector<double> q(moves.size());
+        for (std::size_t i = 0; i < 50 * q.size(); ++i)
+        {
+            const auto [next, reward] = moves[i % q.size()];
+            const auto row = 2 * static_cast<std::size_t>(next);
+            q[i % q.size()] = reward + 0.5 * std::max(q[row], q[row + 1]);
+        }
+        const ScenarioRun run(
+            "qtaccel",
+            {"--table=" + folder.Write("world.csv", text), "--gamma=0.5", "--samples=50000"});
+        EXPECT_THAT(ReadQ(run), Pointwise(DoubleNear(0.01), q)) << text;
     }
+}
+
+TEST(Scenario, TheMaximumIsExactWhereverABestValueCanFall)
+{
+    for (const std::string flag :
+         {"--step-reward=-1", "--noise=0.1", "--algorithm=sarsa", "--RngRun=1"})
+    {
+        const ScenarioRun run("qtaccel", {"--states=64", "--samples=200000", flag});
+        EXPECT_EQ(run.GetResult().status, 0) << run.GetResult().err;
+        EXPECT_EQ(run.GetSummary().At("parameters").At("exact-max").AsBool(), flag != "--RngRun=1");
+        EXPECT_EQ(run.GetMetric("stale_qmax_states"), 0) << flag;
+    }
+}
+
+TEST(Scenario, AMapIsJudgedByItsRewards)
+{
+    // Walking to and fro earns 0.5 / (1 - 0.9), and so beats the goal.
+    const TemporaryFolder folder;
+    const ScenarioRun run("qtaccel",
+                          {"--map=" + folder.Write("map.txt", "...G\n"),
+                           "--step-reward=0.5",
+                           "--gamma=0.9",
+                           "--samples=50000"});
+    EXPECT_NEAR(ReadQ(run).at(2), 5, 0.01);
+    EXPECT_EQ(run.GetMetric("optimal_path_fraction"), 1);
+}
+
+TEST(Scenario, ValuesHeldAtTheEndOfTheirRangeFailTheRun)
+{
+    const ScenarioRun run(
+        "qtaccel",
+        {"--states=16", "--step-reward=1", "--fraction-bits=14", "--samples=50000"});
+    EXPECT_EQ(run.GetResult().status, 1);
+    EXPECT_THAT(run.GetResult().err, HasSubstr("-8 to 8"));
+
+    const TemporaryFolder folder;
+    const ScenarioRun walledIn("qtaccel",
+                               {"--map=" + folder.Write("map.txt", ".#..G\n"),
+                                "--wall-reward=-1",
+                                "--exact-max",
+                                "--samples=50000"});
+    EXPECT_GT(walledIn.GetMetric("saturated_updates"), 0);
+    EXPECT_EQ(walledIn.GetResult().status, 0) << "no path leads through that cell";
 }
 
 TEST(Scenario, RepeatsWithItsSeedAndAnyBurstLength)
@@ -208,6 +306,8 @@ TEST(Scenario, RefusesBadInputByName)
         {{"--pipelines=3", "--shared-table"}, "--pipelines=2"},
         {{"--bits=8", "--fraction-bits=8"}, "--fraction-bits"},
         {{"--goal-reward=1000", "--bits=8"}, "does not fit --bits=8"},
+        {{"--goal-reward=1e-7", "--wall-reward=0"}, "every reward rounds to 0"},
+        {{"--alpha=1e-6"}, "--alpha"},
         {{"--arm-states=9", "--actions=9"}, "--arm-states"},
     };
     for (const auto& [flags, message] : cases)

@@ -3,6 +3,7 @@
 #include "qtaccel-judge.h"
 
 #include <limits>
+#include <numeric>
 
 namespace ns3::innet
 {
@@ -23,6 +24,15 @@ enum class Path : uint8_t
     FLAWED,
 };
 
+/// @return Whether reaching a goal sooner pays no less than any detour, or than never arriving.
+bool
+FavoursShortestPaths(const QtaccelGridRewards& rewards, double gamma)
+{
+    const bool arrivingPays = rewards.goal * (1 - gamma) > rewards.step;
+    return rewards.wall <= rewards.step &&
+           (arrivingPays || (rewards.step == 0 && rewards.goal > 0));
+}
+
 } // namespace
 
 QtaccelJudge::QtaccelJudge(const QtaccelWorld& world, double gamma)
@@ -34,6 +44,11 @@ QtaccelJudge::QtaccelJudge(const QtaccelWorld& world, double gamma)
         SearchMap();
     }
     else
+    {
+        m_judged.resize(world.GetWidth());
+        std::iota(m_judged.begin(), m_judged.end(), 0);
+    }
+    if (world.GetGrid() == nullptr || !FavoursShortestPaths(world.GetGridRewards(), gamma))
     {
         IterateValues(gamma);
     }
@@ -142,7 +157,7 @@ QtaccelJudge::SearchMap()
 void
 QtaccelJudge::IterateValues(double gamma)
 {
-    const uint32_t states = m_world.GetWidth();
+    const uint32_t states = m_world.GetAddresses();
     const uint32_t actions = m_world.GetActions();
     const double scale = m_world.GetLargestReward();
     std::vector<double> values(states);
@@ -159,21 +174,21 @@ QtaccelJudge::IterateValues(double gamma)
         return best;
     };
 
-    const uint64_t sweeps = std::min<uint64_t>(MAX_BACKUPS / states / actions, MAX_SWEEPS);
+    const uint64_t sweeps =
+        std::min<uint64_t>(MAX_BACKUPS / (m_judged.size() * actions + 1), MAX_SWEEPS);
     double change = std::numeric_limits<double>::max();
     for (uint64_t sweep = 0; sweep < sweeps && change > SETTLED * scale; ++sweep)
     {
         change = 0;
-        for (uint32_t state = 0; state < states; ++state)
+        for (const uint32_t state : m_judged)
         {
             const double best = getBest(state);
             change = std::max(change, std::abs(best - values[state]));
             values[state] = best;
         }
     }
-    for (uint32_t state = 0; state < states; ++state)
+    for (const uint32_t state : m_judged)
     {
-        m_judged.push_back(state);
         const double enough = getBest(state) - TIE * scale;
         for (uint32_t action = 0; action < actions; ++action)
         {

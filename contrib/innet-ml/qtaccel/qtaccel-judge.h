@@ -17,13 +17,13 @@ struct QtaccelScore
 };
 
 /**
- * Knows the best actions of an environment without learning: on a map by breadth-first search for
- * the shortest paths, and for a transition table by value iteration in floating point.
+ * Knows the best actions of an environment without learning: by breadth-first search on a map whose
+ * rewards favour the shortest paths, and otherwise by value iteration in floating point.
  */
 class QtaccelJudge
 {
   public:
-    /// Solves @p world, which must outlive the judge. @param gamma The discount, for a table.
+    /// Solves @p world, which must outlive the judge. @param gamma The discount.
     QtaccelJudge(const QtaccelWorld& world, double gamma);
 
     /// @return Whether @p action is a best one in @p state.
@@ -42,7 +42,7 @@ class QtaccelJudge
     /// Finds the actions that shorten the way to a goal.
     void SearchMap();
 
-    /// Finds the actions with the highest discounted return.
+    /// Finds the actions with the highest discounted return, in the states that are judged.
     void IterateValues(double gamma);
 
     const QtaccelWorld& m_world;    ///< What is judged.

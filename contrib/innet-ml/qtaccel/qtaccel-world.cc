@@ -102,6 +102,17 @@ QtaccelWorld::IsLive(uint32_t state) const
                   : state < GetWidth();
 }
 
+bool
+QtaccelWorld::IsWalledIn(uint32_t state) const
+{
+    bool stays = m_grid && IsLive(state);
+    for (uint32_t action = 0; stays && action < m_actions; ++action)
+    {
+        stays = GetMove(state, action).next == state;
+    }
+    return stays;
+}
+
 QtaccelMove
 QtaccelWorld::GetMove(uint32_t state, uint32_t action) const
 {
@@ -165,6 +176,20 @@ QtaccelWorld::GetLargestValue(double gamma) const
     // Without a discount, no sensible path is longer than the number of states.
     const double laterSteps = gamma < 1 ? gamma / (1 - gamma) : GetAddresses();
     return GetLargestReward() + repeated * laterSteps;
+}
+
+bool
+QtaccelWorld::CanBestValueFall() const
+{
+    const auto costs = [](const QtaccelMove& move) { return move.reward < 0; };
+    for (auto row = m_moves.begin(); row != m_moves.end(); row += m_actions)
+    {
+        if (std::all_of(row, row + m_actions, costs))
+        {
+            return true;
+        }
+    }
+    return m_grid && std::min(m_rewards.step, m_rewards.goal) < 0;
 }
 
 } // namespace ns3::innet

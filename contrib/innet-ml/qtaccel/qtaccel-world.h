@@ -60,6 +60,9 @@ class QtaccelWorld
     /// @return Whether the agent can be in @p state and act there.
     bool IsLive(uint32_t state) const;
 
+    /// @return Whether @p state is a free cell that no move leaves or enters.
+    bool IsWalledIn(uint32_t state) const;
+
     /// @return What @p action does at any address.
     QtaccelMove GetMove(uint32_t state, uint32_t action) const;
 
@@ -71,6 +74,12 @@ class QtaccelWorld
 
     /// @return About the largest magnitude that a Q value reaches with the discount @p gamma.
     double GetLargestValue(double gamma) const;
+
+    /**
+     * @return Whether Q-learning from zeros may lower the best value of a state that is not walled
+     * in. It cannot while every state has an action that costs nothing.
+     */
+    bool CanBestValueFall() const;
 
   private:
     std::optional<QtaccelGrid> m_grid; ///< For a map.
