@@ -43,8 +43,9 @@ DdosDefence::DdosDefence(const Network& network,
       m_factory(options.agent.site)
 {
     const bool defends = options.agent.policy != AgentOptions::Policy::NONE;
-    DdosLevels levels(options.guard.actions);
-    levels.first = defends ? levels.first : 0;
+    const DdosLevels levels(options.guard.actions);
+    pisa::Entries entries;
+    entries.registers.push_back({DDOS_QUOTA, 0, defends ? DDOS_FIRST_QUOTA : 0});
     const auto program =
         std::make_shared<const pisa::Program>(MakeDdosProgram(levels, options.guard.step));
     // A flood towards the victim must leave room for the reports that come back.
@@ -54,7 +55,7 @@ DdosDefence::DdosDefence(const Network& network,
     follower.mode = AgentMode::FROZEN;
     for (const NodeId node : tree.guards)
     {
-        pisa::Engine& engine = m_switches.Install(network, node, program)->GetEngine();
+        pisa::Engine& engine = m_switches.Install(network, node, program, entries)->GetEngine();
         if (defends)
         {
             const bool follows = options.fleet > 0 && m_agents.size() >= options.fleet;

@@ -7,6 +7,7 @@
 #include "ns3/ddos-tree.h"
 #include "ns3/innet-clock.h"
 #include "ns3/innet-profile.h"
+#include "ns3/innet-text.h"
 #include "ns3/net-headers.h"
 #include "ns3/net-schedule.h"
 #include "ns3/rl-random.h"
@@ -33,6 +34,7 @@ class Guard : public testing::Test
             m_digests.emplace_back(call.args, call.args + DDOS_GOODPUT + 1);
         });
         m_engine.WriteRegister({DDOS_QUOTA, 0, 100});
+        m_engine.SetDefault({DDOS_RULES, {}, DDOS_RULE_ACTION, {m_levels.first}});
     }
 
     ~Guard() override
@@ -263,6 +265,59 @@ TEST(Sites, EachLearnsForFlowsThatShareIt)
         EXPECT_EQ(agent->GetDone(), 1000);
         EXPECT_EQ(GetInputError([&] { agent->Ask({1, 2}, 0); }), "a state needs 1 values, not 2");
         Simulator::Destroy();
+    }
+}
+
+/// Action 1 pays @p scale and action 0 costs as much. @return its late share, or why the run failed
+std::string
+PlayAtScale(Site where, double scale)
+{
+    AgentDesign design = MakeBandit();
+    design.gamma = 0.9;
+    AgentFactory factory({where});
+    const auto agent = factory.Create(design);
+    double reward = 0;
+    int late = 0;
+    agent->SetActionCallback([&](uint32_t action, uint64_t tag) {
+        reward = action == 1 ? scale : -scale;
+        late += tag >= 400 && action == 1 ? 1 : 0;
+    });
+    for (int32_t i = 0; i < 500; ++i)
+    {
+        ScheduleAt(i * MILLISECOND, [&, i] { agent->Ask({0.5}, reward, 0, i); });
+    }
+    std::string outcome;
+    try
+    {
+        Simulator::Run();
+        agent->CheckRange();
+        outcome = Concat(late, "%");
+    }
+    catch (const CheckError& error)
+    {
+        outcome = error.what();
+    }
+    Simulator::Destroy();
+    return outcome;
+}
+
+TEST(Sites, RewardsOfAnyScaleGiveTheSamePolicyOrFailByTheRange)
+{
+    using testing::HasSubstr;
+    for (const Site where : {Site::NIC, Site::FPGA, Site::HOST, Site::GPU})
+    {
+        const char* range = where == Site::FPGA ? "-512 to 512" : "-2048 to 2048";
+        for (const double scale : {0.02, 1.0, 40.0})
+        {
+            EXPECT_EQ(PlayAtScale(where, scale), "100%") << scale;
+        }
+        // The first fits as a reward, but its values are ten times as large.
+        for (const double scale : {400.0, 1e3, 1e6})
+        {
+            EXPECT_THAT(PlayAtScale(where, scale), HasSubstr(range)) << scale;
+        }
+        EXPECT_THAT(PlayAtScale(where, 1e-5), HasSubstr("round away"));
+        EXPECT_THAT(PlayAtScale(where, NAN), HasSubstr("not a number"));
     }
 }
 

@@ -2,8 +2,12 @@
 
 // What docs/ddos.md and docs/agents.md say of the scenario and of scratch/queue-agent.cc.
 
+#include "ns3/ddos-program.h"
 #include "ns3/innet-profile.h"
 #include "ns3/innet-text.h"
+#include "ns3/net-headers.h"
+#include "ns3/pisa-engine.h"
+#include "ns3/pisa-json.h"
 #include "ns3/test-support.h"
 
 #include <gtest/gtest.h>
@@ -225,6 +229,44 @@ TEST(Ddos, ADefenceThatDoesNothingSaysSo)
         const DdosRun run(Concat("--duration=20ms ", flags));
         EXPECT_NE(run.GetResult().err.find(notice), std::string::npos) << flags;
     }
+}
+
+TEST(Ddos, APolicyWhoseSumsWrapFailsTheRun)
+{
+    const Document stored = ReadJsonFile(DdosRun("--duration=20ms").GetPath("policy.json"));
+    const std::vector<std::string> weights(stored.At("policies").At(0).GetItems().size(),
+                                           "100000000");
+    const TemporaryFolder folder;
+    const std::string path = folder.Write(
+        "policy.json",
+        Concat(R"({"format": 1, "kind": "tiles", "policies": [[)", Join(weights, ","), "]]}"));
+    const DdosRun run("--duration=20ms --policy=frozen --policy-file=" + path);
+    EXPECT_EQ(run.GetResult().status, 1);
+    EXPECT_NE(run.GetResult().err.find("-2048 to 2048"), std::string::npos) << run.GetResult().err;
+}
+
+TEST(Ddos, AGuardAsExportedSendsDigestsAndDropsNothingByItself)
+{
+    const DdosRun described("--describe");
+    const auto switches =
+        pisa::ReadSwitches(ReadJsonFile(described.GetPath("design.json")).At("switches"));
+    const auto guard = std::find_if(switches.begin(), switches.end(), [](const auto& one) {
+        return one.name == "guard0";
+    });
+    ASSERT_NE(guard, switches.end());
+    pisa::Engine engine(guard->program);
+    engine.Load(guard->entries);
+    int digests = 0;
+    engine.BindExtern(DDOS_DIGEST, [&](const pisa::ExternCall&) { ++digests; });
+    std::vector<uint8_t> packet(64);
+    WriteUdpHeaders(packet.data(), {1, 0x0a010001, 9}, {2, 0x0a000001, 9}, 22);
+    size_t passed = 0;
+    for (int i = 0; i < 1000; ++i)
+    {
+        passed += engine.Process(packet, DDOS_SOURCE_SIDE, i * (10 * MICROSECOND)).size();
+    }
+    EXPECT_EQ(passed, 1000U);
+    EXPECT_EQ(digests, 9) << "one in each step but the first";
 }
 
 TEST(QueueAgent, LearningBeatsTailDropAndRandomActions)

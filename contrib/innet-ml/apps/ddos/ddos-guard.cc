@@ -28,7 +28,6 @@ constexpr double MOST_RETURN = 0.03; ///< TCP's delayed ACKs are 2.2% of its dat
 constexpr double FULL_LOAD = 0.97;   ///< Whole frames in a step do not add up to the rate exactly.
 /// Of any action, so that one never tried, whose value is 0, is preferred to one that does nothing.
 constexpr double ACTION_COST = 0.1;
-constexpr uint32_t FIRST_QUOTA = 4; ///< Until the agent has shown its speed.
 
 /// @return @p bytes, over the time of a digest, as a multiple of @p share
 double
@@ -102,6 +101,7 @@ DdosGuard::DdosGuard(pisa::Engine& engine,
 {
     engine.BindExtern(DDOS_DIGEST, [this](const pisa::ExternCall& call) { Judge(call.args); });
     agent.SetActionCallback([this](uint32_t action, uint64_t tag) { Act(action, tag); });
+    engine.SetDefault({DDOS_RULES, {}, DDOS_RULE_ACTION, {m_levels.first}});
     Pace();
     CutBatch();
 }
@@ -184,7 +184,7 @@ void
 DdosGuard::Pace()
 {
     const Picoseconds each = m_agent.GetTimePerDecision();
-    m_quota = each == 0 ? FIRST_QUOTA
+    m_quota = each == 0 ? DDOS_FIRST_QUOTA
                         : std::clamp<Picoseconds>(m_settings.deadline / each, 1, DDOS_SLOTS);
     Write(DDOS_QUOTA, 0, m_quota);
     ScheduleAt(NowPicoseconds() + m_settings.step, [this] { Pace(); });

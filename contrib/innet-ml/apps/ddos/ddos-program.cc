@@ -63,7 +63,7 @@ class Writer
                                       FindSlot(m_ipv4["src"]),
                                       KeepTime(step),
                                       Measure(),
-                                      FindLevel(levels),
+                                      FindLevel(),
                                       Schedule(),
                                       Police(levels)})};
         const Block fromVictim = {
@@ -131,12 +131,12 @@ class Writer
                   {m_owner.Store(m_ipv4["src"]), m_verdict.Store(0), OpenWindow()});
     }
 
-    Statement FindLevel(const DdosLevels& levels)
+    Statement FindLevel()
     {
         const auto punish = m_p.AddAction(DDOS_RULE_ACTION, {{"level", 8}});
         punish.Body({Assign(m_level, punish["level"])});
         const auto rules = m_p.AddTable(DDOS_RULES, {Exact(m_ipv4["src"])}, {punish}, DDOS_SLOTS)
-                               .Default(punish, {levels.first});
+                               .Default(punish, {0});
         const Variable local(m_p, DDOS_LOCAL, m_slot);
         const Expr stored = Slice(local.value, SLOT_BITS - 1, 0);
         return Group({local.Load(),

@@ -74,7 +74,12 @@ struct DdosLevels
 /// @return the cell of DDOS_LOCAL that puts @p source at @p level, ahead of any rule
 uint64_t MakeLocalAction(uint32_t source, uint32_t level);
 
+/// Digests in a step, until an agent has shown its speed.
+constexpr uint32_t DDOS_FIRST_QUOTA = 4;
+
 /**
+ * The program drops nothing until its controller, a DdosGuard, gives it levels.
+ *
  * Sources are judged in rounds, by timed random sequential (TRS) scheduling: each once a round, at
  * its first packet that finds the step's quota unspent. A step with quota to spare ends the round.
  *
