@@ -57,12 +57,13 @@ OpenLoopExperiment::OpenLoopExperiment(RunRecord& run, const ControllerOptions& 
         NoticeUnused(run, {"flow-duration"}, "when the flow file has duration_us");
     }
     const auto isTooLarge = [this](const ListedFlow& row) {
-        return row.flow.demand >= m_scale.ToUnits(1);
+        return HopsOf(row.flow) > 0 && row.flow.demand >= m_scale.ToUnits(1);
     };
     if (!options.capacity && std::any_of(m_listed.begin(), m_listed.end(), isTooLarge))
     {
-        run.Notice("without --capacity, links have random capacities up to 1, so the flow file's "
-                   "demands of 1 or more fit on none");
+        throw InputError(
+            "--flow-file has demands of 1 or more, which fit none of the random links; "
+            "give --capacity in the demands' unit");
     }
     m_design.ports = static_cast<int32_t>(*options.ports);
     m_design.policy = options.scheduler;

@@ -104,12 +104,13 @@ ControllerOptions::Resolve(RunRecord& run)
     }
     const auto defaults = CreateObject<FlowController>();
     batch = device == "cpu" ? 1 : batch.value_or(GetCount(*defaults, "Batch"));
-    queue = queue.value_or(GetCount(*defaults, "QueueLimit"));
-    if (queue < batch)
+    // Without arrivals, requests come a batch at a time and never wait.
+    if (queue && queue < batch && (packets || arrivalRate > 0 || !flowFile.empty()))
     {
-        NoticeUnused(run, {"queue"}, Concat("below a batch, so it is ", *batch));
-        queue = batch;
+        throw InputError(
+            Concat("--queue: ", *queue, " cannot hold a batch of ", *batch, "; lower --batch"));
     }
+    queue = std::max(queue.value_or(GetCount(*defaults, "QueueLimit")), *batch);
     batchWait = batchWait.value_or(GetTime(*defaults, "BatchWait"));
 }
 

@@ -121,24 +121,55 @@ TEST(ClosedLoop, AFlowWithNoRoomMovesOnceAnotherHasEnded)
     EXPECT_GE(moves, 1);
 }
 
-TEST(ClosedLoop, SaysWhichDemandsDoNotSuitALink)
+/// @return a run of the closed loop on a file with @p columns beyond the usual ones
+ScenarioRun
+RunFile(const std::string& columns, const std::string& rows, const std::string& flag = "--RngRun=1")
 {
     const TemporaryFolder folder;
-    const std::string file = folder.Write(
-        "flows.csv",
-        HEADER + ",bytes\n0,0,2,0,5,10\n0,1,2,1,7,10\n1,0,3,0,1e-5,10\n1,1,3,1,1,10\n");
-    const auto notices = [&file](const char* capacity) {
-        return ScenarioRun("controller",
-                           {"--packets", "--ports=4", "--flow-file=" + file, capacity})
-            .GetResult()
-            .err;
-    };
-    const std::string narrow = notices("--capacity=auto");
-    EXPECT_NE(narrow.find("2 of the flow file's demands had to be lowered"), std::string::npos)
-        << narrow;
-    EXPECT_NE(narrow.find("1 of the flow file's demands had to be raised"), std::string::npos)
-        << narrow;
-    EXPECT_EQ(notices("--capacity=7").find("lowered"), std::string::npos);
+    const std::string file = folder.Write("flows.csv", HEADER + columns + "\n" + rows);
+    return {"controller", {"--packets", "--ports=4", "--flow-file=" + file, flag}};
+}
+
+/// @return how long the first flow took after its set-up
+double
+GetSendingUs(const ScenarioRun& run)
+{
+    return Column(run, "flows.csv", "fct_us").at(0) - Column(run, "flows.csv", "setup_us").at(0);
+}
+
+TEST(ClosedLoop, ADemandThatNoHostCanSendIsRefused)
+{
+    for (const char* row : {"0,0,2,0,5,10\n", "0,0,2,0,0,10\n"})
+    {
+        const ProcessResult result = RunFile(",bytes", row).GetResult();
+        EXPECT_EQ(result.status, 2) << row;
+        EXPECT_NE(result.err.find("--capacity"), std::string::npos) << result.err;
+    }
+    EXPECT_EQ(RunFile(",bytes", "0,0,2,0,5,10\n", "--capacity=5").GetMetric("placed"), 1);
+}
+
+TEST(ClosedLoop, ASmallDemandIsSentAtItsOwnRate)
+{
+    // The opening packet and two full ones, with their framing, go before the last.
+    for (const double demand : {5e-5, 1.4e-4})
+    {
+        const ScenarioRun run =
+            RunFile(",bytes", Concat("0,0,2,0,", demand, ",12288\n"), "--period=10ms");
+        EXPECT_NEAR(run.GetMetric("ecmp_short_fct_p50_us") * demand * 1e4 / 8, 84 + 2 * 4174, 100);
+    }
+}
+
+TEST(ClosedLoop, AFlowWithADurationAndNoSizeSendsForThatLong)
+{
+    EXPECT_NEAR(GetSendingUs(RunFile(",duration_us", "0,0,2,0,0.5,2000\n")), 2000, 60);
+}
+
+TEST(ClosedLoop, StartTimesInTheFileOverruleAnyArrivalRate)
+{
+    const auto run =
+        RunFile(",start_us,bytes", "0,0,2,0,0.5,5,10\n1,0,3,0,0.5,70,10\n", "--arrival-rate=1e-9");
+    ASSERT_EQ(run.GetResult().status, 0) << run.GetResult().err;
+    EXPECT_EQ(Column(run, "flows.csv", "start_us"), (std::vector<double>{5, 70}));
 }
 
 TEST(ClosedLoop, ItsParametersAreTheValuesUsedAndRepeatIt)

@@ -131,20 +131,29 @@ TEST(ControllerScenario, OverloadGivesABoundedQueueAndCountedDrops)
               20000);
 }
 
-TEST(ControllerScenario, AQueueShorterThanABatchIsRaisedWithANotice)
+TEST(ControllerScenario, AQueueShorterThanABatchIsRefusedIfRequestsWouldWaitInIt)
 {
     const auto run = Controller({"--arrival-rate=1e7", "--queue=8", "--batch=16", "--flows=100"});
-    EXPECT_EQ(run.GetMetric("queue_max_requests"), 16);
-    EXPECT_EQ(run.GetSummary().At("parameters").At("queue").AsInteger(), 16);
+    EXPECT_EQ(run.GetResult().status, 2);
     EXPECT_NE(run.GetResult().err.find("--queue"), std::string::npos);
+    EXPECT_EQ(Controller({"--queue=8", "--batch=16", "--flows=100"}).GetMetric("dropped"), 0);
 }
 
-TEST(ControllerScenario, DemandsAboveTheRandomCapacitiesGetANotice)
+TEST_F(FlowFile, DemandsAboveTheRandomCapacitiesAreRefused)
 {
-    const TemporaryFolder folder;
-    const auto run = Controller({"--flow-file=" + folder.Write("flows.csv", "0,0,1,0,10\n")});
-    EXPECT_EQ(run.GetMetric("rejected"), 1);
-    EXPECT_NE(run.GetResult().err.find("without --capacity"), std::string::npos);
+    const auto run = RunOn("0,0,1,0,10\n", {});
+    EXPECT_EQ(run.GetResult().status, 2);
+    EXPECT_NE(run.GetResult().err.find("--capacity"), std::string::npos);
+}
+
+TEST_F(FlowFile, RulesBeyondASwitchsTableAreNotExported)
+{
+    const std::string rows = Join(std::vector<std::string>(16385, "0,0,1,0,1e-6\n"), "");
+    const auto run = RunOn(rows, {"--ports=2", "--capacity=1", "--describe"});
+    const Document design = ReadJsonFile(run.GetPath("design.json"));
+    EXPECT_TRUE(design.Has("controller"));
+    EXPECT_FALSE(design.Has("switches"));
+    EXPECT_NE(run.GetResult().err.find("first 16384 flows"), std::string::npos);
 }
 
 TEST(ControllerScenario, ALoneRequestWaitsForTheFlushTimer)

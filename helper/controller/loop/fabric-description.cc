@@ -10,7 +10,8 @@ namespace ns3::innet
 namespace
 {
 
-/// @return the switches of a small tree, or two of a large one, each with the flows' rules
+/// @return the switches of a small tree, or two of a large one, each with the flows' rules; none
+/// if one has no room for them
 std::vector<pisa::SwitchDesign>
 DesignSwitches(RunRecord& run, const ControllerDesign& design, const std::string& target)
 {
@@ -49,10 +50,14 @@ DesignSwitches(RunRecord& run, const ControllerDesign& design, const std::string
             {
                 found->second.entries.tables.push_back(rule.entry);
             }
-            else if (found != switches.end() && count == FABRIC_FLOW_TABLE_SIZE + 1)
+            else if (found != switches.end())
             {
-                run.Notice(
-                    Concat(found->second.name, " has no room for rules from flow ", i, " on"));
+                run.Notice(Concat("the switches cannot be exported: ",
+                                  found->second.name,
+                                  " has room for the rules of only the first ",
+                                  i,
+                                  " flows"));
+                return {};
             }
         }
     }
@@ -72,9 +77,12 @@ DescribeController(RunRecord& run, const ControllerDesign& design, const FabricS
 {
     const FabricPlan plan(design.ports);
     run.Describe("controller", [&] { return design.Describe(); });
-    run.Describe("switches", [&] {
-        return pisa::DescribeSwitches(DesignSwitches(run, design, settings.target));
-    });
+    const std::vector<pisa::SwitchDesign> switches = DesignSwitches(run, design, settings.target);
+    if (switches.empty())
+    {
+        return;
+    }
+    run.Describe("switches", [&] { return pisa::DescribeSwitches(switches); });
     if (plan.GetPorts() <= ClosedLoopOptions::MAX_PORTS)
     {
         run.Describe("topology", [&] {

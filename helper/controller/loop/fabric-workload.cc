@@ -3,7 +3,9 @@
 #include "fabric-workload.h"
 
 #include "ns3/controller-flow-file.h"
+#include "ns3/net-framing.h"
 #include "ns3/pisa-target.h"
+#include "ns3/uinteger.h"
 
 #include <cmath>
 #include <numeric>
@@ -18,7 +20,24 @@ constexpr Capacity LARGE_DEMAND = FABRIC_LINK_UNITS * 8 / 10;
 constexpr Capacity SHORT_DEMAND = FABRIC_LINK_UNITS / 10;
 constexpr double DAY_SECONDS = 86400;
 
-std::vector<ListedFlow>
+/// A flow with a start and a size, before it is given to hosts.
+struct PlannedFlow
+{
+    ListedFlow row; ///< with its demand in whole FABRIC_LINK_UNITS
+    double pace;    ///< that demand before it was rounded
+};
+
+/// @return the data that a flow sends in @p duration at @p share of a link
+uint64_t
+CountBytes(Picoseconds duration, double share, const ClosedLoopOptions& loop, uint32_t payload)
+{
+    const double bits =
+        share * static_cast<double>(loop.fabric.data.rate) * static_cast<double>(duration) / SECOND;
+    const double packets = bits / 8 / WireBytes(UDP_PAYLOAD_OFFSET + FabricHeader::BYTES + payload);
+    return std::max<uint64_t>(std::llround(packets * payload), 1);
+}
+
+std::vector<PlannedFlow>
 GenerateFlows(const FabricPlan& plan,
               const ControllerOptions& options,
               const ClosedLoopOptions& loop)
@@ -31,12 +50,12 @@ GenerateFlows(const FabricPlan& plan,
     {
         std::swap(receivers[i], receivers[draws.Uniform(WorkloadDraws::PERMUTATION, i, i + 1)]);
     }
-    std::vector<ListedFlow> flows;
+    std::vector<PlannedFlow> flows;
     for (uint32_t i = 0; i < loop.largeFlows.value(); ++i)
     {
         const FabricFlowKey ends{plan.GetHost(i % senders).GetIp(),
                                  plan.GetHost(receivers[i % senders]).GetIp()};
-        flows.push_back({ends.WithDemand(LARGE_DEMAND), 0, {}, loop.largeBytes});
+        flows.push_back({{ends.WithDemand(LARGE_DEMAND), 0, {}, loop.largeBytes}, LARGE_DEMAND});
     }
     const double rate = options.arrivalRate.value();
     Picoseconds start = 0;
@@ -45,54 +64,56 @@ GenerateFlows(const FabricPlan& plan,
         FlowDemand flow = RandomFlow(draws.GetSeed(), i, static_cast<int32_t>(plan.GetPorts()), 1);
         flow.demand = SHORT_DEMAND;
         start += rate > 0 ? draws.ArrivalGap(i, *options.flows, rate) : 0;
-        flows.push_back({flow, start, {}, loop.shortBytes});
+        flows.push_back({{flow, start, {}, loop.shortBytes}, SHORT_DEMAND});
     }
     return flows;
 }
 
-std::vector<ListedFlow>
+std::vector<PlannedFlow>
 ReadFlows(RunRecord& run, const ControllerOptions& options, const ClosedLoopOptions& loop)
 {
     const WorkloadDraws draws;
     const double capacity = options.capacity.value();
     const CapacityScale scale(capacity);
-    auto flows = ReadControllerFlows(options.flowFile, static_cast<int32_t>(*options.ports), scale);
-    const double rate = options.arrivalRate.value();
-    if (rate > 0 && flows[0].start)
+    auto rows = ReadControllerFlows(options.flowFile, static_cast<int32_t>(*options.ports), scale);
+    const double rate = rows[0].start ? 0 : options.arrivalRate.value();
+    if (rate != options.arrivalRate)
     {
         NoticeUnused(run, {"arrival-rate"}, "when the flow file has start_us");
     }
-    if (flows[0].duration)
+    if (rows[0].duration && rows[0].bytes)
     {
-        run.Notice("the flow file's duration_us has no effect with --packets, where a flow lasts "
-                   "until its bytes are sent");
+        run.Notice(
+            "with --packets, a flow lasts until its bytes are sent, and not for duration_us");
     }
+    if (rows[0].duration || rows[0].bytes)
+    {
+        NoticeUnused(run, {"large-bytes"}, "when the flow file has bytes or duration_us");
+    }
+    UintegerValue payload;
+    CreateObject<FabricHost>()->GetAttribute("PayloadBytes", payload);
     Picoseconds arrival = 0;
-    size_t raised = 0;
-    size_t lowered = 0;
-    for (size_t i = 0; i < flows.size(); ++i)
+    std::vector<PlannedFlow> flows;
+    for (ListedFlow& row : rows)
     {
-        ListedFlow& row = flows[i];
         const double share = static_cast<double>(row.flow.demand) / scale.ToUnits(capacity);
-        const double units = std::round(share * FABRIC_LINK_UNITS);
-        raised += units < 1 ? 1 : 0;
-        lowered += units > FABRIC_LINK_UNITS ? 1 : 0;
-        row.flow.demand = static_cast<Capacity>(std::clamp<double>(units, 1, FABRIC_LINK_UNITS));
-        arrival += rate > 0 ? draws.ArrivalGap(i, flows.size(), rate) : 0;
-        row.start = row.start.value_or(arrival);
-        row.bytes = row.bytes.value_or(loop.largeBytes);
-    }
-    for (const auto& [count, change] :
-         {std::pair{lowered, "lowered to all"}, std::pair{raised, "raised to 0.01%"}})
-    {
-        if (count > 0)
+        if (share <= 0 || share > 1)
         {
-            run.Notice(Concat(count,
-                              " of the flow file's demands had to be ",
-                              change,
-                              " of a link, whose --capacity is ",
-                              capacity));
+            throw InputError(options.flowFile,
+                             0,
+                             Concat("flow ",
+                                    flows.size(),
+                                    ": with --packets a host sends at the demand, which must be "
+                                    "above 0 and at most a link's --capacity, ",
+                                    capacity));
         }
+        const double pace = share * FABRIC_LINK_UNITS;
+        row.flow.demand = static_cast<Capacity>(std::max(std::round(pace), 1.0));
+        arrival += rate > 0 ? draws.ArrivalGap(flows.size(), rows.size(), rate) : 0;
+        row.start = row.start.value_or(arrival);
+        row.bytes = row.bytes.value_or(
+            row.duration ? CountBytes(*row.duration, share, loop, payload.Get()) : loop.largeBytes);
+        flows.push_back({row, pace});
     }
     return flows;
 }
@@ -210,17 +231,17 @@ MakeFabricFlows(RunRecord& run, const ControllerOptions& options, const ClosedLo
     }
     FlowKeyMaker keys(plan);
     std::vector<FabricFlow> flows;
-    for (const ListedFlow& row : listed)
+    for (const auto& [row, pace] : listed)
     {
         const auto id = static_cast<uint32_t>(flows.size());
-        const double rate =
-            static_cast<double>(loop.fabric.data.rate) * row.flow.demand / FABRIC_LINK_UNITS;
+        const double rate = static_cast<double>(loop.fabric.data.rate) * pace / FABRIC_LINK_UNITS;
         if (8 * static_cast<double>(*row.bytes) / rate > DAY_SECONDS)
         {
             throw InputError(
                 Concat("flow ", id, " would take more than a day at its share of --rate"));
         }
-        flows.push_back({id, keys.Next(row.flow), row.flow.demand, *row.bytes, *row.start});
+        flows.push_back(
+            {id, keys.Next(row.flow), row.flow.demand, *row.bytes, *row.start, true, pace});
     }
     return flows;
 }

@@ -149,7 +149,9 @@ FabricHost::Pump(uint32_t id)
     {
         const Picoseconds wire = Transmit(sender, sender.base + sender.window.size());
         sender.window.push_back(false);
-        sender.nextSend = now + wire * FABRIC_LINK_UNITS / sender.flow.demand;
+        const double pace = sender.flow.pace > 0 ? sender.flow.pace : sender.flow.demand;
+        sender.nextSend =
+            now + static_cast<Picoseconds>(static_cast<double>(wire) * FABRIC_LINK_UNITS / pace);
     }
     if (canSend() && sender.pacer.IsExpired())
     {

@@ -24,6 +24,7 @@ struct FabricFlow
     uint64_t bytes = 0;    ///< of data
     Picoseconds start = 0; ///< when it is opened
     bool scheduled = true; ///< whether it asks the controller for a path
+    double pace = 0;       ///< if not 0, the rate at which it sends, in place of the rounded demand
 };
 
 /// How a transfer went.
