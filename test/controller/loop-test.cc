@@ -164,6 +164,21 @@ TEST(ClosedLoop, AFlowWithADurationAndNoSizeSendsForThatLong)
     EXPECT_NEAR(GetSendingUs(RunFile(",duration_us", "0,0,2,0,0.5,2000\n")), 2000, 60);
 }
 
+TEST(ClosedLoop, TheWindowCoversTheSwitchesLatency)
+{
+    const TemporaryFolder folder;
+    const std::string file = folder.Write("flows.csv", HEADER + ",bytes\n0,0,2,0,1,8192000\n");
+    const ScenarioRun run("controller",
+                          {"--packets",
+                           "--ports=4",
+                           "--flow-file=" + file,
+                           "--rate=400Gbps",
+                           "--delay=0",
+                           "--host-delay=0"});
+    // 2,000 packets at the link's rate, and a round trip through ten switches.
+    EXPECT_NEAR(GetSendingUs(run), 2000 * 4174 * 8 / 400e3 + 7, 3);
+}
+
 TEST(ClosedLoop, StartTimesInTheFileOverruleAnyArrivalRate)
 {
     const auto run =

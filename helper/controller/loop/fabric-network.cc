@@ -10,10 +10,10 @@ namespace ns3::innet
 namespace
 {
 
-// There and back over the longest path. The allowance for a pipeline sizes only the hosts' window.
+// There and back over the longest path.
 constexpr int ROUND_TRIP_LINKS = 12;
 constexpr int ROUND_TRIP_HOST_DELAYS = 4;
-constexpr Picoseconds ROUND_TRIP_PIPELINES = 10 * 500 * NANOSECOND;
+constexpr int ROUND_TRIP_SWITCHES = 10;
 
 } // namespace
 
@@ -37,13 +37,15 @@ FabricNetwork::FabricNetwork(const FabricPlan& plan, const FabricSettings& setti
                                              MakeFabricEntries(plan, plan.GetSwitch(number)));
         m_wiring.switches.push_back(&device->GetEngine());
     }
+    const pisa::Fit& fit = switches.GetFit(program);
+    const Picoseconds roundTrip = ROUND_TRIP_LINKS * settings.data.delay +
+                                  ROUND_TRIP_SWITCHES * (fit.ingressLatency + fit.egressLatency) +
+                                  ROUND_TRIP_HOST_DELAYS * settings.hostDelay;
     for (uint32_t number = 0; number < plan.GetHostCount(); ++number)
     {
         SetHostDelay(m_network, number, settings.hostDelay);
         m_hosts.push_back(CreateObject<FabricHost>());
-        m_hosts.back()->Attach(m_network.GetDevice(number),
-                               ROUND_TRIP_LINKS * settings.data.delay + ROUND_TRIP_PIPELINES +
-                                   ROUND_TRIP_HOST_DELAYS * settings.hostDelay);
+        m_hosts.back()->Attach(m_network.GetDevice(number), roundTrip);
         m_network.GetNode(number)->AddApplication(m_hosts.back());
     }
     m_network.GetNode(plan.GetController())->AddApplication(m_controller);
