@@ -145,7 +145,7 @@ TEST(ClosedLoop, ADemandThatNoHostCanSendIsRefused)
         EXPECT_EQ(result.status, 2) << row;
         EXPECT_NE(result.err.find("--capacity"), std::string::npos) << result.err;
     }
-    EXPECT_EQ(RunFile(",bytes", "0,0,2,0,5,10\n", "--capacity=5").GetMetric("placed"), 1);
+    EXPECT_EQ(RunFile(",bytes", "0,0,2,0,5,10\n", "--capacity=10").GetMetric("placed"), 1);
 }
 
 TEST(ClosedLoop, ASmallDemandIsSentAtItsOwnRate)

@@ -6,6 +6,7 @@
 #include "ns3/ddos-guard.h"
 #include "ns3/ddos-tree.h"
 #include "ns3/innet-clock.h"
+#include "ns3/innet-error.h"
 #include "ns3/innet-profile.h"
 #include "ns3/innet-text.h"
 #include "ns3/net-headers.h"
