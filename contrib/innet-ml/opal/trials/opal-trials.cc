@@ -42,6 +42,7 @@ ReadRow(const CsvReader& csv)
         csv.Fail("design must be coop or ind, not " + Quote(design));
     }
     point.build.design = design == "coop" ? OpalDesign::COOP : OpalDesign::IND;
+    point.build.readAllTiles = false; // as the published firmware
     point.build.bits = csv.GetInteger(csv.GetColumn("bits"), 8, 32);
     point.build.workers = csv.GetInteger(csv.GetColumn("workers"), 1, UINT16_MAX);
     point.workDims = csv.GetInteger(csv.GetColumn("work_dims"), 1, OPAL_PAPER_WORK_DIMS);
