@@ -19,6 +19,7 @@ namespace
 {
 
 constexpr Picoseconds TIMEOUTS_OF_PATIENCE = 10000;
+constexpr Picoseconds TIMEOUTS_BESIDE_TRAFFIC = 500; ///< Which is simulated all that time.
 constexpr uint64_t MOST_PACKETS_IN_FLIGHT = 1 << 24; ///< Each takes some 400 bytes of memory.
 
 /// A worker sends on one link, so any other by which it reaches a worker would wrongly lie idle.
@@ -166,8 +167,10 @@ AllReduceHelper::Size(Picoseconds longestLag)
     settings.lossesPerChunk = m_estimate->losses;
     settings.backOffLimit = m_estimate->ChooseTimeout(settings.slots);
     settings.timeout = options.timeout.value_or(settings.backOffLimit);
+    const Picoseconds timeouts =
+        options.sharers > 0 ? TIMEOUTS_BESIDE_TRAFFIC : TIMEOUTS_OF_PATIENCE;
     const Picoseconds patience =
-        TIMEOUTS_OF_PATIENCE * std::max(settings.timeout, settings.backOffLimit) + 2 * longestLag;
+        timeouts * std::max(settings.timeout, settings.backOffLimit) + 2 * longestLag;
     settings.patience =
         options.patience.value_or(std::min(patience, AllReduceOptions::LONGEST_PATIENCE));
     options.slots = settings.slots;

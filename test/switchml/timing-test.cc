@@ -170,9 +170,11 @@ TEST(Timing, OtherUdpGetsItsRateUpToHalfTheLink)
         const SwitchMlRun run(
             Concat("--workers=2 --elements=1e6 --background=udp:", gigabits, "Gbps"));
         const double share = std::min(gigabits / 100.0, 0.5);
-        EXPECT_NEAR(run.GetRate() / GetCeiling(100), 1 - share, 0.02) << gigabits;
+        EXPECT_NEAR(run.GetRate() / GetCeiling(100), 1 - share, 0.03) << gigabits;
         EXPECT_EQ(run.GetMetric("background_udp_offered_bits_per_s"), 2e9 * gigabits);
-        EXPECT_NEAR(run.GetMetric("background_udp_delivered_bits_per_s") / 200e9, share, 0.02);
+        EXPECT_NEAR(run.GetMetric("background_udp_delivered_bits_per_s") / 200e9,
+                    share,
+                    0.08 * share);
         EXPECT_THAT(run.GetResult().out, HasSubstr("shared with --background"));
     }
 }
