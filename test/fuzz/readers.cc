@@ -101,7 +101,7 @@ FindReader()
         {"entries", [](Path path) { pisa::ReadEntriesFile(path, *GetSwitchProgram()); }},
         {"flows", [](Path path) { ReadFlowFile(path); }},
         {"map", [](Path path) { ReadQtaccelGrid(path); }},
-        {"onnx", [](Path path) { nesoi::ParseOnnx(ReadBinaryFile(path), NO_FOLDER); }},
+        {"onnx", [](Path path) { nesoi::ParseOnnx(ReadBinaryFile(path), NO_FOLDER, 4); }},
         {"opal", ReadOpal},
         {"program", ReadSwitchProgram},
         {"samples", ReadSamples},

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "nesoi-fixtures.h"
+#include "onnx-writer.h"
 
 #include <cmath>
-#include <protozero/pbf_writer.hpp>
 
 namespace ns3::innet::nesoi
 {
@@ -11,65 +11,6 @@ namespace
 
 using testing::ElementsAre;
 using testing::HasSubstr;
-
-/// Writes an ONNX model whose input is "x".
-class Onnx
-{
-  public:
-    Onnx& Constant(const std::string& name,
-                   const std::vector<int64_t>& shape,
-                   const std::vector<float>& values)
-    {
-        protozero::pbf_writer graph(m_graph);
-        protozero::pbf_writer tensor(graph, 5);
-        for (const int64_t length : shape)
-        {
-            tensor.add_int64(1, length);
-        }
-        tensor.add_int32(2, 1);
-        tensor.add_string(8, name);
-        // Raw, as PyTorch writes, for matrices; a packed list, as scikit-learn does, for the rest.
-        tensor.add_packed_float(shape.size() == 2 ? 9 : 4, values.begin(), values.end());
-        return *this;
-    }
-
-    /// Adds a node whose output is named after its operator. "_" stands for the last output.
-    Onnx& Node(const std::string& op,
-               const std::vector<std::string>& inputs,
-               const std::string& flag = "")
-    {
-        protozero::pbf_writer graph(m_graph);
-        protozero::pbf_writer node(graph, 1);
-        for (const std::string& input : inputs)
-        {
-            node.add_string(1, input == "_" ? m_last : input);
-        }
-        m_last = Concat(op, m_nodes++);
-        node.add_string(2, m_last);
-        node.add_string(4, op);
-        if (!flag.empty())
-        {
-            protozero::pbf_writer attribute(node, 5);
-            attribute.add_string(1, flag);
-            attribute.add_int64(3, 1);
-        }
-        return *this;
-    }
-
-    std::string Bytes() const
-    {
-        std::string bytes;
-        protozero::pbf_writer model(bytes);
-        model.add_int64(1, 8);
-        model.add_message(7, m_graph + "\x5a\x03\x0a\x01x");
-        return bytes;
-    }
-
-  private:
-    std::string m_graph;
-    std::string m_last = "x";
-    int m_nodes = 0;
-};
 
 /// Two inputs, three neurons and one output.
 Onnx
@@ -107,7 +48,7 @@ TEST_F(NesoiModel, EachExportersFormGivesTheSameWeights)
         R"({"layers": [{"weights": [[1, 2], [3, 4], [5, 6]], "bias": [7, 8, 9]}, {"weights": [[1, -1, 2]]}]})",
         Constants()
             .Node("Flatten", {"_"})
-            .Node("Gemm", {"_", "rows", "b"}, "transB")
+            .Node("Gemm", {"_", "rows", "b"}, {{"transB", {1}}})
             .Node("Relu", {"_"})
             .Node("MatMul", {"_", "last"})
             .Bytes(),
@@ -118,17 +59,16 @@ TEST_F(NesoiModel, EachExportersFormGivesTheSameWeights)
             .Node("Relu", {"_"})
             .Node("MatMul", {"_", "last"})
             .Node("Sigmoid", {"_"})
-            .Node("Sub", {"two", "_"})
+            .Constant("one", {}, {1})
+            .Node("Sub", {"one", "_"})
             .Node("Concat", {"_", "Sigmoid5"})
-            .Node("ArgMax", {"_"})
-            .Node("ZipMap", {"Concat7"})
+            .Node("ArgMax", {"_"}, {{"axis", {1}}})
             .Bytes(),
         Constants()
             .Node("Transpose", {"rows"})
             .Node("Gemm", {"x", "_", "b"})
             .Node("Relu", {"_"})
             .Node("Gemm", {"_", "last"})
-            .Node("Softmax", {"_"})
             .Bytes()};
     for (const std::string& file : files)
     {
@@ -193,7 +133,7 @@ TEST_F(NesoiModel, BadWeightsAreLocated)
 TEST_F(NesoiModel, DamagedOnnxIsReadOrRefused)
 {
     const std::string whole = Constants()
-                                  .Node("Gemm", {"_", "rows", "b"}, "transB")
+                                  .Node("Gemm", {"_", "rows", "b"}, {{"transB", {1}}})
                                   .Node("Relu", {"_"})
                                   .Node("MatMul", {"_", "last"})
                                   .Bytes();
@@ -204,7 +144,7 @@ TEST_F(NesoiModel, DamagedOnnxIsReadOrRefused)
         std::string bytes = whole;
         const auto byte = static_cast<char>(random());
         bytes[random() % bytes.size()] = byte;
-        refused += GetInputError([&] { ParseOnnx(bytes, "w"); }) != "no error" ? 1 : 0;
+        refused += GetInputError([&] { ParseOnnx(bytes, "w", 2); }) != "no error" ? 1 : 0;
     }
     EXPECT_GT(refused, 1000);
 }

@@ -11,6 +11,28 @@ namespace
 
 constexpr size_t RANDOM_SAMPLES = 100;
 
+/// With no samples to go by, a trained network must be ready for whatever its fields can hold.
+Samples
+SpanFields(const NeuralNetwork& network, std::mt19937_64& random)
+{
+    constexpr size_t COUNT = 2000;
+    Samples samples;
+    samples.source = "the range of the fields";
+    samples.lines.resize(COUNT);
+    while (samples.rows.size() < COUNT)
+    {
+        // A sum is at its extremes in the corners.
+        const bool corner = samples.rows.size() % 2 == 0;
+        std::vector<double>& row = samples.rows.emplace_back();
+        for (const FieldRef& field : network.features)
+        {
+            const uint64_t top = (uint64_t{1} << field.width) - 1;
+            row.push_back(static_cast<double>(corner ? random() % 2 * top : random() & top));
+        }
+    }
+    return samples;
+}
+
 void
 RunReference(TrainedModel& model)
 {
@@ -56,23 +78,37 @@ LoadModel(Hlir program, const Options& options)
     const NeuralNetwork& network = model.network;
     std::mt19937_64 random(options.seed);
 
+    const bool trained = !options.weights.empty();
+    if (trained)
+    {
+        model.weights = ReadWeights(options.weights, model.program, network);
+    }
+    const std::vector<std::string> classes = model.weights.classes;
     const std::string& samples = options.samples.empty() ? options.calibration : options.samples;
     model.samples = samples.empty() ? MakeRandomSamples(network, RANDOM_SAMPLES, random)
-                                    : ReadSamples(samples, network);
-    const bool apart = !options.calibration.empty() && options.calibration != samples;
-    const Samples calibration = apart ? ReadSamples(options.calibration, network) : Samples{};
-    model.weights = options.weights.empty()
-                        ? MakeRandomWeights(network, apart ? calibration : model.samples, random)
-                        : ReadWeights(options.weights, model.program, network);
-    model.notices = model.weights.notices;
-    if (options.weights.empty())
+                                    : ReadSamples(samples, network, classes);
+    if (!classes.empty())
     {
+        model.samples.classNames = classes;
+    }
+    const bool spans = trained && samples.empty() && !network.features.empty();
+    Samples calibration = spans ? SpanFields(network, random) : Samples{};
+    if (!options.calibration.empty() && options.calibration != samples)
+    {
+        calibration = ReadSamples(options.calibration, network, classes);
+    }
+    const bool apart = !calibration.rows.empty();
+    model.notices = model.weights.notices;
+    if (!trained)
+    {
+        model.weights = MakeRandomWeights(network, apart ? calibration : model.samples, random);
         model.notices.emplace_back("no --weights: using seeded random weights");
     }
     if (samples.empty())
     {
         model.notices.emplace_back(
-            "no --samples: the scales suit seeded random features from 0 to 255");
+            spans ? "no --samples: the scales span each field's whole range, so they are coarse"
+                  : "no --samples: the scales suit seeded random features from 0 to 255");
     }
 
     model.floatRun = RunFloat(model.program, network, model.weights, model.samples);

@@ -29,14 +29,17 @@ Tag(uint32_t field, pbf_wire_type type = pbf_wire_type::length_delimited)
     return protozero::tag_and_type(field, type);
 }
 
-/// TensorProto.DataType to bytes; 0 for what is no floating-point type that we read.
+/// A DataType to bytes; 0 for what is no number that we read.
 size_t
 SizeOf(int64_t type)
 {
-    constexpr int FLOAT = 1;
-    constexpr int FLOAT16 = 10;
-    constexpr int DOUBLE = 11;
-    return type == FLOAT ? 4 : (type == DOUBLE ? 8 : (type == FLOAT16 ? 2 : 0));
+    static const std::map<int64_t, size_t> sizes{{FLOAT, 4},
+                                                 {INT32, 4},
+                                                 {INT64, 8},
+                                                 {BOOL, 1},
+                                                 {FLOAT16, 2},
+                                                 {DOUBLE, 8}};
+    return sizes.count(type) != 0 ? sizes.at(type) : 0;
 }
 
 double
@@ -49,10 +52,11 @@ FromHalf(uint64_t bits)
     return (bits & 0x8000) != 0 ? -magnitude : magnitude;
 }
 
-/// Appends little-endian numbers of @p size bytes each: raw data, or a packed field.
+/// Appends little-endian numbers of @p type: raw data, or a packed field.
 void
-AppendRaw(std::string_view bytes, size_t size, std::vector<double>& values)
+AppendRaw(std::string_view bytes, int64_t type, std::vector<double>& values)
 {
+    const size_t size = SizeOf(type);
     if (bytes.size() / size + values.size() > MAX_VALUES)
     {
         throw InputError(Concat("a tensor has more than ", MAX_VALUES, " values"));
@@ -69,8 +73,77 @@ AppendRaw(std::string_view bytes, size_t size, std::vector<double>& values)
         double wide = 0;
         std::memcpy(&single, &narrow, sizeof single);
         std::memcpy(&wide, &bits, sizeof wide);
-        values.push_back(size == 2 ? FromHalf(bits) : (size == 4 ? single : wide));
+        const int64_t whole = size == 4 ? static_cast<int32_t>(narrow) : static_cast<int64_t>(bits);
+        const double real = size == 2 ? FromHalf(bits) : (size == 4 ? single : wide);
+        values.push_back(IsReal(type) ? real : static_cast<double>(whole));
     }
+}
+
+/// Appends the integer at which @p in stands, or all of a packed field.
+void
+AppendIntegers(pbf_reader& in, std::vector<double>& values)
+{
+    if (in.wire_type() == pbf_wire_type::varint)
+    {
+        values.push_back(static_cast<double>(in.get_int64()));
+        return;
+    }
+    for (const int64_t value : in.get_packed_int64())
+    {
+        values.push_back(static_cast<double>(value));
+        if (values.size() > MAX_VALUES)
+        {
+            throw InputError(Concat("a tensor has more than ", MAX_VALUES, " values"));
+        }
+    }
+}
+
+void
+AppendString(pbf_reader& in, std::vector<std::string>& texts)
+{
+    if (texts.size() == MAX_NODES)
+    {
+        throw InputError(Concat("a tensor has more than ", MAX_NODES, " strings"));
+    }
+    texts.push_back(in.get_string());
+}
+
+/// @return the lengths in a ValueInfoProto: its type, tensor_type, shape, and each dim's dim_value
+Shape
+DecodeShape(pbf_reader in)
+{
+    for (const uint32_t field : {2, 1, 2})
+    {
+        in = in.next(field, pbf_wire_type::length_delimited) ? in.get_message() : pbf_reader();
+    }
+    Shape shape;
+    while (in.next(1, pbf_wire_type::length_delimited))
+    {
+        pbf_reader length = in.get_message();
+        shape.push_back(length.next(1, pbf_wire_type::varint) ? length.get_int64() : 0);
+    }
+    return shape;
+}
+
+std::string
+Text(pbf_reader in, uint32_t field)
+{
+    return in.next(field, pbf_wire_type::length_delimited) ? in.get_string() : "";
+}
+
+int64_t
+FindOpset(pbf_reader model)
+{
+    while (model.next(8, pbf_wire_type::length_delimited))
+    {
+        pbf_reader set = model.get_message();
+        const std::string domain = Text(set, 1);
+        if ((domain.empty() || domain == "ai.onnx") && set.next(2, pbf_wire_type::varint))
+        {
+            return set.get_int64();
+        }
+    }
+    return INT64_MAX;
 }
 
 class Decoder
@@ -94,13 +167,20 @@ class Decoder
             case Tag(5):
                 graph.constants.insert(DecodeTensor(in.get_message()));
                 break;
-            case Tag(11):
-                graph.inputs.push_back(Text(in.get_message(), 1));
+            case Tag(11): {
+                const pbf_reader input = in.get_message();
+                graph.shapes[graph.inputs.emplace_back(Text(input, 1))] = DecodeShape(input);
+                break;
+            }
+            case Tag(12):
+                graph.outputs.push_back(Text(in.get_message(), 1));
                 break;
             default:
                 in.skip();
             }
-            if (graph.nodes.size() + graph.constants.size() + graph.inputs.size() > MAX_NODES)
+            if (graph.nodes.size() + graph.constants.size() + graph.inputs.size() +
+                    graph.outputs.size() >
+                MAX_NODES)
             {
                 throw InputError(Concat("has more than ", MAX_NODES, " nodes and tensors"));
             }
@@ -115,14 +195,10 @@ class Decoder
     }
 
   private:
-    static std::string Text(pbf_reader in, uint32_t field)
-    {
-        return in.next(field, pbf_wire_type::length_delimited) ? in.get_string() : "";
-    }
-
     Node DecodeNode(pbf_reader in)
     {
         Node node;
+        const std::string domain = Text(in, 7);
         while (in.next())
         {
             switch (in.tag_and_type())
@@ -146,6 +222,10 @@ class Decoder
                 in.skip();
             }
         }
+        if (!domain.empty() && domain != "ai.onnx" && domain != "ai.onnx.ml")
+        {
+            node.op = domain + "." + node.op;
+        }
         return node;
     }
 
@@ -153,8 +233,10 @@ class Decoder
     {
         std::pair<std::string, Tensor> attribute;
         std::vector<double>& values = attribute.second.values;
+        bool isList = false;
         while (in.next())
         {
+            isList = isList || (in.tag() >= 7 && in.tag() <= 9);
             switch (in.tag_and_type())
             {
             case Tag(1):
@@ -165,18 +247,32 @@ class Decoder
                 values.push_back(in.get_float());
                 break;
             case Tag(3, pbf_wire_type::varint):
-                values.push_back(static_cast<double>(in.get_int64()));
+            case Tag(8, pbf_wire_type::varint):
+            case Tag(8):
+                AppendIntegers(in, values);
+                attribute.second.type = INT64;
+                break;
+            case Tag(9):
+                AppendString(in, attribute.second.texts);
+                attribute.second.type = STRING;
                 break;
             case Tag(5):
                 attribute.second = DecodeTensor(in.get_message()).second;
+                m_values -= values.size(); // counted again below
                 break;
             case Tag(7):
-                AppendRaw(in.get_string(), 4, values);
+                AppendRaw(in.get_string(), FLOAT, values);
                 break;
             default:
                 in.skip();
             }
         }
+        if (isList)
+        {
+            attribute.second.shape = {
+                static_cast<int64_t>(values.size() + attribute.second.texts.size())};
+        }
+        CheckShape(attribute.first, attribute.second);
         return attribute;
     }
 
@@ -184,7 +280,7 @@ class Decoder
     {
         std::string name;
         Tensor tensor;
-        size_t size = 0;
+        std::vector<double> integers;
         std::string raw;
         std::map<std::string, std::string> external;
         while (in.next())
@@ -201,13 +297,22 @@ class Decoder
                 }
                 break;
             case Tag(2, pbf_wire_type::varint):
-                size = SizeOf(in.get_int64());
+                tensor.type = in.get_int64();
                 break;
             case Tag(4, pbf_wire_type::fixed32):
                 tensor.values.push_back(in.get_float());
                 break;
             case Tag(4):
-                AppendRaw(in.get_string(), 4, tensor.values);
+                AppendRaw(in.get_string(), FLOAT, tensor.values);
+                break;
+            case Tag(5, pbf_wire_type::varint):
+            case Tag(5):
+            case Tag(7, pbf_wire_type::varint):
+            case Tag(7):
+                AppendIntegers(in, integers);
+                break;
+            case Tag(6):
+                AppendString(in, tensor.texts);
                 break;
             case Tag(8):
                 name = in.get_string();
@@ -216,7 +321,7 @@ class Decoder
                 raw = in.get_string();
                 break;
             case Tag(10):
-                AppendRaw(in.get_string(), 8, tensor.values);
+                AppendRaw(in.get_string(), DOUBLE, tensor.values);
                 break;
             case Tag(13): {
                 const pbf_reader entry = in.get_message();
@@ -227,9 +332,15 @@ class Decoder
                 in.skip();
             }
         }
-        if (size != 0)
+        if (SizeOf(tensor.type) != 0)
         {
-            AppendRaw(external.empty() ? raw : ReadExternal(external), size, tensor.values);
+            for (const double value : integers)
+            {
+                // A half is stored as its bits.
+                tensor.values.push_back(
+                    tensor.type == FLOAT16 ? FromHalf(std::clamp(value, 0.0, 65535.0)) : value);
+            }
+            AppendRaw(external.empty() ? raw : ReadExternal(external), tensor.type, tensor.values);
         }
         CheckShape(name, tensor);
         return {name, std::move(tensor)};
@@ -263,16 +374,19 @@ class Decoder
         {
             count *= static_cast<double>(std::max<int64_t>(length, 0));
         }
-        if (!tensor.values.empty() && count != static_cast<double>(tensor.values.size()))
+        const size_t found = tensor.values.size() + tensor.texts.size();
+        if (found != 0 &&
+            (count != static_cast<double>(found) ||
+             (tensor.type == STRING ? tensor.texts.size() : tensor.values.size()) != found))
         {
             throw InputError(Concat("tensor ",
                                     Quote(name),
                                     " has ",
-                                    tensor.values.size(),
+                                    found,
                                     " values, but its shape has room for ",
                                     count));
         }
-        m_values += tensor.values.size();
+        m_values += found;
         if (m_values > MAX_VALUES)
         {
             throw InputError(Concat("has more than ", MAX_VALUES, " values"));
@@ -287,6 +401,32 @@ class Decoder
 
 } // namespace
 
+bool
+IsReal(int64_t type)
+{
+    return type == FLOAT || type == FLOAT16 || type == DOUBLE;
+}
+
+bool
+Node::IsOneOf(std::initializer_list<const char*> ops) const
+{
+    return std::find(ops.begin(), ops.end(), op) != ops.end();
+}
+
+bool
+Node::Has(size_t index) const
+{
+    return index < inputs.size() && !inputs[index].empty();
+}
+
+double
+Node::Get(const std::string& key, double fallback) const
+{
+    const auto found = attributes.find(key);
+    return found == attributes.end() || found->second.values.empty() ? fallback
+                                                                     : found->second.values.front();
+}
+
 Graph
 DecodeModel(const std::string& bytes, const std::string& path)
 {
@@ -295,8 +435,10 @@ DecodeModel(const std::string& bytes, const std::string& path)
         pbf_reader model(bytes);
         if (model.next(7, pbf_wire_type::length_delimited))
         {
-            return WithContext(path,
-                               [&] { return Decoder(path).DecodeGraph(model.get_message()); });
+            Graph graph =
+                WithContext(path, [&] { return Decoder(path).DecodeGraph(model.get_message()); });
+            graph.opset = FindOpset(pbf_reader(bytes));
+            return graph;
         }
     }
     catch (const protozero::exception&)

@@ -13,21 +13,49 @@
 namespace ns3::innet::nesoi::onnx
 {
 
-/// A constant.
+using Shape = std::vector<int64_t>; ///< Rows come first
+
+/// The values of TensorProto.DataType that we read.
+enum DataType : int64_t
+{
+    FLOAT = 1,
+    INT32 = 6,
+    INT64 = 7,
+    STRING = 8,
+    BOOL = 9,
+    FLOAT16 = 10,
+    DOUBLE = 11
+};
+
+/// @return whether @p type is one of the three kinds of floating-point number
+bool IsReal(int64_t type);
+
+/// A constant. One of a type that we do not read has neither values nor texts.
 struct Tensor
 {
-    std::vector<int64_t> shape; ///< Rows come first
-    std::vector<double> values; ///< All of them; none unless they are floating-point numbers
+    Shape shape;                      ///< Empty for a scalar
+    std::vector<double> values;       ///< All of them, if they are numbers
+    std::vector<std::string> texts{}; ///< Likewise, if they are strings
+    int64_t type = FLOAT;             ///< A DataType
 };
 
 /// An operator.
 struct Node
 {
-    std::string name;                 ///< May be empty
-    std::string op;                   ///< Such as "Gemm"
+    std::string name; ///< May be empty
+    std::string op;   ///< Such as "Gemm"; after its domain, unless that is ONNX's own
     std::vector<std::string> inputs;  ///< Names of tensors; "" for an optional one that is left out
     std::vector<std::string> outputs; ///< Names of tensors
     std::map<std::string, Tensor> attributes; ///< Those that are numbers, lists or tensors
+
+    /// @return whether the operator is one of @p ops
+    bool IsOneOf(std::initializer_list<const char*> ops) const;
+
+    /// @return whether input @p index is given
+    bool Has(size_t index) const;
+
+    /// @return the number in attribute @p key, or else @p fallback
+    double Get(const std::string& key, double fallback) const;
 };
 
 /// A model.
@@ -36,6 +64,9 @@ struct Graph
     std::vector<Node> nodes;                 ///< Each after those that it reads
     std::map<std::string, Tensor> constants; ///< The initialisers
     std::vector<std::string> inputs;         ///< Those that are no initialisers
+    std::map<std::string, Shape> shapes;     ///< Of the inputs, as declared; 0 for an open length
+    std::vector<std::string> outputs;        ///< Names of tensors
+    int64_t opset = INT64_MAX;               ///< The version of ONNX's own operators
 };
 
 /// Decodes a ModelProto. Graphs within graphs are skipped, so nothing nests. Throws InputError.

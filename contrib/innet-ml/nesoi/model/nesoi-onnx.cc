@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "nesoi-onnx-graph.h"
-#include "nesoi-weights.h"
+// Folds the trace of an ONNX graph into dense layers whose largest output is the graph's class.
+
+#include "nesoi-onnx-trace.h"
 
 #include "ns3/innet-error.h"
 #include "ns3/innet-text.h"
@@ -14,360 +15,250 @@ namespace ns3::innet::nesoi
 namespace
 {
 
-using onnx::Node;
-using onnx::Tensor;
-using Activation = std::function<double(double)>;
+using onnx::Signal;
+using onnx::Step;
+using onnx::Term;
+using Terms = std::vector<Term>;
 
-bool
-IsOneOf(const Node& node, std::initializer_list<const char*> ops)
+[[noreturn]] void
+Fail(const LayerWeights& layer, const std::string& message)
 {
-    return std::find(ops.begin(), ops.end(), node.op) != ops.end();
+    throw InputError(layer.origin + ": " + message);
 }
 
-double
-Attribute(const Node& node, const std::string& name, double fallback)
+void
+LimitWeights(const LayerWeights& layer, size_t count)
 {
-    const auto found = node.attributes.find(name);
-    return found == node.attributes.end() || found->second.values.empty()
-               ? fallback
-               : found->second.values.front();
+    constexpr size_t MAX_WEIGHTS = 1 << 23; // twice what a program may have
+    if (count > MAX_WEIGHTS)
+    {
+        Fail(layer, Concat("a model has at most ", MAX_WEIGHTS, " weights"));
+    }
 }
 
-/// @return element @p i of @p values, of which one stands for all, as ONNX broadcasts
-double
-Element(const std::vector<double>& values, size_t i, size_t count)
+/// Replaces the neurons of @p layer by one for each of @p terms of their sums.
+void
+FoldBackward(LayerWeights& layer, const Terms& terms)
 {
-    if (values.size() != 1 && values.size() != count)
+    LimitWeights(layer, terms.size() * layer.rows.front().size());
+    std::vector<std::vector<double>> rows;
+    std::vector<double> bias;
+    for (const Term& term : terms)
     {
-        throw InputError(Concat("expected 1 or ", count, " values, found ", values.size()));
+        for (double& weight : rows.emplace_back(layer.rows[term.source]))
+        {
+            weight *= term.scale;
+        }
+        bias.push_back(layer.bias[term.source] * term.scale + term.shift);
     }
-    return values[values.size() == 1 ? 0 : i];
+    layer.rows = std::move(rows);
+    layer.bias = std::move(bias);
 }
 
-/// x * scale + shift, for each element.
-struct Scaling
+/// @return the layer of @p dense, over the @p inputs results of the step before it
+LayerWeights
+FoldForward(const Step& dense, size_t inputs)
 {
-    std::vector<double> scale{1};
-    std::vector<double> shift{0};
-};
+    LayerWeights layer{{}, {}, dense.layer.origin, "no activation", [](double x) { return x; }};
+    for (const std::vector<double>& weights : dense.layer.rows)
+    {
+        std::vector<double>& row = layer.rows.emplace_back(inputs);
+        double& bias = layer.bias.emplace_back();
+        for (size_t i = 0; i < weights.size(); ++i)
+        {
+            const Term& term = dense.input.terms[i];
+            row[term.source] += weights[i] * term.scale;
+            bias += weights[i] * term.shift;
+        }
+    }
+    return layer;
+}
 
-/// Follows the one tensor that holds a sample's values from the input to the last dense layer.
-class ChainReader
+/// @return the layers that end in step @p last
+std::vector<LayerWeights>
+FoldLayers(const std::vector<Step>& steps, size_t last)
 {
-  public:
-    explicit ChainReader(onnx::Graph& graph)
-        : m_constants(graph.constants),
-          m_current(graph.inputs.front())
+    std::vector<const Step*> chain;
+    for (size_t index = last; index != 0; index = steps[index].input.step)
     {
+        chain.push_back(&steps[index]);
     }
-
-    void Read(const Node& node, const std::string& origin)
+    std::reverse(chain.begin(), chain.end());
+    std::vector<LayerWeights> layers;
+    size_t weights = 0;
+    for (const Step* step : chain)
     {
-        if (node.outputs.empty())
+        if (step->kind == Step::DENSE)
         {
-            throw InputError("has no output");
+            const size_t inputs = steps[step->input.step].size;
+            LimitWeights(step->layer, weights += step->size * inputs);
+            layers.push_back(FoldForward(*step, inputs));
+            continue;
         }
-        const auto flows = std::count(node.inputs.begin(), node.inputs.end(), m_current);
-        const bool branches =
-            std::any_of(node.inputs.begin(), node.inputs.end(), [&](const std::string& name) {
-                return m_passed.count(name) != 0;
-            });
-        if (m_finished || node.op == "Shape" || (flows == 0 && !branches))
+        if (step->kind != Step::CURVE)
         {
-            ReadAside(node);
-            return;
+            Fail(step->layer, "this operator is supported only after the last layer");
         }
-        if (IsOneOf(node, {"Gemm", "MatMul"}))
-        {
-            ReadDense(node, origin);
-        }
-        else if (IsOneOf(node, {"Add", "Sub", "Mul", "Div", "Scaler", "BatchNormalization"}))
-        {
-            ReadScaling(node);
-        }
-        else if (IsOneOf(node, {"Softmax", "LogSoftmax", "ArgMax"}))
-        {
-            m_finished = true;
-        }
-        else if (!IsOneOf(
-                     node,
-                     {"Identity", "Cast", "Flatten", "Reshape", "Squeeze", "Unsqueeze", "Dropout"}))
-        {
-            ReadActivation(node);
-        }
-        if (flows != 1 || branches)
-        {
-            throw InputError("the graph branches here; only a chain of dense layers is supported");
-        }
-        m_passed.insert(m_current);
-        m_current = node.outputs.front();
+        LayerWeights& layer = layers.back();
+        LimitWeights(step->layer,
+                     weights += (step->size - layer.rows.size()) * layer.rows.front().size());
+        FoldBackward(layer, step->input.terms);
+        layer.activation = step->layer.activation;
+        layer.activationName = step->layer.activationName;
+        layer.keepsApart = step->layer.keepsApart;
     }
+    return layers;
+}
 
-    /// Tells that no dense layer follows, so that the next activation ends the model.
-    void PassLastLayer()
+void
+RequireAlike(const Step& step, const Terms& terms)
+{
+    for (const Term& term : terms)
     {
-        m_pastLastLayer = true;
-    }
-
-    Weights Take()
-    {
-        return std::move(m_weights);
-    }
-
-  private:
-    /// An operator on constants or shapes, or one that turns the last layer's outputs into a label.
-    void ReadAside(const Node& node)
-    {
-        const std::string& output = node.outputs.front();
-        const bool constant = !node.inputs.empty() && m_constants.count(node.inputs.front()) != 0;
-        if (node.op == "Constant" && !node.attributes.empty())
+        if (term.scale != terms[0].scale || term.shift != terms[0].shift ||
+            !std::isnormal(term.scale) || !std::isfinite(term.shift))
         {
-            m_constants[output] = node.attributes.begin()->second;
-        }
-        else if (constant && IsOneOf(node, {"Identity", "Cast", "Transpose"}))
-        {
-            m_aliases[output] = {node.inputs.front(), node.op == "Transpose"};
-        }
-        else if (!IsOneOf(node,
-                          {"Shape",
-                           "Gather",
-                           "Unsqueeze",
-                           "Squeeze",
-                           "Concat",
-                           "Cast",
-                           "Slice",
-                           "Identity",
-                           "Reshape"}) &&
-                 !(m_finished && IsOneOf(node,
-                                         {"Sub",
-                                          "ArgMax",
-                                          "Softmax",
-                                          "LogSoftmax",
-                                          "ZipMap",
-                                          "ArrayFeatureExtractor"})))
-        {
-            throw InputError(m_finished ? "this operator is not supported after the last layer"
-                                        : "this operator is not supported");
+            Fail(step.layer,
+                 "its results are scaled unequally, or to nothing, which changes the class; no "
+                 "layer can hold that");
         }
     }
+}
 
-    /// @return input @p index, which must be constant, and whether it is transposed
-    std::pair<const Tensor&, bool> Constant(const Node& node, size_t index) const
+/// @return the values before @p softmax that are in the same order as @p terms of its results
+Signal
+UndoSoftmax(const Step& softmax, Terms terms)
+{
+    RequireAlike(softmax, terms);
+    if (terms.size() == 1)
     {
-        const std::string name = index < node.inputs.size() ? node.inputs[index] : "";
-        const auto alias = m_aliases.find(name);
-        const auto found = m_constants.find(alias == m_aliases.end() ? name : alias->second.first);
-        if (found == m_constants.end() || found->second.values.empty())
+        if (softmax.size != 2)
         {
-            throw InputError(
-                Concat("input ", index, " must be a constant of floating-point numbers"));
+            Fail(softmax.layer, "the output is one of its results, which does not tell the class");
         }
-        return {found->second, alias != m_aliases.end() && alias->second.second};
+        terms.insert(terms.begin(), {1 - terms[0].source, terms[0].scale, 0});
     }
-
-    static bool Has(const Node& node, size_t index)
+    const double sign = terms[0].scale < 0 ? -1 : 1;
+    for (Term& term : terms)
     {
-        return index < node.inputs.size() && !node.inputs[index].empty();
+        const Term& before = softmax.input.terms[term.source];
+        term = {before.source, sign * before.scale, sign * before.shift};
     }
+    return {softmax.input.step, {}, terms};
+}
 
-    void ReadDense(const Node& node, const std::string& origin)
+/// Leaves the last layer one neuron, whose sum is above 0 where @p margin of its outputs is.
+void
+FoldThreshold(Weights& weights, const Term& margin)
+{
+    LayerWeights& layer = weights.layers.back();
+    const double sign = margin.scale < 0 ? -1 : 1;
+    const auto above = [&](double sum) {
+        return margin.scale * layer.activation(sign * sum) + margin.shift > 0;
+    };
+    double low = -0x1p100;
+    double high = 0x1p100;
+    if (!layer.keepsApart || above(low) || !above(high))
     {
-        constexpr size_t MAX_VALUES = 1 << 25; // many nodes may share one large tensor
-        const auto [matrix, transposed] = Constant(node, 1);
-        m_values += matrix.values.size();
-        if (matrix.shape.size() != 2 || Attribute(node, "transA", 0) != 0 || m_values > MAX_VALUES)
-        {
-            throw InputError(Concat("expected the samples times a matrix, and at most ",
-                                    MAX_VALUES,
-                                    " weights in all"));
-        }
-        const bool rowPerNeuron = transposed != (Attribute(node, "transB", 0) != 0);
-        const size_t neurons = matrix.shape[rowPerNeuron ? 0 : 1];
-        const size_t inputs = matrix.shape[rowPerNeuron ? 1 : 0];
-        const double alpha = Attribute(node, "alpha", 1);
-        LayerWeights layer{{}, {}, origin, "no activation", [](double x) { return x; }};
-        for (size_t j = 0; j < neurons; ++j)
-        {
-            double bias = Has(node, 2) ? Attribute(node, "beta", 1) *
-                                             Element(Constant(node, 2).first.values, j, neurons)
-                                       : 0;
-            std::vector<double>& row = layer.rows.emplace_back();
-            for (size_t i = 0; i < inputs; ++i)
-            {
-                double weight =
-                    alpha * matrix.values[rowPerNeuron ? j * inputs + i : i * neurons + j];
-                for (auto scaling = m_pending.rbegin(); scaling != m_pending.rend(); ++scaling)
-                {
-                    bias += weight * Element(scaling->shift, i, inputs);
-                    weight *= Element(scaling->scale, i, inputs);
-                }
-                row.push_back(weight);
-            }
-            layer.bias.push_back(bias);
-        }
-        m_weights.layers.push_back(std::move(layer));
-        m_pending.clear();
-        m_scalings = 0;
-        m_open = true;
+        Fail(
+            layer,
+            "its class comes from a threshold, which must cut an activation that rises throughout");
     }
-
-    void ReadScaling(const Node& node)
+    while (high - low > 1e-12 * std::max(1.0, std::abs(low)))
     {
-        const auto mapped = [](std::vector<double> values, const Activation& f) {
-            std::transform(values.begin(), values.end(), values.begin(), f);
-            return values;
-        };
-        const auto subtract = [&](const std::vector<double>& values) {
-            Scale({{1}, mapped(values, std::negate<>())});
-        };
-        const auto listed = [&](const char* name, double fallback) {
-            return node.attributes.count(name) != 0 ? node.attributes.at(name).values
-                                                    : std::vector<double>{fallback};
-        };
-        if (node.op == "Scaler")
-        {
-            subtract(listed("offset", 0));
-            Scale({listed("scale", 1), {0}});
-            return;
-        }
-        if (node.op == "BatchNormalization")
-        {
-            const double epsilon = Attribute(node, "epsilon", 1e-5);
-            subtract(Constant(node, 3).first.values);
-            Scale({mapped(Constant(node, 4).first.values,
-                          [&](double variance) { return 1 / std::sqrt(variance + epsilon); }),
-                   {0}});
-            Scale({Constant(node, 1).first.values, Constant(node, 2).first.values});
-            return;
-        }
-        const bool swapped = node.inputs.front() != m_current;
-        const std::vector<double>& operand = Constant(node, swapped ? 0 : 1).first.values;
-        if (node.op == "Add" || (node.op == "Sub" && swapped))
-        {
-            Scale({{node.op == "Add" ? 1.0 : -1.0}, operand});
-        }
-        else if (node.op == "Sub")
-        {
-            subtract(operand);
-        }
-        else if (node.op == "Div" && swapped)
-        {
-            throw InputError("a division by the samples is not supported");
-        }
-        else
-        {
-            Scale({node.op == "Mul" ? operand : mapped(operand, [](double x) { return 1 / x; }),
-                   {0}});
-        }
+        const double middle = (low + high) / 2;
+        (above(middle) ? high : low) = middle;
     }
-
-    /// Folds @p scaling into the layer before it or, across an activation, into the next.
-    void Scale(Scaling scaling)
+    FoldBackward(layer, {{margin.source, sign, -low}});
+    if (low != 0)
     {
-        constexpr size_t MAX_SCALINGS = 32;
-        if (++m_scalings > MAX_SCALINGS)
-        {
-            throw InputError(Concat("more than ", MAX_SCALINGS, " scalings between two layers"));
-        }
-        if (!m_open)
-        {
-            m_pending.push_back(std::move(scaling));
-            return;
-        }
-        LayerWeights& layer = m_weights.layers.back();
-        for (size_t j = 0; j < layer.rows.size(); ++j)
-        {
-            const double scale = Element(scaling.scale, j, layer.rows.size());
-            for (double& weight : layer.rows[j])
-            {
-                weight *= scale;
-            }
-            layer.bias[j] = layer.bias[j] * scale + Element(scaling.shift, j, layer.rows.size());
-        }
+        weights.notices.push_back(Concat(layer.origin,
+                                         ": its bias takes up the threshold, and so moves by ",
+                                         FormatRounded(-low),
+                                         "; the classes stay the file's"));
     }
+}
 
-    Activation FindActivation(const Node& node) const
+/// @return none if they are 0, 1, 2...
+std::vector<std::string>
+ListClasses(const onnx::Tensor& labels, const Step& decision)
+{
+    std::vector<std::string> classes = labels.texts;
+    bool numbered = classes.empty();
+    for (const double value : labels.values)
     {
-        const double alpha = Attribute(node, "alpha", node.op == "Elu" ? 1 : 0.01);
-        if (node.op == "Clip")
-        {
-            const double low = Has(node, 1) ? Constant(node, 1).first.values[0]
-                                            : Attribute(node, "min", -HUGE_VAL);
-            const double high =
-                Has(node, 2) ? Constant(node, 2).first.values[0] : Attribute(node, "max", HUGE_VAL);
-            return [=](double x) { return std::min(std::max(x, low), high); };
-        }
-        const std::map<std::string, Activation> known{
-            {"Relu", [](double x) { return std::max(x, 0.0); }},
-            {"LeakyRelu", [=](double x) { return x < 0 ? alpha * x : x; }},
-            {"Elu", [=](double x) { return x < 0 ? alpha * std::expm1(x) : x; }},
-            {"Sigmoid", [](double x) { return 1 / (1 + std::exp(-x)); }},
-            {"Tanh", [](double x) { return std::tanh(x); }},
-            {"Softplus", [](double x) { return std::log1p(std::exp(x)); }}};
-        if (known.count(node.op) == 0)
-        {
-            throw InputError("this operator is not supported; a model is a chain of dense layers");
-        }
-        return known.at(node.op);
+        numbered = numbered && value == static_cast<double>(classes.size());
+        classes.push_back(FormatReal(value));
     }
-
-    void ReadActivation(const Node& node)
+    if (std::set<std::string>(classes.begin(), classes.end()).size() != classes.size())
     {
-        Activation activation = FindActivation(node);
-        if (!m_open)
-        {
-            throw InputError("an activation must follow a dense layer");
-        }
-        m_weights.layers.back().activation = std::move(activation);
-        m_weights.layers.back().activationName = node.op;
-        m_open = false;
-        m_finished = m_pastLastLayer;
+        Fail(decision.layer, "two of its classes get the same label");
     }
-
-    std::map<std::string, Tensor>& m_constants;
-    std::map<std::string, std::pair<std::string, bool>> m_aliases; // to a constant, and transposed
-    std::string m_current;
-    std::set<std::string> m_passed; // what m_current has been
-    std::vector<Scaling> m_pending;
-    size_t m_scalings = 0;
-    size_t m_values = 0;
-    bool m_open = false; // the last layer has no activation yet
-    bool m_pastLastLayer = false;
-    bool m_finished = false;
-    Weights m_weights;
-};
+    return numbered ? std::vector<std::string>() : classes;
+}
 
 } // namespace
 
 Weights
-ParseOnnx(const std::string& bytes, const std::string& path)
+ParseOnnx(const std::string& bytes, const std::string& path, size_t inputs)
 {
     onnx::Graph graph = onnx::DecodeModel(bytes, path);
-    if (graph.inputs.size() != 1)
+    const auto [steps, output] = onnx::TraceGraph(graph, path, inputs);
+    Weights weights;
+    Signal scores = output;
+    const Step& last = steps[output.step];
+    if (last.kind == Step::ABOVE || last.kind == Step::LARGEST)
     {
-        throw InputError(path,
-                         0,
-                         Concat("expected a model with one input, found ", graph.inputs.size()));
+        weights.classes = ListClasses(output.labels, last);
+        scores = last.input;
     }
-    const auto isDense = [](const Node& node) { return IsOneOf(node, {"Gemm", "MatMul"}); };
-    auto layersLeft = std::count_if(graph.nodes.begin(), graph.nodes.end(), isDense);
-    ChainReader reader(graph);
-    for (size_t i = 0; i < graph.nodes.size(); ++i)
+    if (last.kind == Step::ABOVE && (last.size != 1 || steps[scores.step].kind == Step::SOFTMAX))
     {
-        const Node& node = graph.nodes[i];
-        const std::string origin = Concat(path,
-                                          ": node ",
-                                          node.name.empty() ? Concat(i) : Quote(node.name),
-                                          " (",
-                                          Quote(node.op),
-                                          ")");
-        WithContext(origin, [&] { reader.Read(node, origin); });
-        if (isDense(node) && --layersLeft == 0)
+        Fail(last.layer,
+             "a threshold must be on a layer's single output, since a sample has one class");
+    }
+    while (steps[scores.step].kind == Step::SOFTMAX)
+    {
+        scores = UndoSoftmax(steps[scores.step], scores.terms);
+    }
+    weights.layers = FoldLayers(steps, scores.step);
+    if (weights.layers.empty())
+    {
+        return weights;
+    }
+    Terms& terms = scores.terms;
+    if (last.kind == Step::ABOVE)
+    {
+        FoldThreshold(weights, terms[0]);
+        return weights;
+    }
+    // scikit-learn gives two classes the scores 1 - p and p.
+    if (terms.size() == 2 && terms[0].source == terms[1].source)
+    {
+        FoldThreshold(
+            weights,
+            {terms[0].source, terms[1].scale - terms[0].scale, terms[1].shift - terms[0].shift});
+        return weights;
+    }
+    LayerWeights& layer = weights.layers.back();
+    if (steps[scores.step].kind == Step::CURVE)
+    {
+        RequireAlike(steps[scores.step], terms);
+        if (const Term outer = terms[0]; outer.scale != 1 || outer.shift != 0)
         {
-            reader.PassLastLayer();
+            layer.activation = [outer, inner = layer.activation](double x) {
+                return outer.scale * inner(x) + outer.shift;
+            };
+            layer.activationName =
+                Concat(outer.scale, " * ", layer.activationName, " + ", outer.shift);
+        }
+        for (Term& term : terms)
+        {
+            term = {term.source};
         }
     }
-    return reader.Take();
+    FoldBackward(layer, terms);
+    return weights;
 }
 
 } // namespace ns3::innet::nesoi

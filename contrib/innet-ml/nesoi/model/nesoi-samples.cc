@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
 #include <set>
 
@@ -141,6 +142,53 @@ ReadFeature(const CsvReader& csv, size_t column, const FieldRef* field)
     return value;
 }
 
+std::optional<double>
+AsNumber(std::string label)
+{
+    std::replace(label.begin(), label.end(), ',', '.');
+    const auto number = TryParseReal(label);
+    return number && std::isfinite(*number) ? number : std::nullopt;
+}
+
+/// Finds each label among the model's @p classes, by its text or else by its value.
+void
+MatchLabels(const std::vector<std::string>& labels,
+            const std::vector<std::string>& classes,
+            Samples& samples)
+{
+    std::map<std::string, size_t> byText;
+    std::map<double, size_t> byValue;
+    for (size_t i = 0; i < classes.size(); ++i)
+    {
+        byText.emplace(classes[i], i);
+        if (const auto number = AsNumber(classes[i]))
+        {
+            byValue.emplace(*number, i);
+        }
+    }
+    // Where no class is called by a number, a number can only be a place in the list.
+    const size_t places = byValue.empty() ? classes.size() : 0;
+    for (size_t i = 0; i < places; ++i)
+    {
+        byValue.emplace(i, i);
+    }
+    for (const std::string& label : labels)
+    {
+        const auto named = byText.find(label);
+        const auto valued = byValue.find(AsNumber(label).value_or(HUGE_VAL));
+        if (named == byText.end() && valued == byValue.end())
+        {
+            throw InputError(samples.source,
+                             samples.lines[samples.labels.size()],
+                             Concat("label ",
+                                    Quote(label),
+                                    " is none of the model's classes, ",
+                                    Quote(Join(classes, ", "))));
+        }
+        samples.labels.push_back(named != byText.end() ? named->second : valued->second);
+    }
+}
+
 void
 NumberLabels(std::vector<std::string> labels, size_t classes, Samples& samples)
 {
@@ -148,10 +196,8 @@ NumberLabels(std::vector<std::string> labels, size_t classes, Samples& samples)
     bool numbered = true;
     for (std::string& label : labels)
     {
-        std::string text = label;
-        std::replace(text.begin(), text.end(), ',', '.');
-        const auto number = TryParseReal(text);
-        const bool isNumber = number && std::isfinite(*number);
+        const auto number = AsNumber(label);
+        const bool isNumber = number.has_value();
         numbered = numbered && isNumber && *number >= 0 && *number < classes &&
                    *number == std::floor(*number);
         keys.emplace_back(isNumber ? *number : HUGE_VAL,
@@ -194,7 +240,9 @@ CountClasses(const NeuralNetwork& network)
 }
 
 Samples
-ReadSamples(const std::string& path, const NeuralNetwork& network)
+ReadSamples(const std::string& path,
+            const NeuralNetwork& network,
+            const std::vector<std::string>& classes)
 {
     CsvReader csv(path, {}, CsvHeader::OPTIONAL);
     const CsvReader header = csv;
@@ -240,7 +288,14 @@ ReadSamples(const std::string& path, const NeuralNetwork& network)
     {
         CheckGuessedLabel(header, columns, samples, CountClasses(network));
     }
-    NumberLabels(std::move(labels), CountClasses(network), samples);
+    if (classes.empty())
+    {
+        NumberLabels(std::move(labels), CountClasses(network), samples);
+    }
+    else
+    {
+        MatchLabels(labels, classes, samples);
+    }
     return samples;
 }
 

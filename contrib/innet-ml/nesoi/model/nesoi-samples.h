@@ -25,10 +25,12 @@ size_t CountClasses(const NeuralNetwork& network);
 /**
  * Reads a CSV file: the features, then an optional label. The header row is optional; with it, an
  * index and remarks are ignored, and fields and the label may stand anywhere.
- * Labels are the classes' numbers
+ * Labels are those of @p classes, the model's own list. With no list they are the classes' numbers
  * from 0, or any others, which are then numbered in sorted order, as scikit-learn does.
  */
-Samples ReadSamples(const std::string& path, const NeuralNetwork& network);
+Samples ReadSamples(const std::string& path,
+                    const NeuralNetwork& network,
+                    const std::vector<std::string>& classes = {});
 
 /// @return @p count rows of whole numbers from 0 to 255, or less where a field is narrower
 Samples MakeRandomSamples(const NeuralNetwork& network, size_t count, std::mt19937_64& random);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "nesoi-weights.h"
 
+#include "nesoi-float-model.h"
 #include "nesoi-program.h"
 
 #include "ns3/innet-document.h"
@@ -100,20 +101,89 @@ CheckValues(const LayerWeights& layer, size_t neurons, size_t inputs)
     }
 }
 
+using Curve = std::function<double(double)>;
+
+/// @return whether @p holds for each tenth from -8 to 8
 bool
-SameActivation(const Hlir& program, const Layer& layer, const LayerWeights& trained)
+HoldsNearZero(const std::function<bool(double)>& holds)
 {
     for (int tenth = -80; tenth <= 80; ++tenth)
     {
-        const double x = tenth / 10.0;
-        const double ours =
-            layer.activation.empty() ? x : CallFunction(program, layer.activation, {x});
-        if (!(std::abs(ours - trained.activation(x)) < 1e-5))
+        if (!holds(tenth / 10.0))
         {
             return false;
         }
     }
     return true;
+}
+
+bool
+SameCurve(const Curve& ours, const Curve& theirs)
+{
+    const auto same = [&](double x) {
+        return std::abs(ours(x) - theirs(x)) < 1e-5 * std::max(1.0, std::abs(theirs(x)));
+    };
+    // Far out, only a clamp shows. Where the program's function overflows, so would a run.
+    return HoldsNearZero([&](double x) {
+        const double far = std::sinh(3 * x);
+        return same(x) && (same(far) || !std::isfinite(ours(far)));
+    });
+}
+
+/// Gives a last layer with the activation @p ours the classes that it has in its file, if it can.
+bool
+KeepClasses(const Curve& ours, LayerWeights& trained)
+{
+    const Curve& theirs = trained.activation;
+    const double sign = theirs(8) < theirs(-8) ? -1 : 1;
+    const bool kept = HoldsNearZero([&](double x) {
+        return trained.rows.size() == 1 ? (ours(sign * x) > ours(0)) == (theirs(x) > theirs(0))
+                                        : trained.keepsApart && ours(x + 0.1) > ours(x);
+    });
+    for (size_t neuron = 0; neuron < trained.rows.size(); ++neuron)
+    {
+        trained.bias[neuron] *= sign;
+        for (double& weight : trained.rows[neuron])
+        {
+            weight *= sign;
+        }
+    }
+    return kept;
+}
+
+/// Refuses a layer of the program that computes something else than its file says.
+void
+MatchFunctions(const Hlir& program, const NeuralNetwork& network, size_t index, Weights& weights)
+{
+    const Layer& layer = network.layers[index];
+    LayerWeights& trained = weights.layers[index - 1];
+    const Aggregator aggregator = ClassifyAggregation(program, network, index);
+    if (aggregator.kind != Aggregation::SUM || aggregator.factor != 1)
+    {
+        FailAt(program,
+               layer.at,
+               Concat(trained.origin,
+                      " has a plain sum where the program has ",
+                      Quote(layer.aggregation)));
+    }
+    const Curve ours = [&](double x) { return Activate(program, layer, x); };
+    if (SameCurve(ours, trained.activation))
+    {
+        return;
+    }
+    const std::string conflict =
+        Concat(trained.origin,
+               " has ",
+               trained.activationName,
+               " where the program has ",
+               layer.activation.empty() ? "no activation" : Quote(layer.activation),
+               layer.normalization.empty() ? "" : " after " + Quote(layer.normalization));
+    if (index < weights.layers.size() || !KeepClasses(ours, trained))
+    {
+        FailAt(program, layer.at, conflict + "; give this layer the file's function");
+    }
+    weights.notices.push_back(conflict +
+                              "; the classes are the file's, and the outputs the program's");
 }
 
 /// No ONNX model starts with a brace or a comment, after any byte-order mark and blanks.
@@ -133,8 +203,8 @@ ReadWeights(const std::string& path, const Hlir& program, const NeuralNetwork& n
 {
     const std::string bytes = ReadBinaryFile(path);
     const bool isJson = LooksLikeJson(bytes) || EndsWith(ToLower(path), ".json");
-    Weights weights =
-        isJson ? ReadJsonWeights(ParseJson(DecodeText(bytes, path), path)) : ParseOnnx(bytes, path);
+    Weights weights = isJson ? ReadJsonWeights(ParseJson(DecodeText(bytes, path), path))
+                             : ParseOnnx(bytes, path, network.layers.front().size);
     if (weights.layers.size() + 1 != network.layers.size())
     {
         throw InputError(path,
@@ -148,24 +218,11 @@ ReadWeights(const std::string& path, const Hlir& program, const NeuralNetwork& n
     }
     for (size_t i = 0; i < weights.layers.size(); ++i)
     {
-        const LayerWeights& trained = weights.layers[i];
-        const Layer& layer = network.layers[i + 1];
-        CheckValues(trained, layer.size, network.layers[i].size);
-        if (!trained.activation || SameActivation(program, layer, trained))
+        CheckValues(weights.layers[i], network.layers[i + 1].size, network.layers[i].size);
+        if (weights.layers[i].activation)
         {
-            continue;
+            MatchFunctions(program, network, i + 1, weights);
         }
-        const std::string conflict =
-            Concat(trained.origin,
-                   " has ",
-                   trained.activationName,
-                   " where the program has ",
-                   layer.activation.empty() ? "no activation" : Quote(layer.activation));
-        if (i + 1 < weights.layers.size())
-        {
-            FailAt(program, layer.at, conflict);
-        }
-        weights.notices.push_back(conflict + "; the last layer follows the program");
     }
     return weights;
 }
@@ -185,6 +242,7 @@ MakeRandomWeights(const NeuralNetwork& network, const Samples& samples, std::mt1
                        [](double x, double most) { return std::max(std::abs(x), most); });
     }
     Weights weights;
+    weights.trained = false;
     for (size_t i = 1; i < network.layers.size(); ++i)
     {
         LayerWeights& layer = weights.layers.emplace_back();
