@@ -44,6 +44,13 @@ Scenario(RunRecord& run)
     NesoiHelper helper(model, deployment);
     run.Describe("topology", [&] { return DescribeTopology(deployment.topology); });
     run.Describe("switches", [&] { return helper.Describe(); });
+    if (!model.weights.trained)
+    {
+        run.Describe("not_for_export", [] {
+            return Document("--weights: random weights would pass for a trained model; give "
+                            "trained ones, or get the programs alone from `innet compile`");
+        });
+    }
     run.Start();
 
     Network network(deployment.topology, ethernet);

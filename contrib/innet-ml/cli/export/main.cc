@@ -154,6 +154,10 @@ Export(const Words& arguments)
     words.erase(words.begin());
     const Document design = DescribeFor(target, program, words);
     RequireSection(design, target);
+    if (const Document* reason = design.Find("not_for_export"))
+    {
+        throw InputError(reason->AsText());
+    }
 
     OutputFolder folder(out, Concat(design.At("scenario").AsText(), "-", name), force);
     const Words notices = target.write(design, name, folder);
