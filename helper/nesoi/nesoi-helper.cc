@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "nesoi-helper.h"
 
+#include "ns3/innet-error.h"
+#include "ns3/innet-text.h"
+#include "ns3/net-ethernet-channel.h"
 #include "ns3/net-host-delay.h"
 #include "ns3/node.h"
 #include "ns3/uinteger.h"
@@ -57,6 +60,36 @@ NesoiHelper::Describe() const
     return pisa::DescribeSwitches(designs);
 }
 
+double
+NesoiHelper::CountCopies(const Network& network) const
+{
+    constexpr double MAX_COPIES = 1000;
+    const NetDeviceContainer& devices = network.GetAllDevices();
+    double growth = 1;
+    for (uint32_t i = 0; i < devices.GetN(); ++i)
+    {
+        if (const auto link = DynamicCast<EthernetChannel>(devices.Get(i)->GetChannel()))
+        {
+            growth = std::max(growth, (1 + link->GetDuplicate()) * (1 - link->GetLoss()));
+        }
+    }
+    const auto links = static_cast<double>(m_deployment.unfilteredLinks);
+    const double copies = std::pow(growth, links);
+    if (copies > MAX_COPIES)
+    {
+        throw InputError(
+            Concat("--duplicate: a packet crosses ",
+                   links,
+                   " links with no switch that drops duplicates, and would multiply to more than ",
+                   MAX_COPIES,
+                   " copies; stay below ",
+                   FormatRounded(std::pow(MAX_COPIES, 1 / links) - 1, 3),
+                   m_deployment.sums == nesoi::SumsIn::PACKET ? ", take --sums=registers," : "",
+                   " or shorten the way with --neurons-per-switch"));
+    }
+    return copies;
+}
+
 Picoseconds
 NesoiHelper::BoundLatency(const Network& network, Picoseconds jitter) const
 {
@@ -96,9 +129,9 @@ NesoiHelper::BoundLatency(const Network& network, Picoseconds jitter) const
     const double frameTime =
         8 * (sampleBytes + 84 + (tour ? 8 * widest : 0)) / slowest; // 84: padding and framing
     const double hops = tour ? routes : 2 * radius * (layers.size() + 1);
-    // At worst, every packet of every sample in flight crosses one link.
-    const double queueing =
-        m_deployment.slots * (tour ? m_deployment.groups.size() + 1 : 2 * neurons) * frameTime;
+    // At worst, every packet of every sample in flight crosses one link, with its copies.
+    const double queueing = CountCopies(network) * m_deployment.slots *
+                            (tour ? m_deployment.groups.size() + 1 : 2 * neurons) * frameTime;
     const double inHost = 2.0 * static_cast<double>(GetHostDelay(network, m_deployment.host));
     return static_cast<Picoseconds>(
         std::min(2 * (hops * (delay + jitter + pipeline + frameTime) + queueing + inHost),

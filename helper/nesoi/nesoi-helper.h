@@ -28,7 +28,7 @@ class NesoiHelper
 
     /**
      * Loads each switch, and starts a client on the host. Throws FitError if a program does not
-     * fit.
+     * fit, and InputError if the links' duplicates would multiply beyond bounds.
      * @param network made from the deployment's topology
      * @param jitter the most that a link may add to its delay, which the client must wait for
      * @return the client
@@ -42,6 +42,9 @@ class NesoiHelper
     Document Describe() const;
 
   private:
+    /// @return how many packets the links' duplicates make of one, on average and at worst
+    double CountCopies(const Network& network) const;
+
     /// @return a time within which a sample is answered unless a packet is lost
     Picoseconds BoundLatency(const Network& network, Picoseconds jitter) const;
 

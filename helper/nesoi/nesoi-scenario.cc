@@ -232,6 +232,12 @@ ReportSwitches(RunRecord& run,
                stages == pisa::UNLIMITED ? 0 : stages);
     run.AddFinding("Running sums",
                    deployment.sums == nesoi::SumsIn::PACKET ? "in the packet" : "in registers");
+    const auto isIdeal = [](const nesoi::Site& site) { return site.kind.target->name == "bmv2"; };
+    if (std::any_of(deployment.switches.begin(), deployment.switches.end(), isIdeal))
+    {
+        run.AddFinding("Time in bmv2 and NPL switches",
+                       "that of an ideal pipeline; --target=tofino has a chip's");
+    }
     run.AddPlot({"Packets that each switch received",
                  "switches.csv",
                  "switch",

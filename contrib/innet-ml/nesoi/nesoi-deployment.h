@@ -55,6 +55,7 @@ struct Deployment
     NodeId host = 0;                 ///< Sends the samples and collects the outputs
     SumsIn sums = SumsIn::REGISTERS; ///< Never AUTO
     uint32_t slots = 1;              ///< Samples that may be in flight
+    size_t unfilteredLinks = 0; ///< The most links in a row with no switch that drops duplicates
     std::vector<NeuronGroup>
         groups;                 ///< By layer; a packet that carries the sums visits them in turn
     std::vector<Site> switches; ///< All that the host can reach

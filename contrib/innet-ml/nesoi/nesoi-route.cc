@@ -32,9 +32,11 @@ class Router
     }
 
     /// @return the paths from the host to the groups @p to
-    Tree FromHost(const std::vector<size_t>& to) const
+    Tree FromHost(const std::vector<size_t>& to)
     {
-        return Span(m_hostSite, to);
+        Tree tree = Span(m_hostSite, to);
+        ++m_links;
+        return tree;
     }
 
     /// Sets the ports of group @p from. @return the paths on from there, to @p to or else the host
@@ -78,16 +80,23 @@ class Router
         }
     }
 
+    /// @return the links on the longest path of the latest tree
+    size_t GetLinks() const
+    {
+        return m_links;
+    }
+
   private:
     static constexpr size_t NO_SITE = SIZE_MAX;
 
     /// Joins shortest paths from one breadth-first search, so no switch gets a packet twice.
-    Tree Span(size_t root, const std::vector<size_t>& groups) const
+    Tree Span(size_t root, const std::vector<size_t>& groups)
     {
         std::vector<std::pair<size_t, uint32_t>> parents(m_deployment.switches.size(),
                                                          {NO_SITE, 0});
         parents[root].first = root;
         std::vector<size_t> reached{root};
+        std::vector<size_t> distances(parents.size());
         for (size_t i = 0; i < reached.size(); ++i)
         {
             for (const TopologyPort& port :
@@ -97,6 +106,7 @@ class Router
                 if (peer != NO_SITE && parents[peer].first == NO_SITE)
                 {
                     parents[peer] = {reached[i], port.number};
+                    distances[peer] = distances[reached[i]] + 1;
                     reached.push_back(peer);
                 }
             }
@@ -112,8 +122,10 @@ class Router
             }
             return tree[site];
         };
+        m_links = groups.empty() ? distances[m_hostSite] + 1 : 0;
         for (const size_t group : groups)
         {
+            m_links = std::max(m_links, distances[m_deployment.groups[group].site]);
             join(m_deployment.groups[group].site).group = group;
         }
         if (groups.empty())
@@ -127,6 +139,7 @@ class Router
     std::vector<size_t> m_siteOf; // by node
     size_t m_hostSite;
     uint32_t m_hostPort;
+    size_t m_links = 0;
 };
 
 /// `source` names the neuron whose activation a packet carries, or a part of the sample.
@@ -154,11 +167,14 @@ RouteMulticast(const NeuralNetwork& network, Deployment& deployment)
     Router router(deployment);
     std::optional<size_t> routed; // the group that `tree` is for
     Tree tree;
+    std::vector<size_t> linksTo(groupsOf.size()); // each layer, and back to the host
     for (const auto& [source, group] : senders)
     {
         if (routed != group)
         {
             tree = router.FromGroup(group, groupsOf[deployment.groups[group].layer + 1]);
+            size_t& links = linksTo[deployment.groups[group].layer + 1];
+            links = std::max(links, router.GetLinks());
             routed = group;
         }
         router.Enter(source, tree);
@@ -166,6 +182,14 @@ RouteMulticast(const NeuralNetwork& network, Deployment& deployment)
     for (const auto& [part, readers] : readersOf)
     {
         router.Enter(senders.size() + part, router.FromHost(readers));
+        linksTo[0] = std::max(linksTo[0], router.GetLinks());
+    }
+    // Only a neuron with several inputs keeps state, and so knows a duplicate.
+    for (size_t layer = 0, links = 0; layer < linksTo.size(); ++layer)
+    {
+        links += linksTo[layer];
+        deployment.unfilteredLinks = std::max(deployment.unfilteredLinks, links);
+        links = layer > 0 && network.layers[layer - 1].size > 1 ? 0 : links;
     }
 }
 
@@ -175,11 +199,13 @@ RouteTour(Deployment& deployment)
 {
     Router router(deployment);
     router.Enter(0, router.FromHost({0}));
+    deployment.unfilteredLinks = router.GetLinks();
     for (size_t visited = 1; visited <= deployment.groups.size(); ++visited)
     {
         const bool done = visited == deployment.groups.size();
         router.Enter(visited,
                      router.FromGroup(visited - 1, std::vector<size_t>(done ? 0 : 1, visited)));
+        deployment.unfilteredLinks += router.GetLinks();
     }
 }
 
