@@ -39,8 +39,9 @@ Measure(unsigned power)
     const double start = GetCpuSeconds();
     {
         const Options options;
-        const TrainedModel model =
+        TrainedModel model =
             LoadModel(CheckProgram({{"bench.nesoi", WriteSource(power)}}), options);
+        model.weights.trained = true; // so that the entries are written, and timed
         const Deployment deployment = Deploy(model, options);
         RequireFit(deployment);
         OutputFolder folder(out, "", false);

@@ -4,7 +4,8 @@
 
 Reads a sample a line from standard input: its features with commas between them or, if the
 network reads fields of headers, an Ethernet frame in hexadecimal. Prints its class and the raw
-outputs, or "lost". Needs the right to open a raw socket.
+outputs, or "lost", or "out of range" for features beyond the scales. Needs the right to open a
+raw socket.
 """
 
 import json
@@ -21,14 +22,18 @@ WAIT_S = 10
 
 
 def make_frames(model: dict[str, Any], line: str, number: int) -> list[bytes]:
-    """Returns the frames for one sample."""
+    """Returns the frames for one sample, or none if its features do not fit their fields."""
     features = model["features"]
     if "field" in features[0]:
         bodies = [bytes.fromhex(line)]
     else:
         reals = [float(cell) for cell in line.split(",")]
+        if len(reals) != len(features):
+            sys.exit(f"expected {len(features)} features, found {len(reals)}: {line.strip()}")
         scaled = [round((x - f["base"]) / f["step"]) for x, f in zip(reals, features)]
-        fields = [min(max(scaled[i], 0), 0xFFFF) for i in model["feature_order"]]
+        if not all(0 <= field <= 0xFFFF for field in scaled):
+            return []
+        fields = [scaled[i] for i in model["feature_order"]]
         count = len(fields) if model["sums"] == "packet" else min(len(fields), FEATURES_PER_PACKET)
         fields += [0] * (-len(fields) % count)
         starts = range(0, len(fields), count)
@@ -70,7 +75,11 @@ def main() -> None:
     # Switches ignore numbers below those that they have seen, so a new run must start higher.
     first = int(time.monotonic() * 1000) % 2**31 + 1
     for number, line in enumerate(filter(str.strip, sys.stdin), first):
-        for frame in make_frames(model, line, number):
+        frames = make_frames(model, line, number)
+        if not frames:
+            print("out of range")
+            continue
+        for frame in frames:
             port.send(frame)
         outputs = collect(model, port, number)
         if outputs is None:

@@ -172,6 +172,9 @@ TEST(Npl, EntriesAreCheckedAsTheEngineChecksThem)
     EXPECT_THAT(errorOf({"hash", {4}, "send", {1}}), HasSubstr("4 is too wide"));
     EXPECT_THAT(errorOf({"hash", {3}, "send", {512}}), HasSubstr("512 is too wide"));
     EXPECT_THAT(errorOf({"hash", {pisa::Match::Any()}, "send", {1}}), HasSubstr("kind of match"));
+    pisa::Entries limited;
+    limited.queues.emplace_back().rate = 100;
+    EXPECT_THAT(GetInputError([&] { printer.PrintEntries(limited); }), HasSubstr("queues"));
 }
 
 TEST(Npl, StateIsRefused)

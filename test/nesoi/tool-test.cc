@@ -10,6 +10,7 @@
 #include <cmath>
 #include <filesystem>
 #include <numeric>
+#include <set>
 
 namespace ns3::innet::nesoi
 {
@@ -55,16 +56,35 @@ class NesoiTool : public testing::Test
             "links": [["h1", "s1-p1"], ["s1-p2", "s2-p1"], ["s2-p2", "s3-p1"], ["s3-p2", "s4-p1"], ["s1-p3", "s5-p1"]]})");
     }
 
+    /// @return the flag for a file with @p weights
+    std::string WriteWeights(const Weights& weights) const
+    {
+        Document layers = Document::List();
+        for (const LayerWeights& layer : weights.layers)
+        {
+            Document rows = Document::List();
+            for (const auto& row : layer.rows)
+            {
+                rows.Append(Document::ListOf(row));
+            }
+            layers.Append(
+                Document::Map({{"weights", rows}, {"bias", Document::ListOf(layer.bias)}}));
+        }
+        return "--weights=" + Write("w.json", Document::Map({{"layers", layers}}).ToJson());
+    }
+
     TemporaryFolder m_folder;
     std::string m_small = Write("small.nesoi", WriteNetwork({1, 2, 1}));
+    std::string m_weights =
+        "--weights=" +
+        Write("small.json", R"({"layers": [{"weights": [[1], [-1]]}, {"weights": [[1, 2]]}]})");
     std::string m_plain = R"({"s1": {}, "s2": {}, "s3": {}, "s4": {}, "s5": {}})";
 };
 
 TEST_F(NesoiTool, AProgramForEachNeuronAndNoStaleOnes)
 {
-    const ProcessResult result = Compile({m_small});
+    const ProcessResult result = Compile({m_small, m_weights});
     ASSERT_EQ(result.status, 0) << result.err;
-    EXPECT_THAT(result.err, HasSubstr("seeded random weights"));
     const Document switches = ParseJson(Read("topology.json"), "").At("switches");
     ASSERT_EQ(switches.GetMembers().size(), 4U);
     for (const auto& [name, keys] : switches.GetMembers())
@@ -76,6 +96,7 @@ TEST_F(NesoiTool, AProgramForEachNeuronAndNoStaleOnes)
     const std::string program = Read("s4.p4");
     EXPECT_EQ(Compile({m_small}).status, 2) << "it would replace the first";
     EXPECT_EQ(Compile({m_small,
+                       m_weights,
                        "--force",
                        "--topology=" + Write("t.json", Read("topology.json")),
                        "--assignment=" + Write("a.json", Read("assignment.json"))})
@@ -85,6 +106,110 @@ TEST_F(NesoiTool, AProgramForEachNeuronAndNoStaleOnes)
     EXPECT_EQ(Compile({m_small, "--force", "--emit=hlir"}).status, 0);
     EXPECT_TRUE(ParseJson(Read("hlir.json"), "").At("networks").Has("nn"));
     EXPECT_FALSE(Has("s4.p4"));
+}
+
+TEST_F(NesoiTool, RandomWeightsGiveNoEntries)
+{
+    for (const std::string target : {"bmv2", "tofino", "npl"})
+    {
+        const std::string flag = "--target=" + target;
+        ASSERT_EQ(Compile({m_small, m_weights, flag, "--force"}).status, 0);
+        const ProcessResult result = Compile({m_small, flag, "--force"});
+        ASSERT_EQ(result.status, 0) << result.err;
+        EXPECT_THAT(result.err, HasSubstr("no entries are written"));
+        EXPECT_THAT(result.out, testing::Not(HasSubstr("agreement")));
+        EXPECT_TRUE(Has(target == "npl" ? "s4.npl" : "s4.p4"));
+        for (const char* name :
+             {"s4-runtime.json", "s4-commands.txt", "s4-bfrt.py", "s4-entries.txt", "model.json"})
+        {
+            EXPECT_FALSE(Has(name)) << name;
+            EXPECT_THAT(Read("topology.json"), testing::Not(HasSubstr(name)));
+        }
+    }
+    Words words{"export",
+                "inference",
+                "--program=" + m_small,
+                "--target=bmv2",
+                "--out=" + m_folder.GetPath("export")};
+    const ProcessResult refused = RunTool(words);
+    EXPECT_EQ(refused.status, 2);
+    EXPECT_THAT(refused.err, HasSubstr("--weights: random weights"));
+    words.push_back(m_weights);
+    EXPECT_EQ(RunTool(words).status, 0);
+}
+
+TEST_F(NesoiTool, AScriptNamesItsOwnProgram)
+{
+    Document list = Document::List();
+    const Words names{"hash", "hash_1", "pre", "class"};
+    for (size_t i = 0; i < names.size(); ++i)
+    {
+        list.Append(Document::Map(
+            {{"layer", (i + 1) / 2}, {"neuron", i == 2 ? 1 : 0}, {"switch", names[i]}}));
+    }
+    ASSERT_EQ(Compile({m_small,
+                       m_weights,
+                       "--target=tofino",
+                       "--assignment=" + Write("a.json", list.ToJson())})
+                  .status,
+              0);
+    const Document switches = ParseJson(Read("topology.json"), "").At("switches");
+    std::set<std::string> programs;
+    for (const std::string& name : names)
+    {
+        const std::string file = switches.At(name).At("program").AsText();
+        const std::string program = file.substr(0, file.find('.'));
+        programs.insert(program);
+        EXPECT_TRUE(Has(file));
+        EXPECT_THAT(Read(switches.At(name).At("entries").AsText()),
+                    HasSubstr("pipe = bfrt." + program + ".pipe"));
+    }
+    EXPECT_EQ(programs.size(), names.size());
+    EXPECT_EQ(programs.count("pre"), 0U) << "bfrt.pre is the replication engine";
+}
+
+TEST_F(NesoiTool, WithNoSamplesTheScalesSpanTheFields)
+{
+    const std::string source =
+        Write("port.nesoi",
+              "NeuralNetwork nn = NeuralNetwork(relu) nn.input(hdr.udp.length) nn.add(Dense(1))");
+    ASSERT_EQ(Compile({source,
+                       "--weights=" +
+                           Write("w.json", R"({"layers": [{"weights": [[1]], "bias": [-1000]}]})")})
+                  .status,
+              0);
+    const Document layer = ParseJson(Read("model.json"), "").At("layers").GetItems().back();
+    const Document& scale = layer.At("activation");
+    EXPECT_GE(scale.At("base").AsReal() + layer.At("top").AsReal() * scale.At("step").AsReal(),
+              65535 - 1000);
+}
+
+TEST_F(NesoiTool, DuplicatesThatMultiplyAreAnsweredOrRefused)
+{
+    // The host's link twice, and a ring of 32 switches.
+    const Words flags{"--program=" + Write("long.nesoi", WriteNetwork({2, 29, 1})),
+                      "--samples=" + Write("s.csv", "1,2\n3,5\n4,1\n")};
+    const auto run = [&](Words more) {
+        more.insert(more.end(), flags.begin(), flags.end());
+        return ScenarioRun("inference", more);
+    };
+    const ScenarioRun refused = run({"--sums=packet", "--duplicate=0.25"});
+    EXPECT_EQ(refused.GetResult().status, 2);
+    EXPECT_THAT(refused.GetResult().err,
+                testing::AllOf(HasSubstr("--duplicate: a packet crosses 34 links"),
+                               HasSubstr("stay below 0.225")))
+        << "1.225^34 is 1,000";
+    EXPECT_EQ(
+        run({"--sums=packet", "--duplicate=0.2", "--rate=10Mbps"}).GetMetric("samples_answered"),
+        3)
+        << "the timeout allows for the queues of copies";
+    EXPECT_EQ(run({"--sums=registers", "--duplicate=1"}).GetMetric("samples_answered"), 3);
+    // A neuron with one input keeps no state either.
+    const ScenarioRun chain(
+        "inference",
+        {"--program=" + Write("chain.nesoi", WriteNetwork(std::vector<size_t>(5, 1))),
+         "--duplicate=1"});
+    EXPECT_THAT(chain.GetResult().err, HasSubstr("--duplicate: a packet crosses 10 links"));
 }
 
 TEST_F(NesoiTool, EachSwitchHasItsOwnLanguage)
@@ -233,8 +358,8 @@ TEST_F(NesoiTool, TheSummaryHasTheSwitchCountsAndTheFormTaken)
     EXPECT_EQ(table.GetReal(table.FindColumn("stages_used").value()), run.GetMetric("stages_used"));
 }
 
-/// Trains one hidden layer of ReLUs on @p samples by gradient descent. @return the weights as JSON
-std::string
+/// Trains one hidden layer of ReLUs on @p samples by gradient descent.
+Weights
 Train(const NeuralNetwork& network, const Samples& samples, int epochs)
 {
     std::mt19937_64 random(1);
@@ -286,17 +411,7 @@ Train(const NeuralNetwork& network, const Samples& samples, int epochs)
                  backward(weights.layers[1], hidden, gradient, 0.005),
                  0.0003);
     }
-    Document layers = Document::List();
-    for (const LayerWeights& layer : weights.layers)
-    {
-        Document rows = Document::List();
-        for (const auto& row : layer.rows)
-        {
-            rows.Append(Document::ListOf(row));
-        }
-        layers.Append(Document::Map({{"weights", rows}, {"bias", Document::ListOf(layer.bias)}}));
-    }
-    return Document::Map({{"layers", layers}}).ToJson();
+    return weights;
 }
 
 TEST_F(NesoiTool, IrisAndDigitsAgreeWithFloatingPoint)
@@ -311,10 +426,10 @@ TEST_F(NesoiTool, IrisAndDigitsAgreeWithFloatingPoint)
         const std::string source = iris ? WriteNetwork({4, 8, 3}) : WriteNetwork({64, 16, 10});
         const NeuralNetwork network = Check(source).networks[0];
         const std::string weights =
-            Write("w.json", Train(network, ReadSamples(*path, network), iris ? 300 : 10));
+            WriteWeights(Train(network, ReadSamples(*path, network), iris ? 300 : 10));
         const ScenarioRun run("inference",
                               {"--program=" + Write("n.nesoi", source),
-                               "--weights=" + weights,
+                               weights,
                                "--samples=" + *path,
                                "--target=tofino",
                                "--neurons-per-switch=auto"});
@@ -364,7 +479,10 @@ TEST_P(NesoiOnBmv2, RealSwitchesGiveTheReferenceOutputs)
     options.sums = GetParam();
     options.neuronsPerSwitch = 4;
     options.precision.tableBits = 7;
+    const std::string weights = WriteWeights(LoadModel(ReadProgram({source}), options).weights);
+    options.weights = m_folder.GetPath("w.json");
     ASSERT_EQ(Compile({source,
+                       weights,
                        "--neurons-per-switch=4",
                        "--table-bits=7",
                        GetParam() == SumsIn::PACKET ? "--sums=packet" : "--sums=registers"})

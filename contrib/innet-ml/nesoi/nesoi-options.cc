@@ -10,7 +10,9 @@ void
 Options::AddFlags(Flags& flags)
 {
     flags.Add("network", "The network to use, if the program has several", network);
-    flags.AddInput("weights", "Trained weights, as ONNX or JSON; random ones if none", weights);
+    flags.AddInput("weights",
+                   "Trained weights, as ONNX or JSON; if none, a run takes random ones",
+                   weights);
     flags.AddInput("samples",
                    "CSV file of features and an optional label; random ones if none",
                    samples);

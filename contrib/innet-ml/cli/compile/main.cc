@@ -99,15 +99,18 @@ Summarise(const TrainedModel& model, const Deployment& deployment)
     {
         agreeing += model.GetClass(model.expected[sample]) == model.GetFloatClass(sample) ? 1 : 0;
     }
-    return Document::Map(
-        {{"neurons", neurons},
-         {"switches", deployment.switches.size()},
-         {"stages_used", stages},
-         {"table_entries", entries},
-         {"overflows",
-          std::accumulate(model.overflows.begin(), model.overflows.end(), uint64_t{0})},
-         {"agreement_with_float",
-          static_cast<double>(agreeing) / static_cast<double>(model.expected.size())}});
+    Document metrics = Document::Map({{"neurons", neurons},
+                                      {"switches", deployment.switches.size()},
+                                      {"stages_used", stages},
+                                      {"table_entries", entries}});
+    if (model.weights.trained)
+    {
+        metrics.Set("overflows",
+                    std::accumulate(model.overflows.begin(), model.overflows.end(), uint64_t{0}));
+        metrics.Set("agreement_with_float",
+                    static_cast<double>(agreeing) / static_cast<double>(model.expected.size()));
+    }
+    return metrics;
 }
 
 void
@@ -178,7 +181,10 @@ Compile(const Words& arguments)
         pisa::RequireFit(site.fit, *site.design.program, site.design.entries);
         pisa::RequirePorts(site.design, *site.kind.target, deployment.topology);
     }
-    Words notices = model.notices;
+    Words notices = model.weights.trained
+                        ? model.notices
+                        : Words{"no --weights, so no entries are written; compile again with them, "
+                                "as the programs' shifts and clamps follow from them too"};
     for (const Words& more :
          {deployment.notices,
           WriteDeployment(model, deployment, request.options.resources, folder)})

@@ -31,6 +31,23 @@ NameSections(const Sections& s)
             {"__DEPARSER__", s.deparser}};
 }
 
+/// A BF Runtime script reaches its program as `bfrt.NAME`, beside the chip's own tables.
+std::string
+NameProgram(const Site& site)
+{
+    const std::string name = site.name.substr(0, 100);
+    if (site.kind.language != "p4" || site.kind.arch == "v1model")
+    {
+        return name;
+    }
+    P4Scope taken(P4Scope::GLOBALS);
+    for (const char* own : {"pre", "port", "mirror", "tf1", "tf2", "complete_operations"})
+    {
+        taken.Claim(own);
+    }
+    return taken.Claim(name);
+}
+
 class SwitchPrinter
 {
   public:
@@ -48,7 +65,8 @@ class SwitchPrinter
     /// @return the switch's keys in topology.json
     Strings Write(const Site& site)
     {
-        const std::string stem = m_stems.Claim(site.name.substr(0, 100));
+        const std::string stem = m_stems.Claim(NameProgram(site));
+        const bool trained = m_model.weights.trained;
         const pisa::Entries& entries = site.design.entries;
         Strings keys{{"language", site.kind.language},
                      {"arch", site.kind.arch},
@@ -63,7 +81,11 @@ class SwitchPrinter
         {
             const NplPrinter printer(*site.design.program);
             WriteProgram(site, stem, NameSections(printer.PrintSections()));
-            m_folder.Write(keys["entries"] = stem + "-entries.txt", printer.PrintEntries(entries));
+            if (trained)
+            {
+                m_folder.Write(keys["entries"] = stem + "-entries.txt",
+                               printer.PrintEntries(entries));
+            }
             Notice("no NPL compiler is public, so none has checked the NPL programs");
             return keys;
         }
@@ -78,13 +100,17 @@ class SwitchPrinter
         {
             Notice(notice);
         }
+        keys["program"] = isBmv2 ? "build/" + stem + ".json" : keys["program"];
+        if (!trained)
+        {
+            return keys;
+        }
         if (!isBmv2)
         {
             m_folder.Write(keys["entries"] = stem + "-bfrt.py",
                            printer.PrintBfRuntime(entries, stem));
             return keys;
         }
-        keys["program"] = "build/" + stem + ".json";
         m_folder.Write(keys["runtime_json"] = stem + "-runtime.json",
                        printer.PrintRuntimeJson(entries, stem));
         m_folder.Write(stem + "-commands.txt", printer.PrintCommands(entries));
@@ -249,7 +275,10 @@ WriteDeployment(const TrainedModel& model,
     }
     folder.Write("topology.json", DescribeForTutorials(topology).ToJson());
     folder.Write("assignment.json", DescribeAssignment(model, deployment).ToJson());
-    folder.Write("model.json", DescribeModel(model, deployment).ToJson());
+    if (model.weights.trained)
+    {
+        folder.Write("model.json", DescribeModel(model, deployment).ToJson());
+    }
     return printer.GetNotices();
 }
 

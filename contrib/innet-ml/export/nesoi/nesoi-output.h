@@ -11,6 +11,7 @@ namespace ns3::innet::nesoi
 /**
  * Stages all that a compilation gives: each switch's program and entries, topology.json,
  * assignment.json, and model.json, which tells a host how to send samples and read the outputs.
+ * Random weights get neither entries nor model.json, which could pass for a trained model.
  * @param model the network
  * @param deployment its switches, which must fit
  * @param resources the folder of the user's templates, or empty

@@ -383,9 +383,10 @@ std::string
 NplPrinter::PrintEntries(const Entries& entries) const
 {
     if (!entries.defaults.empty() || !entries.multicastGroups.empty() ||
-        !entries.mirrorSessions.empty())
+        !entries.mirrorSessions.empty() || !entries.queues.empty())
     {
-        m_layout->Refuse("default actions set at run time, multicast or mirroring");
+        m_layout->Refuse(
+            "default actions set at run time, multicast, mirroring or limits on queues");
     }
     const std::vector<Table>& tables = m_layout->program.tables;
     std::string text;
