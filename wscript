@@ -23,9 +23,8 @@ def simulated_parts(root: Path) -> Dict[Path, List[str]]:
     """Returns the folder of each part that belongs in the module, with what it uses."""
     parts = {}
     for name, *uses in read_list(root, "parts.txt"):
-        top = name.split("/")[0]
-        if top not in ("cli", "export", "test"):
-            parts[root / name if top == "helper" else root / "contrib" / MODULE / name] = uses
+        if "@tool" not in uses:
+            parts[(root if name.startswith("helper/") else root / "contrib" / MODULE) / name] = uses
     return parts
 
 

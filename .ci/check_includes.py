@@ -5,32 +5,49 @@ import re
 import sys
 from pathlib import Path
 
-# Lowest first. A part may use its own top folder and those of lower layers.
+# Lowest first. A part may use its own home and those of lower layers. The tool's parts lie above.
 LAYERS = [
     ["core"],
+    ["io"],
+    ["run"],
     ["net"],
-    ["pisa", "nic", "fpga", "host", "rl"],
-    ["switchml", "opal", "nesoi", "qtaccel", "controller"],
+    ["devices", "rl", "collective"],
+    ["systems"],
     ["apps"],
     ["helper"],
-    ["export"],
-    ["cli"],
-    ["test"],
 ]
 RANK = {top: rank for rank, layer in enumerate(LAYERS) for top in layer}
 
 # A device may use one that it contains: a SmartNIC has a PISA pipeline.
-CONTAINS = {("nic", "pisa")}
+CONTAINS = {("devices/nic", "devices/pisa")}
+
+LINES = [
+    line.replace(":", " ").split()
+    for line in Path("parts.txt").read_text().splitlines()
+    if line[:1].isalpha()
+]
+TOOL = {name for name, *words in LINES if "@tool" in words}
 
 
 def read_parts() -> dict[str, list[str]]:
     """Returns what each part is declared to use."""
-    parts = {}
-    for line in Path("parts.txt").read_text().splitlines():
-        if line[:1].isalpha():
-            name, _, uses = line.partition(":")
-            parts[name] = [used for used in uses.split() if not used.startswith("-")]
-    return parts
+    return {name: [word for word in words if word[0].isalpha()] for name, *words in LINES}
+
+
+def home_of(part: str) -> str:
+    """Returns the device or system that a part belongs to, or else its top folder."""
+    return "/".join(part.split("/")[: 2 if part.startswith(("devices/", "systems/")) else 1])
+
+
+def may_use(part: str, used: str) -> bool:
+    """Returns whether the layers let one part use another."""
+    homes = home_of(part), home_of(used)
+    if homes[0] != homes[1] and all(home.startswith("systems/") for home in homes):
+        return False
+    if part in TOOL or used in TOOL:
+        return part in TOOL and not (homes[0] == "cli" and used.startswith(("systems/", "apps/")))
+    lower = RANK[used.split("/")[0]] < RANK[part.split("/")[0]]
+    return lower or homes[0] == homes[1] or homes in CONTAINS
 
 
 def folder_of(part: str) -> Path:
@@ -56,10 +73,8 @@ def check_layers(parts: dict[str, list[str]]) -> list[str]:
     for part, uses in parts.items():
         if part in reachable(parts, part):
             faults.append(f"parts.txt: {part} uses itself through others")
-        for used in uses:
-            top, below = part.split("/")[0], used.split("/")[0]
-            if top != below and RANK[below] >= RANK[top] and (top, below) not in CONTAINS:
-                faults.append(f"parts.txt: {part} may not use {used}")
+        wrong = [used for used in uses if not may_use(part, used)]
+        faults += [f"parts.txt: {part} may not use {used}" for used in wrong]
     return faults
 
 
@@ -73,7 +88,7 @@ def check_files(parts: dict[str, list[str]], files: list[Path]) -> list[str]:
         if part:
             allowed = reachable(parts, part) | {part}
         elif file.parts[0] in ("examples", "scratch"):
-            allowed = {name for name in parts if RANK[name.split("/")[0]] <= RANK["helper"]}
+            allowed = set(parts) - TOOL
         elif file.parts[0] in ("test", "bench"):
             continue
         else:

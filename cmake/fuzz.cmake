@@ -9,14 +9,15 @@ if(NOT INNET_CLANG OR INNET_SANITIZE OR NOT CMAKE_GENERATOR STREQUAL "Ninja")
 endif()
 
 set(readers
-    "core/innet-(columns|csv-reader|document|document-assembler|encoding|fields|quantity|text|text-file)"
+    "core/innet-(quantity|text)"
+    "io/innet-(columns|csv-reader|document|document-assembler|encoding|fields|text-file)"
     "net/topology/net-(graphml|link-list|topology|topology-document|topology-file|xml)"
-    "net/traffic/files/.*"
-    "pisa/(import/.*|stf/.*|pisa-(entry-rules|json|validate-.*|value))"
-    "nesoi/model/nesoi-(onnx.*|samples)"
-    "opal/opal-(faults|files)"
-    "qtaccel/qtaccel-(grid|table-file)"
-    "apps/training/training-workload-file|controller/controller-flow-file|rl/rl-replay"
+    "net/traffic/.*"
+    "devices/pisa/(import/.*|stf/.*|pisa-(entry-rules|json|validate-.*|value))"
+    "systems/nesoi/model/nesoi-(onnx.*|samples)"
+    "systems/opal/opal-(faults|files)"
+    "systems/qtaccel/qtaccel-(grid|table-file)"
+    "collective/workloads/training-workload-file|systems/controller/controller-flow-file|rl/rl-replay"
 )
 list(JOIN readers "|" readers)
 innet_select(sources "(test/fuzz/readers|contrib/innet-ml/(${readers}))\\.cc")
@@ -41,9 +42,7 @@ endforeach()
 
 set(libraries)
 set(archives)
-foreach(part core net net/topology net/traffic pisa pisa/engine nesoi/language nesoi/model rl nic
-             host host/gpu opal fpga qtaccel apps/training controller
-)
+foreach(part IN LISTS INNET_SIMULATED_PARTS)
   innet_library(library ${part})
   list(APPEND libraries ${library})
   list(APPEND archives $<TARGET_FILE:${library}>)

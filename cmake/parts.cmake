@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
-# Reads parts.txt. Sets INNET_PARTS, and for each part INNET_<part>_{DIR,SOURCES,HEADERS,USES}.
+# Reads parts.txt. Sets INNET_PARTS, INNET_SIMULATED_PARTS (those of the module as a library), and
+# for each part INNET_<part>_{DIR,SOURCES,HEADERS,USES,MARKS}.
 
 get_filename_component(INNET_ROOT "${CMAKE_CURRENT_LIST_DIR}" DIRECTORY)
 
@@ -31,12 +32,19 @@ foreach(folder contrib helper examples scratch test bench)
 endforeach()
 
 set(INNET_PARTS)
+set(INNET_SIMULATED_PARTS)
 innet_read_list(lines parts.txt)
 foreach(line IN LISTS lines)
   string(REGEX MATCHALL "[^: ]+" words "${line}")
   list(GET words 0 part)
   list(REMOVE_AT words 0)
   list(APPEND INNET_PARTS ${part})
+  if(NOT "@tool" IN_LIST words)
+    list(APPEND INNET_SIMULATED_PARTS ${part})
+  endif()
+  set(INNET_${part}_MARKS ${words})
+  list(FILTER INNET_${part}_MARKS INCLUDE REGEX "^@")
+  list(FILTER words EXCLUDE REGEX "^@")
   set(INNET_${part}_USES ${words})
   if(part MATCHES "^(helper|test)/")
     set(folder ${part})
@@ -48,7 +56,3 @@ foreach(line IN LISTS lines)
   innet_select(INNET_${part}_HEADERS "${folder}/[^/.][^/]*\\.h")
   list(REMOVE_ITEM INNET_${part}_SOURCES ${folder}/main.cc)
 endforeach()
-
-# The parts that make up the module as a library: all but the tool, the exporters and the tests.
-set(INNET_SIMULATED_PARTS ${INNET_PARTS})
-list(FILTER INNET_SIMULATED_PARTS EXCLUDE REGEX "^(cli|export|test)(/|$)")

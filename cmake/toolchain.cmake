@@ -26,14 +26,15 @@ add_compile_options(-Wall -Wextra -ffp-contract=off $<$<BOOL:${INNET_WERROR}>:-W
 # NS_LOG stays in, so that users can follow a packet in the optimised build.
 add_compile_definitions(NS3_LOG_ENABLE)
 
-# Simulated code is optimised. The tool's is less so, and tests not at all: they build faster.
+# What runs for each packet is optimised. Other code is less so, and tests not at all: they build
+# faster.
 if(INNET_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g1)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
 elseif(NOT CMAKE_BUILD_TYPE)
   set(INNET_FAST_OPTIONS -O2)
-  set(INNET_TOOL_OPTIONS -Og)
+  set(INNET_COLD_OPTIONS -Og)
 endif()
 
 find_program(INNET_CCACHE ccache)
@@ -82,7 +83,7 @@ find_library(INNET_TOML tomlplusplus)
 if(INNET_TOML)
   target_link_libraries(innet_external INTERFACE "${INNET_TOML}")
   set_source_files_properties(
-    contrib/innet-ml/core/innet-toml-reader.cc PROPERTIES COMPILE_DEFINITIONS
+    contrib/innet-ml/io/innet-toml-reader.cc PROPERTIES COMPILE_DEFINITIONS
                                                           "TOML_HEADER_ONLY=0;TOML_SHARED_LIB=1"
   )
 endif()

@@ -2,7 +2,7 @@
 
 #include "innet-columns.h"
 
-#include "innet-error.h"
+#include "ns3/innet-error.h"
 
 #include <algorithm>
 #include <array>

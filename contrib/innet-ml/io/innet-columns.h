@@ -4,7 +4,8 @@
 #define INNET_COLUMNS_H
 
 #include "innet-csv.h"
-#include "innet-quantity.h"
+
+#include "ns3/innet-quantity.h"
 
 #include <optional>
 #include <string>

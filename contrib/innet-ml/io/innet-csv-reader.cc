@@ -2,10 +2,11 @@
 
 #include "innet-columns.h"
 #include "innet-csv.h"
-#include "innet-error.h"
 #include "innet-fields.h"
-#include "innet-quantity.h"
 #include "innet-text-file.h"
+
+#include "ns3/innet-error.h"
+#include "ns3/innet-quantity.h"
 
 #include <algorithm>
 #include <array>

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
 #include "innet-csv.h"
-#include "innet-quantity.h"
+
+#include "ns3/innet-quantity.h"
 
 namespace ns3::innet
 {

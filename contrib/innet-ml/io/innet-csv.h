@@ -4,7 +4,8 @@
 #define INNET_CSV_H
 
 #include "innet-output-file.h"
-#include "innet-text.h"
+
+#include "ns3/innet-text.h"
 
 #include <cstddef>
 #include <cstdint>

@@ -3,7 +3,8 @@
 #include "innet-disk.h"
 
 #include "innet-output-file.h"
-#include "innet-text.h"
+
+#include "ns3/innet-text.h"
 
 #include <cerrno>
 #include <cstring>

@@ -3,7 +3,7 @@
 #ifndef INNET_DISK_H
 #define INNET_DISK_H
 
-#include "innet-error.h"
+#include "ns3/innet-error.h"
 
 #include <string>
 #include <string_view>

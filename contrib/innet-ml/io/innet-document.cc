@@ -3,8 +3,9 @@
 #include "innet-document.h"
 
 #include "innet-document-assembler.h"
-#include "innet-error.h"
-#include "innet-text.h"
+
+#include "ns3/innet-error.h"
+#include "ns3/innet-text.h"
 
 #include <algorithm>
 #include <array>

@@ -3,7 +3,7 @@
 #ifndef INNET_DOCUMENT_H
 #define INNET_DOCUMENT_H
 
-#include "innet-quantity.h"
+#include "ns3/innet-quantity.h"
 
 #include <cstddef>
 #include <cstdint>

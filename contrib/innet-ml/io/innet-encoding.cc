@@ -2,9 +2,10 @@
 
 #include "innet-encoding.h"
 
-#include "innet-error.h"
 #include "innet-read-log.h"
-#include "innet-text.h"
+
+#include "ns3/innet-error.h"
+#include "ns3/innet-text.h"
 
 #include <algorithm>
 

@@ -2,8 +2,8 @@
 
 #include "innet-fields.h"
 
-#include "innet-error.h"
-#include "innet-text.h"
+#include "ns3/innet-error.h"
+#include "ns3/innet-text.h"
 
 #include <algorithm>
 

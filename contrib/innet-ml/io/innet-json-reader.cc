@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
 #include "innet-document-assembler.h"
-#include "innet-error.h"
 #include "innet-text-file.h"
-#include "innet-text.h"
+
+#include "ns3/innet-error.h"
+#include "ns3/innet-text.h"
 
 #include <iterator>
 #include <nlohmann/json.hpp>

@@ -2,7 +2,8 @@
 
 #include "innet-document.h"
 #include "innet-encoding.h"
-#include "innet-text.h"
+
+#include "ns3/innet-text.h"
 
 #include <algorithm>
 

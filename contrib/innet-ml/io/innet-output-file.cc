@@ -3,8 +3,9 @@
 #include "innet-output-file.h"
 
 #include "innet-disk.h"
-#include "innet-interrupt.h"
-#include "innet-text.h"
+
+#include "ns3/innet-interrupt.h"
+#include "ns3/innet-text.h"
 
 #include <cerrno>
 #include <cstdlib>

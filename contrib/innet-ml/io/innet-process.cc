@@ -2,12 +2,13 @@
 
 #include "innet-process.h"
 
-#include "innet-error.h"
-#include "innet-interrupt.h"
 #include "innet-output-file.h"
 #include "innet-read-log.h"
 #include "innet-text-file.h"
-#include "innet-text.h"
+
+#include "ns3/innet-error.h"
+#include "ns3/innet-interrupt.h"
+#include "ns3/innet-text.h"
 
 #include <array>
 #include <cerrno>

@@ -2,9 +2,10 @@
 
 #include "innet-profile.h"
 
-#include "innet-error.h"
 #include "innet-text-file.h"
-#include "innet-text.h"
+
+#include "ns3/innet-error.h"
+#include "ns3/innet-text.h"
 
 #include <map>
 #include <unistd.h>

@@ -2,7 +2,7 @@
 
 #include "innet-read-log.h"
 
-#include "innet-error.h"
+#include "ns3/innet-error.h"
 
 #include <cstdio>
 #include <cstdlib>

@@ -3,10 +3,11 @@
 #include "innet-text-file.h"
 
 #include "innet-encoding.h"
-#include "innet-error.h"
-#include "innet-quantity.h"
 #include "innet-read-log.h"
-#include "innet-text.h"
+
+#include "ns3/innet-error.h"
+#include "ns3/innet-quantity.h"
+#include "ns3/innet-text.h"
 
 #include <algorithm>
 #include <cerrno>

@@ -2,12 +2,11 @@
 
 #include "innet-attribute-flags.h"
 
-#include "innet-clock.h"
-#include "innet-error.h"
-#include "innet-text.h"
-
 #include "ns3/config.h"
 #include "ns3/global-value.h"
+#include "ns3/innet-clock.h"
+#include "ns3/innet-error.h"
+#include "ns3/innet-text.h"
 #include "ns3/string.h"
 #include "ns3/type-id.h"
 

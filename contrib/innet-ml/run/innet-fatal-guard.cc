@@ -2,7 +2,7 @@
 
 #include "innet-fatal-guard.h"
 
-#include "innet-interrupt.h"
+#include "ns3/innet-interrupt.h"
 
 #include <cstdio>
 #include <cstdlib>

@@ -2,10 +2,10 @@
 
 #include "innet-file-record.h"
 
-#include "innet-digest.h"
-#include "innet-error.h"
-#include "innet-text-file.h"
-#include "innet-text.h"
+#include "ns3/innet-digest.h"
+#include "ns3/innet-error.h"
+#include "ns3/innet-text-file.h"
+#include "ns3/innet-text.h"
 
 #include <algorithm>
 #include <filesystem>

@@ -3,7 +3,7 @@
 #ifndef INNET_FILE_RECORD_H
 #define INNET_FILE_RECORD_H
 
-#include "innet-document.h"
+#include "ns3/innet-document.h"
 
 #include <map>
 #include <string>

@@ -2,12 +2,11 @@
 
 #include "innet-flags.h"
 
-#include "innet-clock.h"
-#include "innet-error.h"
-#include "innet-read-log.h"
-#include "innet-text.h"
-
 #include "ns3/data-rate.h"
+#include "ns3/innet-clock.h"
+#include "ns3/innet-error.h"
+#include "ns3/innet-read-log.h"
+#include "ns3/innet-text.h"
 
 #include <algorithm>
 #include <array>

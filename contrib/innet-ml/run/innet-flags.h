@@ -3,7 +3,7 @@
 #ifndef INNET_FLAGS_H
 #define INNET_FLAGS_H
 
-#include "innet-document.h"
+#include "ns3/innet-document.h"
 
 #include <cstdint>
 #include <functional>

@@ -3,9 +3,10 @@
 #include "innet-output-folder.h"
 
 #include "innet-commit.h"
-#include "innet-disk.h"
-#include "innet-interrupt.h"
-#include "innet-text.h"
+
+#include "ns3/innet-disk.h"
+#include "ns3/innet-interrupt.h"
+#include "ns3/innet-text.h"
 
 #include <algorithm>
 #include <cerrno>

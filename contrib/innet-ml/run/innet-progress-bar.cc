@@ -2,7 +2,7 @@
 
 #include "innet-progress-bar.h"
 
-#include "innet-text.h"
+#include "ns3/innet-text.h"
 
 #include <algorithm>
 #include <cstdio>

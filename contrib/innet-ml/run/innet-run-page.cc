@@ -2,11 +2,12 @@
 
 #include "innet-run-page.h"
 
-#include "innet-error.h"
 #include "innet-file-record.h"
 #include "innet-output-folder.h"
-#include "innet-process.h"
-#include "innet-text.h"
+
+#include "ns3/innet-error.h"
+#include "ns3/innet-process.h"
+#include "ns3/innet-text.h"
 
 #include <cstdio>
 

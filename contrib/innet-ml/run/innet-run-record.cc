@@ -5,12 +5,12 @@
 #include "innet-fatal-guard.h"
 #include "innet-file-record.h"
 #include "innet-output-folder.h"
-#include "innet-process.h"
 #include "innet-progress-bar.h"
 #include "innet-run-page.h"
 #include "innet-scenario-command-line.h"
 #include "innet-version.inc"
 
+#include "ns3/innet-process.h"
 #include "ns3/simulator.h"
 
 #include <chrono>

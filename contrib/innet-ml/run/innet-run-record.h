@@ -3,12 +3,13 @@
 #ifndef INNET_RUN_RECORD_H
 #define INNET_RUN_RECORD_H
 
-#include "innet-csv.h"
-#include "innet-error.h"
 #include "innet-flags.h"
 #include "innet-run-results.h"
 #include "innet-timeline.h"
 #include "innet-traces.h"
+
+#include "ns3/innet-csv.h"
+#include "ns3/innet-error.h"
 
 #include <functional>
 #include <memory>

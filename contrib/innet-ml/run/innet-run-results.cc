@@ -2,7 +2,7 @@
 
 #include "innet-run-results.h"
 
-#include "innet-text.h"
+#include "ns3/innet-text.h"
 
 #include <array>
 #include <cmath>

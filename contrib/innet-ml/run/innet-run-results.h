@@ -3,7 +3,7 @@
 #ifndef INNET_RUN_RESULTS_H
 #define INNET_RUN_RESULTS_H
 
-#include "innet-document.h"
+#include "ns3/innet-document.h"
 
 #include <string>
 #include <utility>

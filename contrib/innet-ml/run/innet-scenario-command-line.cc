@@ -3,13 +3,13 @@
 #include "innet-scenario-command-line.h"
 
 #include "innet-attribute-flags.h"
-#include "innet-error.h"
 #include "innet-fatal-guard.h"
 #include "innet-output-folder.h"
 #include "innet-summary-flags.h"
-#include "innet-text.h"
 
 #include "ns3/command-line.h"
+#include "ns3/innet-error.h"
+#include "ns3/innet-text.h"
 #include "ns3/rng-seed-manager.h"
 
 #include <cstdio>

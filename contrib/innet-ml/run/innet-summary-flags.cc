@@ -2,10 +2,11 @@
 
 #include "innet-summary-flags.h"
 
-#include "innet-output-file.h"
-#include "innet-process.h"
-#include "innet-text.h"
 #include "innet-version.inc"
+
+#include "ns3/innet-output-file.h"
+#include "ns3/innet-process.h"
+#include "ns3/innet-text.h"
 
 #include <algorithm>
 #include <cmath>

@@ -2,8 +2,8 @@
 
 #include "innet-timeline.h"
 
-#include "innet-document.h"
-#include "innet-text.h"
+#include "ns3/innet-document.h"
+#include "ns3/innet-text.h"
 
 #include <algorithm>
 

@@ -3,8 +3,8 @@
 #ifndef INNET_TIMELINE_H
 #define INNET_TIMELINE_H
 
-#include "innet-output-file.h"
-#include "innet-quantity.h"
+#include "ns3/innet-output-file.h"
+#include "ns3/innet-quantity.h"
 
 #include <cstdint>
 #include <string>

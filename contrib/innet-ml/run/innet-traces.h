@@ -3,9 +3,9 @@
 #ifndef INNET_TRACES_H
 #define INNET_TRACES_H
 
-#include "innet-csv.h"
-#include "innet-histogram.h"
-#include "innet-quantity.h"
+#include "ns3/innet-csv.h"
+#include "ns3/innet-histogram.h"
+#include "ns3/innet-quantity.h"
 
 #include <array>
 #include <memory>

@@ -2,8 +2,7 @@
 
 #include "calibrate-fit.h"
 
-#include "calibrate-profile.h"
-
+#include "ns3/calibrate-profile.h"
 #include "ns3/innet-text.h"
 
 #include <Eigen/Cholesky>

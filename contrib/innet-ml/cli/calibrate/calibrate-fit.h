@@ -3,7 +3,7 @@
 #ifndef CALIBRATE_FIT_H
 #define CALIBRATE_FIT_H
 
-#include "calibrate-problem.h"
+#include "ns3/calibrate-problem.h"
 
 namespace ns3::innet
 {

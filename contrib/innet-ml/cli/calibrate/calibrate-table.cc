@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-#include "calibrate-problem.h"
+#include "ns3/calibrate-problem.h"
 
 namespace ns3::innet
 {

@@ -2,8 +2,8 @@
 // `innet calibrate`: fits a profile's costs to measurements.
 
 #include "calibrate-fit.h"
-#include "calibrate-profile.h"
 
+#include "ns3/calibrate-profile.h"
 #include "ns3/cli-comparison.h"
 #include "ns3/cli-programs.h"
 #include "ns3/innet-error.h"

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // The time that a frame spends in a switch and in a host, at the defaults of the scenarios.
 
-#include "validate-systems.h"
-
 #include "ns3/innet-text.h"
 #include "ns3/net-framing.h"
 #include "ns3/net-headers.h"
@@ -10,6 +8,7 @@
 #include "ns3/pisa-builder.h"
 #include "ns3/pisa-helper.h"
 #include "ns3/simulator.h"
+#include "ns3/validate-systems.h"
 
 namespace ns3::innet
 {

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-#include "calibrate-problem.h"
-#include "calibrate-profile.h"
-
+#include "ns3/calibrate-problem.h"
+#include "ns3/calibrate-profile.h"
 #include "ns3/controller-device.h"
 #include "ns3/controller-published.h"
 #include "ns3/flow-scheduler.h"

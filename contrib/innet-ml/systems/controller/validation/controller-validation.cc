@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-#include "validate-systems.h"
-
 #include "ns3/controller-published.h"
 #include "ns3/flow-controller.h"
 #include "ns3/innet-histogram.h"
 #include "ns3/innet-profile.h"
 #include "ns3/innet-text.h"
 #include "ns3/uinteger.h"
+#include "ns3/validate-systems.h"
 
 namespace ns3::innet
 {

@@ -2,8 +2,6 @@
 // OPaL against Simpson and Pezaros, "Revisiting the Classics: Online RL in the Programmable
 // Dataplane" (NOMS 2022), the timings that they published with it, and Simpson's thesis.
 
-#include "validate-systems.h"
-
 #include "ns3/innet-profile.h"
 #include "ns3/innet-text.h"
 #include "ns3/opal-nic-agent.h"
@@ -11,6 +9,7 @@
 #include "ns3/opal-trials.h"
 #include "ns3/rl-random-states.h"
 #include "ns3/simulator.h"
+#include "ns3/validate-systems.h"
 
 namespace ns3::innet
 {

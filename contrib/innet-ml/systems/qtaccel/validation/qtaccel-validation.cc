@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-#include "validate-systems.h"
-
 #include "ns3/innet-text.h"
 #include "ns3/qtaccel-accelerator.h"
 #include "ns3/simulator.h"
+#include "ns3/validate-systems.h"
 
 namespace ns3::innet
 {
