@@ -43,7 +43,7 @@ PrintHelp(const Flags& flags)
            "Fits the physical costs of a device profile to measurements. With no file, a NIC is\n"
            "fitted to the published timings of OPaL on the NFP-6480.\n\n"
         << flags.FormatHelp() << "\nColumns, by the profile's kind:\n";
-    for (const Calibration& calibration : GetCalibrations())
+    for (const Calibration& calibration : Registered<Calibration>::GetAll())
     {
         std::cout << "  " << calibration.kind << ": " << calibration.columns << "\n";
     }
@@ -54,7 +54,7 @@ FindCalibration(const std::string& profile)
 {
     const Document kind = ParseToml(ReadProfileText(profile), profile).At("kind");
     std::vector<std::string> kinds;
-    for (const Calibration& calibration : GetCalibrations())
+    for (const Calibration& calibration : Registered<Calibration>::GetAll())
     {
         if (calibration.kind == kind.AsText())
         {

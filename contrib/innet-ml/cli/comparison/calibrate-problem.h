@@ -3,6 +3,7 @@
 #ifndef CALIBRATE_PROBLEM_H
 #define CALIBRATE_PROBLEM_H
 
+#include "ns3/cli-registered.h"
 #include "ns3/innet-document.h"
 
 #include <functional>
@@ -43,7 +44,7 @@ struct FitProblem
     std::function<std::vector<double>(const Document& profile)> predict;
 };
 
-/// How profiles of one kind are fitted.
+/// How `innet calibrate` fits profiles of one kind. See Registered.
 struct Calibration
 {
     std::string kind;    ///< The profile's kind.
@@ -51,18 +52,6 @@ struct Calibration
     /// Reads the measurements. The path is empty if the user gave none.
     FitProblem (*read)(const Document& profile, const std::string& csvPath);
 };
-
-/// @return every kind of profile that can be fitted
-const std::vector<Calibration>& GetCalibrations();
-
-/// A NIC, from timings of OPaL's benchmark.
-FitProblem ReadNicProblem(const Document& profile, const std::string& csvPath);
-
-/// A GPU, from flow rates of the worst-fit scheduler: with no file, the published ones.
-FitProblem ReadGpuProblem(const Document& profile, const std::string& csvPath);
-
-/// A processor core, likewise.
-FitProblem ReadScalarCpuProblem(const Document& profile, const std::string& csvPath);
 
 } // namespace ns3::innet
 

@@ -2,17 +2,12 @@
 
 // innet export: writes what a scenario would simulate, for a real target.
 
+#include "ns3/cli-export-target.h"
 #include "ns3/cli-manifest.h"
 #include "ns3/cli-programs.h"
-#include "ns3/cuda-export.h"
 #include "ns3/innet-error.h"
 #include "ns3/innet-flags.h"
-#include "ns3/innet-output-folder.h"
 #include "ns3/innet-text.h"
-#include "ns3/nfp-export.h"
-#include "ns3/npl-export.h"
-#include "ns3/p4-export.h"
-#include "ns3/verilog-export.h"
 
 #include <cstdio>
 
@@ -25,26 +20,7 @@ using Words = std::vector<std::string>;
 
 constexpr const char* MANIFEST = "export.json";
 
-/// Something that a design can be written for.
-struct ExportTarget
-{
-    const char* name;    ///< what --target takes
-    const char* section; ///< the section of design.json that it needs
-    const char* help;    ///< what is written
-    /// Writes the files, given all of design.json and this target's name. @return Notices.
-    Words (*write)(const Document& design, const std::string& target, OutputFolder& folder);
-};
-
-/// A line a target.
-const std::vector<ExportTarget> TARGETS = {
-    {"bmv2", "switches", "P4-16 for v1model, with entries and the topology", ExportP4},
-    {"tofino", "switches", "P4-16 for TNA, with a BF Runtime script", ExportP4},
-    {"tofino2", "switches", "The same for Tofino 2", ExportP4},
-    {"npl", "switches", "NPL, for programs that keep no state", ExportNpl},
-    {"cuda", "controller", "The flow scheduler as a stand-alone CUDA program", ExportCuda},
-    {"fpga", "qtaccel", "Verilog, with memory images, scripts and a test bench", ExportFpga},
-    {"nfp", "opal", "An OPaL agent for a Netronome SmartNIC", ExportNfp},
-};
+const std::vector<ExportTarget>& TARGETS = Registered<ExportTarget>::GetAll();
 
 void
 PrintHelp(const Flags& flags)

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // `innet validate`: sets the models beside published figures.
 
-#include "validate-systems.h"
-
 #include "ns3/cli-programs.h"
+#include "ns3/cli-validation.h"
 #include "ns3/innet-error.h"
 #include "ns3/innet-flags.h"
 #include "ns3/innet-text.h"
@@ -21,7 +20,7 @@ void
 PrintHelp(const Flags& flags)
 {
     std::vector<std::vector<std::string>> rows;
-    for (const Validation& validation : GetValidations())
+    for (const Validation& validation : Registered<Validation>::GetAll())
     {
         rows.push_back({validation.name, validation.description});
     }
@@ -38,7 +37,7 @@ PrintHelp(const Flags& flags)
 std::vector<Validation>
 Select(const std::vector<std::string>& names)
 {
-    const std::vector<Validation>& all = GetValidations();
+    const std::vector<Validation>& all = Registered<Validation>::GetAll();
     std::vector<std::string> known(all.size());
     std::transform(all.begin(), all.end(), known.begin(), [](const auto& one) { return one.name; });
     std::vector<Validation> selected;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // The time that a frame spends in a switch and in a host, at the defaults of the scenarios.
 
+#include "ns3/cli-validation.h"
 #include "ns3/innet-text.h"
 #include "ns3/net-framing.h"
 #include "ns3/net-headers.h"
@@ -8,7 +9,6 @@
 #include "ns3/pisa-builder.h"
 #include "ns3/pisa-helper.h"
 #include "ns3/simulator.h"
-#include "ns3/validate-systems.h"
 
 namespace ns3::innet
 {
@@ -108,8 +108,6 @@ TimeHosts(uint32_t payloadBytes, bool echo)
     return Probe().Time(network, payloadBytes, echo) / 1000;
 }
 
-} // namespace
-
 std::vector<Comparison>
 ValidateTofino()
 {
@@ -154,5 +152,11 @@ ValidateHosts()
         {"a small call of eRPC, round trip (us)", 2.3, TimeHosts(32, true), false, TOLERANCE});
     return {table};
 }
+
+const Registered<Validation> VALIDATIONS(
+    {{"tofino", "The latency of a Tofino, and of a further pass through it", ValidateTofino},
+     {"hosts", "The delay between a host's program and its wire", ValidateHosts}});
+
+} // namespace
 
 } // namespace ns3::innet

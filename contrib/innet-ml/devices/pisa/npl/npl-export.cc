@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "npl-export.h"
-
 #include "npl-layout.h"
 #include "npl-printer.h"
 
+#include "ns3/cli-export-target.h"
 #include "ns3/innet-text.h"
 #include "ns3/net-topology-document.h"
 #include "ns3/pisa-json.h"
@@ -11,7 +10,8 @@
 namespace ns3::innet
 {
 
-std::vector<std::string>
+/// Writes each switch as NAME.npl and NAME-entries.txt, and the topology.
+static std::vector<std::string>
 ExportNpl(const Document& design, const std::string& /* target */, OutputFolder& folder)
 {
     std::vector<std::string> notices{
@@ -35,5 +35,8 @@ ExportNpl(const Document& design, const std::string& /* target */, OutputFolder&
     }
     return notices;
 }
+
+const Registered<ExportTarget> NPL_TARGET(
+    {{"npl", "switches", "NPL, for programs that keep no state", ExportNpl}});
 
 } // namespace ns3::innet

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-#include "cuda-export.h"
-
+#include "ns3/cli-export-target.h"
 #include "ns3/controller-design.h"
 #include "ns3/innet-error.h"
 #include "ns3/innet-text.h"
@@ -57,8 +56,6 @@ PrintDesign(const ControllerDesign& design)
     return text + "};\n";
 }
 
-} // namespace
-
 std::vector<std::string>
 ExportCuda(const Document& design, const std::string& /* target */, OutputFolder& folder)
 {
@@ -85,5 +82,10 @@ ExportCuda(const Document& design, const std::string& /* target */, OutputFolder
     }
     return notices;
 }
+
+const Registered<ExportTarget> CUDA_TARGET(
+    {{"cuda", "controller", "The flow scheduler as a stand-alone CUDA program", ExportCuda}});
+
+} // namespace
 
 } // namespace ns3::innet

@@ -156,8 +156,6 @@ MakeProblem(const std::string& csvPath, bool gpu)
     return problem;
 }
 
-} // namespace
-
 FitProblem
 ReadGpuProblem(const Document& profile, const std::string& csvPath)
 {
@@ -187,5 +185,11 @@ ReadScalarCpuProblem(const Document& /* profile */, const std::string& csvPath)
     problem.costs = {{"cycles_per_operation", 0.05, 50}, {"call_cycles", 10, 100000}};
     return problem;
 }
+
+const Registered<Calibration> CALIBRATIONS(
+    {{"gpu", "ports, batch, flows_per_s, as the CUDA export prints them", ReadGpuProblem},
+     {"scalar-cpu", "ports, flows_per_s", ReadScalarCpuProblem}});
+
+} // namespace
 
 } // namespace ns3::innet

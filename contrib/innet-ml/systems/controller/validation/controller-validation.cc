@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
+#include "ns3/cli-validation.h"
 #include "ns3/controller-published.h"
 #include "ns3/flow-controller.h"
 #include "ns3/innet-histogram.h"
 #include "ns3/innet-profile.h"
 #include "ns3/innet-text.h"
 #include "ns3/uinteger.h"
-#include "ns3/validate-systems.h"
 
 namespace ns3::innet
 {
@@ -56,8 +56,6 @@ RunTrial(const Document& profile, int32_t ports, uint32_t batch)
     return {Figures::FLOWS / seconds, latencies.GetPercentile(50)};
 }
 
-} // namespace
-
 std::vector<Comparison>
 ValidateController()
 {
@@ -98,5 +96,10 @@ ValidateController()
     }
     return {table.Summarise().Note("Three GPU costs and two CPU costs serve all three sizes.")};
 }
+
+const Registered<Validation> VALIDATIONS(
+    {{"controller", "Worst-fit flow scheduling on a GPU and a CPU", ValidateController}});
+
+} // namespace
 
 } // namespace ns3::innet

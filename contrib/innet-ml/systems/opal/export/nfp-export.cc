@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-#include "nfp-export.h"
-
 #include "nfp-notes.h"
 
+#include "ns3/cli-export-target.h"
 #include "ns3/innet-csv.h"
 #include "ns3/innet-error.h"
 #include "ns3/innet-output-folder.h"
@@ -207,8 +206,8 @@ FormatConstants(const OpalBuild& build)
     return Concat(text, "\ntypedef int", build.bits, "_t opal_value_t;\n\n#endif\n");
 }
 
-} // namespace
-
+/// Writes the control tool's JSON, the control packets, the P4 program with its rules, the build
+/// constants, and states to test the card with.
 std::vector<std::string>
 ExportNfp(const Document& design, const std::string& /* target */, OutputFolder& folder)
 {
@@ -235,5 +234,10 @@ ExportNfp(const Document& design, const std::string& /* target */, OutputFolder&
     notices.emplace_back(NFP_UNTESTED);
     return notices;
 }
+
+const Registered<ExportTarget> NFP_TARGET(
+    {{"nfp", "opal", "An OPaL agent for a Netronome SmartNIC", ExportNfp}});
+
+} // namespace
 
 } // namespace ns3::innet

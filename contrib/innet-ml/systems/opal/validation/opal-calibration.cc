@@ -12,8 +12,6 @@ namespace
 /// Timing does not depend on the state, and little on which context last ran.
 constexpr uint32_t REQUESTS = 2;
 
-} // namespace
-
 FitProblem
 ReadNicProblem(const Document& profile, const std::string& csvPath)
 {
@@ -50,5 +48,12 @@ ReadNicProblem(const Document& profile, const std::string& csvPath)
     };
     return problem;
 }
+
+const Registered<Calibration> CALIBRATIONS(
+    {{"nic",
+      "design, bits, workers, work_dims, state_action_p50_us, state_update_p50_us",
+      ReadNicProblem}});
+
+} // namespace
 
 } // namespace ns3::innet

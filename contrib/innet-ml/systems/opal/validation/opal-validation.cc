@@ -2,6 +2,7 @@
 // OPaL against Simpson and Pezaros, "Revisiting the Classics: Online RL in the Programmable
 // Dataplane" (NOMS 2022), the timings that they published with it, and Simpson's thesis.
 
+#include "ns3/cli-validation.h"
 #include "ns3/innet-profile.h"
 #include "ns3/innet-text.h"
 #include "ns3/opal-nic-agent.h"
@@ -9,7 +10,6 @@
 #include "ns3/opal-trials.h"
 #include "ns3/rl-random-states.h"
 #include "ns3/simulator.h"
-#include "ns3/validate-systems.h"
 
 namespace ns3::innet
 {
@@ -390,8 +390,6 @@ CompareOversubscription()
     return table;
 }
 
-} // namespace
-
 std::vector<Comparison>
 ValidateOpal()
 {
@@ -404,5 +402,10 @@ ValidateOpal()
             CompareCrossTraffic(),
             CompareOversubscription()};
 }
+
+const Registered<Validation> VALIDATIONS(
+    {{"opal", "OPaL on the NFP-6480 SmartNIC, and on hosts", ValidateOpal}});
+
+} // namespace
 
 } // namespace ns3::innet

@@ -4,6 +4,7 @@
 
 #include "verilog-images.h"
 
+#include "ns3/cli-export-target.h"
 #include "ns3/innet-error.h"
 #include "ns3/innet-output-folder.h"
 #include "ns3/innet-text.h"
@@ -194,7 +195,7 @@ ExportVerilog(const QtaccelDesign& design)
     return files;
 }
 
-std::vector<std::string>
+static std::vector<std::string>
 ExportFpga(const Document& design, const std::string& /* target */, OutputFolder& folder)
 {
     for (const auto& [name, text] : ExportVerilog(ReadQtaccelDesign(design.At("qtaccel"))))
@@ -204,5 +205,8 @@ ExportFpga(const Document& design, const std::string& /* target */, OutputFolder
     return {"this Verilog is checked with Verilator and Yosys, not with Vivado or on a device; "
             "`make test` in its folder compares it with the simulator"};
 }
+
+const Registered<ExportTarget> FPGA_TARGET(
+    {{"fpga", "qtaccel", "Verilog, with memory images, scripts and a test bench", ExportFpga}});
 
 } // namespace ns3::innet

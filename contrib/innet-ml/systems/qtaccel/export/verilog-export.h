@@ -10,8 +10,6 @@
 namespace ns3::innet
 {
 
-class Document;
-class OutputFolder;
 struct QtaccelDesign;
 
 /// The names and contents of the files of an export.
@@ -22,11 +20,6 @@ using VerilogFiles = std::vector<std::pair<std::string, std::string>>;
  * Throws an InputError if the design does not fit, or uses something that only the model has.
  */
 VerilogFiles ExportVerilog(const QtaccelDesign& design);
-
-/// The target "fpga" of `innet export`: writes the design in a design.json. @return Notices.
-std::vector<std::string> ExportFpga(const Document& design,
-                                    const std::string& target,
-                                    OutputFolder& folder);
 
 } // namespace ns3::innet
 

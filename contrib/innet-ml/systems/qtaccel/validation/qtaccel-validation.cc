@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
+#include "ns3/cli-validation.h"
 #include "ns3/innet-text.h"
 #include "ns3/qtaccel-accelerator.h"
 #include "ns3/simulator.h"
-#include "ns3/validate-systems.h"
 
 namespace ns3::innet
 {
@@ -57,8 +57,6 @@ Simulate(uint32_t states, uint32_t actions, bool sharedTable)
             fpga->GetUse().dsp};
 }
 
-} // namespace
-
 std::vector<Comparison>
 ValidateQtaccel()
 {
@@ -83,5 +81,10 @@ ValidateQtaccel()
     table.Note("The paper's figures come from place and route. The clock curve is fitted to them.");
     return {table.Summarise()};
 }
+
+const Registered<Validation> VALIDATIONS(
+    {{"qtaccel", "QTAccel on the XCVU13P FPGA", ValidateQtaccel}});
+
+} // namespace
 
 } // namespace ns3::innet

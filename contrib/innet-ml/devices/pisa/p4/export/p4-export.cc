@@ -2,6 +2,7 @@
 
 #include "p4-export.h"
 
+#include "ns3/cli-export-target.h"
 #include "ns3/innet-error.h"
 #include "ns3/innet-text.h"
 #include "ns3/net-topology-document.h"
@@ -354,5 +355,10 @@ ExportP4(const Document& design, const std::string& target, OutputFolder& folder
     }
     return DesignWriter(target, folder).Write(design);
 }
+
+const Registered<ExportTarget> P4_TARGETS(
+    {{"bmv2", "switches", "P4-16 for v1model, with entries and the topology", ExportP4},
+     {"tofino", "switches", "P4-16 for TNA, with a BF Runtime script", ExportP4},
+     {"tofino2", "switches", "The same for Tofino 2", ExportP4}});
 
 } // namespace ns3::innet
