@@ -19,8 +19,11 @@ set(readers
     "systems/qtaccel/qtaccel-(grid|table-file)"
     "collective/workloads/training-workload-file|systems/controller/controller-flow-file|rl/rl-replay"
 )
-list(JOIN readers "|" readers)
-innet_select(sources "(test/fuzz/readers|contrib/innet-ml/(${readers}))\\.cc")
+set(sources test/fuzz/readers.cc)
+foreach(reader IN LISTS readers)
+  innet_select(found "contrib/innet-ml/(${reader})\\.cc")
+  list(APPEND sources ${found})
+endforeach()
 set(sanitize -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
 
 set(objects)

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
-# The sources that configuring writes into INNET_GENERATED: the version, and embedded text.
+# The sources that configuring writes into INNET_GENERATED: the version, embedded text, and the
+# one file of each part.
 
 set(INNET_GENERATED "${CMAKE_CURRENT_BINARY_DIR}/include")
 
@@ -20,6 +21,23 @@ function(innet_literal out name)
   innet_watch("${INNET_ROOT}/${name}")
   file(READ "${INNET_ROOT}/${name}" text)
   set(${out} "R\"innet-text(${text})innet-text\"" PARENT_SCOPE)
+endfunction()
+
+# Sets `out` to one file that includes all of a part's sources: most of a compiler's time goes on the
+# headers and templates that they share. CMake's own unity builds use absolute paths, which would
+# keep checkouts from sharing the compiler's cache.
+function(innet_unite out part)
+  set(text "#ifndef __clang__\n#pragma GCC diagnostic ignored \"-Wsubobject-linkage\"\n#endif\n")
+  foreach(source IN LISTS INNET_${part}_SOURCES)
+    file(RELATIVE_PATH path "${INNET_GENERATED}/parts" "${INNET_ROOT}/${source}")
+    get_filename_component(name ${source} NAME_WE)
+    string(MAKE_C_IDENTIFIER ${name} name)
+    # Each file may define a log component, which ns-3 always calls g_log.
+    string(APPEND text "#define g_log g_log_${name}\n#include \"${path}\"\n#undef g_log\n")
+  endforeach()
+  string(REPLACE "/" "-" name ${part})
+  innet_write("${INNET_GENERATED}/parts/${name}.cc" "${text}")
+  set(${out} "${INNET_GENERATED}/parts/${name}.cc" PARENT_SCOPE)
 endfunction()
 
 function(innet_generate ns3_version)

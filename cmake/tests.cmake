@@ -18,6 +18,6 @@ endforeach()
 
 # Relative to the programs, so that the compiler's cache serves every checkout.
 file(RELATIVE_PATH source_from_programs "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" "${INNET_ROOT}")
-target_compile_definitions(
-  innet_test_support PRIVATE INNET_SOURCE_FROM_PROGRAMS="${source_from_programs}"
-)
+foreach(target innet_test_support innet-separately)
+  target_compile_definitions(${target} PRIVATE INNET_SOURCE_FROM_PROGRAMS="${source_from_programs}")
+endforeach()

@@ -82,10 +82,7 @@ endforeach()
 find_library(INNET_TOML tomlplusplus)
 if(INNET_TOML)
   target_link_libraries(innet_external INTERFACE "${INNET_TOML}")
-  set_source_files_properties(
-    contrib/innet-ml/io/innet-toml-reader.cc PROPERTIES COMPILE_DEFINITIONS
-                                                          "TOML_HEADER_ONLY=0;TOML_SHARED_LIB=1"
-  )
+  add_compile_definitions(TOML_HEADER_ONLY=0 TOML_SHARED_LIB=1)
 endif()
 
 find_path(INNET_EIGEN Eigen/Core PATH_SUFFIXES eigen3)

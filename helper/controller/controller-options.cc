@@ -10,7 +10,6 @@ namespace ns3::innet
 namespace
 {
 
-constexpr double DAY_SECONDS = 86400;
 constexpr double SHORT_FLOWS_PER_SECOND = 20'000;
 
 uint32_t
@@ -60,7 +59,7 @@ ControllerOptions::AddFlags(Flags& flags)
         .AddDuration("flow-duration",
                      "Mean time that a flow holds its path; 0 is for ever",
                      flowDuration)
-        .Range(0, DAY_SECONDS * SECOND);
+        .Range(0, 86400 * SECOND);
     flags.AddInput("flow-file", "CSV of src_pod,src_edge,dst_pod,dst_edge,demand", flowFile);
     flags.Add("capacity", "Of every link, in the demands' unit; auto is random up to 1", capacity)
         .Range(1e-18, 1e18);

@@ -48,7 +48,7 @@ TakeLowest(std::set<uint32_t>& taken, uint32_t number)
 }
 
 /// A link of the file, before it has its ports and addresses.
-struct ListedLink
+struct P4UtilsLink
 {
     const Document* entry;
     Document options;                               ///< its own, over the defaults
@@ -112,7 +112,7 @@ class P4UtilsReader
             m_links.push_back(ReadLink(entry));
         }
         NumberPorts();
-        for (const ListedLink& listed : m_links)
+        for (const P4UtilsLink& listed : m_links)
         {
             const LinkSpec spec = ReadSpec(listed.options, link);
             WithContext(listed.entry->Where(), [&] {
@@ -176,9 +176,9 @@ class P4UtilsReader
         }
     }
 
-    ListedLink ReadLink(const Document& entry)
+    P4UtilsLink ReadLink(const Document& entry)
     {
-        ListedLink link{&entry, m_plan.Get("default", Document::Map())};
+        P4UtilsLink link{&entry, m_plan.Get("default", Document::Map())};
         for (std::size_t i = 2; i < entry.GetItems().size(); ++i)
         {
             for (const auto& [key, value] : entry.At(i).GetMembers())
@@ -211,14 +211,14 @@ class P4UtilsReader
     /// Gives out the free ports from 1, to the links in the order of their ends' names.
     void NumberPorts()
     {
-        const auto key = [this](const ListedLink& link) {
+        const auto key = [this](const P4UtilsLink& link) {
             return std::pair{GetSortKey(m_topology.GetNode(link.ends[0]).name),
                              GetSortKey(m_topology.GetNode(link.ends[1]).name)};
         };
         std::stable_sort(m_links.begin(), m_links.end(), [&](const auto& a, const auto& b) {
             return key(a) < key(b);
         });
-        for (ListedLink& link : m_links)
+        for (P4UtilsLink& link : m_links)
         {
             for (const std::size_t side : {0, 1})
             {
@@ -249,7 +249,7 @@ class P4UtilsReader
     }
 
     /// Gives addresses to the ends of @p link, which is the last one added.
-    void Address(const ListedLink& link)
+    void Address(const P4UtilsLink& link)
     {
         std::array macs{ReadMac(link.options, "addr1"), ReadMac(link.options, "addr2")};
         for (const std::size_t side : {0, 1})
@@ -299,7 +299,7 @@ class P4UtilsReader
     const Document& m_plan;                       ///< its "topology"
     std::string m_strategy;                       ///< for addresses
     Topology m_topology;                          ///< the result
-    std::vector<ListedLink> m_links;              ///< sorted by NumberPorts()
+    std::vector<P4UtilsLink> m_links;             ///< sorted by NumberPorts()
     std::map<NodeId, uint32_t> m_numbers;         ///< of the switches, in addresses
     std::map<NodeId, std::set<uint32_t>> m_taken; ///< each switch's ports
     std::set<uint32_t> m_ips;                     ///< see GetTakenIps()
