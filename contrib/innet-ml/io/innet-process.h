@@ -47,9 +47,6 @@ std::string GetEnvironment(const std::string& name);
 /// @return The most memory that this process has held.
 uint64_t GetPeakMemoryBytes();
 
-/// Names a file into which a scenario writes the path of its folder, for the program that ran it.
-constexpr const char* RUN_FOLDER_FILE_VARIABLE = "INNET_RUN_FOLDER_FILE";
-
 /// @return The user and system time of this process so far.
 double GetCpuSeconds();
 
