@@ -7,7 +7,7 @@
 //
 // Workers stream their vectors to the switch in chunks. The switch program, checked against the
 // target before the run, adds them in its registers and multicasts each sum. Every worker's result
-// is compared with a plain sum. docs/switchml.md has the protocol.
+// is compared with a plain sum. docs/scenarios/switchml.md has the protocol.
 
 #include "ns3/allreduce-experiment.h"
 #include "ns3/allreduce-repeated.h"

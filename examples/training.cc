@@ -5,7 +5,7 @@
 //   ./innet run training --workload=resnet50 --rate=10Gbps
 //   ./innet sweep training --workload=bert --fidelity=fast --algorithm=switchml,ring,ps
 //
-// docs/training.md says what is modelled.
+// docs/scenarios/training.md says what is modelled.
 
 #include "ns3/allreduce-experiment.h"
 #include "ns3/innet-run-record.h"

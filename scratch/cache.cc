@@ -2,7 +2,7 @@
 //
 // A switch program of one's own: a cache of embeddings. Clients ask a slow server for the value of
 // a key. The switch remembers the answers that pass it, and answers repeated questions itself.
-// Copy this file to begin a script; docs/tutorial.md walks through it.
+// Copy this file to begin a script; docs/start/switch-program.md walks through it.
 //
 //   ./innet run scratch/cache.cc
 //   ./innet check scratch/cache.cc --target=tofino

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // Scenario: An environment of your own: an agent manages a queue, from any site
 //
-// docs/agents.md walks through this file.
+// docs/scenarios/agents.md walks through this file.
 
 #include "ns3/agent-loop.h"
 #include "ns3/innet-clock.h"

@@ -14,7 +14,8 @@ namespace ns3::innet
 
 class Flags;
 
-/// Each way: half of ib_write_lat's 1.10 us between two ConnectX-5 NICs; see docs/network.md.
+/// Each way: half of ib_write_lat's 1.10 us between two ConnectX-5 NICs; see
+/// docs/devices/network.md.
 constexpr Picoseconds DEFAULT_HOST_DELAY = 550 * NANOSECOND;
 
 /// Declares --host-delay, with a @p help of the scenario's own if it has more to say.

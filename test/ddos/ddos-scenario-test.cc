@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-// What docs/ddos.md and docs/agents.md say of the scenario and of scratch/queue-agent.cc.
+// What docs/scenarios/ddos.md and docs/scenarios/agents.md say of the scenario and of
+// scratch/queue-agent.cc.
 
 #include "ns3/ddos-program.h"
 #include "ns3/innet-profile.h"

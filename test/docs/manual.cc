@@ -83,11 +83,12 @@ GetManual()
     if (pages.empty())
     {
         std::set<std::string> names = {"README.md"};
-        for (const auto& entry : std::filesystem::directory_iterator(GetSourcePath("docs")))
+        const std::filesystem::path docs = GetSourcePath("docs");
+        for (const auto& entry : std::filesystem::recursive_directory_iterator(docs))
         {
             if (entry.path().extension() == ".md")
             {
-                names.insert("docs/" + entry.path().filename().string());
+                names.insert("docs/" + entry.path().lexically_relative(docs).string());
             }
         }
         for (const std::string& name : names)

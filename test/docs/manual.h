@@ -21,7 +21,7 @@ struct ManualPage
     Words spans;                 ///< What stands between backticks in the prose.
 };
 
-/// @return The README, and the pages in docs/.
+/// @return The README, and the pages in docs/ and its folders.
 const std::vector<ManualPage>& GetManual();
 
 /// A line of what a program prints for --help.

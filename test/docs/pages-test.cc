@@ -112,13 +112,13 @@ TEST(Pages, TheFlagTablesAreThoseOfThePrograms)
     {
         text += FormatSection("innet " + command, GetFlagHelp("innet-" + command));
     }
-    const std::string path = GetSourcePath("docs/flags.md");
+    const std::string path = GetSourcePath("docs/reference/flags.md");
     if (!GetEnvironment("INNET_UPDATE_DOCS").empty())
     {
         WriteFileAtomically(path, text);
     }
     EXPECT_TRUE(ReadTextFile(path) == text)
-        << "docs/flags.md is stale; run INNET_UPDATE_DOCS=1 ./innet test docs";
+        << "docs/reference/flags.md is stale; run INNET_UPDATE_DOCS=1 ./innet test docs";
 }
 
 } // namespace

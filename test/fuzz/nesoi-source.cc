@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// A libFuzzer target for the NESOI front end. docs/nesoi-language.md says how to run it.
+// A libFuzzer target for the NESOI front end. docs/reference/nesoi-language.md says how to run it.
 
 #include "ns3/nesoi-hlir.h"
 

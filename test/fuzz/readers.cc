@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// A libFuzzer target for the reader that INNET_FUZZ_READER names. docs/formats.md says how to run
-// it.
+// A libFuzzer target for the reader that INNET_FUZZ_READER names. docs/reference/formats.md says
+// how to run it.
 
 #include "ns3/controller-flow-file.h"
 #include "ns3/innet-csv.h"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-// What docs/tutorial.md says of scratch/cache.cc.
+// What docs/start/switch-program.md says of scratch/cache.cc.
 
 #include "ns3/test-support.h"
 

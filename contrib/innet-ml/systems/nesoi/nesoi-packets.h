@@ -28,7 +28,7 @@ struct WireLayout
 /// @return the layout of the packets of @p deployment
 WireLayout GetWireLayout(const NeuralNetwork& network, const Deployment& deployment);
 
-/// The host's side of the wire format, which docs/nesoi.md describes.
+/// The host's side of the wire format, which docs/scenarios/nesoi.md describes.
 class PacketFormat
 {
   public:

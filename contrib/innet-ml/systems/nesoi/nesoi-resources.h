@@ -24,7 +24,7 @@ struct LayerResources
     std::map<std::string, Text> placeholders; ///< The user's own
 };
 
-/// A resource folder as in section 6.2 of the thesis. docs/nesoi.md has its layout.
+/// A resource folder as in section 6.2 of the thesis. docs/scenarios/nesoi.md has its layout.
 class ResourceFolder
 {
   public:

@@ -34,8 +34,8 @@ enum SwitchMlRole : uint8_t
 };
 
 /**
- * Builds SwitchML's switch, for raw Ethernet and UDP alike. docs/switchml.md explains its logic.
- * A feature that the layout does not ask for leaves no trace in the program.
+ * Builds SwitchML's switch, for raw Ethernet and UDP alike. docs/scenarios/switchml.md explains its
+ * logic. A feature that the layout does not ask for leaves no trace in the program.
  */
 pisa::Program MakeSwitchMlProgram(const SwitchMlLayout& layout);
 

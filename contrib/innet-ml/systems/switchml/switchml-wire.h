@@ -8,8 +8,8 @@
 
 /**
  * @file
- * The header of the real SwitchML (p4lang/p4app-switchML), which docs/switchml.md spells out. The
- * values follow it, 32 bits each in network byte order.
+ * The header of the real SwitchML (p4lang/p4app-switchML), which docs/scenarios/switchml.md spells
+ * out. The values follow it, 32 bits each in network byte order.
  */
 
 namespace ns3::innet

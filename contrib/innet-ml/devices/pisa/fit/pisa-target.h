@@ -138,7 +138,7 @@ struct ParserLimits
     uint32_t updates = 0;      ///< checksums written by the deparser
 };
 
-/// A switch chip, or a set of rules, as its profile describes it. docs/fit.md has the keys.
+/// A switch chip, or a set of rules, as its profile describes it. docs/devices/fit.md has the keys.
 struct Target
 {
     std::string name;                       ///< as it was asked for

@@ -11,7 +11,7 @@
 #include <vector>
 
 /// @file
-/// The syntax tree. docs/nesoi-language.md has the grammar.
+/// The syntax tree. docs/reference/nesoi-language.md has the grammar.
 
 namespace ns3::innet::nesoi::syntax
 {
