@@ -132,6 +132,20 @@ TEST_F(P4Inputs, TheTutorialsOlderFormHasItsAddressesAndPorts)
         3);
 }
 
+TEST_F(P4Inputs, NumberedHostsKeepTheirOrderWhenKeysAreSorted)
+{
+    // The flow is from the first host to the second, and only h10's link is slow.
+    const std::string flows = File("flow-file", "1\n0 1 3 100 1000 0\n");
+    const auto measure = [&](const std::string& hosts) {
+        const std::string rest = R"("switches": {"s1": {}},
+            "links": [["h1", "s1"], ["h2", "s1"], ["h10", "s1", "1ms"]]})";
+        return Measure({File("topology", "{\"hosts\": {" + hosts + "}, " + rest), flows},
+                       "latency_p50_us");
+    };
+    EXPECT_LT(measure(R"("h1": {}, "h10": {}, "h2": {})"), 10);
+    EXPECT_LT(measure(R"("h10": {}, "h2": {}, "h1": {})"), 10);
+}
+
 TEST_F(P4Inputs, P4simNumbersItsHostsAndSoCanUsers)
 {
     const std::string entries = File("entries",

@@ -136,13 +136,13 @@ class P4UtilsReader
   private:
     void AddNodes()
     {
-        for (const auto& [name, entry] : m_plan.At("hosts").GetMembers())
+        for (const auto& [name, entry] : ListNodes(m_plan.At("hosts")))
         {
             AddNode(m_topology, name, false, entry, ReadProperties(entry));
         }
         std::map<std::string, NodeId> unnumbered;
         std::set<uint32_t> taken;
-        for (const auto& [name, entry] : m_plan.At("switches").GetMembers())
+        for (const auto& [name, entry] : ListNodes(m_plan.At("switches")))
         {
             auto properties = ReadProperties(entry);
             for (const char* key : {"program", "p4_src"})

@@ -367,6 +367,24 @@ DescribeForTutorials(const Topology& topology, uint32_t firstPort)
     return Document::Map({{"hosts", hosts}, {"switches", switches}, {"links", links}});
 }
 
+std::vector<Document::Member>
+ListNodes(const Document& nodes)
+{
+    std::vector<Document::Member> members = nodes.GetMembers();
+    const auto getStem = [](const Document::Member& node) {
+        return node.first.substr(0, node.first.find_last_not_of("0123456789") + 1);
+    };
+    if (std::all_of(members.begin(), members.end(), [&](const Document::Member& node) {
+            return getStem(node) == getStem(members.front());
+        }))
+    {
+        std::sort(members.begin(), members.end(), [](const auto& a, const auto& b) {
+            return std::pair(a.first.size(), a.first) < std::pair(b.first.size(), b.first);
+        });
+    }
+    return members;
+}
+
 Topology
 ReadTutorialsTopology(const Document& document, const LinkSpec& link)
 {
@@ -386,12 +404,13 @@ ReadTutorialsTopology(const Document& document, const LinkSpec& link)
             }
             continue;
         }
-        for (const auto& [name, entry] : nodes.GetMembers())
+        for (const auto& [name, entry] : ListNodes(nodes))
         {
             AddNode(topology, name, isSwitch, entry, ReadProperties(entry));
         }
     }
     const Document& hosts = document.At("hosts");
+    const auto entries = ListNodes(hosts.IsList() ? Document::Map() : hosts);
     std::vector<const Document*> links;
     for (const Document& entry : document.At("links").GetItems())
     {
@@ -427,7 +446,7 @@ ReadTutorialsTopology(const Document& document, const LinkSpec& link)
         }
         else if (topology.GetNode(host).ports.size() == 1)
         {
-            const uint64_t gateway = FindGatewayMac(hosts.GetMembers()[host].second);
+            const uint64_t gateway = FindGatewayMac(entries[host].second);
             topology.SetLastLinkMacs(edge == a.node ? gateway : 0, edge == b.node ? gateway : 0);
         }
     }

@@ -47,6 +47,12 @@ NodeId AddNode(Topology& topology,
                std::map<std::string, std::string> properties,
                bool isNvSwitch = false);
 
+/**
+ * @return the members of a map of nodes: by number if they are named as h1, h2 and h10 are, since
+ * tools that save JSON reorder its keys; otherwise as written
+ */
+std::vector<Document::Member> ListNodes(const Document& nodes);
+
 } // namespace ns3::innet
 
 #endif // INNET_NET_TOPOLOGY_READERS_H
