@@ -5,6 +5,7 @@
 #include "manual.h"
 
 #include "ns3/cli-programs.h"
+#include "ns3/innet-text-file.h"
 #include "ns3/innet-text.h"
 #include "ns3/test-support.h"
 
@@ -250,12 +251,41 @@ TEST_P(PageTest, TheFlagsInItsProseExist)
     }
 }
 
+TEST(Tutorial, ShowsWhatItsCommandsPrint)
+{
+    const std::string name = "docs/start/tutorial.md";
+    const TemporaryFolder folder;
+    ProcessOptions options;
+    options.directory = folder.GetPath();
+    Words printed;
+    for (const Words& command : GetPage(name).commands)
+    {
+        const Words lines = Split(RunTool(command, options).out, '\n');
+        printed.insert(printed.end(), lines.begin(), lines.end());
+    }
+    bool isOutput = false;
+    for (const std::string& line : Split(ReadTextFile(GetSourcePath(name)), '\n'))
+    {
+        if (StartsWith(line, "```"))
+        {
+            isOutput = line == "```text";
+        }
+        else if (isOutput && Trim(line) != "...")
+        {
+            EXPECT_TRUE(Contains(printed, line)) << line;
+        }
+    }
+    EXPECT_FALSE(printed.empty());
+}
+
 INSTANTIATE_TEST_SUITE_P(Each,
                          PageTest,
                          testing::Range<std::size_t>(0, GetManual().size()),
                          [](const testing::TestParamInfo<std::size_t>& info) {
-                             const fs::path name = GetManual()[info.param].name;
-                             return Join(Split(name.stem().string(), '-'), "_");
+                             const fs::path path = GetManual()[info.param].name;
+                             const std::string name =
+                                 path == "docs/README.md" ? "index" : path.stem().string();
+                             return Join(Split(name, '-'), "_");
                          });
 
 } // namespace

@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <map>
 #include <set>
+#include <stdexcept>
 
 namespace ns3::innet
 {
@@ -97,6 +98,19 @@ GetManual()
         }
     }
     return pages;
+}
+
+const ManualPage&
+GetPage(const std::string& name)
+{
+    for (const ManualPage& page : GetManual())
+    {
+        if (page.name == name)
+        {
+            return page;
+        }
+    }
+    throw std::out_of_range("the manual has no page " + name);
 }
 
 const std::vector<FlagHelp>&

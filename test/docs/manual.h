@@ -24,6 +24,9 @@ struct ManualPage
 /// @return The README, and the pages in docs/ and its folders.
 const std::vector<ManualPage>& GetManual();
 
+/// @return The page that has this path in the repository.
+const ManualPage& GetPage(const std::string& name);
+
 /// A line of what a program prints for --help.
 struct FlagHelp
 {

@@ -60,13 +60,20 @@ TEST(Pages, EachLinkLeadsToAFileAndAHeading)
     }
 }
 
-TEST(Pages, TheReadmeLinksToEveryPage)
+TEST(Pages, TheReadmeAndTheIndexLinkToEveryPage)
 {
-    Words links = ListLinks(GetManual().front());
-    links.emplace_back("README.md");
-    for (const ManualPage& page : GetManual())
+    for (const fs::path index : {"README.md", "docs/README.md"})
     {
-        EXPECT_GT(std::count(links.begin(), links.end(), page.name), 0) << page.name;
+        Words linked = {"README.md", index.string()};
+        for (const std::string& link : ListLinks(GetPage(index.string())))
+        {
+            linked.push_back((index.parent_path() / link).string());
+        }
+        for (const ManualPage& page : GetManual())
+        {
+            EXPECT_GT(std::count(linked.begin(), linked.end(), page.name), 0)
+                << index << " lacks " << page.name;
+        }
     }
 }
 
