@@ -123,6 +123,13 @@ TEST_P(StoredTest, ResultsOfTwoReleasesAreNeverMixedUnannounced)
     EXPECT_EQ(ReadTextFile(Path("sweep/results.csv")), rows);
     EXPECT_THAT(Report("sweep"), HasSubstr("Made by release " + GetParam()));
 
+    fs::remove(Path("sweep/results.csv"));
+    const ProcessResult collected = RunTool(SplitWords(
+        "sweep switchml --workers=2 --elements=64 --slots=1,2 --collect --out=" + Path("sweep")));
+    EXPECT_EQ(collected.status, 0) << collected.err;
+    EXPECT_EQ(ReadTextFile(Path("sweep/results.csv")), rows);
+    EXPECT_THAT(Report("sweep"), HasSubstr("Made by release " + GetParam()));
+
     const ScenarioRun again("switchml", {"--config=" + Path("run/summary.json")});
     EXPECT_THAT(again.GetResult().err, HasSubstr("a run of release " + GetParam()));
     RunTool({"report", Path("run"), again.GetPath(), "--out=" + Path("both")});

@@ -219,6 +219,10 @@ Sweep(const Words& words)
     }
     Job job = MakeJob(program, options.timeoutSeconds);
     job.folder = ChooseFolder(options, grid, job);
+    if (options.collect)
+    {
+        AdoptEarlierRelease(job);
+    }
     Store store(job);
     SweepFolder folder(grid, store, options.GetCommand(), options.force);
     if (options.collect)

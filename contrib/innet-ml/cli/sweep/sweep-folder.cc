@@ -2,7 +2,6 @@
 
 #include "sweep-folder.h"
 
-#include "innet-version.inc"
 #include "sweep-tables.h"
 
 #include "ns3/innet-csv.h"
@@ -172,7 +171,7 @@ SweepFolder::SweepFolder(const Grid& grid,
       m_description(grid.Describe())
 {
     m_description.Set("command", Document::ListOf(command));
-    m_description.Set("release", INNET_VERSION);
+    m_description.Set("release", store.GetJob().release);
     if (!force)
     {
         RefuseOtherResults(grid, store);

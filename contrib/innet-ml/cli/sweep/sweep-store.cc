@@ -96,7 +96,32 @@ WasWrittenWithin(const std::string& path, double seconds)
     return age.count() >= 0 && age.count() < seconds;
 }
 
+std::string
+ReadRelease(const std::string& run)
+{
+    const std::string summary = run + "/summary.json";
+    return fs::exists(summary) ? ReadJsonFile(summary).At("host").At("innet_version").AsText()
+                               : INNET_VERSION;
+}
+
 } // namespace
+
+void
+AdoptEarlierRelease(Job& job)
+{
+    for (const fs::path run : fs::directory_iterator(job.folder + "/runs"))
+    {
+        if (fs::exists(run.string() + OUTCOME) && fs::exists(run / "summary.json"))
+        {
+            job.release = ReadRelease(run);
+            if (job.release != INNET_VERSION)
+            {
+                job.build = ReadJsonFile(run.string() + OUTCOME).At("build").AsText();
+            }
+            return;
+        }
+    }
+}
 
 std::string
 ToString(Status status)
@@ -126,7 +151,7 @@ Outcome::CouldNotWrite() const
 Job
 MakeJob(const std::string& program, double timeoutSeconds)
 {
-    Job job{"", ListBuildFiles(program), "", timeoutSeconds};
+    Job job{"", ListBuildFiles(program), "", timeoutSeconds, INNET_VERSION};
     FileDigests digests;
     job.build = DigestBuild(job.buildFiles, digests);
     return job;
@@ -166,10 +191,7 @@ Store::FindChange(const GridRun& run, const Document& record)
 {
     if (record.At("build").AsText() != m_job.build)
     {
-        const std::string summary = GetPath(run) + "/summary.json";
-        const std::string release =
-            fs::exists(summary) ? ReadJsonFile(summary).At("host").At("innet_version").AsText()
-                                : INNET_VERSION;
+        const std::string release = ReadRelease(GetPath(run));
         return "the scenario's program is another build" +
                (release == INNET_VERSION ? ""
                                          : Concat(" (they are of release ",
