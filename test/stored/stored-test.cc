@@ -148,6 +148,10 @@ TEST_P(StoredTest, WhatWasAutoIsWorkedOutAgainAndWhatWasGivenStays)
                   fresh.GetSummary().At("parameters").ToJson());
     };
     expectAlike("switchml", "summaries/switchml.json", "--elements=64", "--rate=10Gbps");
+    expectAlike("qtaccel",
+                "summaries/qtaccel.json",
+                "--states=16 --samples=2000",
+                "--algorithm=sarsa");
     expectAlike("controller",
                 "summaries/controller.json",
                 "--ports=4 --flows=10 --packets --large-bytes=100KB",

@@ -9,8 +9,6 @@
 #include "ns3/innet-text.h"
 
 #include <algorithm>
-#include <cmath>
-#include <set>
 
 namespace ns3::innet
 {
@@ -26,9 +24,9 @@ Holds(const Document& map, const Document::Member& member)
     return map.Has(member.first) && map.At(member.first).ToText() == member.second.ToText();
 }
 
-/// @return Whether this program, with the other flags as they were, works out the same value.
+/// @return Whether this program works out @p flag's value from the other @p flags.
 bool
-ComesOutAgain(const Document& flags, const Document::Member& flag)
+ComesOut(const Document& flags, const Document::Member& flag)
 {
     const TemporaryFolder folder;
     Words words = {"/proc/self/exe", "--describe", "--out=" + folder.GetPath()};
@@ -43,75 +41,58 @@ ComesOutAgain(const Document& flags, const Document::Member& flag)
            Holds(ReadJsonFile(folder.GetPath("design.json")).At("parameters"), flag);
 }
 
-/**
- * An AllReduce's window and waits followed from latencies that release 0.1.0 alone had, so they
- * are held against its rule. The length of the path is known only in a star.
- * @return Those of "slots", "timeout" and "patience" that it would have chosen.
- */
-std::set<std::string>
-ListChosenWindow(const Document& summary)
+/// @return Whether release 0.1.0 would have come to @p flag's value by itself.
+bool
+WasLeftOpen(Document flags, const Document::Member& flag, const Document& defaults)
 {
-    const Document& p = summary.At("parameters");
-    const auto time = [&p](const char* name) { return 1.0 * p.At(name).AsDuration(); };
-    const bool peers = p.At("algorithm").AsText() == "ring" || p.At("algorithm").AsText() == "ps";
-    const double workers = p.At("workers").AsReal();
-    const double slots = p.At("slots").AsReal();
-    const double jobs = p.At("jobs").AsReal();
-    const double bytes = summary.At("metrics").At("frame_bytes").AsReal() + 20; // With the gap.
-    const double wire = 8 * bytes * SECOND / p.At("rate").AsRate();
-    const double sharing = p.At("job-hosts").AsText() == "shared" ? jobs : 1;
-    const double chunkTime = std::max(wire, time("host-cost")) * sharing *
-                             (peers ? std::max(1.0, 2 * (workers - 1) / workers) : 1);
-    const double window = slots * std::max(wire * jobs, time("host-cost") * sharing);
-    const bool tofino = StartsWith(p.At("target").AsText(), "tofino");
-    const double pass = !tofino ? 0 : (peers ? 184 : 267) * NANOSECOND;
-    std::set<std::string> chosen;
-    for (int links = 1; links <= (p.At("topology").AsText() == "star" ? 1 : 3); ++links)
+    // A switch that was off by default, and is auto since.
+    if (flag.second.ToText() == "false" && flag.first != "online")
     {
-        const double crossings = peers ? 2 : 1;
-        const double trip =
-            crossings * (2 * links * (wire + time("delay") + pass) - pass + time("host-cost"));
-        if (slots == std::exp2(std::clamp(std::ceil(std::log2(1.05 * trip / chunkTime)), 0., 13.)))
+        return true;
+    }
+    if (ComesOut(flags, flag))
+    {
+        return true;
+    }
+    if (!defaults.Has("host-delay"))
+    {
+        return false;
+    }
+    // It had ideal hosts and switches, and sized a window with no regard to jitter, other traffic
+    // or a parameter server's bursts.
+    flags.Set("host-delay", "0s");
+    flags.Set("ns3::innet::PisaHelper::StagesOnly", true);
+    if (ComesOut(flags, flag))
+    {
+        return true;
+    }
+    const std::string ideal = flags.ToJson();
+    for (const char* name : {"jitter", "background"})
+    {
+        if (flags.Has(name))
         {
-            chosen.insert("slots");
-        }
-        const double loaded =
-            std::max(trip + crossings * 2 * links * time("jitter"), window * (peers ? 4 : 1));
-        if (time("timeout") == (std::floor(3 * loaded / MICROSECOND) + 1) * MICROSECOND)
-        {
-            chosen.insert("timeout");
+            flags.Set(name, defaults.At(name));
         }
     }
-    // Training adds its compute time, which leaves no round number.
-    const double lag = time("patience") - 10000 * time("timeout") - 2 * time("straggler-delay");
-    if (lag == 0 || (lag > 0 && std::fmod(lag, MILLISECOND) != 0))
+    if (Holds(flags, {"algorithm", "ps"}))
     {
-        chosen.insert("patience");
+        flags.Set("algorithm", "ring");
     }
-    return chosen;
+    return flags.ToJson() != ideal && ComesOut(flags, flag);
 }
 
 /// Release 0.1.0 did not say what was given. A value that `auto` would have come to counts as not.
 Document
-DropWhatAutoGives(const Document& summary,
-                  const Document& flags,
-                  const Document& defaults,
-                  Words& notices)
+DropWhatAutoGives(const Document& flags, const Document& defaults, Words& notices)
 {
-    const bool hasWindow = flags.Has("patience") && summary.At("parameters").Has("job-hosts") &&
-                           summary.Get("metrics", Document::Map()).Has("frame_bytes");
-    const std::set<std::string> chosen =
-        hasWindow ? ListChosenWindow(summary) : std::set<std::string>();
     Document kept = Document::Map();
     Words fixed;
     Words freed;
     for (const auto& flag : flags.GetMembers())
     {
         const std::string& name = flag.first;
-        const bool ofWindow =
-            hasWindow && (name == "slots" || name == "timeout" || name == "patience");
         const bool open = Holds(defaults, {name, "auto"}) && flag.second.ToText() != "auto";
-        if (open && (ofWindow ? chosen.count(name) > 0 : ComesOutAgain(flags, flag)))
+        if (open && WasLeftOpen(flags, flag, defaults))
         {
             freed.push_back("--" + name);
             continue;
@@ -175,7 +156,7 @@ RecoverFlags(const Document& summary, const Document& flags, Words& notices)
             recovered.Set(name, parameter.second);
         }
     }
-    return told ? recovered : DropWhatAutoGives(summary, recovered, defaults, notices);
+    return told ? recovered : DropWhatAutoGives(recovered, defaults, notices);
 }
 
 } // namespace ns3::innet
