@@ -84,6 +84,9 @@ TEST_F(Columns, TheLabelIsNeverAFeature)
     EXPECT_EQ(Classify("n.input(2)", "Target" + rows).GetMetric("accuracy"), 1);
     EXPECT_THAT(GetRefusal(Classify("n.input(2)", "kind" + rows)),
                 HasSubstr("either 'kind' or 'b' may be the label"));
+    EXPECT_THAT(GetRefusal(Classify("n.input(2)", "y,a,b\n1,3,0\n1,2,1\n")),
+                HasSubstr("either 'y' or 'b' may be the label"));
+    EXPECT_THAT(GetRefusal(Classify("n.input(2)", "a,species\n1,0\n2,1\n")), HasSubstr("beside"));
     EXPECT_THAT(GetRefusal(Classify("n.input(2)", "a,class\n1,0\n2,1\n")),
                 HasSubstr("1 columns beside the label"));
 }
@@ -96,6 +99,13 @@ TEST_F(Columns, AFirstRowWithoutNumbersIsNoHeader)
                     HasSubstr(first[0] == ',' ? "t.csv:2: " : "t.csv:1: "))
             << first;
     }
+}
+
+TEST_F(Columns, NumberedNamesAreNoSample)
+{
+    EXPECT_EQ(Classify("n.input(2)", ",0,1,2\n0,7.5,1,0\n1,2,4,1\n").GetMetric("accuracy"), 1);
+    EXPECT_THAT(GetRefusal(Classify("n.input(2)", "0,1,2\n7,1,0\n")), HasSubstr("pandas' names"));
+    EXPECT_THAT(Classify(FIELDS, "from,to\n1,2\n").GetResult().err, HasSubstr("'to' as dstPort"));
 }
 
 TEST_F(Columns, TimesAreReadInTheirOwnUnit)
@@ -115,7 +125,7 @@ TEST_F(Columns, AnUnknownOneIsARemarkOrIsRefused)
 {
     EXPECT_EQ(Schedule("remarks,why,id,spare", {"7,the backup job,1", "ok,,2"}).GetMetric("placed"),
               2);
-    for (const char* cell : {"3", "high", "10 ms", "true"})
+    for (const char* cell : {"3", "high", "very high", "10 ms", "true"})
     {
         EXPECT_THAT(GetRefusal(Schedule("priority", {"", cell})),
                     HasSubstr("t.csv:1: the column 'priority' may bear on the result"));

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <set>
 
 namespace ns3::innet
 {
@@ -33,12 +34,14 @@ IsRemarkName(const std::string& key)
     return std::any_of(words.begin(), words.end(), isWordOfKey);
 }
 
-/// Prose is several words, and no amount with a unit such as "10 ms".
+/// Prose has three words or more, and does not repeat as a category such as "game over" would.
 bool
-IsProse(const std::string& cell)
+IsProse(const std::vector<std::string>& cells)
 {
-    return cell.find_first_of(" \n") != std::string::npos &&
-           cell.find_first_of("+-.0123456789") != 0;
+    return std::set(cells.begin(), cells.end()).size() == cells.size() &&
+           std::any_of(cells.begin(), cells.end(), [](const std::string& cell) {
+               return SplitWords(cell).size() >= 3;
+           });
 }
 
 } // namespace
@@ -166,7 +169,7 @@ TableColumns::TakeRemarks()
             std::count_if(cells.begin(), cells.end(), [](const std::string& cell) {
                 return TryParseReal(cell).has_value();
             });
-        const bool prose = numbers == 0 && std::any_of(cells.begin(), cells.end(), IsProse);
+        const bool prose = numbers == 0 && IsProse(cells);
         m_taken[column] = cells.empty() || prose || (IsRemarkName(key) && numbers < cells.size());
     }
 }

@@ -56,6 +56,19 @@ IsData(const std::vector<std::string>& cells)
            (cells.size() > 1 && 2 * missing >= cells.size());
 }
 
+/// @return Whether a row can only be pandas' names for columns: 0, 1, 2 after an index, or to 4.
+bool
+IsNumbering(const std::vector<std::string>& cells)
+{
+    const std::size_t first = !cells.empty() && cells[0].empty() ? 1 : 0;
+    bool counts = cells.size() >= (first == 1 ? 3 : 5);
+    for (std::size_t i = first; counts && i < cells.size(); ++i)
+    {
+        counts = cells[i] == std::to_string(i - first);
+    }
+    return counts;
+}
+
 /// A spreadsheet's error, such as #N/A or #DIV/0!, is a cell: its row must not vanish unseen.
 bool
 IsComment(std::string_view row)
@@ -194,7 +207,8 @@ CsvReader::FindHeader(const std::vector<std::string>& expected, CsvHeader header
     for (std::size_t row = 0; row < LEADING_ROWS && ReadRow(); ++row)
     {
         // Where there must be a header, its names may be numbers, as pandas gives them.
-        const bool numbered = expected.empty() && header == CsvHeader::REQUIRED &&
+        const bool numbered = expected.empty() &&
+                              (header == CsvHeader::REQUIRED || IsNumbering(m_cells)) &&
                               (widest.empty() || (widest.size() == 1 && m_cells.size() > 2));
         if (IsData(m_cells) && !numbered)
         {

@@ -99,6 +99,10 @@ LoadModel(Hlir program, const Options& options)
     }
     const bool apart = !calibration.rows.empty();
     model.notices = model.weights.notices;
+    if (!model.samples.notice.empty())
+    {
+        model.notices.push_back(model.samples.notice);
+    }
     if (!trained)
     {
         model.weights = MakeRandomWeights(network, apart ? calibration : model.samples, random);

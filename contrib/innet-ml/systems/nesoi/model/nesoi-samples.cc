@@ -22,7 +22,8 @@ struct Columns
 {
     std::vector<size_t> features;
     std::optional<size_t> label;
-    bool labelGuessed = false; ///< The header does not say that the last column is the label.
+    bool labelGuessed = false;  ///< The header does not say that the last column is the label.
+    bool fieldsGuessed = false; ///< The header has other names than the network's fields.
 };
 
 /// @return the column of each field, "ttl" or "ipv4.ttl"; or none, if the header names no field
@@ -60,7 +61,7 @@ FindColumns(const CsvReader& csv, size_t count, const NeuralNetwork& network)
     Columns columns;
     columns.features = TakeFields(csv, table, network.features);
     const size_t unnamed = features - columns.features.size();
-    columns.label = table.Take({"label", "class", "target"});
+    columns.label = table.Take({"label", "class", "target", "species"});
     // Any of these may also be a feature, so they are looked for only among spare columns.
     if (table.GetRest().size() > unnamed)
     {
@@ -68,8 +69,8 @@ FindColumns(const CsvReader& csv, size_t count, const NeuralNetwork& network)
     }
     if (!columns.label && table.GetRest().size() > unnamed)
     {
-        columns.label = table.Take(
-            {"species", "category", "outcome", "class_name", "label_name", "target_name"});
+        columns.label =
+            table.Take({"category", "outcome", "class_name", "label_name", "target_name"});
     }
     if (table.GetRest().size() > unnamed + (columns.label ? 0 : 1))
     {
@@ -90,6 +91,7 @@ FindColumns(const CsvReader& csv, size_t count, const NeuralNetwork& network)
     if (unnamed > 0)
     {
         columns.features = rest;
+        columns.fieldsGuessed = !network.features.empty() && !csv.GetHeader().empty();
     }
     if (columns.features.size() != features)
     {
@@ -117,7 +119,7 @@ CheckGuessedLabel(const CsvReader& header,
     const bool whole = std::all_of(firsts.begin(), firsts.end(), [](double value) {
         return value == std::floor(value);
     });
-    if (whole && firsts.size() == classes && firsts.size() < samples.rows.size())
+    if (whole && firsts.size() <= classes && firsts.size() < samples.rows.size())
     {
         header.Fail(Concat("either ",
                            Quote(header.GetHeader()[columns.features.front()]),
@@ -254,6 +256,20 @@ ReadSamples(const std::string& path,
     const Columns columns = FindColumns(csv.GetHeader().empty() ? csv : header, count, network);
     Samples samples;
     samples.source = path;
+    if (csv.GetHeader().empty() && count >= 3 && csv.GetText(0) == "0" && csv.GetText(1) == "1" &&
+        csv.GetText(2) == "2" && csv.GetText(count - 1) == Concat(count - 1))
+    {
+        csv.Fail("this row may be a sample or pandas' names for the columns; begin with a row of "
+                 "other names, such as a,b,label");
+    }
+    for (size_t i = 0; columns.fieldsGuessed && i < columns.features.size(); ++i)
+    {
+        samples.notice +=
+            Concat(i == 0 ? path + " names no field, so its columns are taken in order: " : ", ",
+                   Quote(csv.GetHeader()[columns.features[i]]),
+                   " as ",
+                   network.features[i].field);
+    }
     std::vector<std::string> labels;
     do
     {

@@ -17,6 +17,7 @@ struct Samples
     std::vector<size_t> lines;             ///< The line of each row, or 0
     std::vector<size_t> labels;            ///< The class of each row, or none at all
     std::vector<std::string> classNames;   ///< Of each class, if the labels are not 0, 1, 2...
+    std::string notice;                    ///< How columns were taken, if their names did not say
 };
 
 /// @return the number of classes: the outputs, or two if there is a single output
