@@ -140,8 +140,8 @@ TEST(Subproject, BuildsOnlyWhatTheOuterProjectLinks)
              build,
              "-DCHECKOUT=" + GetSourcePath("")});
     const std::string commands = Succeed({"ninja", "-C", build, "-t", "commands", "all"});
-    EXPECT_THAT(commands, HasSubstr("pisa-helper.cc"));
-    for (const char* unwanted : {"-test.cc", "/cli/", "/opal/", "-Werror"})
+    EXPECT_THAT(commands, HasSubstr("helper-pisa.cc"));
+    for (const char* unwanted : {"-test.cc", "/cli-", "-opal", "-Werror"})
     {
         EXPECT_THAT(commands, testing::Not(HasSubstr(unwanted)));
     }
