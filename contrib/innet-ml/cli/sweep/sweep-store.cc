@@ -109,14 +109,15 @@ ReadRelease(const std::string& run)
 void
 AdoptEarlierRelease(Job& job)
 {
-    for (const fs::path run : fs::directory_iterator(job.folder + "/runs"))
+    for (const auto& entry : fs::directory_iterator(job.folder + "/runs"))
     {
-        if (fs::exists(run.string() + OUTCOME) && fs::exists(run / "summary.json"))
+        const std::string run = entry.path();
+        if (fs::exists(run + OUTCOME) && fs::exists(run + "/summary.json"))
         {
             job.release = ReadRelease(run);
             if (job.release != INNET_VERSION)
             {
-                job.build = ReadJsonFile(run.string() + OUTCOME).At("build").AsText();
+                job.build = ReadJsonFile(run + OUTCOME).At("build").AsText();
             }
             return;
         }

@@ -52,7 +52,7 @@ struct Job
     std::vector<std::string> buildFiles; ///< The scenario's program, and then its libraries.
     std::string build;                   ///< Their digest when the sweep began.
     double timeoutSeconds = 0;           ///< For one run; 0 for none.
-    std::string release;                 ///< Of that build.
+    std::string release = {};            ///< Of that build.
 };
 
 /// If an earlier release made the runs in @p job's folder, makes it a job of that release's build.
