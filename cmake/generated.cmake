@@ -35,6 +35,10 @@ function(innet_unite out part)
     # Each file may define a log component, which ns-3 always calls g_log.
     string(APPEND text "#define g_log g_log_${name}\n#include \"${path}\"\n#undef g_log\n")
   endforeach()
+  if("+${part}" IN_LIST INNET_HELPERS_USE) # The name by which the linker is made to take it in.
+    string(REPLACE "/" "_" name "innet_${part}")
+    string(APPEND text "extern \"C\" { char ${name}; }\n")
+  endif()
   string(REPLACE "/" "-" name ${part})
   innet_write("${INNET_GENERATED}/parts/${name}.cc" "${text}")
   set(${out} "${INNET_GENERATED}/parts/${name}.cc" PARENT_SCOPE)

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
-# Reads parts.txt. Sets INNET_PARTS, INNET_SIMULATED_PARTS (those of the module as a library), and
-# for each part INNET_<part>_{DIR,SOURCES,HEADERS,USES,MARKS}.
+# Reads parts.txt. Sets INNET_PARTS, INNET_SIMULATED_PARTS (those of the module as a library),
+# INNET_HELPERS_USE, and for each part INNET_<part>_{DIR,SOURCES,HEADERS,USES,MARKS}.
 
 get_filename_component(INNET_ROOT "${CMAKE_CURRENT_LIST_DIR}" DIRECTORY)
 
@@ -46,6 +46,9 @@ foreach(line IN LISTS lines)
   list(FILTER INNET_${part}_MARKS INCLUDE REGEX "^@")
   list(FILTER words EXCLUDE REGEX "^@")
   set(INNET_${part}_USES ${words})
+  if(part MATCHES "^helper/")
+    list(APPEND INNET_HELPERS_USE ${words})
+  endif()
   if(part MATCHES "^(helper|test)/")
     set(folder ${part})
   else()

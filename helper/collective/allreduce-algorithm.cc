@@ -2,13 +2,9 @@
 
 #include "allreduce-algorithm.h"
 
-#include "switchml-algorithm.h"
-
-#include "ns3/allreduce-ring-worker.h"
-#include "ns3/allreduce-server-worker.h"
 #include "ns3/innet-error.h"
 #include "ns3/innet-text.h"
-#include "ns3/switchml-forwarding.h"
+#include "ns3/pisa-forwarding.h"
 
 #include <algorithm>
 
@@ -28,10 +24,9 @@ class RingAlgorithm : public AllReduceAlgorithm
         return traits;
     }
 
-    Ptr<AllReduceWorker> CreateWorker(const AllReducePlan& /* plan */,
-                                      uint32_t /* job */) const override
+    Ptr<AllReduceWorker> CreateWorker(const AllReducePlan&, uint32_t /* job */) const override
     {
-        return CreateObject<RingWorker>();
+        return CreateRingWorker();
     }
 };
 
@@ -48,10 +43,9 @@ class ParameterServerAlgorithm : public AllReduceAlgorithm
         return traits;
     }
 
-    Ptr<AllReduceWorker> CreateWorker(const AllReducePlan& /* plan */,
-                                      uint32_t /* job */) const override
+    Ptr<AllReduceWorker> CreateWorker(const AllReducePlan&, uint32_t /* job */) const override
     {
-        return CreateObject<ParameterServerWorker>();
+        return CreateParameterServerWorker();
     }
 };
 
@@ -60,8 +54,7 @@ using Registry = std::vector<std::pair<std::string, std::shared_ptr<const AllRed
 Registry&
 GetRegistry()
 {
-    static Registry registry = {{"switchml", std::make_shared<SwitchMlAlgorithm>()},
-                                {"ring", std::make_shared<RingAlgorithm>()},
+    static Registry registry = {{"ring", std::make_shared<RingAlgorithm>()},
                                 {"ps", std::make_shared<ParameterServerAlgorithm>()}};
     return registry;
 }
@@ -73,11 +66,9 @@ AllReduceAlgorithm::GetTraits(const AllReducePlan& plan) const
 {
     const uint32_t workers = plan.settings.workers;
     AllReduceTraits traits;
-    traits.headerBytes = PEER_HEADER_BYTES;
     traits.packetsPerChunk = std::max(1.0, 2.0 * (workers - 1) / workers);
     traits.crossings = 2;
     traits.windowsInQueue = 4;
-    traits.mostSlots = UINT32_MAX;
     traits.tolerance = FloatTolerance::OfAddition(workers);
     return traits;
 }
@@ -85,11 +76,7 @@ AllReduceAlgorithm::GetTraits(const AllReducePlan& plan) const
 pisa::Program
 AllReduceAlgorithm::MakeProgram(const AllReducePlan& plan) const
 {
-    if (!plan.options.program.empty())
-    {
-        throw InputError("--program replaces SwitchML's switch, so it needs --algorithm=switchml");
-    }
-    return MakeForwardingProgram(plan.network->GetTopology());
+    return pisa::MakeForwardingProgram(plan.network->GetTopology());
 }
 
 pisa::Entries
@@ -97,22 +84,24 @@ AllReduceAlgorithm::MakeEntries(const AllReducePlan& plan,
                                 const pisa::Program& /* program */,
                                 NodeId node) const
 {
-    return MakeForwardingEntries(plan.network->GetTopology(),
-                                 plan.network->GetRoutes(),
-                                 node,
-                                 plan.options.transport == TransportKind::ETHERNET);
+    return pisa::MakeForwardingEntries(plan.network->GetTopology(),
+                                       plan.network->GetRoutes(),
+                                       node,
+                                       plan.options.transport == TransportKind::ETHERNET);
 }
 
 void
 RegisterAllReduceAlgorithm(const std::string& name,
-                           std::shared_ptr<const AllReduceAlgorithm> algorithm)
+                           std::shared_ptr<const AllReduceAlgorithm> algorithm,
+                           bool asDefault)
 {
     const std::vector<std::string> names = ListAllReduceAlgorithms();
     if (std::find(names.begin(), names.end(), name) != names.end())
     {
         throw InputError("there is an algorithm called " + Quote(name) + " already");
     }
-    GetRegistry().emplace_back(name, std::move(algorithm));
+    Registry& registry = GetRegistry();
+    registry.emplace(asDefault ? registry.begin() : registry.end(), name, std::move(algorithm));
 }
 
 const AllReduceAlgorithm&

@@ -6,13 +6,12 @@
 #include "allreduce-options.h"
 
 #include "ns3/allreduce-checker.h"
-#include "ns3/allreduce-worker.h"
+#include "ns3/allreduce-peer-worker.h"
+#include "ns3/allreduce-tree.h"
 #include "ns3/net-network.h"
 #include "ns3/pisa-entries.h"
 #include "ns3/pisa-program.h"
-#include "ns3/switchml-tree.h"
 
-#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -35,21 +34,23 @@ struct AllReducePlan
     std::vector<std::vector<NodeId>> hosts; ///< By job and rank.
     std::vector<AggregationTree> trees;     ///< By job: shortest paths to a central switch.
     uint32_t switchAddress = 0;             ///< The IPv4 address that every switch answers to.
+    std::vector<std::string> notices;       ///< What the user should hear about the options.
 };
 
 /// What an algorithm asks of the network. The default window and timeout follow from it.
 struct AllReduceTraits
 {
-    uint32_t headerBytes = 10;     ///< Between the transport's headers and the values.
-    double packetsPerChunk = 1;    ///< That the busiest worker sends, for each chunk of the vector.
-    uint32_t crossings = 1;        ///< Of the network, from one worker to another, in a round trip.
-    uint32_t passes = 1;           ///< Through a switch, of a packet with a result.
-    uint32_t windowsInQueue = 1;   ///< Times `slots`: the packets that an answer can wait behind.
-    uint32_t windowsInJob = 1;     ///< Times `slots`: the chunks that the job has under way.
-    uint32_t burstPackets = 0;     ///< That a round trip waits behind, even where links have room.
-    uint32_t mostSlots = 1U << 14; ///< That its header can number, over all jobs.
-    bool allToAll = false;         ///< Whether each worker sends to every other alike.
-    FloatTolerance tolerance;      ///< The error of its float sums.
+    uint32_t headerBytes = PEER_HEADER_BYTES; ///< After the transport's headers.
+    double packetsPerChunk = 1;               ///< That the busiest worker sends for each chunk.
+    uint32_t crossings = 1;                   ///< Of the network, between workers, in a round trip.
+    uint32_t passes = 1;                      ///< Through a switch, of a packet with a result.
+    uint32_t windowsInQueue = 1;     ///< Times `slots`: the packets that an answer waits behind.
+    uint32_t windowsInJob = 1;       ///< Times `slots`: the chunks that the job has under way.
+    uint32_t burstPackets = 0;       ///< That a round trip waits behind, even on idle links.
+    uint32_t mostSlots = UINT32_MAX; ///< That its header can number, over all jobs.
+    bool allToAll = false;           ///< Whether each worker sends to every other alike.
+    bool fixedProgram = false;       ///< Whether its program is the same for any `slots`.
+    FloatTolerance tolerance;        ///< The error of its float sums.
 };
 
 /**
@@ -60,6 +61,20 @@ class AllReduceAlgorithm
 {
   public:
     virtual ~AllReduceAlgorithm() = default;
+
+    /// Declares flags of its own, bound to what it keeps in @p own, which is empty at first.
+    virtual void AddFlags(Flags& /* flags */, std::any& /* own */) const
+    {
+    }
+
+    /**
+     * Checks its own flags, whether or not it is the plan's algorithm; it may throw InputError.
+     * @return A notice for each flag that has no effect.
+     */
+    virtual std::vector<std::string> Review(const AllReducePlan& /* plan */) const
+    {
+        return {};
+    }
 
     /// @return Its needs; by default, those of a protocol built on PeerWorker.
     virtual AllReduceTraits GetTraits(const AllReducePlan& plan) const;
@@ -78,12 +93,13 @@ class AllReduceAlgorithm
 
 /// Makes a name that --algorithm takes. Call it before the flags are declared.
 void RegisterAllReduceAlgorithm(const std::string& name,
-                                std::shared_ptr<const AllReduceAlgorithm> algorithm);
+                                std::shared_ptr<const AllReduceAlgorithm> algorithm,
+                                bool asDefault = false);
 
 /// @return The algorithm of that name. Throws InputError if there is none.
 const AllReduceAlgorithm& FindAllReduceAlgorithm(const std::string& name);
 
-/// @return The names: "switchml", "ring", "ps", and those registered since.
+/// @return The names of "ring", "ps" and those registered, with the default first.
 std::vector<std::string> ListAllReduceAlgorithms();
 
 } // namespace ns3::innet

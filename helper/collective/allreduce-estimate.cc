@@ -40,7 +40,7 @@ GetUplinkTime(const AllReducePlan& plan, uint32_t bytes)
     std::map<NodeId, double> racks; // The workers on each switch.
     for (uint32_t rank = 0; rank < workers; ++rank)
     {
-        ++racks[tree.GetUplink(rank).peer];
+        ++racks[tree.uplinks[rank].peer];
     }
     const Network& network = *plan.network;
     double longest = 0;
@@ -84,7 +84,7 @@ AllReduceEstimate::AllReduceEstimate(const AllReducePlan& plan,
                 hostCost + 2.0 * static_cast<double>(GetHostDelay(*plan.network, host));
             double trip = inHosts - pass;
             double extra = 0;
-            for (const uint32_t link : tree.GetPath(rank))
+            for (const uint32_t link : tree.paths[rank])
             {
                 const LinkSpec& spec = links[link].spec;
                 const double wire = GetWireTime(size, spec.rate);
@@ -95,7 +95,7 @@ AllReduceEstimate::AllReduceEstimate(const AllReducePlan& plan,
                 extra += 2.0 * static_cast<double>(ToPicoseconds(channel->GetJitter()));
                 losses += 2 * (channel->GetLoss() + channel->GetCorrupt()) *
                           traits.packetsPerChunk / options.jobs;
-                if (link == tree.GetPath(rank).front())
+                if (link == tree.paths[rank].front())
                 {
                     firstHopTrip = std::max(firstHopTrip, hop + extra + inHosts);
                 }

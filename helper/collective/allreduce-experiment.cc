@@ -2,7 +2,7 @@
 
 #include "allreduce-experiment.h"
 
-#include "switchml-algorithm.h"
+#include "allreduce-report.h"
 
 #include "ns3/innet-clock.h"
 #include "ns3/innet-run-record.h"
@@ -48,8 +48,8 @@ void
 AllReduceExperiment::Build(AllReduceWorkload& workload)
 {
     m_workload = &workload;
-    const auto source = workload.Prepare(m_run, m_options);
-    m_ownValues = source != nullptr;
+    m_options.AdoptAttributes(&m_run.GetFlags());
+    m_needs = workload.Prepare(m_run, m_options);
     if (m_options.fidelity == AllReduceOptions::Fidelity::FAST && m_background.IsEnabled())
     {
         throw InputError("--background needs --fidelity=packet: a job that skips ahead would leave "
@@ -70,15 +70,19 @@ AllReduceExperiment::Build(AllReduceWorkload& workload)
     m_network.emplace(std::move(topology), m_links.MakeLinks());
     const std::vector<NodeId>& hosts = m_network->GetTopology().GetHosts();
     m_options.sharers = m_background.CountSharers(hosts);
-    m_helper.emplace(*m_network, m_options, m_faults.stragglerDelay + workload.GetLongestPause());
-    m_options = m_helper->GetPlan().options; // The summary shows what "auto" came to.
+    m_helper.emplace(*m_network, m_options, m_faults.stragglerDelay + m_needs.longestPause);
+    const AllReduceOptions& settled = m_helper->GetPlan().options;
+    m_options.workers = settled.workers; // The summary shows what "auto" came to.
+    m_options.slots = settled.slots;
+    m_options.timeout = settled.timeout;
+    m_options.patience = settled.patience;
     CheckFaults();
     NoticeUnusedFlags();
 
     m_background.Install(*m_network, hosts, HostAddressing::SWITCHED, m_helper->GetReadyTime());
     PisaHelper& switches = m_helper->GetSwitches();
     switches.SetRequireFit(!m_run.IsDescribing());
-    m_helper->Install(source);
+    m_helper->Install(m_needs.values);
     m_run.Describe("switches", [&switches] { return switches.Describe(); });
     RecordNetwork(m_run, *m_network);
     RecordPipes(m_run, *m_network);
@@ -101,20 +105,11 @@ AllReduceExperiment::CheckFaults() const
 void
 AllReduceExperiment::NoticeUnusedFlags()
 {
-    const std::string& algorithm = m_options.algorithm;
-    if (algorithm == "ring" || algorithm == "ps")
+    for (const std::string& notice : m_helper->GetPlan().notices)
     {
-        NoticeUnused(m_run, {"pipes"}, "when the switches only forward");
+        m_run.Notice(notice);
     }
-    if (algorithm != "switchml" || !m_options.program.empty())
-    {
-        NoticeUnused(m_run, {"slot-logic"}, "outside the built-in SwitchML program");
-    }
-    else if (SwitchMlAlgorithm::GetLayout(m_helper->GetPlan()).pipes != m_options.pipes)
-    {
-        NoticeUnused(m_run, {"pipes"}, "on a target that takes any chunk in one pass");
-    }
-    if (!m_ownValues || m_options.type == ElementType::FLOAT32)
+    if (!m_needs.values || m_options.type == ElementType::FLOAT32)
     {
         NoticeUnused(m_run, {"wrap"}, "without integers from --input");
     }
@@ -135,12 +130,12 @@ AllReduceExperiment::NoticeUnusedFlags()
 void
 AllReduceExperiment::Run()
 {
-    m_report.emplace(m_run, *m_helper, m_workload->GetElements(), m_iterations);
+    AllReduceReport report(m_run, *m_helper, m_needs.elements, m_iterations);
     m_ended.assign(m_options.jobs, false);
     for (uint32_t number = 0; number < m_options.jobs; ++number)
     {
         AllReduceJob& job = m_helper->GetJob(number);
-        AllReduceObserver observer = m_report->Observe(number);
+        AllReduceObserver observer = report.Observe(number);
         observer.onFailure = [this, number] { EndJob(number); };
         m_workload->Observe(job, observer);
         job.SetObserver(std::move(observer));
@@ -163,7 +158,7 @@ AllReduceExperiment::Run()
     }
     FailOverflows();
     m_workload->Report(m_run);
-    m_report->Finish(m_faults.stragglerDelay, m_background.IsEnabled());
+    report.Finish(m_faults.stragglerDelay, m_background.IsEnabled());
     m_background.Report(m_run);
 }
 
@@ -212,13 +207,13 @@ AllReduceExperiment::FailIfDoomed()
 void
 AllReduceExperiment::FailOverflows()
 {
-    for (uint32_t number = 0; number < m_options.jobs && m_ownValues && !m_wrap; ++number)
+    for (uint32_t number = 0; number < m_options.jobs && m_needs.values && !m_wrap; ++number)
     {
         AllReduceJob& job = m_helper->GetJob(number);
-        const AllReduceChecker& checker = job.GetChecker();
-        if (checker.GetOverflowed() > 0 && m_options.type != ElementType::FLOAT32)
+        const AllReduceFindings& found = job.GetFindings();
+        if (found.overflowed > 0 && m_options.type != ElementType::FLOAT32)
         {
-            job.Fail(checker.GetFirstOverflow() + "; scale the values down, or give " +
+            job.Fail(found.firstOverflow + "; scale the values down, or give " +
                      "--dtype=float32, or --wrap for sums modulo 2^32");
         }
     }
@@ -229,12 +224,12 @@ void
 AllReduceExperiment::Watch(uint32_t number, uint64_t checked)
 {
     AllReduceJob& job = m_helper->GetJob(number);
-    const uint64_t now = job.GetChecker().GetChecked();
+    const uint64_t now = job.GetFindings().checked;
     if (m_ended[number])
     {
         return;
     }
-    const Picoseconds period = 2 * job.GetSettings().patience + m_workload->GetLongestPause();
+    const Picoseconds period = 2 * job.GetSettings().patience + m_needs.longestPause;
     if (now == checked && !job.IsSkipping())
     {
         job.Fail("no worker got any result for " + FormatDuration(period));

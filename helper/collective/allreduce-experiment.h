@@ -4,7 +4,6 @@
 #define ALLREDUCE_EXPERIMENT_H
 
 #include "allreduce-helper.h"
-#include "allreduce-report.h"
 #include "allreduce-workload.h"
 
 #include "ns3/net-background.h"
@@ -51,18 +50,17 @@ class AllReduceExperiment
     void FailOverflows();
     void Watch(uint32_t number, uint64_t checked);
 
-    RunRecord& m_run;               ///< Takes the results.
-    AllReduceOptions m_options;     ///< Bound to flags.
-    NetworkOptions m_links;         ///< Bound to flags.
-    BackgroundTraffic m_background; ///< Bound to a flag.
-    Faults m_faults;                ///< Bound to flags.
-    uint32_t m_iterations = 1;      ///< Bound to a flag.
-    bool m_wrap = false;            ///< Bound to a flag.
-    bool m_ownValues = false;       ///< Whether the values are the user's, and not generated.
+    RunRecord& m_run;                        ///< Takes the results.
+    AllReduceOptions m_options;              ///< Bound to flags.
+    NetworkOptions m_links;                  ///< Bound to flags.
+    BackgroundTraffic m_background;          ///< Bound to a flag.
+    Faults m_faults;                         ///< Bound to flags.
+    uint32_t m_iterations = 1;               ///< Bound to a flag.
+    bool m_wrap = false;                     ///< Bound to a flag.
+    WorkloadNeeds m_needs;                   ///< After Build.
     AllReduceWorkload* m_workload = nullptr; ///< What the jobs do.
     std::optional<Network> m_network;        ///< After Build.
     std::optional<AllReduceHelper> m_helper; ///< After Build.
-    std::optional<AllReduceReport> m_report; ///< After Build.
     std::vector<bool> m_ended;               ///< By job.
 };
 

@@ -6,6 +6,7 @@
 #include "ns3/innet-error.h"
 #include "ns3/net-schedule.h"
 #include "ns3/node.h"
+#include "ns3/pisa-forwarding.h"
 #include "ns3/pisa-switch.h"
 #include "ns3/rng-seed-manager.h"
 
@@ -69,27 +70,33 @@ GetPassLatency(const pisa::Fit& fit)
     return get("IngressLatency", fit.ingressLatency) + get("EgressLatency", fit.egressLatency);
 }
 
+AllReducePlan
+BeginPlan(const Network& network, const AllReduceOptions& options)
+{
+    AllReducePlan plan;
+    plan.network = &network;
+    plan.options = options;
+    plan.options.AdoptAttributes();
+    return plan;
+}
+
 } // namespace
 
 AllReduceHelper::AllReduceHelper(const Network& network,
-                                 const AllReduceOptions& options,
+                                 const AllReduceOptions& asked,
                                  Picoseconds longestLag)
-    : m_algorithm(FindAllReduceAlgorithm(options.algorithm)),
-      m_switches(WithContext("--target", [&] { return PisaHelper(options.target); }))
+    : m_plan(BeginPlan(network, asked)),
+      m_algorithm(FindAllReduceAlgorithm(m_plan.options.algorithm)),
+      m_switches(WithContext("--target", [&] { return PisaHelper(m_plan.options.target); }))
 {
+    const AllReduceOptions& options = m_plan.options;
     if (options.fidelity == AllReduceOptions::Fidelity::FAST && options.jobs > 1)
     {
         throw InputError("--fidelity=fast needs --jobs=1: a job that skips ahead would leave the "
                          "links to the others");
     }
-    if (options.program.empty() && !options.entries.empty())
-    {
-        throw InputError("--entries belongs to a program of your own; give that with --program");
-    }
     m_switches.SetPipes(options.pipes);
-    m_plan.network = &network;
     m_plan.target = &m_switches.GetTarget();
-    m_plan.options = options;
     PlaceJobs();
     AllReduceSettings& settings = m_plan.settings;
     settings.workers = *m_plan.options.workers;
@@ -97,6 +104,15 @@ AllReduceHelper::AllReduceHelper(const Network& network,
     settings.chunk = options.chunk;
     settings.fast = options.fidelity == AllReduceOptions::Fidelity::FAST;
     Size(longestLag);
+    if (options.pipes > 1 && m_program->name == pisa::FORWARDING_PROGRAM)
+    {
+        m_plan.notices.emplace_back("--pipes has no effect when the switches only forward");
+    }
+    for (const std::string& name : ListAllReduceAlgorithms())
+    {
+        const std::vector<std::string> more = FindAllReduceAlgorithm(name).Review(m_plan);
+        m_plan.notices.insert(m_plan.notices.end(), more.begin(), more.end());
+    }
 }
 
 void
@@ -145,7 +161,7 @@ AllReduceHelper::Size(Picoseconds longestLag)
     m_estimate.emplace(m_plan, traits, GetPassLatency(m_fit));
     const auto inMemory = static_cast<uint32_t>(MOST_PACKETS_IN_FLIGHT / settings.workers);
     const uint32_t mostSlots = std::max(1U, std::min(traits.mostSlots, inMemory) / options.jobs);
-    if (!options.slots && !options.program.empty())
+    if (!options.slots && traits.fixedProgram)
     {
         settings.slots = m_estimate->ChooseSlots(mostSlots);
     }
@@ -217,7 +233,7 @@ AllReduceHelper::InstallJob(uint32_t number, const std::shared_ptr<const TensorS
     for (uint32_t rank = 0; rank < settings.workers; ++rank)
     {
         const NodeId host = m_plan.hosts[number][rank];
-        const TopologyPort& uplink = m_plan.trees[number].GetUplink(rank);
+        const TopologyPort& uplink = m_plan.trees[number].uplinks[rank];
         const Ptr<AllReduceWorker> worker = m_algorithm.CreateWorker(m_plan, number);
         network.GetNode(host)->AddApplication(worker);
         const TopologyNode& plan = network.GetTopology().GetNode(host);
@@ -233,12 +249,14 @@ AllReduceHelper::GetTransport(NodeId host, uint32_t port)
     if (!transport)
     {
         const AllReduceOptions& options = m_plan.options;
-        transport = AllReduceTransport::Open(m_plan.network->GetDevice(host, port),
-                                             {options.transport,
-                                              m_plan.network->GetTopology().GetNode(host).ip,
-                                              m_plan.switchAddress,
-                                              options.hostCost,
-                                              m_plan.settings.backOffLimit});
+        const auto open =
+            options.transport == TransportKind::SOCKET ? OpenSocketTransport : OpenBypassTransport;
+        transport = open(m_plan.network->GetDevice(host, port),
+                         {options.transport,
+                          m_plan.network->GetTopology().GetNode(host).ip,
+                          m_plan.switchAddress,
+                          options.hostCost,
+                          m_plan.settings.backOffLimit});
         ScheduleAt(0, [opened = transport.get()] { opened->Resolve(); });
     }
     return transport;

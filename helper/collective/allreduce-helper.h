@@ -33,7 +33,8 @@ class AllReduceHelper
 {
   public:
     /**
-     * Works out what the options leave unset, and builds the switch program.
+     * Takes the attributes of AllReduceOptions, works out what is still unset, and builds the
+     * switch program.
      * @param longestLag How far a worker may rightly be behind the others; it adds to patience.
      */
     AllReduceHelper(const Network& network,
@@ -64,9 +65,9 @@ class AllReduceHelper
     void InstallJob(uint32_t number, const std::shared_ptr<const TensorSource>& source);
     std::shared_ptr<AllReduceTransport> GetTransport(NodeId host, uint32_t port);
 
+    AllReducePlan m_plan;                        ///< What was settled.
     const AllReduceAlgorithm& m_algorithm;       ///< From the options.
     PisaHelper m_switches;                       ///< Holds the target.
-    AllReducePlan m_plan;                        ///< What was settled.
     PisaHelper::SharedProgram m_program;         ///< Of every switch.
     pisa::Fit m_fit;                             ///< Of that program.
     std::optional<AllReduceEstimate> m_estimate; ///< Set by the constructor.

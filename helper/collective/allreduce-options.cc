@@ -4,16 +4,108 @@
 
 #include "allreduce-algorithm.h"
 
+#include "ns3/innet-clock.h"
+#include "ns3/innet-error.h"
 #include "ns3/innet-flags.h"
+#include "ns3/innet-text.h"
 #include "ns3/net-topology.h"
+#include "ns3/string.h"
+#include "ns3/uinteger.h"
+
+#include <algorithm>
 
 namespace ns3::innet
 {
 
+NS_OBJECT_ENSURE_REGISTERED(AllReduceOptions);
+
+TypeId
+AllReduceOptions::GetTypeId()
+{
+    static const TypeId type = [] {
+        TypeId made("ns3::innet::AllReduceOptions");
+        const auto none = MakeEmptyAttributeAccessor(); // Only their defaults are ever read.
+        const auto text = MakeStringChecker();
+        const auto count = [](auto... range) { return MakeUintegerChecker<uint32_t>(range...); };
+        const auto time = MakeTimeChecker(Time(0));
+        const TimeValue zero(Time(0));
+        return made.SetParent<ObjectBase>()
+            .SetGroupName("InnetMl")
+            .AddAttribute("Algorithm", "The protocol, such as ring.", StringValue(), none, text)
+            .AddAttribute("Dtype", "uint32, int32 or float32.", StringValue("uint32"), none, text)
+            .AddAttribute("Chunk",
+                          "Elements in a packet.",
+                          UintegerValue(32),
+                          none,
+                          count(1, MAX_CHUNK))
+            .AddAttribute("Slots",
+                          "Packets that a worker keeps in flight; 0 fills the link.",
+                          UintegerValue(0),
+                          none,
+                          count(0, UINT32_MAX))
+            .AddAttribute("Transport", "ethernet, udp or socket.", StringValue("udp"), none, text)
+            .AddAttribute("HostCost", "To receive one packet and send one.", zero, none, time)
+            .AddAttribute("Timeout", "Wait before a resend; 0 works it out.", zero, none, time)
+            .AddAttribute("Patience", "Wait that fails the job; 0 works it out.", zero, none, time)
+            .AddAttribute("Target", "The switch's profile.", StringValue("tofino"), none, text)
+            .AddAttribute("Pipes",
+                          "Pipes that share a chunk.",
+                          UintegerValue(1),
+                          none,
+                          count(1, 4));
+    }();
+    return type;
+}
+
+void
+AllReduceOptions::AdoptAttributes(const Flags* given)
+{
+    Flags mine;
+    AddFlags(mine);
+    AllReduceOptions untouched;
+    Flags defaults;
+    untouched.AddFlags(defaults);
+    const auto all = defaults.GetValues().GetMembers();
+    for (uint16_t i = 0; i < TypeId::GetRegisteredN(); ++i)
+    {
+        const TypeId type = TypeId::GetRegistered(i);
+        const bool ours = type == GetTypeId() || type.GetParent() == GetTypeId();
+        for (std::size_t j = 0; ours && j < type.GetAttributeN(); ++j)
+        {
+            const TypeId::AttributeInformation info = type.GetAttribute(j);
+            if (info.initialValue == info.originalInitialValue)
+            {
+                continue;
+            }
+            const auto isNamesake = [&info](const Document::Member& flag) {
+                return Join(Split(flag.first, '-'), "") == ToLower(info.name);
+            };
+            const std::string name = std::find_if(all.begin(), all.end(), isNamesake)->first;
+            const std::string byDefault = defaults.Find(name)->GetValue().ToText();
+            const auto time = DynamicCast<const TimeValue>(info.initialValue);
+            const std::string text = time ? FormatDuration(ToPicoseconds(time->Get()))
+                                          : info.initialValue->SerializeToString(info.checker);
+            Flag& flag = *mine.Find(name);
+            const std::string before = flag.GetValue().ToText();
+            WithContext(type.GetAttributeFullName(j),
+                        [&] { flag.Set(text == "0" && byDefault == "auto" ? "auto" : text); });
+            if (flag.GetValue().ToText() != before &&
+                (given ? given->IsGiven(name) : before != byDefault))
+            {
+                throw InputError(Concat(type.GetAttributeFullName(j), " is ", text, ", but ") +
+                                 Concat(given ? "--" : "the script's ", name, " is ", before) +
+                                 "; leave one of them out");
+            }
+        }
+    }
+}
+
 void
 AllReduceOptions::AddFlags(Flags& flags)
 {
-    flags.AddChoice("algorithm", "The protocol", algorithm, ListAllReduceAlgorithms());
+    const std::vector<std::string> algorithms = ListAllReduceAlgorithms();
+    algorithm = algorithm.empty() ? algorithms.front() : algorithm;
+    flags.AddChoice("algorithm", "The protocol", algorithm, algorithms);
     flags.Add("workers", "Workers of a job; auto is 8, or all hosts", workers)
         .Range(1, Topology::MAX_NODES);
     flags.AddChoice("dtype",
@@ -39,12 +131,10 @@ AllReduceOptions::AddFlags(Flags& flags)
         .Range(NANOSECOND, LONGEST_PATIENCE);
     flags.AddInput("target", "The switch: tofino, tofino2, bmv2, lab or a profile's file", target);
     flags.Add("pipes", "Pipes that share a chunk, by recirculation", pipes).Range(1, 4);
-    flags.AddChoice("slot-logic",
-                    "How the switch spots a copy; the published bitmap fails under reordering",
-                    slotLogic,
-                    {{"sequence", SlotLogic::SEQUENCE}, {"bitmap", SlotLogic::BITMAP}});
-    flags.AddInput("program", "Your own SwitchML switch: p4c's BMv2 JSON, or P4", program);
-    flags.AddInput("entries", "Its entries: simple_switch_CLI commands or runtime JSON", entries);
+    for (const std::string& name : algorithms)
+    {
+        FindAllReduceAlgorithm(name).AddFlags(flags, own[name]);
+    }
     flags.Add("jobs", "Jobs that share the links and the switches", jobs).Range(1, 256);
     flags.AddChoice("job-hosts",
                     "Whether jobs run on the same hosts",

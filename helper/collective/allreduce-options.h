@@ -5,8 +5,10 @@
 
 #include "ns3/allreduce-settings.h"
 #include "ns3/allreduce-transport.h"
-#include "ns3/switchml-layout.h"
+#include "ns3/type-id.h"
 
+#include <any>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -35,7 +37,7 @@ struct AllReduceOptions
         SEPARATE, ///< Each on its own.
     };
 
-    std::string algorithm = "switchml";           ///< See RegisterAllReduceAlgorithm.
+    std::string algorithm;                        ///< By default, the first that is listed.
     std::optional<uint32_t> workers;              ///< Of each job; by default, all hosts.
     ElementType type = ElementType::UINT32;       ///< Of the elements.
     uint32_t chunk = 32;                          ///< Elements in a packet.
@@ -46,16 +48,23 @@ struct AllReduceOptions
     std::optional<Picoseconds> patience;          ///< By default, 10,000 such timeouts.
     std::string target = "tofino";                ///< What the switches are.
     uint32_t pipes = 1;                           ///< Of each switch.
-    SlotLogic slotLogic = SlotLogic::SEQUENCE;    ///< SwitchML's defence against copies.
-    std::string program;                          ///< A file to run in place of our SwitchML.
-    std::string entries;                          ///< A file of that program's entries.
     uint32_t jobs = 1;                            ///< That run at once.
     Placement placement = Placement::SHARED;      ///< Of the jobs.
     Fidelity fidelity = Fidelity::PACKET;         ///< Of the simulation.
     uint32_t sharers = 0; ///< Other senders on a worker's link, for the defaults; it has no flag.
+    std::map<std::string, std::any> own; ///< By algorithm: what its own flags are bound to.
 
-    /// Declares a flag for each.
+    /// @return The type whose attributes, like those of its children, stand for flags.
+    static TypeId GetTypeId();
+
+    /// Declares a flag for each, and those of every algorithm.
     void AddFlags(Flags& flags);
+
+    /**
+     * Takes each attribute that the user has set: HostCost as --host-cost, and so on. Throws
+     * InputError if it contradicts a flag that was @p given or, with none, a changed member.
+     */
+    void AdoptAttributes(const Flags* given = nullptr);
 
     /// @return The hosts that the jobs need, if @c workers is set.
     uint32_t CountHosts() const;

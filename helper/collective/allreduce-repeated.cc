@@ -31,46 +31,34 @@ RepeatedAllReduce::AddFlags(Flags& flags)
                    m_input);
 }
 
-std::shared_ptr<const TensorSource>
+WorkloadNeeds
 RepeatedAllReduce::Prepare(RunRecord& run, AllReduceOptions& options)
 {
     if (m_input.empty())
     {
         m_elements = m_elements.value_or(DEFAULT_ELEMENTS);
-        return nullptr;
+        return {*m_elements};
     }
     if (options.fidelity == AllReduceOptions::Fidelity::FAST)
     {
         throw InputError("--input needs --fidelity=packet, since every sum is to be written");
     }
-    const auto tensors = std::make_shared<StoredTensors>(WithContext("--input", [&] {
+    auto vectors = WithContext("--input", [&] {
         return ReadRankFiles(m_input, options.type, options.workers);
-    }));
-    if (m_elements && *m_elements != tensors->GetElements())
+    });
+    if (m_elements && *m_elements != vectors.at(0).size())
     {
         throw InputError(Concat("--elements is ", *m_elements, ", but the files of --input hold ") +
-                         Concat(tensors->GetElements(), " each"));
+                         Concat(vectors.at(0).size(), " each"));
     }
-    const std::string next = Concat("data-rank-", tensors->GetWorkers(), ".csv");
+    const std::string next = Concat("data-rank-", vectors.size(), ".csv");
     if (access(Concat(m_input, '/', next).c_str(), F_OK) == 0)
     {
-        run.Notice(Concat("--workers=", tensors->GetWorkers(), " leaves ", next, " unread"));
+        run.Notice(Concat("--workers=", vectors.size(), " leaves ", next, " unread"));
     }
-    options.workers = tensors->GetWorkers();
-    m_elements = tensors->GetElements();
-    return tensors;
-}
-
-uint64_t
-RepeatedAllReduce::GetElements() const
-{
-    return m_elements.value();
-}
-
-Picoseconds
-RepeatedAllReduce::GetLongestPause() const
-{
-    return 0;
+    options.workers = static_cast<uint32_t>(vectors.size());
+    m_elements = vectors.at(0).size();
+    return {*m_elements, 0, std::make_shared<StoredTensors>(std::move(vectors))};
 }
 
 void
@@ -79,7 +67,7 @@ RepeatedAllReduce::Observe(AllReduceJob& job, AllReduceObserver& observer)
     Progress& progress = m_jobs.emplace_back(Progress{&job});
     if (!m_input.empty())
     {
-        progress.sums.assign(job.GetSettings().workers, std::vector<uint32_t>(GetElements()));
+        progress.sums.assign(job.GetSettings().workers, std::vector<uint32_t>(*m_elements));
         observer.onResult = [&progress](const TensorSpan& span, const uint32_t* words) {
             std::copy_n(words, span.count, &progress.sums[span.rank][span.first]);
         };
@@ -111,7 +99,7 @@ RepeatedAllReduce::BeginIteration(Progress& progress)
     for (uint32_t rank = 0; rank < workers; ++rank)
     {
         ScheduleAt(NowPicoseconds() + progress.start.getLag(rank), [this, &progress, rank, done] {
-            progress.job->GetWorker(rank).Submit(GetElements(), done);
+            progress.job->GetWorker(rank).Submit(*m_elements, done);
         });
     }
 }

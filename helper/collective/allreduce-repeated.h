@@ -21,9 +21,7 @@ class RepeatedAllReduce : public AllReduceWorkload
 {
   public:
     void AddFlags(Flags& flags) override;
-    std::shared_ptr<const TensorSource> Prepare(RunRecord& run, AllReduceOptions& options) override;
-    uint64_t GetElements() const override;
-    Picoseconds GetLongestPause() const override;
+    WorkloadNeeds Prepare(RunRecord& run, AllReduceOptions& options) override;
     void Observe(AllReduceJob& job, AllReduceObserver& observer) override;
     void Start(AllReduceJob& job, JobStart start) override;
     bool HasWorkLeft(const AllReduceJob& job, uint32_t rank, Picoseconds since) const override;

@@ -127,20 +127,19 @@ AllReduceReport::Finish(Picoseconds lag, bool otherTraffic)
     {
         const AllReduceJob& job = m_helper.GetJob(number);
         const std::string name = m_jobs.size() > 1 ? Concat("job ", number, ": ") : "";
-        const AllReduceChecker& checker = job.GetChecker();
-        if (checker.GetWrong() > 0)
+        const AllReduceFindings& found = job.GetFindings();
+        if (found.wrong > 0)
         {
-            m_run.Fail(
-                Concat(name, checker.GetWrong(), " wrong elements; ", checker.GetFirstFault()));
+            m_run.Fail(Concat(name, found.wrong, " wrong elements; ", found.firstFault));
         }
         if (!job.GetFailure().empty())
         {
             m_run.Fail(name + job.GetFailure());
         }
         total += job.GetCounters();
-        wrong += checker.GetWrong();
-        checked += checker.GetChecked();
-        overflowed += checker.GetOverflowed();
+        wrong += found.wrong;
+        checked += found.checked;
+        overflowed += found.overflowed;
     }
     const AllReducePlan& plan = m_helper.GetPlan();
     ReportSpeed();
@@ -215,7 +214,7 @@ AllReduceReport::ReportJobs()
         const AllReduceJob& job = m_helper.GetJob(number);
         const Histogram& times = m_jobs[number].times;
         const double median = ToMicroseconds(times.GetPercentile(50));
-        const uint64_t wrong = job.GetChecker().GetWrong();
+        const uint64_t wrong = job.GetFindings().wrong;
         const bool ok = job.GetFailure().empty() && wrong == 0;
         failed += ok ? 0 : 1;
         table.AddRow(number,

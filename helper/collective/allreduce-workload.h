@@ -15,6 +15,14 @@ namespace ns3::innet
 
 class RunRecord;
 
+/// What a workload asks of each job.
+struct WorkloadNeeds
+{
+    uint64_t elements = 0;        ///< That a worker reduces in an iteration.
+    Picoseconds longestPause = 0; ///< For which a worker rightly leaves the network alone.
+    std::shared_ptr<const TensorSource> values{}; ///< The workers', or null for generated ones.
+};
+
 /// How a workload is to run one job.
 struct JobStart
 {
@@ -32,18 +40,8 @@ class AllReduceWorkload
     /// Declares its flags.
     virtual void AddFlags(Flags& flags) = 0;
 
-    /**
-     * Reads its files, once the flags are parsed; it may settle the number of workers.
-     * @return The workers' values, or null for generated ones.
-     */
-    virtual std::shared_ptr<const TensorSource> Prepare(RunRecord& run,
-                                                        AllReduceOptions& options) = 0;
-
-    /// @return The elements that a worker reduces in an iteration.
-    virtual uint64_t GetElements() const = 0;
-
-    /// @return The longest time for which a worker rightly leaves the network alone.
-    virtual Picoseconds GetLongestPause() const = 0;
+    /// Reads its files, once the flags are parsed; it may settle the number of workers.
+    virtual WorkloadNeeds Prepare(RunRecord& run, AllReduceOptions& options) = 0;
 
     /// Adds to what a job tells, before the run.
     virtual void Observe(AllReduceJob& job, AllReduceObserver& observer) = 0;

@@ -18,6 +18,7 @@ AllReduceOptions
 MakeSumOptions(uint32_t learners)
 {
     AllReduceOptions options;
+    options.algorithm = "switchml";
     options.workers = learners;
     options.type = ElementType::INT32;
     return options;
@@ -74,8 +75,6 @@ AgentFleet::AgentFleet(const SiteAgents& agents,
     m_allReduce.GetJob(0).SetObserver(observer);
     ScheduleAt(std::max(period, m_allReduce.GetReadyTime()), [this] { Sum(); });
 }
-
-AgentFleet::~AgentFleet() = default;
 
 void
 AgentFleet::Sum()
@@ -149,7 +148,7 @@ void
 AgentFleet::Report(RunRecord& run)
 {
     const AllReduceJob& job = m_allReduce.GetJob(0);
-    const uint64_t wrong = job.GetChecker().GetWrong();
+    const uint64_t wrong = job.GetFindings().wrong;
     run.SetMetric("fleet_sums", m_sumTimes.GetCount());
     if (m_sumTimes.GetCount() > 0)
     {

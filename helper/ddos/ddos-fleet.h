@@ -35,7 +35,6 @@ class AgentFleet : private FrameReceiver
                const AgentDesign& design,
                Picoseconds period,
                const LinkSpec& link);
-    ~AgentFleet() override;
 
     /// Sets the fleet's metrics, and fails the run if a sum was wrong or stalled.
     void Report(RunRecord& run);

@@ -1,17 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-#include "switchml-algorithm.h"
-
+#include "ns3/allreduce-algorithm.h"
 #include "ns3/innet-error.h"
+#include "ns3/innet-flags.h"
 #include "ns3/innet-text.h"
 #include "ns3/node.h"
 #include "ns3/pisa-entries-file.h"
+#include "ns3/pisa-forwarding.h"
 #include "ns3/pisa-import.h"
 #include "ns3/pisa-router.h"
 #include "ns3/pisa-switch.h"
 #include "ns3/pisa-target.h"
+#include "ns3/string.h"
 #include "ns3/switchml-entries.h"
-#include "ns3/switchml-forwarding.h"
 #include "ns3/switchml-program.h"
 #include "ns3/switchml-quantiser.h"
 #include "ns3/switchml-worker.h"
@@ -27,14 +28,84 @@ namespace
 /// The values that one pass adds without pairs: 4 stateful ALUs in each of 8 stages.
 constexpr uint32_t UNPAIRED_LANES = 32;
 
-/// Reads the switches' registers. @return The workers whose packets for a round have not come.
-std::vector<uint32_t>
-FindMissing(const AllReducePlan& plan, uint32_t job, uint16_t slot, uint32_t round)
+/// SwitchML's own flags.
+struct SwitchMlOptions
 {
-    const SwitchMlLayout layout = SwitchMlAlgorithm::GetLayout(plan);
+    SlotLogic logic = SlotLogic::SEQUENCE; ///< Against copies.
+    std::string program;                   ///< A file to run in place of ours.
+    std::string entries;                   ///< A file of that program's entries.
+
+    static TypeId GetTypeId()
+    {
+        const auto none = MakeEmptyAttributeAccessor();
+        const auto text = MakeStringChecker();
+        static const TypeId type =
+            TypeId("ns3::innet::SwitchMlOptions")
+                .SetParent<AllReduceOptions>()
+                .SetGroupName("InnetMl")
+                .AddAttribute("SlotLogic",
+                              "How the switch spots a copy: sequence or bitmap.",
+                              StringValue("sequence"),
+                              none,
+                              text)
+                .AddAttribute("Program", "A file with your own switch.", StringValue(), none, text)
+                .AddAttribute("Entries", "A file with its entries.", StringValue(), none, text);
+        return type;
+    }
+};
+
+NS_OBJECT_ENSURE_REGISTERED(SwitchMlOptions);
+
+const SwitchMlOptions&
+GetOwn(const AllReducePlan& plan)
+{
+    return std::any_cast<const SwitchMlOptions&>(plan.options.own.at("switchml"));
+}
+
+/// @return What our program is built for.
+SwitchMlLayout
+GetLayout(const AllReducePlan& plan)
+{
+    const AllReduceOptions& options = plan.options;
+    // A target with no limits takes any chunk in one pass, and BMv2 has but one pipe to export to.
+    const bool limited =
+        plan.target->stateful || plan.target->rules.aggregations != pisa::UNLIMITED;
+    SwitchMlLayout layout;
+    layout.chunk = options.chunk;
+    layout.pipes = limited ? options.pipes : 1;
+    layout.paired = limited && options.chunk > UNPAIRED_LANES * layout.pipes;
+    layout.floats = options.type == ElementType::FLOAT32;
+    layout.logic = GetOwn(plan).logic;
+    layout.jobs = options.jobs;
+    layout.slots = plan.settings.slots;
+    layout.workers = plan.settings.workers;
+    layout.routes = pisa::CountRoutes(plan.network->GetTopology());
+    layout.address = plan.switchAddress;
+    layout.children = 0;
+    for (const AggregationTree& tree : plan.trees)
+    {
+        layout.racks = layout.racks || tree.members.size() > 1;
+        for (const auto& member : tree.members)
+        {
+            const uint32_t children = CountEarlierChildren(plan.trees, options.jobs, member.first);
+            layout.children = std::max(layout.children, children);
+        }
+    }
+    return layout;
+}
+
+/// Reads from the switches' registers whose packets for a round have not come.
+std::string
+Diagnose(const AllReducePlan& plan, uint32_t job, uint16_t slot, uint32_t round)
+{
+    if (!GetOwn(plan).program.empty() || GetOwn(plan).logic != SlotLogic::SEQUENCE)
+    {
+        return "";
+    }
+    const SwitchMlLayout layout = GetLayout(plan);
     const uint32_t bits = layout.GetSlotBits();
     std::vector<uint32_t> ranks;
-    for (const auto& [node, member] : plan.trees[job].GetMembers())
+    for (const auto& [node, member] : plan.trees[job].members)
     {
         const pisa::Engine& engine =
             plan.network->GetNode(node)->GetObject<PisaSwitch>()->GetEngine();
@@ -50,17 +121,6 @@ FindMissing(const AllReducePlan& plan, uint32_t job, uint16_t slot, uint32_t rou
         }
     }
     std::sort(ranks.begin(), ranks.end());
-    return ranks;
-}
-
-std::string
-Diagnose(const AllReducePlan& plan, uint32_t job, uint16_t slot, uint32_t round)
-{
-    if (!plan.options.program.empty() || plan.options.slotLogic != SlotLogic::SEQUENCE)
-    {
-        return "";
-    }
-    const std::vector<uint32_t> ranks = FindMissing(plan, job, slot, round);
     if (ranks.empty())
     {
         return "; every worker had reached its switch, but the sum did not come back";
@@ -69,92 +129,106 @@ Diagnose(const AllReducePlan& plan, uint32_t job, uint16_t slot, uint32_t round)
            (ranks.size() > 1 ? Concat(" and ", ranks.size() - 1, " more") : "");
 }
 
-} // namespace
-
-SwitchMlLayout
-SwitchMlAlgorithm::GetLayout(const AllReducePlan& plan)
+/// AllReduce in the switches: our SwitchML program or, with --program, a user's own.
+class SwitchMlAlgorithm : public AllReduceAlgorithm
 {
-    const AllReduceOptions& options = plan.options;
-    // A target with no limits takes any chunk in one pass, and BMv2 has but one pipe to export to.
-    const bool limited =
-        plan.target->stateful || plan.target->rules.aggregations != pisa::UNLIMITED;
-    SwitchMlLayout layout;
-    layout.chunk = options.chunk;
-    layout.pipes = limited ? options.pipes : 1;
-    layout.paired = limited && options.chunk > UNPAIRED_LANES * layout.pipes;
-    layout.floats = options.type == ElementType::FLOAT32;
-    layout.logic = options.slotLogic;
-    layout.jobs = options.jobs;
-    layout.slots = plan.settings.slots;
-    layout.workers = plan.settings.workers;
-    layout.routes = CountRoutes(plan.network->GetTopology());
-    layout.address = plan.switchAddress;
-    layout.children = 0;
-    for (const AggregationTree& tree : plan.trees)
+    void AddFlags(Flags& flags, std::any& kept) const override
     {
-        layout.racks = layout.racks || tree.GetMembers().size() > 1;
-        for (const auto& member : tree.GetMembers())
+        auto& own = kept.has_value() ? std::any_cast<SwitchMlOptions&>(kept)
+                                     : kept.emplace<SwitchMlOptions>();
+        flags.AddChoice("slot-logic",
+                        "How the switch spots a copy; the published bitmap fails under reordering",
+                        own.logic,
+                        {{"sequence", SlotLogic::SEQUENCE}, {"bitmap", SlotLogic::BITMAP}});
+        flags.AddInput("program", "Your own SwitchML switch: p4c's BMv2 JSON, or P4", own.program);
+        flags.AddInput("entries",
+                       "Its entries: simple_switch_CLI commands or runtime JSON",
+                       own.entries);
+    }
+
+    std::vector<std::string> Review(const AllReducePlan& plan) const override
+    {
+        const SwitchMlOptions& own = GetOwn(plan);
+        const bool chosen = plan.options.algorithm == "switchml";
+        if (own.program.empty() && !own.entries.empty())
         {
-            const uint32_t children = CountEarlierChildren(plan.trees, options.jobs, member.first);
-            layout.children = std::max(layout.children, children);
+            throw InputError(
+                "--entries belongs to a program of your own; give that with --program");
         }
+        if (!chosen && !own.program.empty())
+        {
+            throw InputError(
+                "--program replaces SwitchML's switch, so it needs --algorithm=switchml");
+        }
+        const bool builtIn = chosen && own.program.empty();
+        if (!builtIn && own.logic != SlotLogic::SEQUENCE)
+        {
+            return {"--slot-logic has no effect outside the built-in SwitchML program"};
+        }
+        if (builtIn && GetLayout(plan).pipes != plan.options.pipes)
+        {
+            return {"--pipes has no effect on a target that takes any chunk in one pass"};
+        }
+        return {};
     }
-    return layout;
-}
 
-AllReduceTraits
-SwitchMlAlgorithm::GetTraits(const AllReducePlan& plan) const
-{
-    const SwitchMlLayout layout = GetLayout(plan);
-    AllReduceTraits traits;
-    traits.headerBytes = SWITCHML_HEADER_BYTES;
-    traits.mostSlots = 1U << SWITCHML_SLOT_BITS;
-    traits.passes = layout.pipes + static_cast<uint32_t>(layout.GetHarvest().size());
-    traits.tolerance = GetQuantisedTolerance(plan.settings.workers);
-    return traits;
-}
-
-pisa::Program
-SwitchMlAlgorithm::MakeProgram(const AllReducePlan& plan) const
-{
-    if (plan.options.program.empty())
+    AllReduceTraits GetTraits(const AllReducePlan& plan) const override
     {
-        return MakeSwitchMlProgram(GetLayout(plan));
+        const SwitchMlLayout layout = GetLayout(plan);
+        AllReduceTraits traits;
+        traits.headerBytes = SWITCHML_HEADER_BYTES;
+        traits.mostSlots = 1U << SWITCHML_SLOT_BITS;
+        traits.fixedProgram = !GetOwn(plan).program.empty();
+        traits.passes = layout.pipes + static_cast<uint32_t>(layout.GetHarvest().size());
+        traits.tolerance = GetQuantisedTolerance(plan.settings.workers);
+        return traits;
     }
-    if (plan.network->GetTopology().GetSwitches().size() > 1)
-    {
-        throw InputError(
-            "--program needs a --topology with one switch, since it has one --entries");
-    }
-    CheckSwitchMlSlots(plan.options.jobs, plan.settings.slots);
-    return WithContext("--program", [&] { return pisa::LoadP4Program(plan.options.program); });
-}
 
-pisa::Entries
-SwitchMlAlgorithm::MakeEntries(const AllReducePlan& plan,
-                               const pisa::Program& program,
-                               NodeId node) const
-{
-    if (!plan.options.program.empty())
+    pisa::Program MakeProgram(const AllReducePlan& plan) const override
     {
-        const std::string& path = plan.options.entries;
-        return path.empty() ? pisa::Entries() : pisa::ReadEntriesFile(path, program);
+        if (GetOwn(plan).program.empty())
+        {
+            return MakeSwitchMlProgram(GetLayout(plan));
+        }
+        if (plan.network->GetTopology().GetSwitches().size() > 1)
+        {
+            throw InputError(
+                "--program needs a --topology with one switch, since it has one --entries");
+        }
+        CheckSwitchMlSlots(plan.options.jobs, plan.settings.slots);
+        return WithContext("--program", [&] { return pisa::LoadP4Program(GetOwn(plan).program); });
     }
-    const Topology& topology = plan.network->GetTopology();
-    pisa::Entries entries = pisa::MakeRouterEntries(topology, plan.network->GetRoutes(), node);
-    AddSwitchMlEntries(entries, GetLayout(plan), topology, plan.trees, node);
-    return entries;
-}
 
-Ptr<AllReduceWorker>
-SwitchMlAlgorithm::CreateWorker(const AllReducePlan& plan, uint32_t job) const
-{
-    const auto worker = CreateObject<SwitchMlWorker>();
-    worker->SetSwitch(
-        {ALLREDUCE_SWITCH_MAC, plan.switchAddress, SWITCHML_UDP_PORT},
-        static_cast<uint16_t>(job * plan.settings.slots),
-        [&plan, job](uint16_t slot, uint32_t round) { return Diagnose(plan, job, slot, round); });
-    return worker;
-}
+    pisa::Entries MakeEntries(const AllReducePlan& plan,
+                              const pisa::Program& program,
+                              NodeId node) const override
+    {
+        if (!GetOwn(plan).program.empty())
+        {
+            const std::string& path = GetOwn(plan).entries;
+            return path.empty() ? pisa::Entries() : pisa::ReadEntriesFile(path, program);
+        }
+        const Topology& topology = plan.network->GetTopology();
+        pisa::Entries entries = pisa::MakeRouterEntries(topology, plan.network->GetRoutes(), node);
+        AddSwitchMlEntries(entries, GetLayout(plan), topology, plan.trees, node);
+        return entries;
+    }
+
+    Ptr<AllReduceWorker> CreateWorker(const AllReducePlan& plan, uint32_t job) const override
+    {
+        const auto worker = CreateObject<SwitchMlWorker>();
+        worker->SetSwitch({pisa::SWITCH_MAC, plan.switchAddress, SWITCHML_UDP_PORT},
+                          static_cast<uint16_t>(job * plan.settings.slots),
+                          [&plan, job](uint16_t slot, uint32_t round) {
+                              return Diagnose(plan, job, slot, round);
+                          });
+        return worker;
+    }
+};
+
+[[maybe_unused]] const bool g_switchMlRegistered =
+    (RegisterAllReduceAlgorithm("switchml", std::make_shared<SwitchMlAlgorithm>(), true), true);
+
+} // namespace
 
 } // namespace ns3::innet

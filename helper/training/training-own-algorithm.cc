@@ -29,12 +29,12 @@ RunAllReduceAlgorithm(const std::string& name,
         AllReduceExperiment experiment(run, defaults);
         run.Parse();
 
-        if (training.IsChosen() && (flags.IsChanged("elements") || flags.IsChanged("input")))
+        const bool trains = flags.IsChanged("workload");
+        if (trains && (flags.IsChanged("elements") || flags.IsChanged("input")))
         {
             throw InputError("--workload sets the vectors, so leave out --elements and --input");
         }
-        experiment.Build(training.IsChosen() ? static_cast<AllReduceWorkload&>(training)
-                                             : repeated);
+        experiment.Build(trains ? static_cast<AllReduceWorkload&>(training) : repeated);
         experiment.Run();
     });
 }

@@ -33,12 +33,6 @@ TrainingWorkload::TrainingWorkload(std::string model)
 {
 }
 
-bool
-TrainingWorkload::IsChosen() const
-{
-    return !m_name.empty();
-}
-
 void
 TrainingWorkload::AddFlags(Flags& flags)
 {
@@ -50,7 +44,7 @@ TrainingWorkload::AddFlags(Flags& flags)
     flags.AddBytes("bucket", "Gradients wait until they make this much together", m_bucketBytes);
 }
 
-std::shared_ptr<const TensorSource>
+WorkloadNeeds
 TrainingWorkload::Prepare(RunRecord& run, AllReduceOptions& options)
 {
     m_model = WithContext("--workload", [this] { return LoadTrainingModel(m_name, m_timeUnit); });
@@ -72,24 +66,12 @@ TrainingWorkload::Prepare(RunRecord& run, AllReduceOptions& options)
     {
         run.Notice(notice);
     }
-    return nullptr;
-}
-
-uint64_t
-TrainingWorkload::GetElements() const
-{
-    uint64_t elements = 0;
+    WorkloadNeeds needs = {0, m_schedule->ideal};
     for (const GradientBucket& bucket : m_schedule->buckets)
     {
-        elements += bucket.elements;
+        needs.elements += bucket.elements;
     }
-    return elements;
-}
-
-Picoseconds
-TrainingWorkload::GetLongestPause() const
-{
-    return m_schedule->ideal;
+    return needs;
 }
 
 void

@@ -25,13 +25,8 @@ class TrainingWorkload : public AllReduceWorkload
     /// @param model The default of --workload.
     explicit TrainingWorkload(std::string model);
 
-    /// @return Whether --workload names anything.
-    bool IsChosen() const;
-
     void AddFlags(Flags& flags) override;
-    std::shared_ptr<const TensorSource> Prepare(RunRecord& run, AllReduceOptions& options) override;
-    uint64_t GetElements() const override;
-    Picoseconds GetLongestPause() const override;
+    WorkloadNeeds Prepare(RunRecord& run, AllReduceOptions& options) override;
     void Observe(AllReduceJob& job, AllReduceObserver& observer) override;
     void Start(AllReduceJob& job, JobStart start) override;
     bool HasWorkLeft(const AllReduceJob& job, uint32_t rank, Picoseconds since) const override;

@@ -3,6 +3,7 @@
 #include "allreduce-transport.h"
 
 #include "ns3/innet-clock.h"
+#include "ns3/innet-error.h"
 #include "ns3/net-device.h"
 #include "ns3/net-endpoint.h"
 
@@ -26,6 +27,15 @@ class BypassTransport final : public AllReduceTransport, public FrameReceiver
     {
         if (settings.hostCost > 0)
         {
+            TimeValue receive;
+            TimeValue send;
+            m_endpoint->GetAttribute("ReceiveCost", receive);
+            m_endpoint->GetAttribute("SendCost", send);
+            if (!receive.Get().IsZero() || !send.Get().IsZero())
+            {
+                throw InputError("--host-cost sets the ReceiveCost and SendCost of "
+                                 "ns3::innet::BypassEndpoint; leave out it or them");
+            }
             const Picoseconds half = settings.hostCost / 2;
             m_endpoint->SetAttribute("ReceiveCost", TimeValue(FromPicoseconds(half)));
             m_endpoint->SetAttribute("SendCost",
@@ -151,7 +161,7 @@ class BypassTransport final : public AllReduceTransport, public FrameReceiver
 } // namespace
 
 std::shared_ptr<AllReduceTransport>
-AllReduceTransport::OpenBypass(const Ptr<NetDevice>& device, const TransportSettings& settings)
+OpenBypassTransport(const Ptr<NetDevice>& device, const TransportSettings& settings)
 {
     return std::make_shared<BypassTransport>(device, settings);
 }

@@ -115,15 +115,15 @@ AllReduceChecker::SumIntegers(TensorSpan span, std::size_t at)
         AddWithCarries(words.data(), span.count, sign, &m_right[at], highs.data());
     }
     const uint32_t overflowed = CountOverflows(&m_right[at], span.count, sign, highs.data());
-    for (uint32_t i = 0; overflowed > 0 && m_firstOverflow.empty(); ++i)
+    for (uint32_t i = 0; overflowed > 0 && found.firstOverflow.empty(); ++i)
     {
         if (highs[i] != 0)
         {
             const uint32_t low = m_right[at + i];
             const int64_t sum =
                 static_cast<int32_t>(highs[i]) * (int64_t{1} << 32) + low - 2 * int64_t{low & sign};
-            m_firstOverflow = Concat("the sum of element ", span.first + i, " is ", sum) +
-                              ", which overflows to " + FormatElement(m_settings.type, low);
+            found.firstOverflow = Concat("the sum of element ", span.first + i, " is ", sum) +
+                                  ", which overflows to " + FormatElement(m_settings.type, low);
         }
     }
     return overflowed;
@@ -169,8 +169,8 @@ AllReduceChecker::Check(const TensorSpan& span, uint64_t chunk, const uint32_t* 
                chunk,
                m_exact.empty() ? SumIntegers(span, at) : SumFloats(span, at)};
     }
-    m_overflowed += span.rank == 0 ? tag.overflowed : 0;
-    m_checked += span.count;
+    found.overflowed += span.rank == 0 ? tag.overflowed : 0;
+    found.checked += span.count;
     if (!std::equal(result, result + span.count, &m_right[at]))
     {
         CountFaults(span, at, result);
@@ -188,46 +188,16 @@ AllReduceChecker::CountFaults(const TensorSpan& span, std::size_t at, const uint
         {
             m_right[at] = result[i]; // The other workers will most likely report the same.
         }
-        else if (m_wrong++ == 0)
+        else if (found.wrong++ == 0)
         {
             const ElementType type = m_settings.type;
-            m_firstFault =
+            found.firstFault =
                 Concat("worker ", span.rank, " got ", FormatElement(type, result[i])) +
                 Concat(" for element ", span.first + i, " of AllReduce ", span.operation) +
                 ", where the sum is " +
                 (floats ? FormatReal(m_exact[at]) : FormatElement(type, m_right[at]));
         }
     }
-}
-
-uint64_t
-AllReduceChecker::GetWrong() const
-{
-    return m_wrong;
-}
-
-uint64_t
-AllReduceChecker::GetChecked() const
-{
-    return m_checked;
-}
-
-uint64_t
-AllReduceChecker::GetOverflowed() const
-{
-    return m_overflowed;
-}
-
-const std::string&
-AllReduceChecker::GetFirstOverflow() const
-{
-    return m_firstOverflow;
-}
-
-const std::string&
-AllReduceChecker::GetFirstFault() const
-{
-    return m_firstFault;
 }
 
 } // namespace ns3::innet

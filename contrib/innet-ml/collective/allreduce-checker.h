@@ -26,6 +26,16 @@ struct FloatTolerance
     static FloatTolerance OfAddition(uint32_t workers);
 };
 
+/// What the check of a job's results has found.
+struct AllReduceFindings
+{
+    uint64_t checked = 0;      ///< Elements, over all workers.
+    uint64_t wrong = 0;        ///< Of those.
+    uint64_t overflowed = 0;   ///< Elements whose true sum the type cannot hold, at one worker.
+    std::string firstFault;    ///< The first wrong element in words, or "".
+    std::string firstOverflow; ///< Likewise, the first integer that overflowed.
+};
+
 /**
  * Compares results with the plain sum of the workers' values. A chunk's sum is computed for the
  * first worker that reports it and kept for a while for the others, so the cost of a result does
@@ -43,17 +53,7 @@ class AllReduceChecker
     /// Checks a worker's result for chunk number @p chunk, which is @p span.
     void Check(const TensorSpan& span, uint64_t chunk, const uint32_t* result);
 
-    uint64_t GetWrong() const;   ///< @return The wrong elements, over all workers.
-    uint64_t GetChecked() const; ///< @return The elements checked, over all workers.
-
-    /// @return The elements whose true sum the type cannot hold, counted at one worker.
-    uint64_t GetOverflowed() const;
-
-    /// @return The first such integer in words, or "".
-    const std::string& GetFirstOverflow() const;
-
-    /// @return The first wrong element in words, or "".
-    const std::string& GetFirstFault() const;
+    AllReduceFindings found; ///< So far.
 
   private:
     /// What a line of the cache holds.
@@ -76,11 +76,6 @@ class AllReduceChecker
     std::vector<uint32_t> m_right; ///< A chunk a line: results known to be right.
     std::vector<double> m_exact;   ///< Likewise for floats: the sums,
     std::vector<double> m_bound;   ///< and how far from them a result may be.
-    uint64_t m_wrong = 0;          ///< Elements.
-    uint64_t m_checked = 0;        ///< Elements.
-    uint64_t m_overflowed = 0;     ///< Elements.
-    std::string m_firstOverflow;   ///< In words.
-    std::string m_firstFault;      ///< In words.
 };
 
 } // namespace ns3::innet

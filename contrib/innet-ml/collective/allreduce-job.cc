@@ -142,6 +142,7 @@ AllReduceJob::Fail(const std::string& reason)
     for (const auto& worker : m_workers)
     {
         worker->Halt();
+        worker->m_failureTrace(m_failure);
     }
     if (m_observer.onFailure)
     {
@@ -327,9 +328,12 @@ AllReduceJob::RecordPacket(uint64_t id, Picoseconds start, Picoseconds end, cons
 bool
 AllReduceJob::IsSkipping() const
 {
+    const auto isBusy = [](const Ptr<AllReduceWorker>& worker) {
+        return worker->m_busy && worker->m_written < worker->m_chunks;
+    };
     // After a death the skipped AllReduce never ends, so the wait for it is a stall.
     return m_death.empty() && !m_operations.empty() && m_operations.front().skipped > 0 &&
-           std::none_of(m_workers.begin(), m_workers.end(), std::mem_fn(&AllReduceWorker::IsBusy));
+           std::none_of(m_workers.begin(), m_workers.end(), isBusy);
 }
 
 uint8_t
@@ -350,10 +354,10 @@ AllReduceJob::GetCounters() const
     return m_counters;
 }
 
-const AllReduceChecker&
-AllReduceJob::GetChecker() const
+const AllReduceFindings&
+AllReduceJob::GetFindings() const
 {
-    return m_checker;
+    return m_checker.found;
 }
 
 const std::string&

@@ -94,12 +94,6 @@ class AllReduceJob
     /// Fails the job and halts its workers. Only the first reason is kept.
     void Fail(const std::string& reason);
 
-    /// Counts a packet that is sent again.
-    void CountRetransmission()
-    {
-        ++m_counters.retransmissions;
-    }
-
     /// Records the latency of an exchange, of which @p times accounts for the part in the network.
     void RecordPacket(uint64_t id, Picoseconds start, Picoseconds end, const FrameTimes& times);
 
@@ -109,7 +103,7 @@ class AllReduceJob
     uint8_t GetNumber() const;                         ///< @return Its number.
     const AllReduceSettings& GetSettings() const;      ///< @return Its settings.
     const AllReduceCounters& GetCounters() const;      ///< @return What it has counted.
-    const AllReduceChecker& GetChecker() const;        ///< @return What the check has found.
+    const AllReduceFindings& GetFindings() const;      ///< @return What the check has found.
     const std::string& GetFailure() const;             ///< @return Why it failed, or "".
     AllReduceWorker& GetWorker(uint32_t rank) const;   ///< @return A worker.
     const UdpAddress& GetAddress(uint32_t rank) const; ///< @return Where a worker is reached.

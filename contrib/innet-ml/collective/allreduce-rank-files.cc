@@ -114,7 +114,7 @@ ReadVector(const std::string& path, ElementType type)
 
 } // namespace
 
-StoredTensors
+std::vector<std::vector<uint32_t>>
 ReadRankFiles(const std::string& folder, ElementType type, std::optional<uint32_t> workers)
 {
     std::error_code error;
@@ -138,7 +138,7 @@ ReadRankFiles(const std::string& folder, ElementType type, std::optional<uint32_
                                     vectors[0].size()));
         }
     }
-    return StoredTensors(std::move(vectors));
+    return vectors;
 }
 
 std::string

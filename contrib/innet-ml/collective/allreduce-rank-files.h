@@ -3,7 +3,7 @@
 #ifndef ALLREDUCE_RANK_FILES_H
 #define ALLREDUCE_RANK_FILES_H
 
-#include "allreduce-tensors.h"
+#include "allreduce-settings.h"
 
 #include <optional>
 #include <string>
@@ -22,9 +22,9 @@ namespace ns3::innet
  * line for one that is missing, of another length, or holds what is not a finite value of @p type.
  * @param workers How many to read; if not given, as many as the folder has.
  */
-StoredTensors ReadRankFiles(const std::string& folder,
-                            ElementType type,
-                            std::optional<uint32_t> workers);
+std::vector<std::vector<uint32_t>> ReadRankFiles(const std::string& folder,
+                                                 ElementType type,
+                                                 std::optional<uint32_t> workers);
 
 /// Writes a vector, a number a line.
 void WriteRankFile(const std::string& path, ElementType type, const std::vector<uint32_t>& words);

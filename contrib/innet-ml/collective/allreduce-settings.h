@@ -5,6 +5,7 @@
 
 #include "ns3/innet-quantity.h"
 
+#include <algorithm>
 #include <cstdint>
 
 namespace ns3::innet
@@ -41,7 +42,16 @@ struct AllReduceSettings
      * @param waited The time since it was first sent.
      * @return How long to wait for it now.
      */
-    Picoseconds GetBackOff(uint32_t resends, Picoseconds waited) const;
+    Picoseconds GetBackOff(uint32_t resends, Picoseconds waited) const
+    {
+        const Picoseconds limit = std::max(8 * timeout, backOffLimit);
+        Picoseconds wait = timeout;
+        for (; resends > 0 && wait < limit; --resends)
+        {
+            wait *= 2;
+        }
+        return std::max(std::min(wait, limit), waited / 16);
+    }
 };
 
 } // namespace ns3::innet

@@ -108,7 +108,7 @@ class SocketTransport final : public AllReduceTransport
 } // namespace
 
 std::shared_ptr<AllReduceTransport>
-AllReduceTransport::OpenSocket(const Ptr<NetDevice>& device, const TransportSettings& settings)
+OpenSocketTransport(const Ptr<NetDevice>& device, const TransportSettings& settings)
 {
     return std::make_shared<SocketTransport>(device, settings);
 }

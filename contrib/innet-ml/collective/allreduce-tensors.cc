@@ -85,16 +85,4 @@ StoredTensors::Read(const TensorSpan& span, uint32_t* words) const
     std::copy_n(m_vectors[span.rank].data() + span.first, span.count, words);
 }
 
-uint32_t
-StoredTensors::GetWorkers() const
-{
-    return static_cast<uint32_t>(m_vectors.size());
-}
-
-uint64_t
-StoredTensors::GetElements() const
-{
-    return m_vectors.empty() ? 0 : m_vectors[0].size();
-}
-
 } // namespace ns3::innet

@@ -57,9 +57,6 @@ class StoredTensors : public TensorSource
 
     void Read(const TensorSpan& span, uint32_t* words) const override;
 
-    uint32_t GetWorkers() const;  ///< @return The number of vectors.
-    uint64_t GetElements() const; ///< @return Their length.
-
   private:
     std::vector<std::vector<uint32_t>> m_vectors; ///< By rank.
 };

@@ -6,8 +6,8 @@
 #include "ns3/net-frame.h"
 #include "ns3/net-headers.h"
 
+#include <array>
 #include <memory>
-#include <vector>
 
 namespace ns3
 {
@@ -28,7 +28,7 @@ enum class TransportKind : uint8_t
 };
 
 constexpr uint16_t ALLREDUCE_ETHER_TYPE = 0x88b5; ///< IEEE 802's first local experimental type.
-constexpr uint16_t ALLREDUCE_WORKER_PORT = 4000;  ///< A worker's UDP port, as in SwitchML.
+constexpr uint16_t ALLREDUCE_WORKER_PORT = 4000;  ///< A worker's UDP port.
 
 /// @return The bytes of a frame that come before the payload.
 constexpr uint32_t
@@ -70,12 +70,11 @@ class AllReduceTransport
   public:
     virtual ~AllReduceTransport() = default;
 
-    /// Opens a transport on a device. For sockets, its node needs ns-3's Internet stack first.
-    static std::shared_ptr<AllReduceTransport> Open(const Ptr<NetDevice>& device,
-                                                    const TransportSettings& settings);
-
     /// Hands the payloads of @p job to @p receiver; null discards them.
-    void SetReceiver(uint8_t job, PayloadReceiver* receiver);
+    void SetReceiver(uint8_t job, PayloadReceiver* receiver)
+    {
+        m_receivers[job] = receiver;
+    }
 
     /// Asks for the switch's MAC address now, so that the first payload need not wait for it.
     virtual void Resolve() = 0;
@@ -87,17 +86,23 @@ class AllReduceTransport
     virtual void Send(Frame payload, const UdpAddress& destination, Picoseconds now) = 0;
 
     /// @return What ReceivePayload gives as the source for a packet from @p address.
-    uint64_t GetSourceOf(const UdpAddress& address) const;
+    uint64_t GetSourceOf(const UdpAddress& address) const
+    {
+        return m_settings.kind == TransportKind::ETHERNET ? address.mac : address.ip;
+    }
 
   protected:
     /// @param settings Those of the host.
-    explicit AllReduceTransport(const TransportSettings& settings);
+    explicit AllReduceTransport(const TransportSettings& settings)
+        : m_settings(settings)
+    {
+    }
 
     /// Gives a payload to the receiver of its job.
     void Deliver(Frame payload, uint64_t source, Picoseconds now)
     {
         const uint8_t job = payload.Data()[1];
-        if (payload.Size() >= 2 && job < m_receivers.size() && m_receivers[job] != nullptr)
+        if (payload.Size() >= 2 && m_receivers[job] != nullptr)
         {
             m_receivers[job]->ReceivePayload(std::move(payload), source, now);
         }
@@ -106,13 +111,16 @@ class AllReduceTransport
     TransportSettings m_settings; ///< Those of the host.
 
   private:
-    static std::shared_ptr<AllReduceTransport> OpenBypass(const Ptr<NetDevice>& device,
-                                                          const TransportSettings& settings);
-    static std::shared_ptr<AllReduceTransport> OpenSocket(const Ptr<NetDevice>& device,
-                                                          const TransportSettings& settings);
-
-    std::vector<PayloadReceiver*> m_receivers; ///< By job.
+    std::array<PayloadReceiver*, 256> m_receivers{}; ///< By job.
 };
+
+/// Opens a transport past the kernel.
+std::shared_ptr<AllReduceTransport> OpenBypassTransport(const Ptr<NetDevice>& device,
+                                                        const TransportSettings& settings);
+
+/// Opens one through sockets. The device's node needs ns-3's Internet stack first.
+std::shared_ptr<AllReduceTransport> OpenSocketTransport(const Ptr<NetDevice>& device,
+                                                        const TransportSettings& settings);
 
 } // namespace ns3::innet
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-#include "switchml-tree.h"
+#include "allreduce-tree.h"
 
 #include "ns3/innet-error.h"
 
@@ -53,7 +53,7 @@ AggregationTree::AggregationTree(const Topology& topology,
                                  const Routes& routes,
                                  const std::vector<NodeId>& hosts,
                                  uint32_t choice)
-    : m_paths(hosts.size())
+    : paths(hosts.size())
 {
     const NodeId root = ChooseRoot(topology, routes, hosts, choice);
     for (uint32_t rank = 0; rank < hosts.size(); ++rank)
@@ -65,14 +65,14 @@ AggregationTree::AggregationTree(const Topology& topology,
             const TopologyPort& up = hops.at(node == hosts[rank] ? 0 : choice % hops.size());
             if (node == hosts[rank])
             {
-                m_uplinks.push_back(up);
+                uplinks.push_back(up);
             }
             else
             {
-                m_members[node].upPort = up.number;
+                members[node].upPort = up.number;
             }
-            m_paths[rank].push_back(up.link);
-            std::vector<Child>& children = m_members[up.peer].children;
+            paths[rank].push_back(up.link);
+            std::vector<Child>& children = members[up.peer].children;
             auto child = std::find_if(children.begin(), children.end(), [node](const Child& known) {
                 return known.node == node;
             });
@@ -84,24 +84,6 @@ AggregationTree::AggregationTree(const Topology& topology,
             node = up.peer;
         }
     }
-}
-
-const std::map<NodeId, AggregationTree::Member>&
-AggregationTree::GetMembers() const
-{
-    return m_members;
-}
-
-const TopologyPort&
-AggregationTree::GetUplink(uint32_t rank) const
-{
-    return m_uplinks.at(rank);
-}
-
-const std::vector<uint32_t>&
-AggregationTree::GetPath(uint32_t rank) const
-{
-    return m_paths.at(rank);
 }
 
 } // namespace ns3::innet

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-#ifndef SWITCHML_TREE_H
-#define SWITCHML_TREE_H
+#ifndef ALLREDUCE_TREE_H
+#define ALLREDUCE_TREE_H
 
 #include "ns3/net-routes.h"
 #include "ns3/net-topology.h"
@@ -13,10 +13,9 @@
 namespace ns3::innet
 {
 
-/// The switches in which one job's values are added, from the workers up to a root.
-class AggregationTree
+/// The paths from one job's workers up to a root, along which switches can add their values.
+struct AggregationTree
 {
-  public:
     /// A link down from a switch: to a worker, or to a switch with workers below it.
     struct Child
     {
@@ -43,21 +42,11 @@ class AggregationTree
                     const std::vector<NodeId>& hosts,
                     uint32_t choice);
 
-    /// @return The switches, by node.
-    const std::map<NodeId, Member>& GetMembers() const;
-
-    /// @return The port by which a worker sends.
-    const TopologyPort& GetUplink(uint32_t rank) const;
-
-    /// @return The links from a worker to the root, as positions in Topology::GetLinks.
-    const std::vector<uint32_t>& GetPath(uint32_t rank) const;
-
-  private:
-    std::map<NodeId, Member> m_members;         ///< The switches.
-    std::vector<TopologyPort> m_uplinks;        ///< By rank.
-    std::vector<std::vector<uint32_t>> m_paths; ///< By rank.
+    std::map<NodeId, Member> members;         ///< The switches.
+    std::vector<TopologyPort> uplinks;        ///< By rank: the port by which it sends.
+    std::vector<std::vector<uint32_t>> paths; ///< By rank: the links to the root, by position.
 };
 
 } // namespace ns3::innet
 
-#endif // SWITCHML_TREE_H
+#endif // ALLREDUCE_TREE_H

@@ -5,7 +5,6 @@
 #include "allreduce-job.h"
 #include "allreduce-words.h"
 
-#include "ns3/innet-clock.h"
 #include "ns3/innet-error.h"
 #include "ns3/innet-text.h"
 #include "ns3/net-schedule.h"
@@ -22,7 +21,33 @@ TypeId
 AllReduceWorker::GetTypeId()
 {
     static const TypeId type =
-        TypeId("ns3::innet::AllReduceWorker").SetParent<Application>().SetGroupName("InnetMl");
+        TypeId("ns3::innet::AllReduceWorker")
+            .SetParent<Application>()
+            .SetGroupName("InnetMl")
+            .AddTraceSource("Started",
+                            "The worker has begun an AllReduce.",
+                            MakeTraceSourceAccessor(&AllReduceWorker::m_startedTrace),
+                            "ns3::innet::AllReduceWorker::OperationCallback")
+            .AddTraceSource("Completed",
+                            "It has the whole result.",
+                            MakeTraceSourceAccessor(&AllReduceWorker::m_completedTrace),
+                            "ns3::innet::AllReduceWorker::OperationCallback")
+            .AddTraceSource("Tx",
+                            "It sends a packet for the first time.",
+                            MakeTraceSourceAccessor(&AllReduceWorker::m_txTrace),
+                            "ns3::innet::AllReduceWorker::ChunkCallback")
+            .AddTraceSource("Resend",
+                            "It sends a packet again.",
+                            MakeTraceSourceAccessor(&AllReduceWorker::m_resendTrace),
+                            "ns3::innet::AllReduceWorker::ChunkCallback")
+            .AddTraceSource("Result",
+                            "It has the sums of a chunk.",
+                            MakeTraceSourceAccessor(&AllReduceWorker::m_resultTrace),
+                            "ns3::innet::AllReduceWorker::ChunkCallback")
+            .AddTraceSource("Failure",
+                            "Its job has failed.",
+                            MakeTraceSourceAccessor(&AllReduceWorker::m_failureTrace),
+                            "ns3::innet::AllReduceWorker::FailureCallback");
     return type;
 }
 
@@ -50,6 +75,7 @@ AllReduceWorker::BeginNext(Picoseconds now)
     m_began = now;
     m_written = 0;
     m_writtenSum = 0;
+    m_startedTrace(m_operation, m_elements, FromPicoseconds(now));
     m_chunks = m_job->Enter(*this, now);
     if (!m_halted)
     {
@@ -67,6 +93,7 @@ AllReduceWorker::Finish(Picoseconds now)
     const Done done = std::move(m_requests.front().done);
     m_requests.pop_front();
     m_busy = false;
+    m_completedTrace(m_operation, m_elements, FromPicoseconds(now));
     m_job->Leave(m_rank, {m_operation++, m_elements, m_began, now});
     if (done)
     {
@@ -97,6 +124,10 @@ AllReduceWorker::WriteChunk(uint64_t chunk, const uint32_t* words, Picoseconds n
     const auto count =
         static_cast<uint32_t>(std::min<uint64_t>(m_settings.chunk, m_elements - first));
     m_job->Write({m_rank, m_operation, first, count}, chunk, words, now);
+    if (!m_resultTrace.IsEmpty())
+    {
+        m_resultTrace(static_cast<int64_t>(chunk), FromPicoseconds(now));
+    }
     m_writtenSum += chunk;
     if (++m_written < m_chunks)
     {
@@ -109,6 +140,13 @@ AllReduceWorker::WriteChunk(uint64_t chunk, const uint32_t* words, Picoseconds n
     }
     const Picoseconds end = now + m_job->GetSkippedTime(m_operation, now);
     ScheduleAt(end, [this, end] { Finish(end); });
+}
+
+void
+AllReduceWorker::TraceSent(int64_t chunk, bool again, Picoseconds now)
+{
+    m_job->m_counters.retransmissions += again ? 1 : 0;
+    (again ? m_resendTrace : m_txTrace)(chunk, FromPicoseconds(now));
 }
 
 void
@@ -142,12 +180,6 @@ bool
 AllReduceWorker::IsHalted() const
 {
     return m_halted;
-}
-
-bool
-AllReduceWorker::IsBusy() const
-{
-    return m_busy && m_written < m_chunks;
 }
 
 uint32_t

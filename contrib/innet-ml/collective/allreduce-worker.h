@@ -8,6 +8,8 @@
 
 #include "ns3/application.h"
 #include "ns3/event-id.h"
+#include "ns3/innet-clock.h"
+#include "ns3/traced-callback.h"
 
 #include <deque>
 #include <functional>
@@ -30,6 +32,15 @@ class AllReduceWorker : public Application, public PayloadReceiver
     /// Called with the time at which the worker has the whole result.
     using Done = std::function<void(Picoseconds)>;
 
+    /// The signature of the trace sources Started and Completed.
+    using OperationCallback = void (*)(uint64_t operation, uint64_t elements, Time at);
+
+    /// That of Tx, Resend and Result. The chunk is negative for a packet with no values.
+    using ChunkCallback = void (*)(int64_t chunk, Time at);
+
+    /// That of Failure.
+    using FailureCallback = void (*)(const std::string& reason);
+
     /// @return The type.
     static TypeId GetTypeId();
 
@@ -43,7 +54,6 @@ class AllReduceWorker : public Application, public PayloadReceiver
     void Halt();
 
     bool IsHalted() const;    ///< @return Whether it has been halted.
-    bool IsBusy() const;      ///< @return Whether an AllReduce is under way.
     uint32_t GetRank() const; ///< @return Its place in the job, from 0.
 
     /// @return The job.
@@ -95,6 +105,15 @@ class AllReduceWorker : public Application, public PayloadReceiver
     /// Adds a chunk to another, as the element type requires.
     void AddChunk(const uint32_t* words, uint32_t* sums) const;
 
+    /// Traces a packet that the protocol sends for a chunk, and counts it if it is sent @p again.
+    void NoteSent(int64_t chunk, bool again, Picoseconds now)
+    {
+        if (again || !m_txTrace.IsEmpty())
+        {
+            TraceSent(chunk, again, now);
+        }
+    }
+
     void DoDispose() override;
 
   private:
@@ -107,6 +126,7 @@ class AllReduceWorker : public Application, public PayloadReceiver
         Done done;         ///< May be empty.
     };
 
+    void TraceSent(int64_t chunk, bool again, Picoseconds now);
     void ScheduleWake(Picoseconds time);
     void BeginNext(Picoseconds now);
     void Finish(Picoseconds now);
@@ -123,9 +143,15 @@ class AllReduceWorker : public Application, public PayloadReceiver
     uint64_t m_chunks = 0;                           ///< Of it, to be simulated.
     uint64_t m_written = 0;                          ///< Of those.
     uint64_t m_writtenSum = 0;                       ///< Of their numbers, to catch a repeat.
+    TracedCallback<int64_t, Time> m_txTrace;         ///< Tx.
+    TracedCallback<int64_t, Time> m_resultTrace;     ///< Result.
     Picoseconds m_wakeTime = INT64_MAX;              ///< Of m_wake.
     EventId m_wake;                                  ///< The one timer.
     std::deque<Request> m_requests;                  ///< Oldest first.
+    TracedCallback<uint64_t, uint64_t, Time> m_startedTrace;   ///< Started.
+    TracedCallback<uint64_t, uint64_t, Time> m_completedTrace; ///< Completed.
+    TracedCallback<int64_t, Time> m_resendTrace;               ///< Resend.
+    TracedCallback<const std::string&> m_failureTrace;         ///< Failure.
 };
 
 } // namespace ns3::innet

@@ -100,15 +100,8 @@ PeerWorker::Transmit(Peer& peer, Outgoing& packet, Picoseconds now)
     packet.order = ++peer.transmissions;
     packet.deadline = now + GetSettings().GetBackOff(packet.resends, now - packet.sent);
     WakeAt(packet.deadline);
+    NoteSent(LoadBe32(packet.payload.Data() + CHUNK_OFFSET), packet.resends > 0, now);
     GetTransport().Send(packet.payload.Clone(), GetJob().GetAddress(peer.rank), now);
-}
-
-void
-PeerWorker::Resend(Peer& peer, Outgoing& packet, Picoseconds now)
-{
-    ++packet.resends;
-    GetJob().CountRetransmission();
-    Transmit(peer, packet, now);
 }
 
 void
@@ -214,7 +207,8 @@ PeerWorker::ReadAcknowledgement(Peer& peer, const Frame& payload, Picoseconds no
         }
         else if (packet.payload && packet.order + OVERTAKEN_MEANS_LOST <= latest)
         {
-            Resend(peer, packet, now);
+            ++packet.resends;
+            Transmit(peer, packet, now);
         }
     }
     FillWindow(peer, now);
@@ -259,7 +253,8 @@ PeerWorker::Wake(Picoseconds now)
                         Concat(" after ", packet.resends, " resends"));
                     return;
                 }
-                Resend(peer, packet, now);
+                ++packet.resends;
+                Transmit(peer, packet, now);
             }
             next = packet.payload ? std::min(next, packet.deadline) : next;
         }

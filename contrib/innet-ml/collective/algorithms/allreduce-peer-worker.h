@@ -12,7 +12,7 @@
 namespace ns3::innet
 {
 
-/// Bytes between the transport's headers and the values; as many as SwitchML has.
+/// Bytes between the transport's headers and the values.
 constexpr uint32_t PEER_HEADER_BYTES = 10;
 
 /// Says what a chunk that travels between workers is.
@@ -81,7 +81,6 @@ class PeerWorker : public AllReduceWorker
     uint32_t GetWindow() const;
     void FillWindow(Peer& peer, Picoseconds now);
     void Transmit(Peer& peer, Outgoing& packet, Picoseconds now);
-    void Resend(Peer& peer, Outgoing& packet, Picoseconds now);
     bool NoteArrival(Peer& peer, uint32_t number, Picoseconds now);
     void Acknowledge(Peer& peer, Picoseconds now);
     void ReadAcknowledgement(Peer& peer, const Frame& payload, Picoseconds now);
@@ -91,6 +90,9 @@ class PeerWorker : public AllReduceWorker
     std::vector<std::pair<uint32_t, Frame>> m_held; ///< Messages of the next AllReduce, by sender.
     uint8_t m_begun = UINT8_MAX;                    ///< The low bits of the last AllReduce begun.
 };
+
+Ptr<AllReduceWorker> CreateRingWorker();            ///< @return A worker of the ring.
+Ptr<AllReduceWorker> CreateParameterServerWorker(); ///< @return One that is a parameter server too.
 
 } // namespace ns3::innet
 

@@ -54,7 +54,11 @@ class WorkloadReader
     TrainingModel Read()
     {
         TrainingModel model = {m_lines.GetPath(), {}, {}};
-        const auto declared = static_cast<std::size_t>(ReadLayerCount());
+        ReadPolicy(); // The count stands alone on a line, below the policy and any title.
+        const std::string count = GetFields(m_lines).at(0);
+        const std::size_t declared = WithContext(m_lines.Where() + ": the number of layers", [&] {
+            return ParseInteger(count, 1, MAX_LAYERS);
+        });
         const std::size_t countLine = m_lines.GetLineNumber();
         while (model.layers.size() < declared && NextRow(m_lines))
         {
@@ -113,15 +117,6 @@ class WorkloadReader
         {
             m_policy = WithContext(m_policyPlace, [&] { return TrainingPolicy(policy); });
         }
-    }
-
-    /// The count stands alone on a line, below the policy and any title.
-    int64_t ReadLayerCount()
-    {
-        ReadPolicy();
-        const std::string count = GetFields(m_lines).at(0);
-        return WithContext(m_lines.Where() + ": the number of layers",
-                           [&] { return ParseInteger(count, 1, MAX_LAYERS); });
     }
 
     [[noreturn]] void RefuseHead() const

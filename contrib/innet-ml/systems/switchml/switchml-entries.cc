@@ -149,7 +149,7 @@ AddReceivers(pisa::Entries& entries,
         for (const uint32_t rank : child.ranks)
         {
             entries.tables.push_back(
-                {"receivers", {job, tree.GetUplink(rank).mac}, "to_one", {child.port}});
+                {"receivers", {job, tree.uplinks[rank].mac}, "to_one", {child.port}});
         }
     }
     entries.multicastGroups.push_back(group);
@@ -163,7 +163,7 @@ CountEarlierChildren(const std::vector<AggregationTree>& trees, uint32_t job, No
     std::size_t count = 0;
     for (uint32_t earlier = 0; earlier < job; ++earlier)
     {
-        const auto& members = trees[earlier].GetMembers();
+        const auto& members = trees[earlier].members;
         count += members.count(node) != 0 ? members.at(node).children.size() : 0;
     }
     return static_cast<uint32_t>(count);
@@ -180,8 +180,8 @@ AddSwitchMlEntries(pisa::Entries& entries,
     std::set<uint32_t> addressed;
     for (uint32_t job = 0; job < trees.size(); ++job)
     {
-        const auto member = trees[job].GetMembers().find(node);
-        if (member == trees[job].GetMembers().end())
+        const auto member = trees[job].members.find(node);
+        if (member == trees[job].members.end())
         {
             continue;
         }
@@ -192,7 +192,7 @@ AddSwitchMlEntries(pisa::Entries& entries,
             const TopologyNode& below = topology.GetNode(child.node);
             if (!below.isSwitch && addressed.insert(child.port).second)
             {
-                const uint64_t mac = trees[job].GetUplink(child.ranks[0]).mac;
+                const uint64_t mac = trees[job].uplinks[child.ranks[0]].mac;
                 entries.tables.push_back(
                     {"workers", {child.port}, "address_worker", {mac, below.ip}});
             }

@@ -4,8 +4,8 @@
 #define SWITCHML_ENTRIES_H
 
 #include "switchml-layout.h"
-#include "switchml-tree.h"
 
+#include "ns3/allreduce-tree.h"
 #include "ns3/pisa-entries.h"
 
 #include <vector>

@@ -2,11 +2,11 @@
 
 #include "switchml-program.h"
 
-#include "switchml-forwarding.h"
 #include "switchml-wire.h"
 
 #include "ns3/allreduce-transport.h"
 #include "ns3/pisa-builder.h"
+#include "ns3/pisa-forwarding.h"
 
 namespace ns3::innet
 {
@@ -312,7 +312,7 @@ class SwitchMlWriter
         return {If(m_isCopy,
                    {Assign(ethernet["dst"], ethernet["src"])},
                    {Assign(ethernet["dst"], BROADCAST_MAC)}),
-                Assign(ethernet["src"], ALLREDUCE_SWITCH_MAC),
+                Assign(ethernet["src"], SWITCH_MAC),
                 If(m_udp.IsValid(),
                    {Assign(m_net.ipv4["src"], m_layout.address),
                     Assign(m_udp["dst_port"], m_udp["src_port"]),

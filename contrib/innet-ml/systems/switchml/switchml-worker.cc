@@ -58,6 +58,7 @@ SwitchMlWorker::StartRound(uint32_t index, Frame payload, Picoseconds now)
     slot.sent = now;
     slot.deadline = now + GetSettings().timeout;
     WakeAt(slot.deadline);
+    NoteSent(slot.chunk, false, now);
     Send(index, std::move(payload), now);
 }
 
@@ -155,7 +156,7 @@ SwitchMlWorker::Wake(Picoseconds now)
             NS_LOG_INFO("worker " << GetRank() << " resends slot " << index << ", round "
                                   << slot.round);
             slot.deadline = now + settings.GetBackOff(++slot.resends, now - slot.sent);
-            GetJob().CountRetransmission();
+            NoteSent(slot.chunk, true, now);
             Send(index, Frame(), now);
         }
         next = std::min(next, slot.deadline);

@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-#include "switchml-forwarding.h"
+#include "pisa-forwarding.h"
+
+#include "pisa-router.h"
 
 #include "ns3/net-headers.h"
-#include "ns3/pisa-router.h"
 
-namespace ns3::innet
+namespace ns3::innet::pisa
 {
-
-using namespace pisa;
 
 namespace
 {
@@ -24,10 +23,10 @@ AnswerArp(ProgramBuilder& builder, const ForwardingHeaders& headers)
                Assign(arp["operation"], ARP_REPLY),
                Assign(arp["target_mac"], arp["sender_mac"]),
                Assign(arp["target_ip"], arp["sender_ip"]),
-               Assign(arp["sender_mac"], ALLREDUCE_SWITCH_MAC),
+               Assign(arp["sender_mac"], SWITCH_MAC),
                Assign(arp["sender_ip"], sought),
                Assign(headers.ethernet["dst"], headers.ethernet["src"]),
-               Assign(headers.ethernet["src"], ALLREDUCE_SWITCH_MAC),
+               Assign(headers.ethernet["src"], SWITCH_MAC),
                Assign(Standard(EGRESS_SPEC), Standard(INGRESS_PORT))},
               {Drop()});
 }
@@ -76,7 +75,7 @@ CountRoutes(const Topology& topology)
 Program
 MakeForwardingProgram(const Topology& topology)
 {
-    ProgramBuilder p("forwarding");
+    ProgramBuilder p(FORWARDING_PROGRAM);
     const ForwardingHeaders headers(p);
     AddForwardingParser(p, headers);
     p.AddState("ipv4").Extract(headers.ipv4);
@@ -125,4 +124,4 @@ MakeForwardingEntries(const Topology& topology, const Routes& routes, NodeId nod
     return entries;
 }
 
-} // namespace ns3::innet
+} // namespace ns3::innet::pisa
