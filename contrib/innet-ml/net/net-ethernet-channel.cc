@@ -4,13 +4,13 @@
 
 #include "net-ethernet-device.h"
 #include "net-ethernet-port.h"
-#include "net-schedule.h"
 
 #include "ns3/abort.h"
 #include "ns3/boolean.h"
 #include "ns3/double.h"
 #include "ns3/innet-clock.h"
 #include "ns3/innet-error.h"
+#include "ns3/net-schedule.h"
 #include "ns3/random-variable-stream.h"
 
 namespace ns3::innet

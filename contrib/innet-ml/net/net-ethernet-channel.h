@@ -3,10 +3,9 @@
 #ifndef INNET_NET_ETHERNET_CHANNEL_H
 #define INNET_NET_ETHERNET_CHANNEL_H
 
-#include "net-frame.h"
-
 #include "ns3/channel.h"
 #include "ns3/data-rate.h"
+#include "ns3/net-frame.h"
 #include "ns3/nstime.h"
 
 #include <vector>

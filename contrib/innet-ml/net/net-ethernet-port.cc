@@ -5,12 +5,12 @@
 #include "net-ethernet-channel.h"
 #include "net-ethernet-device.h"
 #include "net-packet.h"
-#include "net-prefetch.h"
-#include "net-schedule.h"
 
 #include "ns3/innet-clock.h"
 #include "ns3/innet-error.h"
 #include "ns3/log.h"
+#include "ns3/net-prefetch.h"
+#include "ns3/net-schedule.h"
 #include "ns3/node.h"
 
 namespace ns3::innet

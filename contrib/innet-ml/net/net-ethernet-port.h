@@ -3,10 +3,9 @@
 #ifndef INNET_NET_ETHERNET_PORT_H
 #define INNET_NET_ETHERNET_PORT_H
 
-#include "net-framing.h"
-#include "net-transmit-queue.h"
-
 #include "ns3/event-impl.h"
+#include "ns3/net-framing.h"
+#include "ns3/net-transmit-queue.h"
 
 namespace ns3::innet
 {

@@ -4,9 +4,9 @@
 
 #include "net-ethernet-port.h"
 #include "net-packet.h"
-#include "net-schedule.h"
 
 #include "ns3/error-model.h"
+#include "ns3/net-schedule.h"
 #include "ns3/trace-source-accessor.h"
 
 namespace ns3::innet

@@ -4,7 +4,8 @@
 #define INNET_NET_HEADERS_H
 
 #include "net-bytes.h"
-#include "net-frame.h"
+
+#include "ns3/net-frame.h"
 
 #include <optional>
 #include <string>

@@ -3,9 +3,9 @@
 #include "net-lane-scheduler.h"
 
 #include "net-ethernet-port.h"
-#include "net-prefetch.h"
 
 #include "ns3/global-value.h"
+#include "ns3/net-prefetch.h"
 #include "ns3/object-factory.h"
 #include "ns3/simulator.h"
 

@@ -3,8 +3,9 @@
 #include "net-port.h"
 
 #include "net-ethernet-device.h"
-#include "net-schedule.h"
 #include "net-stock-port.h"
+
+#include "ns3/net-schedule.h"
 
 namespace ns3::innet
 {

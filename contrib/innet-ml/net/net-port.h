@@ -3,8 +3,8 @@
 #ifndef INNET_NET_PORT_H
 #define INNET_NET_PORT_H
 
-#include "net-counters.h"
-#include "net-frame.h"
+#include "ns3/net-frame.h"
+#include "ns3/net-transmit-queue.h"
 
 #include <memory>
 
@@ -17,8 +17,6 @@ class Ptr;
 
 namespace ns3::innet
 {
-
-class SharedBuffer;
 
 /// Takes frames from a FramePort: a switch, a SmartNIC or a bypass endpoint.
 class FrameReceiver
@@ -40,14 +38,6 @@ struct PortBinding
 {
     FrameReceiver* receiver = nullptr; ///< null for the node's protocol handlers
     uint32_t port = 0;                 ///< passed back with each frame
-};
-
-/// The state of a transmit queue at some instant.
-struct QueueDepth
-{
-    uint32_t frames = 0;  ///< frames whose transmission has not begun
-    uint64_t bytes = 0;   ///< their length, from destination address to FCS
-    Picoseconds wait = 0; ///< how long a frame added at that instant would wait
 };
 
 /**

@@ -2,13 +2,13 @@
 
 #include "net-stock-port.h"
 
-#include "net-framing.h"
 #include "net-packet.h"
 
 #include "ns3/channel.h"
 #include "ns3/data-rate.h"
 #include "ns3/innet-clock.h"
 #include "ns3/innet-error.h"
+#include "ns3/net-framing.h"
 #include "ns3/node.h"
 #include "ns3/pointer.h"
 #include "ns3/queue.h"

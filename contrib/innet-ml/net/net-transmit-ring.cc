@@ -3,11 +3,11 @@
 #include "net-transmit-ring.h"
 
 #include "net-ethernet-device.h"
-#include "net-framing.h"
 #include "net-headers.h"
-#include "net-schedule.h"
 
 #include "ns3/innet-clock.h"
+#include "ns3/net-framing.h"
+#include "ns3/net-schedule.h"
 
 #include <deque>
 #include <vector>

@@ -3,16 +3,27 @@
 #ifndef INNET_NET_TRANSMIT_QUEUE_H
 #define INNET_NET_TRANSMIT_QUEUE_H
 
-#include "net-pool.h"
-#include "net-port.h"
 #include "net-shared-buffer.h"
 
+#include "ns3/net-counters.h"
+#include "ns3/net-frame.h"
+#include "ns3/net-pool.h"
+
 #include <limits>
+#include <memory>
 #include <optional>
 #include <vector>
 
 namespace ns3::innet
 {
+
+/// The state of a transmit queue at some instant.
+struct QueueDepth
+{
+    uint32_t frames = 0;  ///< frames whose transmission has not begun
+    uint64_t bytes = 0;   ///< their length, from destination address to FCS
+    Picoseconds wait = 0; ///< how long a frame added at that instant would wait
+};
 
 /**
  * The frames of one direction of a link, queued or in flight, in one ring.
