@@ -102,9 +102,7 @@ void
 EthernetNetDevice::SetTxQueueSize(QueueSize size)
 {
     m_queueSize = size;
-    const bool inBytes = size.GetUnit() == QueueSizeUnit::BYTES;
-    m_port->SetQueueLimits(inBytes ? UINT32_MAX : size.GetValue(),
-                           inBytes ? size.GetValue() : UINT64_MAX);
+    m_port->Queue().SetLimit(size.GetValue(), size.GetUnit() == QueueSizeUnit::BYTES);
 }
 
 void

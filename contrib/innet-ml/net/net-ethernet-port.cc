@@ -44,7 +44,7 @@ EthernetPort::Connect(EthernetChannel* channel, EthernetPort* peer)
     m_peer = peer;
     const Ptr<Node> peerNode = peer->m_device->GetNode();
     m_peerContext = peerNode ? peerNode->GetId() : Simulator::NO_CONTEXT;
-    m_serializer = Serializer(channel->GetDataRate().GetBitRate());
+    m_queue.SetRate(channel->GetDataRate().GetBitRate());
     m_delay = ToPicoseconds(channel->GetDelay());
     m_hostDelay = static_cast<uint32_t>(m_device->GetHostDelay());
     m_peerHostDelay = static_cast<uint32_t>(peer->m_device->GetHostDelay());
@@ -55,19 +55,16 @@ void
 EthernetPort::Disconnect()
 {
     Cancel();
-    m_queue.Clear();
+    while (!m_queue.IsEmpty())
+    {
+        m_queue.Pop();
+    }
     m_channel = nullptr;
     m_binding = {};
     if (EthernetPort* peer = std::exchange(m_peer, nullptr))
     {
         peer->Disconnect();
     }
-}
-
-void
-EthernetPort::SetQueueLimits(uint32_t frames, uint64_t bytes)
-{
-    m_queue.SetLimits(frames, bytes);
 }
 
 void
@@ -85,25 +82,14 @@ EthernetPort::Send(Frame frame, Picoseconds readyAt)
     }
     const uint32_t bytes = frame.Size() + FCS_BYTES;
     const Picoseconds queuedAt = readyAt + m_hostDelay;
-    std::optional<LinkDrop> refusal;
-    if (m_peer == nullptr)
-    {
-        refusal = LinkDrop::NO_LINK;
-    }
-    else if (m_busyUntil > queuedAt)
-    {
-        refusal = m_queue.Refusal(bytes, queuedAt);
-    }
-    if (refusal)
+    if (const auto refusal = m_peer ? m_queue.Refusal(bytes, queuedAt, 0) : LinkDrop::NO_LINK)
     {
         Drop(std::move(frame), *refusal);
         return false;
     }
 
-    const Picoseconds start = std::max(queuedAt, m_busyUntil);
-    const Picoseconds end = start + m_serializer.Take(PREAMBLE_BYTES + bytes);
+    const auto [start, end, free] = m_queue.Book(bytes, queuedAt);
     const Picoseconds arrival = end + m_delay + m_peerHostDelay;
-    m_busyUntil = end + m_serializer.Take(INTERFRAME_GAP_BYTES);
     if (arrival > LATEST_ARRIVAL)
     {
         RefuseLateArrival();
@@ -174,7 +160,7 @@ EthernetPort::PrefetchDelivery()
         return;
     }
     constexpr uint32_t MOST_BYTES = 4 * CACHE_LINE; // the processor follows on by itself
-    const TransmitQueue::Entry& front = m_queue.Front();
+    const FifoQueue::Entry& front = m_queue.Front();
     for (uint32_t offset = 0; offset < std::min(front.bytes, MOST_BYTES); offset += CACHE_LINE)
     {
         front.frame.Prefetch(offset);
@@ -219,10 +205,7 @@ EthernetPort::DeliverToStack(Frame frame)
 QueueDepth
 EthernetPort::GetQueueDepth(Picoseconds instant)
 {
-    const Picoseconds queuedAt = instant + m_hostDelay;
-    QueueDepth depth = m_queue.GetDepth(queuedAt);
-    depth.wait = std::max<Picoseconds>(m_busyUntil - queuedAt, 0);
-    return depth;
+    return m_queue.GetDepth(instant + m_hostDelay);
 }
 
 void

@@ -3,9 +3,10 @@
 #ifndef INNET_NET_ETHERNET_PORT_H
 #define INNET_NET_ETHERNET_PORT_H
 
+#include "net-port.h"
+
 #include "ns3/event-impl.h"
-#include "ns3/net-framing.h"
-#include "ns3/net-transmit-queue.h"
+#include "ns3/net-fifo-queue.h"
 
 namespace ns3::innet
 {
@@ -45,8 +46,6 @@ class alignas(64) EthernetPort final : public EventImpl, public FramePort
     void Connect(EthernetChannel* channel, EthernetPort* peer);
     /// Discards all frames and leaves the channel, for good.
     void Disconnect();
-    /// Limits the transmit queue.
-    void SetQueueLimits(uint32_t frames, uint64_t bytes);
     /// Makes every frame visit the device, for its traces or its ErrorModel.
     void Watch();
 
@@ -59,6 +58,12 @@ class alignas(64) EthernetPort final : public EventImpl, public FramePort
     void PrefetchLink();
     /// A little later, fetches the frame and its receiver.
     void PrefetchDelivery();
+
+    /// @return the transmit queue, for the device to set its limit
+    TransmitQueue& Queue()
+    {
+        return m_queue;
+    }
 
     /// @return the counters, for the channel to add its faults to
     LinkCounters& Counters()
@@ -89,12 +94,10 @@ class alignas(64) EthernetPort final : public EventImpl, public FramePort
     uint32_t m_peerContext = 0;           ///< the id of the far node
     PortBinding m_binding;                ///< who gets arriving frames
     EthernetPort* m_peer = nullptr;       ///< the far end, or null
-    Picoseconds m_busyUntil = 0;          ///< the end of the last frame's gap
     Picoseconds m_delay = 0;              ///< propagation
     uint32_t m_hostDelay = 0;             ///< picoseconds at this end, each way
     uint32_t m_peerHostDelay = 0;         ///< likewise at the far end
-    Serializer m_serializer;              ///< bytes to time
-    TransmitQueue m_queue;                ///< frames queued or in flight
+    FifoQueue m_queue;                    ///< frames queued or in flight
     LinkCounters m_counters;              ///< sent and discarded
     EthernetNetDevice* m_device;          ///< the owner
     EthernetChannel* m_channel = nullptr; ///< the link, or null

@@ -17,8 +17,9 @@ class TransmitQueue;
  * Packet memory that the transmit queues of a switch share; see FramePort::SetSharedBuffer.
  *
  * A frame is admitted if it fits, and if its queue holds less than `alpha` times the free memory
- * (Choudhury and Hahne's dynamic threshold). It holds its bytes until its transmission begins. No
- * event marks that moment: memory is reclaimed only when the buffer looks full or is inspected.
+ * (Choudhury and Hahne's dynamic threshold). It holds its bytes until its transmission begins. In
+ * a FifoQueue no event marks that moment, so memory is reclaimed only when the buffer looks full or
+ * is inspected.
  */
 class SharedBuffer
 {
@@ -27,22 +28,14 @@ class SharedBuffer
      * @param capacity the memory in bytes
      * @param alpha the dynamic threshold; 0 lets one queue take everything
      */
-    explicit SharedBuffer(uint64_t capacity, double alpha = 0);
+    explicit SharedBuffer(uint64_t capacity, double alpha = 0)
+        : m_capacity(capacity),
+          m_alpha(alpha)
+    {
+    }
 
     /// @return the bytes in use at @p instant, which is no earlier than that of the last Send()
     uint64_t GetUsed(Picoseconds instant);
-
-    /// @return whether, with @p used bytes taken, a queue of @p queued may take @p bytes more
-    static bool Admits(uint64_t capacity,
-                       double alpha,
-                       uint64_t used,
-                       uint64_t queued,
-                       uint32_t bytes)
-    {
-        return used + bytes <= capacity &&
-               (alpha == 0 ||
-                static_cast<double>(queued) < alpha * static_cast<double>(capacity - used));
-    }
 
   private:
     friend class TransmitQueue;
@@ -50,7 +43,9 @@ class SharedBuffer
     /// @return whether a queue of @p queued bytes may take @p bytes more, going by m_used
     bool HasRoom(uint64_t queued, uint32_t bytes) const
     {
-        return Admits(m_capacity, m_alpha, m_used, queued, bytes);
+        return m_used + bytes <= m_capacity &&
+               (m_alpha == 0 ||
+                static_cast<double>(queued) < m_alpha * static_cast<double>(m_capacity - m_used));
     }
 
     uint64_t m_capacity;                  ///< the memory in bytes

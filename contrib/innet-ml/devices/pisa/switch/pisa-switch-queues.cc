@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-#include "pisa-egress-queues.h"
+#include "pisa-switch.h"
 
-#include "ns3/net-schedule.h"
-#include "ns3/net-shared-buffer.h"
+#include "ns3/net-class-queue.h"
+#include "ns3/net-ethernet-device.h"
+#include "ns3/net-fifo-queue.h"
+
+/// @file
+/// The queues that a PisaSwitch has besides its links': those before egress, and its loopbacks'.
 
 namespace ns3::innet
 {
@@ -37,8 +41,7 @@ AnyStatement(const Program& program,
     return found;
 }
 
-} // namespace
-
+/// @return whether @p program ever chooses a packet's queue
 bool
 SetsPriority(const Program& program)
 {
@@ -55,6 +58,7 @@ SetsPriority(const Program& program)
            });
 }
 
+/// @return whether egress does more than rewrite its packet, so that it matters if and when it runs
 bool
 EgressHasEffects(const Program& program)
 {
@@ -80,28 +84,74 @@ EgressHasEffects(const Program& program)
     });
 }
 
-PisaEgressQueues::PisaEgressQueues(uint64_t capacity,
-                                   double alpha,
-                                   std::vector<QueueLimit> limits,
-                                   Server server,
-                                   Dropper dropper)
-    : m_capacity(capacity),
-      m_alpha(alpha),
-      m_limits(std::move(limits)),
-      m_server(std::move(server)),
-      m_dropper(std::move(dropper))
+} // namespace
+
+/// It runs egress only once its port is free. So it sees what has arrived behind it, and one that
+/// finds no room leaves no mark there.
+struct PisaSwitch::Copy
 {
+    HeldPacket packet;     ///< for the engine
+    Frame origin;          ///< holds the times and tags of the frame that arrived
+    uint64_t packetNumber; ///< for the log
+};
+
+/// A port whose frames come back into the switch, over a wire of no length.
+struct PisaSwitch::Loopback
+{
+    ~Loopback()
+    {
+        if (EventImpl* pending = event.PeekEventImpl())
+        {
+            pending->Cancel();
+        }
+    }
+
+    FifoQueue queue;                              ///< frames on their way
+    std::deque<std::pair<Carry, uint64_t>> trips; ///< for each, with its number for the log
+    EventId event;                                ///< the next return
+};
+
+void
+PisaSwitch::PlanEgressQueues(const std::vector<QueueLimit>& limits)
+{
+    const Program& program = *m_engine->GetProgram();
+    m_queueLimits = limits;
+    m_queuesOnStock = m_engine->Reads(DEQ_QDEPTH) || !limits.empty() || SetsPriority(program);
+    if (m_queuesOnStock || EgressHasEffects(program))
+    {
+        // Apart from m_buffer, which counts a copy again while it passes egress.
+        m_egressBuffer = std::make_shared<SharedBuffer>(m_chip.bufferBytes, m_bufferAlpha);
+    }
 }
 
 void
-PisaEgressQueues::AddPort(uint32_t number, uint64_t rate)
+PisaSwitch::AddEgressQueue(uint32_t number)
 {
-    Port& port = m_ports[number];
-    port.serializer = rate > 0 ? Serializer(rate) : Serializer();
+    // A stock device has a queue and a framing of its own, which ours would replace.
+    if (!m_egressBuffer ||
+        (!m_queuesOnStock && !DynamicCast<EthernetNetDevice>(m_ports[number]->GetDevice())))
+    {
+        return;
+    }
+    const auto egress = [this, number](auto& entry, Picoseconds now, uint32_t behind) {
+        Copy& copy = entry.item;
+        copy.origin.Times().ComputeUntil(entry.enqueued);
+        copy.origin.Times().WaitUntil(now);
+        Follow(copy.packetNumber);
+        m_origin = &copy.origin;
+        m_readyAt = now + m_chip.egressLatency;
+        m_sentBytes = 0;
+        m_engine->Resume(copy.packet, number, {entry.enqueued, now, entry.ahead, behind}, *this);
+        return m_sentBytes;
+    };
+    m_queues.resize(m_ports.size());
+    const auto queue = m_queues[number] = std::make_shared<ClassQueue<Copy>>(egress);
+    queue->SetRate(m_ports[number]->GetRate());
+    queue->SetSharedBuffer(m_egressBuffer);
     for (uint32_t priority = 0; priority < QUEUE_PRIORITIES; ++priority)
     {
         QueueLimit own;
-        for (const QueueLimit& limit : m_limits)
+        for (const QueueLimit& limit : m_queueLimits)
         {
             if (limit.port.value_or(number) == number &&
                 limit.priority.value_or(priority) == priority)
@@ -110,108 +160,78 @@ PisaEgressQueues::AddPort(uint32_t number, uint64_t rate)
                 own.depth = limit.depth ? limit.depth : own.depth;
             }
         }
-        Queue& queue = port.queues[priority];
-        queue.interval = own.rate.value_or(0) > 0 ? SECOND / *own.rate : 0;
+        const Picoseconds interval = own.rate.value_or(0) > 0 ? SECOND / *own.rate : 0;
         // Only a rate makes packets wait in BMv2 itself, and so meet its default depth.
-        if (own.depth || queue.interval > 0)
-        {
-            queue.depth = own.depth.value_or(BMV2_QUEUE_DEPTH);
-        }
+        queue->AddClass(own.depth.value_or(interval > 0 ? BMV2_QUEUE_DEPTH : UINT32_MAX), interval);
     }
 }
 
-bool
-PisaEgressQueues::HasPort(uint32_t number) const
-{
-    return m_ports.count(number) != 0;
-}
-
 void
-PisaEgressQueues::Offer(Waiting waiting)
+PisaSwitch::Enqueue(uint32_t port, Picoseconds instant)
 {
-    const Picoseconds enqueued = waiting.stay.enqueued;
-    ScheduleAt(enqueued, [self = weak_from_this(), waiting = std::move(waiting)]() mutable {
-        if (const auto queues = self.lock())
+    Copy copy{{}, m_origin->Clone(), m_packetNumber};
+    m_engine->Hold(copy.packet);
+    const std::weak_ptr<ClassQueue<Copy>> weak = m_queues[port];
+    ScheduleAt(instant, [this, weak, instant, copy = std::move(copy)]() mutable {
+        const auto queue = weak.lock(); // null once the switch is gone
+        const uint32_t bytes = FramedBytes(copy.packet.size);
+        const uint32_t priority = copy.packet.priority;
+        if (queue && queue->Refusal(bytes, instant, priority))
         {
-            queues->Enter(std::move(waiting));
+            m_origin = &copy.origin;
+            Drop(DropCause::BUFFER);
+        }
+        else if (queue)
+        {
+            queue->Push(std::move(copy), bytes, instant, priority);
         }
     });
 }
 
-uint64_t
-PisaEgressQueues::GetUsed() const
+void
+PisaSwitch::Recirculate(const Carry& carry)
 {
-    return m_used;
+    auto& loopback = m_loopbacks[carry.port == DROP_PORT ? carry.port + carry.pipe : carry.port];
+    if (!loopback)
+    {
+        loopback = std::make_shared<Loopback>();
+        loopback->queue.SetRate(m_chip.loopbackRate);
+        loopback->queue.SetSharedBuffer(m_buffer);
+    }
+    Frame frame = std::move(m_outgoing);
+    const uint32_t bytes = FramedBytes(frame.Size());
+    if (loopback->queue.Refusal(bytes, m_readyAt, 0))
+    {
+        Drop(DropCause::BUFFER);
+        return;
+    }
+    const FifoQueue::Booking booking = loopback->queue.Book(bytes, m_readyAt);
+    frame.Times().ComputeUntil(m_readyAt);
+    frame.Times().WaitUntil(booking.start);
+    frame.Times().ComputeUntil(booking.free);
+    loopback->queue.Push(std::move(frame), booking.start, booking.free, bytes);
+    loopback->trips.emplace_back(carry, m_packetNumber);
+    if (loopback->trips.size() == 1)
+    {
+        ScheduleReturn(*loopback);
+    }
 }
 
 void
-PisaEgressQueues::Enter(Waiting waiting)
+PisaSwitch::ScheduleReturn(Loopback& loopback)
 {
-    const uint32_t number = waiting.port;
-    Port& port = m_ports[number];
-    Queue& queue = port.queues[waiting.packet.priority];
-    const uint32_t bytes = FramedBytes(waiting.packet.size);
-    const Picoseconds now = waiting.stay.enqueued;
-    const Picoseconds due = queue.interval > 0 ? std::max(now, queue.nextDue) : now;
-    if (queue.waiting.size() >= queue.depth ||
-        ((port.busy || due > now) &&
-         !SharedBuffer::Admits(m_capacity, m_alpha, m_used, port.bytes, bytes)))
-    {
-        m_dropper(waiting);
-        return;
-    }
-    // Without a rate it is due at once, also if a coarse clock has reordered its events.
-    waiting.due = queue.interval > 0 ? due : 0;
-    queue.nextDue = due + queue.interval;
-    waiting.stay.enqueueDepth = queue.waiting.size();
-    waiting.origin.Times().ComputeUntil(now);
-    queue.waiting.push_back(std::move(waiting));
-    port.bytes += bytes;
-    m_used += bytes;
-    due > now ? ServeAt(number, due, false) : Serve(number, now);
-}
-
-void
-PisaEgressQueues::Serve(uint32_t number, Picoseconds now)
-{
-    Port& port = m_ports[number];
-    if (port.busy)
-    {
-        return;
-    }
-    // On a clock coarser than picoseconds, a copy may have fallen due earlier in this very step.
-    const Picoseconds clock = std::max(now, Simulator::Now().GetPicoSeconds());
-    const auto queue = std::find_if(port.queues.rbegin(), port.queues.rend(), [&](const Queue& q) {
-        return !q.waiting.empty() && q.waiting.front().due <= clock;
-    });
-    if (queue == port.queues.rend())
-    {
-        return;
-    }
-    port.busy = true;
-    Waiting waiting = std::move(queue->waiting.front());
-    queue->waiting.pop_front();
-    port.bytes -= FramedBytes(waiting.packet.size);
-    m_used -= FramedBytes(waiting.packet.size);
-    waiting.stay.dequeued = std::max({now, waiting.stay.enqueued, waiting.due});
-    waiting.stay.dequeueDepth = queue->waiting.size();
-    waiting.origin.Times().WaitUntil(waiting.stay.dequeued);
-    const uint32_t sent = m_server(waiting);
-    ServeAt(number,
-            waiting.stay.dequeued + (sent > 0 ? port.serializer.Take(WireBytes(sent)) : 0),
-            true);
-}
-
-void
-PisaEgressQueues::ServeAt(uint32_t number, Picoseconds instant, bool frees)
-{
-    ScheduleAt(instant, [self = weak_from_this(), number, instant, frees] {
-        if (const auto queues = self.lock())
+    const Picoseconds arrival = loopback.queue.Front().arrival;
+    loopback.event = ScheduleAt(arrival, [this, &loopback, arrival] {
+        const Frame frame = loopback.queue.Pop();
+        const auto [carry, number] = std::move(loopback.trips.front());
+        loopback.trips.pop_front();
+        if (!loopback.trips.empty())
         {
-            bool& busy = queues->m_ports[number].busy;
-            busy = busy && !frees;
-            queues->Serve(number, instant);
+            ScheduleReturn(loopback);
         }
+        ++m_recirculated;
+        Follow(number);
+        RunPass(frame, carry.port, arrival, &carry);
     });
 }
 

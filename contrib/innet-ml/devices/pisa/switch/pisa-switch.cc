@@ -2,16 +2,12 @@
 
 #include "pisa-switch.h"
 
-#include "pisa-egress-queues.h"
-#include "pisa-loopback.h"
-
 #include "ns3/double.h"
 #include "ns3/innet-clock.h"
 #include "ns3/innet-error.h"
 #include "ns3/innet-text.h"
 #include "ns3/log.h"
 #include "ns3/net-device.h"
-#include "ns3/net-ethernet-device.h"
 #include "ns3/net-schedule.h"
 #include "ns3/node.h"
 #include "ns3/random-variable-stream.h"
@@ -136,33 +132,7 @@ PisaSwitch::Load(std::shared_ptr<const pisa::Program> program,
     m_readsQueue = m_engine->Reads(pisa::ENQ_QDEPTH) || m_engine->Reads(pisa::DEQ_TIMEDELTA) ||
                    m_engine->Reads(pisa::EGRESS_GLOBAL_TIMESTAMP) ||
                    !m_engine->GetProgram()->meters.empty();
-    const pisa::Program& loaded = *m_engine->GetProgram();
-    m_queuesOnStock =
-        m_engine->Reads(pisa::DEQ_QDEPTH) || !entries.queues.empty() || SetsPriority(loaded);
-    if (m_queuesOnStock || EgressHasEffects(loaded))
-    {
-        MakeEgressQueues(entries.queues);
-    }
-}
-
-void
-PisaSwitch::MakeEgressQueues(const std::vector<pisa::QueueLimit>& limits)
-{
-    using Waiting = PisaEgressQueues::Waiting;
-    const auto serve = [this](const Waiting& waiting) {
-        Follow(waiting.packetNumber);
-        m_origin = &waiting.origin;
-        m_readyAt = waiting.stay.dequeued + m_chip.egressLatency;
-        m_sentBytes = 0;
-        m_engine->Resume(waiting.packet, waiting.port, waiting.stay, *this);
-        return m_sentBytes;
-    };
-    const auto drop = [this](const Waiting& waiting) {
-        m_origin = &waiting.origin;
-        Drop(DropCause::BUFFER);
-    };
-    m_queues =
-        std::make_shared<PisaEgressQueues>(m_chip.bufferBytes, m_bufferAlpha, limits, serve, drop);
+    PlanEgressQueues(entries.queues);
 }
 
 void
@@ -183,11 +153,7 @@ PisaSwitch::AddPort(const Ptr<NetDevice>& device, std::optional<uint32_t> number
     m_ports.resize(std::max<size_t>(m_ports.size(), port + 1));
     m_ports[port] = &frames;
     m_devices.push_back(device);
-    // A stock device has a queue and a framing of its own, which ours would replace.
-    if (m_queues && (m_queuesOnStock || DynamicCast<EthernetNetDevice>(device)))
-    {
-        m_queues->AddPort(port, frames.GetRate());
-    }
+    AddEgressQueue(port);
 }
 
 pisa::Engine&
@@ -216,7 +182,8 @@ uint64_t
 PisaSwitch::GetBufferUse() const
 {
     const Picoseconds horizon = NowPicoseconds() + m_chip.ingressLatency + m_chip.egressLatency;
-    return (m_buffer ? m_buffer->GetUsed(horizon) : 0) + (m_queues ? m_queues->GetUsed() : 0);
+    return (m_buffer ? m_buffer->GetUsed(horizon) : 0) +
+           (m_egressBuffer ? m_egressBuffer->GetUsed(horizon) : 0);
 }
 
 uint64_t
@@ -271,7 +238,7 @@ PisaSwitch::DoDispose()
     m_ports.clear();
     m_devices.clear();
     m_loopbacks.clear();
-    m_queues.reset();
+    m_queues.clear();
     Object::DoDispose();
 }
 
@@ -347,11 +314,9 @@ PisaSwitch::Admit(uint32_t port, pisa::QueueStay& stay)
         // Egress may yet recirculate or clone the copy, so only Send() refuses it.
         return true;
     }
-    if (m_queues && m_queues->HasPort(port))
+    if (port < m_queues.size() && m_queues[port])
     {
-        PisaEgressQueues::Waiting waiting{{}, m_origin->Clone(), port, stay, m_packetNumber};
-        m_engine->Hold(waiting.packet);
-        m_queues->Offer(std::move(waiting));
+        Enqueue(port, stay.enqueued);
         return false;
     }
     if (m_readsQueue)
@@ -409,28 +374,10 @@ PisaSwitch::Return(const pisa::Carry& carry)
                        self->RunPass(frame, carry.port, at, &carry);
                    });
     }
-    else if (!GetLoopback(carry).Send(std::move(m_outgoing), {carry, m_packetNumber}, m_readyAt))
+    else
     {
-        Drop(DropCause::BUFFER);
+        Recirculate(carry);
     }
-}
-
-PisaLoopback&
-PisaSwitch::GetLoopback(const pisa::Carry& carry)
-{
-    auto& loopback =
-        m_loopbacks[carry.port == pisa::DROP_PORT ? carry.port + carry.pipe : carry.port];
-    if (!loopback)
-    {
-        const auto again =
-            [this](const Frame& frame, const PisaLoopback::Trip& trip, Picoseconds now) {
-                ++m_recirculated;
-                Follow(trip.packetNumber);
-                RunPass(frame, trip.carry.port, now, &trip.carry);
-            };
-        loopback = std::make_unique<PisaLoopback>(m_chip.loopbackRate, m_buffer, again);
-    }
-    return *loopback;
 }
 
 void

@@ -22,8 +22,8 @@ class UniformRandomVariable;
 namespace ns3::innet
 {
 
-class PisaEgressQueues;
-class PisaLoopback;
+template <typename Item>
+class ClassQueue;
 
 /// What a program costs on a chip, and what the chip offers. PisaHelper takes it from the
 /// allocator.
@@ -43,7 +43,7 @@ struct PisaChip
  *
  * The pipeline delays each frame by a constant, so the whole program runs at a frame's arrival and
  * the switch needs no event of its own. Only a further pass, and an egress that depends on what
- * arrives later (see PisaEgressQueues), cost events.
+ * arrives later (it runs when a copy leaves a ClassQueue), cost events.
  */
 class PisaSwitch : public Object, public FrameReceiver, private pisa::EngineHost
 {
@@ -94,6 +94,9 @@ class PisaSwitch : public Object, public FrameReceiver, private pisa::EngineHost
     void DoDispose() override;
 
   private:
+    struct Copy;
+    struct Loopback;
+
     bool Admit(uint32_t port, pisa::QueueStay& stay) override;
     uint8_t* Allocate(uint32_t size) override;
     void Send(uint32_t port) override;
@@ -102,12 +105,19 @@ class PisaSwitch : public Object, public FrameReceiver, private pisa::EngineHost
 
     /// Runs one pass of @p frame.
     void RunPass(const Frame& frame, uint32_t port, Picoseconds now, const pisa::Carry* carry);
-    /// Makes the queues before egress.
-    void MakeEgressQueues(const std::vector<pisa::QueueLimit>& limits);
     /// Turns the engine's trace on or off for a pass of arrival @p number.
     void Follow(uint64_t number);
-    /// @return the loopback that @p carry goes by, made at its first use
-    PisaLoopback& GetLoopback(const pisa::Carry& carry);
+
+    /// Decides whether copies must wait in queues before egress.
+    void PlanEgressQueues(const std::vector<pisa::QueueLimit>& limits);
+    /// Gives port @p number its queue before egress, if it needs one.
+    void AddEgressQueue(uint32_t number);
+    /// Takes the engine's present copy, which reaches the queue of @p port at @p instant.
+    void Enqueue(uint32_t port, Picoseconds instant);
+    /// Sends the outgoing frame round the loopback that @p carry goes by.
+    void Recirculate(const pisa::Carry& carry);
+    /// Schedules the return of the oldest frame of @p loopback.
+    void ScheduleReturn(Loopback& loopback);
 
     std::unique_ptr<pisa::Engine> m_engine; ///< the program and its state
     std::vector<FramePort*> m_ports;        ///< by number; null where there is none
@@ -126,12 +136,13 @@ class PisaSwitch : public Object, public FrameReceiver, private pisa::EngineHost
 
     std::array<Picoseconds, 4> m_pipeFree{}; ///< by pipe: when it has taken all packets so far
     std::array<uint64_t, pisa::DROP_CAUSES> m_drops{}; ///< by cause
-    std::shared_ptr<SharedBuffer> m_buffer;            ///< of all queues
-    std::map<uint32_t, std::unique_ptr<PisaLoopback>>
-        m_loopbacks;                            ///< by port, or past them by pipe
-    std::shared_ptr<PisaEgressQueues> m_queues; ///< only where egress needs them
-    std::vector<Ptr<NetDevice>> m_devices;      ///< keep m_ports alive
-    Ptr<UniformRandomVariable> m_random;        ///< for the program
+    std::shared_ptr<SharedBuffer> m_buffer;            ///< of the links' and loopbacks' queues
+    std::shared_ptr<SharedBuffer> m_egressBuffer;      ///< of m_queues; null if none needed
+    std::vector<std::shared_ptr<ClassQueue<Copy>>> m_queues;   ///< before egress, by port; or null
+    std::vector<pisa::QueueLimit> m_queueLimits;               ///< on those, in the order given
+    std::map<uint32_t, std::shared_ptr<Loopback>> m_loopbacks; ///< by port, or past them by pipe
+    std::vector<Ptr<NetDevice>> m_devices;                     ///< keep m_ports alive
+    Ptr<UniformRandomVariable> m_random;                       ///< for the program
 
     Time m_ingressLatency;      ///< attribute
     Time m_egressLatency;       ///< attribute
