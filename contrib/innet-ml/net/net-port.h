@@ -3,8 +3,8 @@
 #ifndef INNET_NET_PORT_H
 #define INNET_NET_PORT_H
 
+#include "ns3/net-counters.h"
 #include "ns3/net-frame.h"
-#include "ns3/net-transmit-queue.h"
 
 #include <memory>
 
@@ -17,6 +17,8 @@ class Ptr;
 
 namespace ns3::innet
 {
+
+class SharedBuffer;
 
 /// Takes frames from a FramePort: a switch, a SmartNIC or a bypass endpoint.
 class FrameReceiver

@@ -3,6 +3,8 @@
 #ifndef INNET_NET_COUNTERS_H
 #define INNET_NET_COUNTERS_H
 
+#include "ns3/innet-quantity.h"
+
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -27,6 +29,14 @@ constexpr std::size_t LINK_DROP_CAUSES = 7;
 
 /// @return the name of @p cause in metrics, such as "shared_buffer"
 const char* ToString(LinkDrop cause);
+
+/// The state of a transmit queue at some instant.
+struct QueueDepth
+{
+    uint32_t frames = 0;  ///< frames whose transmission has not begun
+    uint64_t bytes = 0;   ///< their length, from destination address to FCS
+    Picoseconds wait = 0; ///< how long a frame added at that instant would wait, if known
+};
 
 /// What a port has sent and discarded, or the sum over several ports.
 struct LinkCounters

@@ -7,6 +7,7 @@
 
 #include "ns3/net-schedule.h"
 
+#include <array>
 #include <deque>
 #include <functional>
 
@@ -24,6 +25,8 @@ template <typename Item>
 class ClassQueue final : public TransmitQueue, public std::enable_shared_from_this<ClassQueue<Item>>
 {
   public:
+    static constexpr uint32_t CLASSES = 8; ///< as IEEE 802.1Q has priorities
+
     /// An item and its stay.
     struct Entry
     {
@@ -38,16 +41,17 @@ class ClassQueue final : public TransmitQueue, public std::enable_shared_from_th
     /// 0
     using Sender = std::function<uint32_t(Entry& entry, Picoseconds now, uint32_t behind)>;
 
-    /// Makes a queue with no class yet.
+    /// Makes a queue whose classes have no limits of their own.
     explicit ClassQueue(Sender sender)
         : m_sender(std::move(sender))
     {
     }
 
-    /// Adds the next higher class, in which @p depth items can wait, to leave @p interval apart.
-    void AddClass(uint32_t depth, Picoseconds interval)
+    /// Lets @p depth items of @p priority wait, and leave at least @p interval apart.
+    void LimitClass(uint32_t priority, uint32_t depth, Picoseconds interval)
     {
-        m_classes.push_back({{}, depth, interval, 0});
+        m_classes[priority].depth = depth;
+        m_classes[priority].interval = interval;
     }
 
     std::optional<LinkDrop> Refusal(uint32_t bytes, Picoseconds instant, uint32_t priority) override
@@ -79,10 +83,10 @@ class ClassQueue final : public TransmitQueue, public std::enable_shared_from_th
     /// The items of one priority.
     struct Class
     {
-        std::deque<Entry> entries; ///< oldest first
-        uint32_t depth;            ///< the most that may wait
-        Picoseconds interval;      ///< the least time between two
-        Picoseconds nextDue;       ///< when one more may leave
+        std::deque<Entry> entries;   ///< oldest first
+        uint32_t depth = UINT32_MAX; ///< the most that may wait
+        Picoseconds interval = 0;    ///< the least time between two
+        Picoseconds nextDue = 0;     ///< when one more may leave
 
         /// @return when an item that enters at @p instant may leave
         Picoseconds Due(Picoseconds instant) const
@@ -129,9 +133,9 @@ class ClassQueue final : public TransmitQueue, public std::enable_shared_from_th
         });
     }
 
-    std::deque<Class> m_classes; ///< by priority; a vector would have to copy them to grow
-    bool m_busy = false;         ///< whether a frame is being sent
-    Sender m_sender;             ///< the owner
+    std::array<Class, CLASSES> m_classes; ///< by priority
+    bool m_busy = false;                  ///< whether a frame is being sent
+    Sender m_sender;                      ///< the owner
 };
 
 } // namespace ns3::innet

@@ -14,14 +14,6 @@
 namespace ns3::innet
 {
 
-/// The state of a transmit queue at some instant.
-struct QueueDepth
-{
-    uint32_t frames = 0;  ///< frames whose transmission has not begun
-    uint64_t bytes = 0;   ///< their length, from destination address to FCS
-    Picoseconds wait = 0; ///< how long a frame added at that instant would wait, if known
-};
-
 /**
  * What waits for one link, with the account of its memory and the rule of admission: a frame that
  * can start at once needs no room, and any other must fit the shared buffer, or else the limit.

@@ -86,8 +86,8 @@ EgressHasEffects(const Program& program)
 
 } // namespace
 
-/// It runs egress only once its port is free. So it sees what has arrived behind it, and one that
-/// finds no room leaves no mark there.
+/// A copy that runs egress only once its port is free. So it sees what has arrived behind it, and
+/// one that finds no room leaves no mark there.
 struct PisaSwitch::Copy
 {
     HeldPacket packet;     ///< for the engine
@@ -148,6 +148,7 @@ PisaSwitch::AddEgressQueue(uint32_t number)
     const auto queue = m_queues[number] = std::make_shared<ClassQueue<Copy>>(egress);
     queue->SetRate(m_ports[number]->GetRate());
     queue->SetSharedBuffer(m_egressBuffer);
+    static_assert(QUEUE_PRIORITIES <= ClassQueue<Copy>::CLASSES);
     for (uint32_t priority = 0; priority < QUEUE_PRIORITIES; ++priority)
     {
         QueueLimit own;
@@ -162,7 +163,8 @@ PisaSwitch::AddEgressQueue(uint32_t number)
         }
         const Picoseconds interval = own.rate.value_or(0) > 0 ? SECOND / *own.rate : 0;
         // Only a rate makes packets wait in BMv2 itself, and so meet its default depth.
-        queue->AddClass(own.depth.value_or(interval > 0 ? BMV2_QUEUE_DEPTH : UINT32_MAX), interval);
+        const uint32_t depth = own.depth.value_or(interval > 0 ? BMV2_QUEUE_DEPTH : UINT32_MAX);
+        queue->LimitClass(priority, depth, interval);
     }
 }
 

@@ -9,6 +9,7 @@
 #include "ns3/log.h"
 #include "ns3/net-device.h"
 #include "ns3/net-schedule.h"
+#include "ns3/net-shared-buffer.h"
 #include "ns3/node.h"
 #include "ns3/random-variable-stream.h"
 #include "ns3/uinteger.h"
