@@ -98,6 +98,7 @@ EthernetHelper::Install(const Ptr<Node>& a, const Ptr<Node>& b) const
     {
         const auto device = m_devices.Create<EthernetNetDevice>();
         device->SetAddress(Mac48Address::Allocate());
+        device->EnableBackPressure();
         node->AddDevice(device);
         channel->Attach(device);
         devices.Add(device);

@@ -42,6 +42,11 @@ EthernetNetDevice::GetTypeId()
                           QueueSizeValue(QueueSize(QueueSizeUnit::BYTES, 16 << 20)),
                           MakeQueueSizeAccessor(&Self::SetTxQueueSize, &Self::GetTxQueueSize),
                           MakeQueueSizeChecker())
+            .AddAttribute("BackPressureSize",
+                          "The frames or bytes of a queue disc that can wait for the wire.",
+                          QueueSizeValue(QueueSize(QueueSizeUnit::PACKETS, 1)),
+                          MakeQueueSizeAccessor(&Self::m_backPressureSize),
+                          MakeQueueSizeChecker())
             .AddAttribute(
                 "ReceiveErrorModel",
                 "Decides which arriving frames are dropped as corrupt.",

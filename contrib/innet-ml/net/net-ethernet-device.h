@@ -38,7 +38,7 @@ class EthernetNetDevice : public NetDevice
     /// The "Drop" trace.
     using DropTracedCallback = void (*)(const Frame& frame, LinkDrop cause);
 
-    /// @return the type: attributes Address, Mtu, TxQueueSize and ReceiveErrorModel, and the traces
+    /// @return the type: with its attributes and traces
     static TypeId GetTypeId();
 
     EthernetNetDevice();
@@ -54,6 +54,10 @@ class EthernetNetDevice : public NetDevice
 
     /// Hands the frames of protocol stacks to @p sender, which puts them on the port in its time.
     void SetStackSender(std::function<bool(Frame)> sender);
+
+    /// Aggregates a NetDeviceQueueInterface, by which a queue disc is stopped and woken. Call it
+    /// once.
+    void EnableBackPressure();
 
     /// Limits the frames that wait for the wire, in number or in bytes.
     void SetTxQueueSize(QueueSize size);
@@ -98,6 +102,7 @@ class EthernetNetDevice : public NetDevice
   private:
     friend class EthernetChannel;
     friend class EthernetPort;
+    class BackPressure;
     struct Traces;
     template <typename Source>
     class TraceAccessor;
@@ -121,6 +126,7 @@ class EthernetNetDevice : public NetDevice
     uint16_t m_mtu = 0;                          ///< attribute
     bool m_isHost = false;                       ///< whether the channel's HostDelay applies
     QueueSize m_queueSize;                       ///< attribute
+    QueueSize m_backPressureSize;                ///< attribute
     uint32_t m_ifIndex = 0;                      ///< position among the node's devices
     std::function<bool(Frame)> m_stackSender;    ///< empty for straight to the port
     ReceiveCallback m_receive;                   ///< the node's handlers
