@@ -162,7 +162,7 @@ OpalTestbed::Generate()
     Frame frame = m_crossFrame.Clone();
     frame.SetLabel(start);
     m_generator->Send(std::move(frame), now);
-    ++m_crossSent;
+    ++m_statistics.crossSent;
     const double gap =
         8.0 * WireBytes(m_crossFrame.Size()) * SECOND / static_cast<double>(m_experiment.crossRate);
     m_nextFrame = std::max(m_nextFrame + gap, static_cast<double>(start));
@@ -172,7 +172,7 @@ OpalTestbed::Generate()
 void
 OpalTestbed::ReceiveFrame(Frame frame, uint32_t /* port */, Picoseconds now)
 {
-    m_crossLatency.Add(now - frame.Label());
+    m_statistics.crossLatency.Add(now - frame.Label());
 }
 
 Ptr<OpalAgent>
@@ -197,18 +197,6 @@ const NetDeviceContainer&
 OpalTestbed::GetDevices() const
 {
     return m_devices;
-}
-
-const Histogram&
-OpalTestbed::GetCrossLatency() const
-{
-    return m_crossLatency;
-}
-
-uint64_t
-OpalTestbed::GetCrossSent() const
-{
-    return m_crossSent;
 }
 
 } // namespace ns3::innet

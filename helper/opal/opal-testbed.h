@@ -35,17 +35,19 @@ struct OpalExperiment
     uint64_t linkRate{40000000000}; ///< Of the NIC's two ports.
 };
 
-/// What became of the states of a run, and of its other payloads. Times are in picoseconds.
+/// What became of the states of a run, its other payloads and its cross traffic, in picoseconds.
 struct OpalStatistics
 {
-    Histogram stateAction; ///< From leaving the IN ring to the action.
-    Histogram stateUpdate; ///< From there to the end of the update, if there is one.
-    Histogram endToEnd;    ///< From entering the IN ring until the action is back.
-    Histogram setup;       ///< Handling a setup packet.
-    Histogram tiling;      ///< Handling a tiling packet.
-    Histogram policy;      ///< Handling a policy packet.
-    Picoseconds first{-1}; ///< When the first state was submitted.
-    Picoseconds last{0};   ///< When the last was finished.
+    Histogram stateAction;  ///< From leaving the IN ring to the action.
+    Histogram stateUpdate;  ///< From there to the end of the update, if there is one.
+    Histogram endToEnd;     ///< From entering the IN ring until the action is back.
+    Histogram setup;        ///< Handling a setup packet.
+    Histogram tiling;       ///< Handling a tiling packet.
+    Histogram policy;       ///< Handling a policy packet.
+    Picoseconds first{-1};  ///< When the first state was submitted.
+    Picoseconds last{0};    ///< When the last was finished.
+    Histogram crossLatency; ///< Of the cross traffic that arrived, from generator to sink.
+    uint64_t crossSent{0};  ///< Its frames, lost ones too.
 
     /// Count @p record.
     void Add(const OpalRecord& record);
@@ -71,8 +73,6 @@ class OpalTestbed : private FrameReceiver
     OpalDriver& GetDriver();                      ///< @return its driver
     const OpalStatistics& GetStatistics() const;  ///< @return what became of the payloads
     const NetDeviceContainer& GetDevices() const; ///< @return the ends of both links, if any
-    const Histogram& GetCrossLatency() const;     ///< @return from generator to sink
-    uint64_t GetCrossSent() const;                ///< @return the frames of cross traffic
 
     std::function<void(const OpalRecord&)> onRecord; ///< Told of each payload that is done.
     std::function<void(const AgentPayload&)> onSend; ///< Told of each that is sent.
@@ -99,8 +99,6 @@ class OpalTestbed : private FrameReceiver
     double m_nextFrame{0};           ///< When, in picoseconds.
     Picoseconds m_busyUntil{0};      ///< The generator goes on until then at least.
     Picoseconds m_lastActive{0};     ///< When a payload was last known to be under way.
-    uint64_t m_crossSent{0};         ///< Frames.
-    Histogram m_crossLatency;        ///< Of those that arrived.
 };
 
 } // namespace ns3::innet

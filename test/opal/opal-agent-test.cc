@@ -99,7 +99,7 @@ TEST_F(Opal, AScriptSubmitsStatesAndRewardsWithNoNetwork)
         const int32_t reward = format.FromDouble(states.Step(serial.Act(state)).reward);
         serial.Reward(reward, 0);
         ASSERT_TRUE(agent->SubmitState(state));
-        ASSERT_TRUE(agent->SubmitReward(reward));
+        ASSERT_TRUE(agent->Submit(EncodeReward({reward, 0}, agent->GetFormat()), 0));
         Simulator::Run();
     }
     EXPECT_TRUE(agent->GetModel().GetConfig().policy == serial.GetPolicy());

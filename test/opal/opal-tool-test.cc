@@ -126,12 +126,7 @@ TEST(OpalScenario, FreezingKeepsTheShapeAndWeightsOfAnEarlierReplay)
     config.setup.sarsa.learn = false;
     config.policy.assign(CountPolicyValues(config.setup, config.tiling), 7);
     const TemporaryFolder folder;
-    AgentCaptureWriter capture(folder.GetPath("other.pcap"));
-    for (const AgentPayload& payload : EncodeConfig(config))
-    {
-        capture.Write(0, payload);
-    }
-    capture.Close();
+    WriteAgentCapture(folder.GetPath("other.pcap"), EncodeConfig(config), 0);
     // In the last two, the replay comes second; in the very last, both wait for the run's end.
     for (const auto& [replay, freeze] : {std::pair{5, 10}, {10, 10}, {10, 5}, {40, 30}})
     {

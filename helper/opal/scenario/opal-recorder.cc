@@ -9,6 +9,7 @@
 #include "ns3/opal-files.h"
 #include "ns3/opal-helper.h"
 #include "ns3/pisa-json.h"
+#include "ns3/rl-frame.h"
 
 #include <algorithm>
 #include <limits>
@@ -64,9 +65,9 @@ OpalRecorder::OpalRecorder(RunRecord& run, const OpalPlan& plan, OpalTestbed& te
     testbed.GetDriver().onStep = [this](const StepResult& step) { AddStep(step); };
     if (run.WantsPcap())
     {
-        AgentCaptureWriter& capture = m_capture.emplace(run.GetPath("requests.pcap"));
+        CaptureWriter& capture = m_capture.emplace(run.GetPath("requests.pcap"), UINT16_MAX);
         testbed.onSend = [&capture](const AgentPayload& payload) {
-            capture.Write(NowPicoseconds(), payload);
+            capture.Add(NowPicoseconds() / NANOSECOND, BuildAgentFrame(payload));
         };
     }
     testbed.GetAgent()->SetTimeline(run.GetTimeline());
@@ -240,11 +241,10 @@ OpalRecorder::ReportDevice()
     }
     if (m_plan.experiment.crossRate > 0)
     {
-        const Histogram& latency = m_testbed.GetCrossLatency();
-        m_run.SetMetric("cross_frames", m_testbed.GetCrossSent());
-        m_run.SetHeadline("cross_frames_lost",
-                          m_testbed.GetCrossSent() - latency.GetCount(),
-                          "Cross traffic lost");
+        const Histogram& latency = m_testbed.GetStatistics().crossLatency;
+        const uint64_t sent = m_testbed.GetStatistics().crossSent;
+        m_run.SetMetric("cross_frames", sent);
+        m_run.SetHeadline("cross_frames_lost", sent - latency.GetCount(), "Cross traffic lost");
         m_run.SetMetric("cross_latency_p50_us", GetUs(latency, 50));
         m_run.SetHeadline("cross_latency_p99_us",
                           GetUs(latency, 99),

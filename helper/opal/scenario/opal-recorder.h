@@ -5,7 +5,7 @@
 
 #include "opal-options.h"
 
-#include "ns3/opal-capture.h"
+#include "ns3/net-capture-writer.h"
 
 namespace ns3::innet
 {
@@ -41,21 +41,21 @@ class OpalRecorder
     void ReportDevice();   ///< Memory, cores and cross traffic.
     void Judge();          ///< Counts, and whether the run was right.
 
-    RunRecord& m_run;                            ///< Where it goes.
-    const OpalPlan& m_plan;                      ///< What was asked.
-    OpalTestbed& m_testbed;                      ///< What is recorded.
-    LatencyTrace* m_latency{nullptr};            ///< latency.csv
-    CsvWriter* m_learning{nullptr};              ///< learning.csv
-    CsvWriter* m_episodeTable{nullptr};          ///< episodes.csv, once one has ended.
-    std::optional<AgentCaptureWriter> m_capture; ///< With --pcap.
-    uint64_t m_steps{0};                         ///< So far.
-    double m_reward{0};                          ///< Their sum.
-    double m_blockReward{0};                     ///< Since the last row of learning.csv.
-    uint64_t m_episodes{0};                      ///< That have ended.
-    uint64_t m_episodeStart{0};                  ///< The step at which the present one began.
-    std::deque<uint64_t> m_lastEpisodes;         ///< The lengths of the latest.
-    uint64_t m_wrongTableActions{0};             ///< Unlike the column expected_action.
-    double m_waiting{0};                         ///< Picoseconds that states spent getting in.
+    RunRecord& m_run;                       ///< Where it goes.
+    const OpalPlan& m_plan;                 ///< What was asked.
+    OpalTestbed& m_testbed;                 ///< What is recorded.
+    LatencyTrace* m_latency{nullptr};       ///< latency.csv
+    CsvWriter* m_learning{nullptr};         ///< learning.csv
+    CsvWriter* m_episodeTable{nullptr};     ///< episodes.csv, once one has ended.
+    std::optional<CaptureWriter> m_capture; ///< With --pcap.
+    uint64_t m_steps{0};                    ///< So far.
+    double m_reward{0};                     ///< Their sum.
+    double m_blockReward{0};                ///< Since the last row of learning.csv.
+    uint64_t m_episodes{0};                 ///< That have ended.
+    uint64_t m_episodeStart{0};             ///< The step at which the present one began.
+    std::deque<uint64_t> m_lastEpisodes;    ///< The lengths of the latest.
+    uint64_t m_wrongTableActions{0};        ///< Unlike the column expected_action.
+    double m_waiting{0};                    ///< Picoseconds that states spent getting in.
 };
 
 } // namespace ns3::innet

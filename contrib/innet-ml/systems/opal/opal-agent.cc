@@ -47,12 +47,6 @@ OpalAgent::SubmitState(const StateVector& state, uint64_t tag)
     return Submit(EncodeState(state, GetFormat()), tag);
 }
 
-bool
-OpalAgent::SubmitReward(int32_t value, int32_t key)
-{
-    return Submit(EncodeReward({value, key}, GetFormat()), 0);
-}
-
 const OpalModel&
 OpalAgent::GetModel() const
 {

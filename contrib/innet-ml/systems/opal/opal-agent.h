@@ -59,9 +59,6 @@ class OpalAgent : public Object, public AgentEndpoint
     /// Submit a state. @return false if a full ring dropped it
     bool SubmitState(const StateVector& state, uint64_t tag = 0);
 
-    /// Submit a reward. @return false if a full ring dropped it
-    bool SubmitReward(int32_t value, int32_t key = 0);
-
     /// @return configuration and weights. On a NIC they may be ahead by the request under way.
     const OpalModel& GetModel() const;
 

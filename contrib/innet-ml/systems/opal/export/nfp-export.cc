@@ -30,19 +30,6 @@ constexpr size_t TEST_STATES = 64;
 /// Longer than the card takes for any packet, so that its ten buffers never run out.
 constexpr Picoseconds PACKET_GAP = MILLISECOND;
 
-void
-WriteCapture(const std::string& path, const std::vector<AgentPayload>& payloads)
-{
-    AgentCaptureWriter capture(path);
-    Picoseconds time = 0;
-    for (const AgentPayload& payload : payloads)
-    {
-        capture.Write(time, payload);
-        time += PACKET_GAP;
-    }
-    capture.Close();
-}
-
 /// @return a state to warm up with, the two corners of the state space, and random states
 std::vector<StateVector>
 MakeTestStates(const OpalSetup& setup)
@@ -93,7 +80,7 @@ WriteTest(const OpalConfig& config, OutputFolder& folder)
     folder.Write("test/states.json",
                  "{\"format\": 1, \"states\": [\n" + Join(raw, ",\n") + "\n]}\n");
     folder.Write("test/setup.json", DescribeSetup(setup).ToJson());
-    WriteCapture(folder.Stage("test/states.pcap"), payloads);
+    WriteAgentCapture(folder.Stage("test/states.pcap"), payloads, PACKET_GAP);
 }
 
 /// @return the object of @p objects that is called @p name
@@ -216,7 +203,7 @@ ExportNfp(const Document& design, const std::string& /* target */, OutputFolder&
     folder.Write("setup.json", DescribeSetup(config.setup).ToJson());
     folder.Write("tiling.json", DescribeTiling(config.tiling).ToJson());
     folder.Write("policy.json", FormatPolicy(config));
-    WriteCapture(folder.Stage("control.pcap"), EncodeConfig(config));
+    WriteAgentCapture(folder.Stage("control.pcap"), EncodeConfig(config), PACKET_GAP);
     folder.Write("opal-build.h", FormatConstants(build));
     WriteTest(config, folder);
 

@@ -3,34 +3,26 @@
 #include "opal-capture.h"
 
 #include "ns3/innet-error.h"
+#include "ns3/net-capture-writer.h"
 #include "ns3/net-capture.h"
 #include "ns3/rl-frame.h"
 
 namespace ns3::innet
 {
 
-namespace
-{
-
-constexpr uint32_t SNAP_LENGTH = 65535;
-
-} // namespace
-
-AgentCaptureWriter::AgentCaptureWriter(const std::string& path)
-    : m_file(path, SNAP_LENGTH)
-{
-}
-
 void
-AgentCaptureWriter::Write(Picoseconds time, const AgentPayload& payload)
+WriteAgentCapture(const std::string& path,
+                  const std::vector<AgentPayload>& payloads,
+                  Picoseconds gap)
 {
-    m_file.Add(time / NANOSECOND, BuildAgentFrame(payload));
-}
-
-void
-AgentCaptureWriter::Close()
-{
-    m_file.Close();
+    CaptureWriter capture(path, UINT16_MAX);
+    Picoseconds time = 0;
+    for (const AgentPayload& payload : payloads)
+    {
+        capture.Add(time / NANOSECOND, BuildAgentFrame(payload));
+        time += gap;
+    }
+    capture.Close();
 }
 
 std::vector<AgentPayload>

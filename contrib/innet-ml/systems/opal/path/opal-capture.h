@@ -4,28 +4,15 @@
 #define OPAL_CAPTURE_H
 
 #include "ns3/innet-quantity.h"
-#include "ns3/net-capture-writer.h"
 #include "ns3/rl-packet.h"
 
 namespace ns3::innet
 {
 
-/// Writes payloads for an agent to a pcap file, each in the frame that OPaL's control tool sends.
-class AgentCaptureWriter
-{
-  public:
-    /// Create the file at @p path.
-    explicit AgentCaptureWriter(const std::string& path);
-
-    /// Add @p payload, sent at @p time.
-    void Write(Picoseconds time, const AgentPayload& payload);
-
-    /// Finish the file. @throws InputError if it could not be written
-    void Close();
-
-  private:
-    CaptureWriter m_file; ///< The capture.
-};
+/// Write @p payloads to a pcap file, @p gap apart, in the frames that OPaL's control tool sends.
+void WriteAgentCapture(const std::string& path,
+                       const std::vector<AgentPayload>& payloads,
+                       Picoseconds gap);
 
 /**
  * Read the packets for an agent from a pcap file; others are skipped. One that is marked for the

@@ -26,9 +26,7 @@ constexpr const char* NFP = "nfp-6480";
 /// What a run on the testbed left.
 struct Outcome
 {
-    OpalStatistics times;                      ///< Of the agent.
-    Histogram crossLatency;                    ///< Of the cross traffic.
-    uint64_t crossLost{0};                     ///< Frames.
+    OpalStatistics times;                      ///< Of the agent and the cross traffic.
     std::array<uint64_t, OPAL_TIERS> memory{}; ///< Bytes reserved, on a NIC.
 };
 
@@ -46,9 +44,7 @@ Run(const OpalExperiment& experiment,
     testbed.GetDriver().SendAfter(0, EncodeConfig(config));
     testbed.Start(atLeast);
     Simulator::Run();
-    Outcome outcome{testbed.GetStatistics(),
-                    testbed.GetCrossLatency(),
-                    testbed.GetCrossSent() - testbed.GetCrossLatency().GetCount()};
+    Outcome outcome{testbed.GetStatistics()};
     const auto agent = DynamicCast<OpalNicAgent>(testbed.GetAgent());
     for (size_t tier = 0; agent && tier < OPAL_TIERS; ++tier)
     {
@@ -160,45 +156,41 @@ CompareTables()
         const OpalStatistics offline = Run(row.offline, false).times;
         const OpalStatistics online = Run(row.online, true).times;
         const bool host = row.offline.site != OpalSite::NIC;
-        for (const Comparison::Row& figure :
-             std::vector<Comparison::Row>{{"state to action (us)",
-                                           row.actionUs,
-                                           GetUs(offline.stateAction),
-                                           true,
-                                           TABLE_TOLERANCE},
-                                          {"state to action, p99 (us)",
-                                           row.actionP99Us,
-                                           GetUs(offline.stateAction, 99),
-                                           host,
-                                           TABLE_TOLERANCE},
-                                          {"state to update (us)",
-                                           row.updateUs,
-                                           GetUs(online.stateUpdate),
-                                           true,
-                                           TABLE_TOLERANCE},
-                                          {"offline (actions/s)",
-                                           row.offlineRate,
-                                           offline.GetActionRate(),
-                                           false,
-                                           TABLE_TOLERANCE},
-                                          {"online (actions/s)",
-                                           row.onlineRate,
-                                           online.GetActionRate(),
-                                           false,
-                                           TABLE_TOLERANCE},
-                                          {"end to end (us)",
-                                           row.endToEndUs,
-                                           GetUs(offline.endToEnd),
-                                           false,
-                                           TABLE_TOLERANCE}})
+        for (Comparison::Row& figure : std::vector<Comparison::Row>{{"state to action (us)",
+                                                                     row.actionUs,
+                                                                     GetUs(offline.stateAction),
+                                                                     true,
+                                                                     TABLE_TOLERANCE},
+                                                                    {"state to action, p99 (us)",
+                                                                     row.actionP99Us,
+                                                                     GetUs(offline.stateAction, 99),
+                                                                     host,
+                                                                     TABLE_TOLERANCE},
+                                                                    {"state to update (us)",
+                                                                     row.updateUs,
+                                                                     GetUs(online.stateUpdate),
+                                                                     true,
+                                                                     TABLE_TOLERANCE},
+                                                                    {"offline (actions/s)",
+                                                                     row.offlineRate,
+                                                                     offline.GetActionRate(),
+                                                                     false,
+                                                                     TABLE_TOLERANCE},
+                                                                    {"online (actions/s)",
+                                                                     row.onlineRate,
+                                                                     online.GetActionRate(),
+                                                                     false,
+                                                                     TABLE_TOLERANCE},
+                                                                    {"end to end (us)",
+                                                                     row.endToEndUs,
+                                                                     GetUs(offline.endToEnd),
+                                                                     false,
+                                                                     TABLE_TOLERANCE}})
         {
             if (figure.measured > 0)
             {
-                table.Add({row.name + ": " + figure.label,
-                           figure.measured,
-                           figure.simulated,
-                           figure.fitted,
-                           figure.tolerance});
+                figure.label.insert(0, row.name + ": ");
+                table.Add(figure);
             }
         }
     }
@@ -336,12 +328,13 @@ CompareCrossTraffic()
         experiment.load = {100, 16000, 1};
         experiment.frameBytes = frameBytes;
         experiment.crossRate = experiment.linkRate;
-        lost += Run(experiment, true).crossLost;
+        const OpalStatistics full = Run(experiment, true).times;
+        lost += full.crossSent - full.crossLatency.GetCount();
         // As in the paper, latency is measured at a tenth of the rate.
         experiment.crossRate /= 10;
-        const Outcome busy = Run(experiment, true);
+        const OpalStatistics busy = Run(experiment, true).times;
         experiment.load.requests = 0;
-        const Outcome idle = Run(experiment, true, OPAL_PAPER_WORK_DIMS, busy.times.last);
+        const OpalStatistics idle = Run(experiment, true, OPAL_PAPER_WORK_DIMS, busy.last).times;
         const double added =
             (busy.crossLatency.GetPercentile(99) - idle.crossLatency.GetPercentile(99)) /
             NANOSECOND;

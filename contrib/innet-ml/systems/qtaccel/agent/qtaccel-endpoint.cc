@@ -42,9 +42,8 @@ QtaccelEndpoint::GetTypeId()
 }
 
 QtaccelEndpoint::QtaccelEndpoint(const QtaccelAgentSettings& settings, const FpgaProfile& profile)
-    : m_use(FitFpga(settings.GetNeeds(profile), profile)),
+    : m_clock(FitFpga(settings.GetNeeds(profile), profile).clockHz),
       m_agent(settings),
-      m_clock(m_use.clockHz),
       m_busBytes(profile.busBytes),
       m_macLatency(profile.macLatency)
 {
@@ -119,12 +118,6 @@ QtaccelAgent&
 QtaccelEndpoint::GetAgent()
 {
     return m_agent;
-}
-
-const FpgaUse&
-QtaccelEndpoint::GetUse() const
-{
-    return m_use;
 }
 
 const QtaccelEndpointCounters&

@@ -52,7 +52,6 @@ class QtaccelEndpoint : public Object, public AgentEndpoint, public FrameReceive
     void ReceiveFrame(Frame frame, uint32_t port, Picoseconds now) override;
 
     QtaccelAgent& GetAgent();                           ///< @return What decides and learns.
-    const FpgaUse& GetUse() const;                      ///< @return Its resources and clock rate.
     const QtaccelEndpointCounters& GetCounters() const; ///< @return What it has been given.
 
   private:
@@ -70,9 +69,8 @@ class QtaccelEndpoint : public Object, public AgentEndpoint, public FrameReceive
     /// @return The cycles that a frame with @p payloadBytes takes on the stream.
     uint64_t CountBeats(std::size_t payloadBytes) const;
 
-    FpgaUse m_use;                      ///< Comes first, so that the device bounds the tables.
+    FpgaClock m_clock;                  ///< Comes first, so that the device bounds the tables.
     QtaccelAgent m_agent;               ///< What decides and learns.
-    FpgaClock m_clock;                  ///< The FPGA's.
     uint32_t m_busBytes;                ///< Of the stream.
     Picoseconds m_macLatency;           ///< One way.
     uint32_t m_queueFrames = 0;         ///< Attribute.
