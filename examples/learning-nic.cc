@@ -4,8 +4,12 @@
 //
 //     client ---- nic ---- server
 //
-// UDP echoes cross the NIC while the agent on its spare cores learns Mountain Car.
+// UDP echoes cross the NIC while the agent on its spare cores learns Mountain Car. Its
+// settings are attributes: try --ns3::innet::OpalAgent::Design=ind.
 
+#include "ns3/command-line.h"
+#include "ns3/config.h"
+#include "ns3/innet-error.h"
 #include "ns3/internet-stack-helper.h"
 #include "ns3/ipv4-address-helper.h"
 #include "ns3/opal-driver.h"
@@ -19,8 +23,11 @@
 
 using namespace ns3;
 
+namespace
+{
+
 int
-main()
+Learn()
 {
     NodeContainer nodes(3);
     PointToPointHelper links;
@@ -46,9 +53,24 @@ main()
                                               MakeBoundCallback(
                                                   +[](int* count, Ptr<const Packet>) { ++*count; },
                                                   &echoes));
+    int actions = 0;
+    Config::ConnectWithoutContext("/NodeList/*/$ns3::innet::OpalAgent/Action",
+                                  MakeBoundCallback(
+                                      +[](int* count, const innet::AgentAction&) { ++*count; },
+                                      &actions));
     Simulator::Stop(Seconds(10));
     Simulator::Run();
     std::cout << echoes << " echoes crossed the NIC, whose agent reached the goal " << episodes
-              << " times in " << agent->GetCounters().actions << " actions\n";
+              << " times in " << actions << " actions\n";
     Simulator::Destroy();
+    return innet::EXIT_DONE;
+}
+
+} // namespace
+
+int
+main(int argc, char** argv)
+{
+    CommandLine(__FILE__).Parse(argc, argv);
+    return innet::RunMain(Learn);
 }

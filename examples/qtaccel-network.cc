@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
 // A host plays Mountain Car over a link, and a QTAccel agent in the node at its other end learns.
+// Attributes replace the settings below: try --ns3::innet::Qtaccel::Algorithm=sarsa.
 
 #include "ns3/command-line.h"
 #include "ns3/innet-error.h"

@@ -132,7 +132,8 @@ AgentFleet::Send(const AgentPayload& payload, uint32_t agent) const
     const TopologyNode& from = m_network.GetTopology().GetNode(0);
     const std::vector<uint8_t> bytes = BuildAgentFrame(
         payload,
-        {from.ports[0].peerMac, from.mac, from.ip, m_network.GetTopology().GetNode(agent).ip});
+        {from.mac, from.ip, AGENT_SENDER.port},
+        {from.ports[0].peerMac, m_network.GetTopology().GetNode(agent).ip, AGENT_PORT});
     GetFramePort(m_network.GetDevice(0))
         .Send(Frame::Copy(bytes.data(), bytes.size()), NowPicoseconds());
 }

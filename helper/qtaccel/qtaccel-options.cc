@@ -5,6 +5,7 @@
 #include "ns3/innet-error.h"
 #include "ns3/innet-integer.h"
 #include "ns3/innet-run-record.h"
+#include "ns3/innet-settings.h"
 #include "ns3/innet-text.h"
 #include "ns3/innet-unused-flags.h"
 #include "ns3/qtaccel-arithmetic.h"
@@ -154,6 +155,7 @@ QtaccelOptions::AddFlags(Flags& flags)
 QtaccelDesign
 QtaccelOptions::MakeDesign(RunRecord& run)
 {
+    AdoptSettings(GetQtaccelTypeId(), run.GetFlags());
     QtaccelDesign design;
     design.profile = WithContext("--profile", [&] { return LoadFpgaProfile(profile); });
     design.settings = MakeSettings();

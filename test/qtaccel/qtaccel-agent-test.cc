@@ -154,8 +154,8 @@ TEST(Endpoint, AnswersTheSenderAndPassesOtherFramesOn)
     ASSERT_EQ(host.frames.size(), 1U);
     EXPECT_EQ(behind.frames.size(), 1U);
     const Frame& reply = host.frames[0];
-    EXPECT_EQ(ReadUdp(reply).value().destination.port, AgentAddresses().sourcePort);
-    EXPECT_EQ(ReadUdp(reply).value().destination.ip, AgentAddresses().sourceIp);
+    EXPECT_EQ(ReadUdp(reply).value().destination.port, AGENT_SENDER.port);
+    EXPECT_EQ(ReadUdp(reply).value().destination.ip, AGENT_SENDER.ip);
     const auto answer = DecodeAction(ParseAgentFrame(reply.Data(), reply.Size()).value(), PACKETS);
     EXPECT_THAT(answer.value().state, testing::ElementsAre(ONE, 5));
 }

@@ -3,6 +3,9 @@
 #ifndef RL_AGENT_H
 #define RL_AGENT_H
 
+#include "ns3/traced-callback.h"
+#include "ns3/type-id.h"
+
 #include <cstdint>
 #include <functional>
 #include <vector>
@@ -52,6 +55,10 @@ class AgentEndpoint
     using ActionCallback = std::function<void(const AgentAction&)>; ///< Receives an action.
     using DoneCallback = std::function<void()>; ///< Told that a payload has been dealt with.
 
+    using StateTracedCallback = void (*)(const StateVector& state, uint64_t tag); ///< Of State.
+    using ActionTracedCallback = void (*)(const AgentAction& action);             ///< Of Action.
+    using TagTracedCallback = void (*)(uint64_t tag); ///< Of Update and Drop.
+
     virtual ~AgentEndpoint() = default;
 
     /**
@@ -75,9 +82,13 @@ class AgentEndpoint
     }
 
   protected:
+    /// @return @p type, with the trace sources that every agent has
+    static TypeId AddTraceSources(TypeId type);
+
     /// Deliver @p action to the user.
     void NotifyAction(const AgentAction& action) const
     {
+        m_actionTrace(action);
         if (m_onAction)
         {
             m_onAction(action);
@@ -92,6 +103,11 @@ class AgentEndpoint
             m_onDone();
         }
     }
+
+    TracedCallback<const StateVector&, uint64_t> m_stateTrace; ///< With the state's tag.
+    TracedCallback<const AgentAction&> m_actionTrace;          ///< When the user can have it.
+    TracedCallback<uint64_t> m_updateTrace; ///< With the tag of the state that caused it.
+    TracedCallback<uint64_t> m_dropTrace;   ///< With the payload's tag.
 
   private:
     ActionCallback m_onAction; ///< May be empty.

@@ -3,7 +3,6 @@
 #include "rl-frame.h"
 
 #include "ns3/net-bytes.h"
-#include "ns3/net-headers.h"
 
 namespace ns3::innet
 {
@@ -29,13 +28,15 @@ IpHeaderBytes(size_t etherType, const uint8_t* ip)
 } // namespace
 
 std::vector<uint8_t>
-BuildAgentFrame(const AgentPayload& payload, const AgentAddresses& addresses)
+BuildAgentFrame(const AgentPayload& payload,
+                const UdpAddress& source,
+                const UdpAddress& destination)
 {
     const auto udpLength = static_cast<uint16_t>(UDP_HEADER_BYTES + payload.size());
     std::vector<uint8_t> frame;
     frame.reserve(AGENT_HEADER_BYTES + payload.size());
-    AppendBigEndian(frame, static_cast<int64_t>(addresses.destinationMac), 6);
-    AppendBigEndian(frame, static_cast<int64_t>(addresses.sourceMac), 6);
+    AppendBigEndian(frame, static_cast<int64_t>(destination.mac), 6);
+    AppendBigEndian(frame, static_cast<int64_t>(source.mac), 6);
     AppendBigEndian(frame, ETHER_TYPE_IPV4, 2);
 
     AppendBigEndian(frame, 0x45, 1);
@@ -47,13 +48,13 @@ BuildAgentFrame(const AgentPayload& payload, const AgentAddresses& addresses)
     const size_t ipChecksum = frame.size();
     AppendBigEndian(frame, 0, 2);
     const size_t ipAddresses = frame.size();
-    AppendBigEndian(frame, addresses.sourceIp, 4);
-    AppendBigEndian(frame, addresses.destinationIp, 4);
+    AppendBigEndian(frame, source.ip, 4);
+    AppendBigEndian(frame, destination.ip, 4);
     StoreBe16(&frame[ipChecksum],
               InternetChecksum(&frame[ETHERNET_HEADER_BYTES], IPV4_HEADER_BYTES));
 
-    AppendBigEndian(frame, addresses.sourcePort, 2);
-    AppendBigEndian(frame, addresses.destinationPort, 2);
+    AppendBigEndian(frame, source.port, 2);
+    AppendBigEndian(frame, destination.port, 2);
     AppendBigEndian(frame, udpLength, 2);
     const size_t udpChecksum = frame.size();
     AppendBigEndian(frame, IP_PROTOCOL_UDP + udpLength, 2); // the pseudo-header's share of the sum

@@ -5,6 +5,8 @@
 
 #include "rl-packet.h"
 
+#include "ns3/net-headers.h"
+
 /// @file
 /// The Ethernet, IP and UDP headers around an agent's payloads.
 
@@ -15,20 +17,14 @@ constexpr uint8_t AGENT_DSCP = 3;         ///< Marks a packet as meant for the a
 constexpr uint16_t AGENT_PORT = 16768;    ///< The agent's UDP port.
 constexpr size_t AGENT_HEADER_BYTES = 42; ///< Ethernet, IPv4 and UDP.
 
-/// The addresses in a frame for an agent. The defaults follow OPaL's control tool.
-struct AgentAddresses
-{
-    uint64_t destinationMac{0xffffffffffff}; ///< Broadcast: the agent is a bump in the wire.
-    uint64_t sourceMac{0x020000000001};      ///< In the low 48 bits.
-    uint32_t sourceIp{0x0a000001};           ///< 10.0.0.1
-    uint32_t destinationIp{0xc0a8018d};      ///< 192.168.1.141
-    uint16_t sourcePort{16767};              ///< UDP.
-    uint16_t destinationPort{AGENT_PORT};    ///< UDP.
-};
+/// The addresses of OPaL's control tool. It broadcasts, as the agent is a bump in the wire.
+constexpr UdpAddress AGENT_SENDER{0x020000000001, 0x0a000001, 16767};
+constexpr UdpAddress AGENT_ADDRESS{BROADCAST_MAC, 0xc0a8018d, AGENT_PORT}; ///< 192.168.1.141
 
 /// @return an Ethernet frame around @p payload, with both checksums and without padding or FCS
 std::vector<uint8_t> BuildAgentFrame(const AgentPayload& payload,
-                                     const AgentAddresses& addresses = {});
+                                     const UdpAddress& source = AGENT_SENDER,
+                                     const UdpAddress& destination = AGENT_ADDRESS);
 
 /// @return whether an Ethernet frame holds IPv4 or IPv6 with AGENT_DSCP
 bool IsAgentFrame(const uint8_t* frame, size_t size);

@@ -19,6 +19,7 @@ constexpr double NOTABLE_ROUNDING = 0.1; ///< The share of a parameter that may 
 void
 OpalOptions::AddFlags(Flags& flags)
 {
+    m_flags = &flags;
     OpalBuild& build = m_experiment.build;
     flags.AddChoice("site",
                     "Where the agent runs",
@@ -59,9 +60,9 @@ OpalOptions::AddFlags(Flags& flags)
     flags.AddInput("tiling", "OPaL's tiling JSON", m_tiling);
     flags.AddInput("policy", "OPaL's policy JSON, such as an earlier run's policy.json", m_policy);
     flags.Add("online", "Learn; auto follows the setup, which learns by default", m_online);
-    flags.Add("alpha", "Step size of each tile; auto follows the setup", m_alpha).Range(0, 1);
-    flags.Add("gamma", "Discount; auto follows the setup", m_gamma).Range(0, 1);
-    flags.Add("epsilon", "First chance of a random action; auto follows the setup", m_epsilon)
+    flags.Add("alpha", "Step size of each tile; auto follows the setup", m_rates.alpha).Range(0, 1);
+    flags.Add("gamma", "Discount; auto follows the setup", m_rates.gamma).Range(0, 1);
+    flags.Add("epsilon", "First chance of a random action; auto follows the setup", m_rates.epsilon)
         .Range(0, 1);
     flags.AddInput("replay",
                    "A pcap file of packets for the agent, which then starts blank",
@@ -160,9 +161,10 @@ OpalOptions::Advise(RunRecord& run, const OpalPlan& plan) const
         }
     }
     const SarsaSettings& sarsa = plan.config.setup.sarsa;
-    for (const auto& [name, given, stored] : {std::tuple{"alpha", m_alpha, sarsa.alpha},
-                                              std::tuple{"gamma", m_gamma, sarsa.gamma},
-                                              std::tuple{"epsilon", m_epsilon, sarsa.epsilon}})
+    for (const auto& [name, given, stored] :
+         {std::tuple{"alpha", m_rates.alpha, sarsa.alpha},
+          std::tuple{"gamma", m_rates.gamma, sarsa.gamma},
+          std::tuple{"epsilon", m_rates.epsilon, sarsa.epsilon}})
     {
         const double real = sarsa.format.ToDouble(stored);
         if (given && real < (1 - NOTABLE_ROUNDING) * *given)

@@ -129,29 +129,17 @@ OpalOptions::Override(OpalSetup& setup)
     SarsaSettings& sarsa = setup.sarsa;
     sarsa.learn = m_online.value_or(sarsa.learn);
     m_online = sarsa.learn;
-    for (const auto& [flag, value] : {std::pair{&m_alpha, &sarsa.alpha},
-                                      std::pair{&m_gamma, &sarsa.gamma},
-                                      std::pair{&m_epsilon, &sarsa.epsilon}})
+    WithContext("--alpha", [&] { m_rates.Apply(sarsa); });
+    for (const auto& [flag, value] : {std::pair{&m_rates.alpha, sarsa.alpha},
+                                      std::pair{&m_rates.gamma, sarsa.gamma},
+                                      std::pair{&m_rates.epsilon, sarsa.epsilon}})
     {
-        const double real = sarsa.format.ToDouble(*value);
-        if (*flag)
-        {
-            *value = sarsa.format.FromDouble(**flag);
-        }
+        const double real = sarsa.format.ToDouble(value);
         // A flag stays auto if it has no effect, or if the setup's gamma is beyond its range.
-        else if ((sarsa.learn || flag == &m_epsilon) && real >= 0 && real <= 1)
+        if (!*flag && (sarsa.learn || flag == &m_rates.epsilon) && real >= 0 && real <= 1)
         {
             *flag = real;
         }
-    }
-    if (sarsa.learn && m_alpha > 0.0 && sarsa.alpha == 0)
-    {
-        throw InputError(Concat("--alpha: ",
-                                *m_alpha,
-                                " rounds to 0 with ",
-                                sarsa.format.fractionBits,
-                                " fraction bits; the least is ",
-                                sarsa.format.ToDouble(1)));
     }
 }
 
@@ -261,6 +249,7 @@ OpalOptions::PlanExperiment(OpalPlan& plan)
 OpalPlan
 OpalOptions::MakePlan()
 {
+    AdoptSettings(OpalAgent::GetTypeId(), *m_flags);
     const OpalBuild& build = m_experiment.build;
     if (build.bits != 8 && build.bits != 16 && build.bits != 32)
     {

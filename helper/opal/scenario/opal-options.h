@@ -33,7 +33,8 @@ class OpalOptions
     /// Declare them.
     void AddFlags(Flags& flags);
 
-    /// Read the files, and settle each flag that was left at "auto". @throws InputError
+    /// Read the attributes and files, and settle each flag that was left at "auto". @throws
+    /// InputError
     OpalPlan MakePlan();
 
     /// Tell the user of flags that @p plan has no use for, and of what it models in a special way.
@@ -58,6 +59,7 @@ class OpalOptions
     /// Settle the configuration, and the packets that load and change it.
     void PlanConfig(OpalPlan& plan);
 
+    Flags* m_flags{nullptr};                   ///< Once they are declared.
     OpalExperiment m_experiment;               ///< Holds the plain flags.
     std::string m_profile{"auto"};             ///< --profile
     std::optional<uint32_t> m_workers;         ///< --workers
@@ -66,9 +68,7 @@ class OpalOptions
     std::optional<uint64_t> m_requests;        ///< --requests
     std::optional<bool> m_online;              ///< --online
     std::optional<bool> m_readAllTiles;        ///< --read-all-tiles
-    std::optional<double> m_alpha;             ///< --alpha
-    std::optional<double> m_gamma;             ///< --gamma
-    std::optional<double> m_epsilon;           ///< --epsilon
+    OpalRates m_rates;                         ///< --alpha, --gamma and --epsilon
     uint32_t m_workDims{OPAL_PAPER_WORK_DIMS}; ///< --work-dims
     std::string m_environment{"random"};       ///< --environment
     std::string m_setup;                       ///< --setup

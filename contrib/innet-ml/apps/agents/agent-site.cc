@@ -314,6 +314,10 @@ AgentFactory::AgentFactory(SiteOptions options, int64_t stream)
     : m_options(std::move(options)),
       m_stream(stream)
 {
+    // A design decides for every site alike, so one system's attributes are refused.
+    Flags none;
+    AdoptSettings(OpalAgent::GetTypeId(), none);
+    AdoptSettings(GetQtaccelTypeId(), none);
     if (m_options.site == Site::GPU)
     {
         const BatchLimits limits{m_options.batch, m_options.batchWait, GPU_QUEUE};

@@ -5,9 +5,9 @@
 
 #include "opal-model.h"
 
+#include "ns3/innet-settings.h"
 #include "ns3/object.h"
 #include "ns3/random-variable-stream.h"
-#include "ns3/traced-callback.h"
 
 namespace ns3::innet
 {
@@ -16,6 +16,20 @@ class Timeline;
 
 /// @return the present default of the attribute Profile of @p device, a SmartNic or a HostCpu
 std::string GetDefaultProfile(const TypeId& device);
+
+/// Rates in real numbers, each of which replaces a setup's own.
+struct OpalRates
+{
+    std::optional<double> alpha;   ///< The step size of each tile.
+    std::optional<double> gamma;   ///< The discount.
+    std::optional<double> epsilon; ///< The first chance of a random action.
+
+    /// Put them into @p sarsa. @throws InputError if alpha rounds to 0 there
+    void Apply(SarsaSettings& sarsa) const;
+};
+
+/// @return @p build with the attributes of OpalAgent that the user has set, and their rates
+std::pair<OpalBuild, OpalRates> ApplyOpalAttributes(OpalBuild build);
 
 /// The life of one payload in an agent.
 struct OpalRecord
@@ -44,7 +58,7 @@ struct OpalCounters
 };
 
 /// An OPaL agent at some site. It starts blank: configure it by packets, or with Load.
-class OpalAgent : public Object, public AgentEndpoint
+class OpalAgent : public Object, public AgentEndpoint, public Configured
 {
   public:
     /// The signature of the "Handled" trace source.
@@ -53,8 +67,11 @@ class OpalAgent : public Object, public AgentEndpoint
     /// @return the TypeId
     static TypeId GetTypeId();
 
-    /// Take @p config at once and at no cost, while idle. @throws InputError if it cannot run
-    virtual void Load(const OpalConfig& config);
+    Document DescribeSettings() const override;
+
+    /// Take @p config at once and at no cost, while idle; if it learns, with the attributes' rates.
+    /// @throws InputError if it cannot run
+    virtual void Load(OpalConfig config);
 
     /// Submit a state. @return false if a full ring dropped it
     bool SubmitState(const StateVector& state, uint64_t tag = 0);
@@ -104,6 +121,7 @@ class OpalAgent : public Object, public AgentEndpoint
     OpalCounters m_counters; ///< What it has been through.
 
   private:
+    OpalRates m_rates;                                 ///< The attributes', when it was made.
     std::function<void(uint64_t)> m_onDrop;            ///< May be empty.
     std::function<void(const OpalRecord&)> m_onRecord; ///< May be empty.
     Ptr<UniformRandomVariable> m_seeds;                ///< Seeds the exploration.

@@ -30,7 +30,7 @@ OpalHostAgent::OpalHostAgent(Ptr<HostCpu> cpu, const OpalBuild& build, bool vnf)
       m_inferCycles(cpu->GetProfile().GetCycles("opal_infer")),
       m_updateCycles(cpu->GetProfile().GetCycles("opal_update"))
 {
-    for (uint32_t process = build.workers; process-- > 0;)
+    for (uint32_t process = m_model.GetBuild().workers; process-- > 0;)
     {
         m_idle.push_back(process);
     }

@@ -82,9 +82,9 @@ OpalNicAgent::OpalNicAgent(Ptr<SmartNic> nic, const OpalBuild& build)
       m_in(nic->GetChip().AddRing(build.limits.ringSlots, AGENT_MAX_PAYLOAD)),
       m_out(nic->GetChip().AddRing(build.limits.ringSlots, AGENT_MAX_PAYLOAD))
 {
-    CheckContexts(nic->GetChip().GetProfile(), build);
-    ReserveMemory(nic->GetChip(), build);
-    if (build.design == OpalDesign::COOP)
+    CheckContexts(nic->GetChip().GetProfile(), m_model.GetBuild());
+    ReserveMemory(nic->GetChip(), m_model.GetBuild());
+    if (m_model.GetBuild().design == OpalDesign::COOP)
     {
         m_firmware = std::make_shared<OpalCoop>(*this);
     }
@@ -99,9 +99,9 @@ OpalNicAgent::OpalNicAgent(Ptr<SmartNic> nic, const OpalBuild& build)
 OpalNicAgent::~OpalNicAgent() = default;
 
 void
-OpalNicAgent::Load(const OpalConfig& config)
+OpalNicAgent::Load(OpalConfig config)
 {
-    OpalAgent::Load(config);
+    OpalAgent::Load(std::move(config));
     m_firmware->Reconfigure();
 }
 
@@ -129,7 +129,12 @@ std::optional<AgentAction>
 OpalNicAgent::TakeAction()
 {
     const auto message = m_nic->Take(m_out);
-    return message ? std::optional(Unpack(*message)) : std::nullopt;
+    auto action = message ? std::optional(Unpack(*message)) : std::nullopt;
+    if (action)
+    {
+        m_actionTrace(*action);
+    }
+    return action;
 }
 
 Ptr<SmartNic>

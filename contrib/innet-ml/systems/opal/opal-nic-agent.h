@@ -29,7 +29,7 @@ class OpalNicAgent : public OpalAgent
     OpalNicAgent(Ptr<SmartNic> nic, const OpalBuild& build);
     ~OpalNicAgent() override;
 
-    void Load(const OpalConfig& config) override;
+    void Load(OpalConfig config) override;
     bool Submit(const AgentPayload& payload, uint64_t tag) override;
     void SetTimeline(Timeline* timeline) override;
 

@@ -2,6 +2,7 @@
 
 #include "opal-presets.h"
 
+#include "opal-agent.h"
 #include "opal-schedule.h"
 
 #include "ns3/innet-error.h"
@@ -98,8 +99,10 @@ MakePaperConfig(uint32_t bits, uint32_t workDims)
 }
 
 OpalConfig
-MakeOpalConfig(const EnvironmentSpace& space, const OpalBuild& build)
+MakeOpalConfig(const EnvironmentSpace& space, OpalBuild build)
 {
+    build = ApplyOpalAttributes(build).first;
+    CheckBuild(build);
     const FixedFormat q{build.bits, build.bits == 32 ? 16U : build.bits / 2};
     OpalConfig config;
     config.setup.mins = Quantise(space.mins, q);

@@ -25,9 +25,10 @@ OpalConfig MakePaperConfig(uint32_t bits, uint32_t workDims = OPAL_PAPER_WORK_DI
 /**
  * A starting point for any task: one set over all dimensions if there are up to four, and else
  * one for each dimension, in the nearest memory that has room.
+ * Its width is that of the attribute Bits, if that is set.
  * @throws FitError if @p space exceeds the limits of @p build
  */
-OpalConfig MakeOpalConfig(const EnvironmentSpace& space, const OpalBuild& build = {});
+OpalConfig MakeOpalConfig(const EnvironmentSpace& space, OpalBuild build = {});
 
 /**
  * @return @p setup without learning or exploring. Epsilon 0 would still explore once in 2^n

@@ -12,6 +12,7 @@ namespace ns3::innet
 QtaccelAccelerator::QtaccelAccelerator(QtaccelDesign design)
     : m_design(std::move(design))
 {
+    m_design.settings = ApplyQtaccelAttributes(m_design.settings);
     // Before any table is allocated: the device bounds their size.
     FitFpga(m_design.GetNeeds(), m_design.profile);
     for (uint32_t learner = 0; learner < m_design.settings.GetLearners(); ++learner)

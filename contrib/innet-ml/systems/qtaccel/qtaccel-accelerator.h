@@ -13,7 +13,7 @@ namespace ns3::innet
  *
  * @code
  * QtaccelAccelerator accelerator(design);
- * fpga->Load(design.profile, design.GetNeeds());
+ * fpga->Load(design.profile, accelerator.GetDesign().GetNeeds());
  * accelerator.Request(1000000);
  * fpga->Run(accelerator);
  * Simulator::Run();
@@ -33,7 +33,7 @@ class QtaccelAccelerator : public FpgaLogic
     /// Runs until all that was requested is written, outside time. @return The cycles it took.
     uint64_t Finish();
 
-    const QtaccelDesign& GetDesign() const;           ///< @return What it was built from.
+    const QtaccelDesign& GetDesign() const;           ///< @return With the attributes applied.
     QtaccelLearner& GetLearner(uint32_t index) const; ///< @return One Q table and its pipelines.
     QtaccelCounters GetCounters() const;              ///< @return The sums over all learners.
 

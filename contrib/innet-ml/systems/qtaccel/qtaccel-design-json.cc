@@ -16,29 +16,6 @@ namespace
 
 constexpr int FORMAT = 1;
 
-Document
-DescribeSettings(const QtaccelSettings& settings)
-{
-    const auto& names = GetQtaccelAlgorithms();
-    const auto named = std::find_if(names.begin(), names.end(), [&](const auto& entry) {
-        return entry.second == settings.algorithm;
-    });
-    return Document::Map({{"algorithm", named->first},
-                          {"ultra_ram", settings.memory == FpgaMemory::ULTRA},
-                          {"bits", settings.format.bits},
-                          {"fraction_bits", settings.format.fractionBits},
-                          {"exact_max", settings.exactMax},
-                          {"shared_table", settings.sharedTable},
-                          {"pipelines", settings.pipelines},
-                          {"episode_steps", settings.episodeSteps},
-                          {"alpha", settings.alpha},
-                          {"gamma", settings.gamma},
-                          {"epsilon", settings.epsilon},
-                          {"temperature", settings.temperature},
-                          {"noise", settings.noise},
-                          {"seed", settings.seed}});
-}
-
 QtaccelAlgorithm
 ReadAlgorithm(const Document& value)
 {
@@ -142,10 +119,33 @@ ReadWorld(const Document& map)
 } // namespace
 
 Document
+DescribeQtaccelSettings(const QtaccelSettings& settings)
+{
+    const auto& names = GetQtaccelAlgorithms();
+    const auto named = std::find_if(names.begin(), names.end(), [&](const auto& entry) {
+        return entry.second == settings.algorithm;
+    });
+    return Document::Map({{"algorithm", named->first},
+                          {"ultra_ram", settings.memory == FpgaMemory::ULTRA},
+                          {"bits", settings.format.bits},
+                          {"fraction_bits", settings.format.fractionBits},
+                          {"exact_max", settings.exactMax},
+                          {"shared_table", settings.sharedTable},
+                          {"pipelines", settings.pipelines},
+                          {"episode_steps", settings.episodeSteps},
+                          {"alpha", settings.alpha},
+                          {"gamma", settings.gamma},
+                          {"epsilon", settings.epsilon},
+                          {"temperature", settings.temperature},
+                          {"noise", settings.noise},
+                          {"seed", settings.seed}});
+}
+
+Document
 DescribeQtaccel(const QtaccelDesign& design)
 {
     Document section = Document::Map({{"format", FORMAT},
-                                      {"settings", DescribeSettings(design.settings)},
+                                      {"settings", DescribeQtaccelSettings(design.settings)},
                                       {"profile", design.profile.source}});
     Document& worlds = section.Set("worlds", Document::List());
     for (const QtaccelWorld& world : design.worlds)

@@ -5,6 +5,7 @@
 
 #include "ns3/fpga-profile.h"
 #include "ns3/innet-fixed.h"
+#include "ns3/type-id.h"
 
 #include <cstdint>
 #include <string>
@@ -64,6 +65,15 @@ struct QtaccelSettings
     /// Throws an InputError if a value is out of range or two do not go together.
     void Check() const;
 };
+
+/// @return The type ns3::innet::Qtaccel, whose attributes every accelerator and endpoint takes.
+TypeId GetQtaccelTypeId();
+
+/// @return @p settings with those attributes that the user has set.
+QtaccelSettings ApplyQtaccelAttributes(QtaccelSettings settings);
+
+/// @return @p settings as design.json has them.
+Document DescribeQtaccelSettings(const QtaccelSettings& settings);
 
 } // namespace ns3::innet
 

@@ -118,7 +118,8 @@ QtaccelAgent::Act(const StateVector& state)
     const int32_t key = m_settings.stateKey.KeyOf(state);
     const Trace* last = m_traces.Find(key);
     const int32_t* reward = m_rewards.Find(m_settings.rewardKey.KeyOf(state));
-    if (m_learning && last != nullptr && reward != nullptr)
+    m_updated = m_learning && last != nullptr && reward != nullptr;
+    if (m_updated)
     {
         const bool follows = learning.algorithm == QtaccelAlgorithm::SARSA && draw.explore;
         const int32_t future = follows ? m_tables.GetRow(row)[action] : best.q;
@@ -179,7 +180,8 @@ QtaccelAgent::GetTables()
 void
 QtaccelAgent::SetEpsilon(double epsilon)
 {
-    m_random.SetEpsilon(std::clamp(epsilon, 0.0, 1.0));
+    m_settings.learning.epsilon = std::clamp(epsilon, 0.0, 1.0);
+    m_random.SetEpsilon(m_settings.learning.epsilon);
 }
 
 void

@@ -54,6 +54,12 @@ class QtaccelAgent : public Agent
     /// @return The rewards and updates that saturated.
     uint64_t GetOverflows() const override;
 
+    /// @return Whether the last Act also changed the tables.
+    bool HasUpdated() const
+    {
+        return m_updated;
+    }
+
     /// Takes over a flow whose last @p action, in @p state, was chosen elsewhere.
     void Resume(const StateVector& state, uint32_t action);
 
@@ -80,6 +86,7 @@ class QtaccelAgent : public Agent
     KeyedTable<Trace> m_traces;      ///< By state key.
     KeyedTable<int32_t> m_rewards;   ///< By reward key, in the table's format.
     uint64_t m_overflows = 0;        ///< Rewards and updates that saturated.
+    bool m_updated = false;          ///< By the last Act.
     bool m_learning = true;          ///< Whether the tables change.
 };
 

@@ -22,6 +22,13 @@ constexpr uint64_t CYCLES_TO_ACTION = 3; ///< The bins, and stages 1 and 2.
 constexpr uint64_t CYCLES_TO_WRITE = 5;  ///< The bins, and all four stages.
 constexpr std::size_t ACTION_BYTES = 2;  ///< What an answer adds to its state.
 
+QtaccelAgentSettings
+WithAttributes(QtaccelAgentSettings settings)
+{
+    settings.learning = ApplyQtaccelAttributes(settings.learning);
+    return settings;
+}
+
 } // namespace
 
 NS_OBJECT_ENSURE_REGISTERED(QtaccelEndpoint);
@@ -30,8 +37,7 @@ TypeId
 QtaccelEndpoint::GetTypeId()
 {
     static const TypeId tid =
-        TypeId("ns3::innet::QtaccelEndpoint")
-            .SetParent<Object>()
+        AddTraceSources(TypeId("ns3::innet::QtaccelEndpoint").SetParent(GetQtaccelTypeId()))
             .SetGroupName("InnetMl")
             .AddAttribute("QueueFrames",
                           "Frames that can wait between the MAC and the pipeline",
@@ -42,8 +48,8 @@ QtaccelEndpoint::GetTypeId()
 }
 
 QtaccelEndpoint::QtaccelEndpoint(const QtaccelAgentSettings& settings, const FpgaProfile& profile)
-    : m_clock(FitFpga(settings.GetNeeds(profile), profile).clockHz),
-      m_agent(settings),
+    : m_clock(FitFpga(WithAttributes(settings).GetNeeds(profile), profile).clockHz),
+      m_agent(WithAttributes(settings)),
       m_busBytes(profile.busBytes),
       m_macLatency(profile.macLatency)
 {
@@ -64,7 +70,7 @@ QtaccelEndpoint::Attach(const Ptr<NetDevice>& device)
 bool
 QtaccelEndpoint::Submit(const AgentPayload& payload, uint64_t tag)
 {
-    std::optional<Outcome> outcome = Process(payload, NowPicoseconds());
+    std::optional<Outcome> outcome = Process(payload, tag, NowPicoseconds());
     if (!outcome)
     {
         return false;
@@ -72,7 +78,6 @@ QtaccelEndpoint::Submit(const AgentPayload& payload, uint64_t tag)
     const Ptr<const QtaccelEndpoint> self(this);
     if (outcome->action)
     {
-        outcome->action->tag = tag;
         ScheduleAt(outcome->answered,
                    [self, action = *outcome->action] { self->NotifyAction(action); });
     }
@@ -97,21 +102,30 @@ QtaccelEndpoint::ReceiveFrame(Frame frame, uint32_t /* port */, Picoseconds now)
         }
         return;
     }
-    const std::optional<Outcome> outcome = Process(*payload, now);
+    const std::optional<Outcome> outcome = Process(*payload, frame.Label(), now);
     if (outcome && outcome->action)
     {
-        const std::vector<uint8_t> bytes =
-            BuildAgentFrame(EncodeAction(*outcome->action, m_agent.GetSettings().packetFormat),
-                            {datagram->source.mac,
-                             m_port->GetMac(),
-                             datagram->destination.ip,
-                             datagram->source.ip,
-                             datagram->destination.port,
-                             datagram->source.port});
+        const std::vector<uint8_t> bytes = BuildAgentFrame(
+            EncodeAction(*outcome->action, m_agent.GetSettings().packetFormat),
+            {m_port->GetMac(), datagram->destination.ip, datagram->destination.port},
+            datagram->source);
         Frame reply = Frame::Copy(bytes.data(), bytes.size());
         reply.InheritFrom(frame);
         m_port->SendLater(std::move(reply), outcome->answered);
+        if (!m_actionTrace.IsEmpty())
+        {
+            ScheduleAt(outcome->answered,
+                       [self = Ptr<QtaccelEndpoint>(this), action = *outcome->action] {
+                           self->m_actionTrace(action);
+                       });
+        }
     }
+}
+
+Document
+QtaccelEndpoint::DescribeSettings() const
+{
+    return DescribeQtaccelSettings(m_agent.GetSettings().learning);
 }
 
 QtaccelAgent&
@@ -127,7 +141,7 @@ QtaccelEndpoint::GetCounters() const
 }
 
 std::optional<QtaccelEndpoint::Outcome>
-QtaccelEndpoint::Process(const AgentPayload& payload, Picoseconds now)
+QtaccelEndpoint::Process(const AgentPayload& payload, uint64_t tag, Picoseconds now)
 {
     const uint64_t arrival = m_clock.GetNextCycle(now + m_macLatency);
     while (!m_waiting.empty() && m_waiting.front() <= arrival)
@@ -137,6 +151,7 @@ QtaccelEndpoint::Process(const AgentPayload& payload, Picoseconds now)
     if (m_waiting.size() >= m_queueFrames)
     {
         ++m_counters.dropped;
+        m_dropTrace(tag);
         return std::nullopt;
     }
     m_waiting.push_back(std::max(arrival, m_inFree));
@@ -152,7 +167,13 @@ QtaccelEndpoint::Process(const AgentPayload& payload, Picoseconds now)
         state && state->size() == settings.bins.size())
     {
         ++m_counters.actions;
-        outcome.action = AgentAction{*state, m_agent.Act(*state), 0};
+        m_stateTrace(*state, tag);
+        outcome.action = AgentAction{*state, m_agent.Act(*state), tag};
+        if (!m_updateTrace.IsEmpty() && m_agent.HasUpdated())
+        {
+            ScheduleAt(m_clock.GetEdge(received + CYCLES_TO_WRITE),
+                       [self = Ptr<QtaccelEndpoint>(this), tag] { self->m_updateTrace(tag); });
+        }
         m_outFree = std::max(received + CYCLES_TO_ACTION, m_outFree) +
                     CountBeats(payload.size() + ACTION_BYTES);
         outcome.answered = m_clock.GetEdge(m_outFree) + m_macLatency;

@@ -6,6 +6,7 @@
 #include "qtaccel-agent.h"
 
 #include "ns3/fpga-clock.h"
+#include "ns3/innet-settings.h"
 #include "ns3/net-port.h"
 #include "ns3/object.h"
 #include "ns3/rl-packet.h"
@@ -36,10 +37,10 @@ struct QtaccelEndpointCounters
  * agent->Attach(device);
  * @endcode
  */
-class QtaccelEndpoint : public Object, public AgentEndpoint, public FrameReceiver
+class QtaccelEndpoint : public Object, public AgentEndpoint, public FrameReceiver, public Configured
 {
   public:
-    /// @return The type, with the attribute QueueFrames.
+    /// @return The type, with the attribute QueueFrames and those of ns3::innet::Qtaccel.
     static TypeId GetTypeId();
 
     /// Throws an InputError if @p settings are not valid or do not fit the device.
@@ -50,6 +51,7 @@ class QtaccelEndpoint : public Object, public AgentEndpoint, public FrameReceive
 
     bool Submit(const AgentPayload& payload, uint64_t tag) override;
     void ReceiveFrame(Frame frame, uint32_t port, Picoseconds now) override;
+    Document DescribeSettings() const override;
 
     QtaccelAgent& GetAgent();                           ///< @return What decides and learns.
     const QtaccelEndpointCounters& GetCounters() const; ///< @return What it has been given.
@@ -64,7 +66,7 @@ class QtaccelEndpoint : public Object, public AgentEndpoint, public FrameReceive
     };
 
     /// Deals with a payload that reaches the pins at @p now. @return Nothing if it is dropped.
-    std::optional<Outcome> Process(const AgentPayload& payload, Picoseconds now);
+    std::optional<Outcome> Process(const AgentPayload& payload, uint64_t tag, Picoseconds now);
 
     /// @return The cycles that a frame with @p payloadBytes takes on the stream.
     uint64_t CountBeats(std::size_t payloadBytes) const;
