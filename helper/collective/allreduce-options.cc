@@ -4,15 +4,11 @@
 
 #include "allreduce-algorithm.h"
 
-#include "ns3/innet-clock.h"
-#include "ns3/innet-error.h"
-#include "ns3/innet-flags.h"
-#include "ns3/innet-text.h"
+#include "ns3/innet-settings.h"
 #include "ns3/net-topology.h"
+#include "ns3/nstime.h"
 #include "ns3/string.h"
 #include "ns3/uinteger.h"
-
-#include <algorithm>
 
 namespace ns3::innet
 {
@@ -62,40 +58,20 @@ AllReduceOptions::AdoptAttributes(const Flags* given)
 {
     Flags mine;
     AddFlags(mine);
+    const Document before = mine.GetValues();
     AllReduceOptions untouched;
     Flags defaults;
     untouched.AddFlags(defaults);
-    const auto all = defaults.GetValues().GetMembers();
+    const auto isGiven = [&](const std::string& name) {
+        return given ? given->IsGiven(name)
+                     : before.At(name).ToText() != defaults.Find(name)->GetValue().ToText();
+    };
     for (uint16_t i = 0; i < TypeId::GetRegisteredN(); ++i)
     {
         const TypeId type = TypeId::GetRegistered(i);
-        const bool ours = type == GetTypeId() || type.GetParent() == GetTypeId();
-        for (std::size_t j = 0; ours && j < type.GetAttributeN(); ++j)
+        if (type == GetTypeId() || type.GetParent() == GetTypeId())
         {
-            const TypeId::AttributeInformation info = type.GetAttribute(j);
-            if (info.initialValue == info.originalInitialValue)
-            {
-                continue;
-            }
-            const auto isNamesake = [&info](const Document::Member& flag) {
-                return Join(Split(flag.first, '-'), "") == ToLower(info.name);
-            };
-            const std::string name = std::find_if(all.begin(), all.end(), isNamesake)->first;
-            const std::string byDefault = defaults.Find(name)->GetValue().ToText();
-            const auto time = DynamicCast<const TimeValue>(info.initialValue);
-            const std::string text = time ? FormatDuration(ToPicoseconds(time->Get()))
-                                          : info.initialValue->SerializeToString(info.checker);
-            Flag& flag = *mine.Find(name);
-            const std::string before = flag.GetValue().ToText();
-            WithContext(type.GetAttributeFullName(j),
-                        [&] { flag.Set(text == "0" && byDefault == "auto" ? "auto" : text); });
-            if (flag.GetValue().ToText() != before &&
-                (given ? given->IsGiven(name) : before != byDefault))
-            {
-                throw InputError(Concat(type.GetAttributeFullName(j), " is ", text, ", but ") +
-                                 Concat(given ? "--" : "the script's ", name, " is ", before) +
-                                 "; leave one of them out");
-            }
+            AdoptSettings(type, mine, isGiven);
         }
     }
 }

@@ -146,7 +146,7 @@ TEST_F(Script, BadOrContradictoryAttributesAreRefused)
     AllReduceOptions options;
     options.chunk = 8;
     EXPECT_THAT(GetInputError([&] { Reduce(options); }),
-                HasSubstr("Chunk is 16, but the script's chunk is 8"));
+                HasSubstr("Chunk: disagrees with --chunk=8"));
     Config::SetDefault("ns3::innet::SwitchMlOptions::SlotLogic", StringValue("bitmop"));
     EXPECT_THAT(GetInputError([&] { Reduce(); }), HasSubstr("SlotLogic"));
 }
@@ -184,7 +184,7 @@ TEST(Attributes, AScenarioRecordsThemAsTheFlagsThatTheyStandFor)
 TEST(Attributes, AScenarioNeverLetsThemDisagreeWithAFlag)
 {
     const std::string attribute = "--elements=9 --" + OPTIONS + "Chunk=16";
-    EXPECT_TRUE(SwitchMlRun(attribute + " --chunk=32").EndsWith(2, "is 16, but --chunk is 32"));
+    EXPECT_TRUE(SwitchMlRun(attribute + " --chunk=32").EndsWith(2, "disagrees with --chunk=32"));
     EXPECT_TRUE(SwitchMlRun(attribute + " --chunk=16").IsExact(9));
     EXPECT_TRUE(SwitchMlRun("--host-cost=9ns --ns3::innet::BypassEndpoint::SendCost=1ns")
                     .EndsWith(2, "--host-cost sets"));

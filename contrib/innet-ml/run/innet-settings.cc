@@ -3,6 +3,7 @@
 #include "innet-settings.h"
 
 #include "ns3/double.h"
+#include "ns3/innet-clock.h"
 #include "ns3/innet-columns.h"
 #include "ns3/innet-error.h"
 #include "ns3/object-base.h"
@@ -25,6 +26,19 @@ FindSettingKey(const Document& values, const std::string& attribute)
         }
     }
     throw InputError("would have no effect here");
+}
+
+/// @return An attribute's default in all its digits.
+std::string
+ToFlagText(const TypeId::AttributeInformation& info)
+{
+    if (const auto real = DynamicCast<const DoubleValue>(info.initialValue))
+    {
+        return Concat(real->Get());
+    }
+    const auto time = DynamicCast<const TimeValue>(info.initialValue);
+    return time ? FormatDuration(ToPicoseconds(time->Get()))
+                : info.initialValue->SerializeToString(info.checker);
 }
 
 /// Reads one setting of a Configured object.
@@ -59,7 +73,9 @@ AddSetting(TypeId type,
 }
 
 void
-AdoptSettings(const TypeId& type, Flags& flags)
+AdoptSettings(const TypeId& type,
+              Flags& flags,
+              const std::function<bool(const std::string&)>& isGiven)
 {
     for (std::size_t i = 0; i < type.GetAttributeN(); ++i)
     {
@@ -73,10 +89,10 @@ AdoptSettings(const TypeId& type, Flags& flags)
             // A copy sets the same variable, and the summary still says which flags were given.
             Flag flag = *flags.Find(name);
             const std::string before = flag.GetValue().ToText();
-            const auto real = DynamicCast<const DoubleValue>(info.initialValue); // in all digits
-            flag.Set(real ? Concat(real->Get())
-                          : info.initialValue->SerializeToString(info.checker));
-            if (flags.IsGiven(name) && before != "auto" && before != flag.GetValue().ToText())
+            const std::string text = ToFlagText(info);
+            flag.Set(text == "0" && before == "auto" ? before : text);
+            if ((isGiven ? isGiven(name) : flags.IsGiven(name)) && before != "auto" &&
+                before != flag.GetValue().ToText())
             {
                 throw InputError(Concat("disagrees with --", name, '=', before, "; give only one"));
             }

@@ -32,9 +32,12 @@ void AddSetting(TypeId type,
 
 /**
  * Gives each default of @p type that the user has set to the flag of the same name.
+ * @param isGiven Whether the user also gave the flag of a name; by default, @p flags is asked.
  * @throws InputError if there is no such flag, it refuses the value, or it was given another
  */
-void AdoptSettings(const TypeId& type, Flags& flags);
+void AdoptSettings(const TypeId& type,
+                   Flags& flags,
+                   const std::function<bool(const std::string&)>& isGiven = {});
 
 } // namespace ns3::innet
 
