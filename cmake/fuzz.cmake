@@ -11,7 +11,7 @@ endif()
 set(readers
     "core/innet-(quantity|text)"
     "io/innet-(columns|csv-reader|document|document-assembler|encoding|fields|text-file)"
-    "net/topology/net-(graphml|link-list|topology|topology-document|topology-file|xml)"
+    "net/topology/net-(graph-formats|link-list|topology|topology-document|topology-file)"
     "net/traffic/.*"
     "devices/pisa/(import/.*|stf/.*|pisa-(entry-rules|json|validate-.*|value))"
     "systems/nesoi/model/nesoi-(onnx.*|samples)"
@@ -45,16 +45,19 @@ endforeach()
 
 set(libraries)
 set(archives)
+set(system)
 foreach(part IN LISTS INNET_SIMULATED_PARTS)
   innet_library(library ${part})
   list(APPEND libraries ${library})
   list(APPEND archives $<TARGET_FILE:${library}>)
+  list(APPEND system ${INNET_${part}_USES})
 endforeach()
+list(FILTER system INCLUDE REGEX "^-l")
 get_target_property(external innet_external INTERFACE_LINK_LIBRARIES)
 add_custom_command(
   OUTPUT "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/innet-fuzz"
   COMMAND "${INNET_CLANG}" ${sanitize} ${objects} -Wl,--start-group ${archives} -Wl,--end-group
-          -Wl,--as-needed ${external} -lexpat -o "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/innet-fuzz"
+          -Wl,--as-needed ${external} ${system} -o "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/innet-fuzz"
   DEPENDS ${objects} ${libraries}
   VERBATIM
 )

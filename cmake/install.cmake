@@ -54,7 +54,8 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS gnuplot-nox|gnuplot)
 # Only a program that links the library needs these.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
-    "libns3-dev, libtomlplusplus-dev, libexpat1-dev, libboost-context-dev"
+    "libns3-dev, libtomlplusplus-dev, libboost-context-dev, libboost-filesystem-dev, libspdlog-dev, \
+libfmt-dev, libpugixml-dev, libpcap-dev, libunistring-dev"
 )
 set(CPACK_STRIP_FILES ON)
 include(CPack)

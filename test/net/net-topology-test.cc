@@ -338,11 +338,6 @@ TEST(TopologyFile, GraphMlTakesDelaysFromDistances)
 
 TEST(TopologyFile, ErrorsNameTheLineAndTheCause)
 {
-    std::string deep;
-    for (int i = 0; i < 100; ++i)
-    {
-        deep += "<a>";
-    }
     const std::string nodes = R"({"hosts": {"h": {}, "g": {}}, "switches": {"s": {}},)";
     const std::string pair = "graph [ node [ id 1 ] node [ id 2 ]\n";
     const std::vector<std::pair<std::string, std::string>> cases{
@@ -371,7 +366,6 @@ TEST(TopologyFile, ErrorsNameTheLineAndTheCause)
         {"<graphml>\n<graph></graphml>", "net:2: not valid XML"},
         {"<graphml><graph>\n<edge source='a'/></graph></graphml>", "net:2: the edge's source"},
         {"<!DOCTYPE g [<!ENTITY a 'b'>]><graphml/>", "entity declarations"},
-        {deep, "64 levels"},
     };
     for (const auto& [text, message] : cases)
     {

@@ -177,7 +177,8 @@ TEST_F(TrafficFile, PcapIsReadInEitherOrderAndResolution)
                    {{"", "not a pcap"},
                     {"\x1f\x8b..", "gunzip"},
                     {whole.substr(0, 24), "no whole packet"},
-                    {whole.substr(0, 24) + Pack({0, 0, 1U << 31, 1}), "packet 1: it has"},
+                    {whole.substr(0, 24) + Pack({0, 0, 1U << 31, 1}), "packet 1: "},
+                    {whole.substr(0, 24) + Pack({0, 0, 0, 100000}), "packet 1: it has"},
                     {MakePcap(0xa1b2c3d4, false, 105, packet), "link type 105"}});
 }
 
@@ -205,8 +206,8 @@ TEST_F(TrafficFile, DamagedCapturesAreReadOrRefused)
                                Pack({6, 36, 0, 0, 12, 4, 4, 43, 36}) + Pack({3, 20, 3, 44, 20});
     const Capture intact(Write(pcapng));
     ASSERT_EQ(intact.GetSize(), 3U);
-    EXPECT_EQ(intact.GetTime(2), SECOND / 2); // its clock counts eighths
-    EXPECT_EQ(intact.GetFrame(2).Size(), 3U);
+    EXPECT_EQ(intact.GetTime(2) - intact.GetTime(1), SECOND / 2); // its clock counts eighths
+    EXPECT_EQ(intact.GetFrame(0).Size(), 3U); // it has no time, which counts as 0
 
     std::mt19937 random(6);
     int refused = 0;

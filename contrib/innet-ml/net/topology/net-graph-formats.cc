@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
 #include "net-graph.h"
-#include "net-xml.h"
 
 #include "ns3/innet-document.h"
 #include "ns3/innet-error.h"
 #include "ns3/innet-text.h"
 
 #include <algorithm>
+#include <cstring>
+#include <iterator>
+#include <pugixml.hpp>
 
 namespace ns3::innet
 {
@@ -114,48 +116,89 @@ ReadJsonItem(const Document& entry)
     return item;
 }
 
+/// @return the elements called @p name in @p parent, with any namespace prefix
+std::vector<pugi::xml_node>
+ListElements(const pugi::xml_node& parent, const std::string& name)
+{
+    std::vector<pugi::xml_node> found;
+    std::copy_if(parent.begin(), parent.end(), std::back_inserter(found), [&name](auto& child) {
+        return child.name() == name || EndsWith(child.name(), ':' + name);
+    });
+    return found;
+}
+
 } // namespace
 
 Graph
 ParseGraphMl(const std::string& path, const std::string& text)
 {
-    const XmlElement root = ParseXml(text, path);
-    const auto graphs = root.GetChildren("graph");
-    if (root.name != "graphml" || graphs.size() != 1 ||
-        !graphs[0]->GetChildren("hyperedge").empty())
+    std::vector<std::size_t> starts; // of the lines, as pugixml tells only offsets
+    for (std::size_t at = 0; at != std::string::npos; at = text.find('\n', at))
     {
-        throw InputError(path, root.line, "expected <graphml> with one <graph> of nodes and edges");
+        starts.push_back(starts.empty() ? 0 : ++at);
     }
-    Graph graph{path, graphs[0]->GetAttribute("edgedefault") == "directed"};
+    const auto lineAt = [&starts](std::size_t offset) -> std::size_t {
+        return std::upper_bound(starts.begin(), starts.end(), offset) - starts.begin();
+    };
+    pugi::xml_document xml;
+    const pugi::xml_parse_result parsed = xml.load_buffer(text.data(),
+                                                          text.size(),
+                                                          pugi::parse_default | pugi::parse_doctype,
+                                                          pugi::encoding_utf8);
+    if (!parsed)
+    {
+        throw InputError(path,
+                         lineAt(parsed.offset),
+                         Concat("not valid XML: ", parsed.description()));
+    }
+    // pugixml would leave their uses as they are written.
+    if (std::strstr(xml.first_child().value(), "<!ENTITY") != nullptr)
+    {
+        throw InputError(path,
+                         lineAt(xml.first_child().offset_debug()),
+                         "entity declarations are not supported");
+    }
+    const pugi::xml_node root = xml.document_element();
+    const auto graphs = ListElements(root, "graph");
+    if (ListElements(xml, "graphml") != std::vector{root} || graphs.size() != 1 ||
+        !ListElements(graphs[0], "hyperedge").empty())
+    {
+        throw InputError(path,
+                         lineAt(root.offset_debug()),
+                         "expected <graphml> with one <graph> of nodes and edges");
+    }
+    Graph graph{path, graphs[0].attribute("edgedefault").value() == std::string("directed")};
     for (const std::string kind : {"node", "edge"})
     {
         Graph::Attributes names; // by a key's id
         Graph::Attributes defaults;
-        for (const XmlElement* key : root.GetChildren("key"))
+        for (const pugi::xml_node& key : ListElements(root, "key"))
         {
-            const std::string name = ToLower(key->GetAttribute("attr.name"));
-            const std::string scope = key->GetAttribute("for");
-            names[key->GetAttribute("id")] = name;
-            const auto fallback = key->GetChildren("default");
+            const std::string name = ToLower(key.attribute("attr.name").value());
+            const std::string scope = key.attribute("for").value();
+            names[key.attribute("id").value()] = name;
+            const auto fallback = ListElements(key, "default");
             if (!fallback.empty() && (scope == kind || scope == "all" || scope.empty()))
             {
-                defaults[name] = Trim(fallback[0]->text);
+                defaults[name] = Trim(fallback[0].child_value());
             }
         }
-        for (const XmlElement* element : graphs[0]->GetChildren(kind))
+        for (const pugi::xml_node& element : ListElements(graphs[0], kind))
         {
-            if (!element->GetChildren("graph").empty())
+            if (!ListElements(element, "graph").empty())
             {
-                throw InputError(path, element->line, "graphs within nodes are not supported");
+                throw InputError(path,
+                                 lineAt(element.offset_debug()),
+                                 "graphs within nodes are not supported");
             }
-            Graph::Item item{element->line,
-                             element->GetAttribute("id"),
-                             element->GetAttribute("source"),
-                             element->GetAttribute("target"),
+            Graph::Item item{lineAt(element.offset_debug()),
+                             element.attribute("id").value(),
+                             element.attribute("source").value(),
+                             element.attribute("target").value(),
                              defaults};
-            for (const XmlElement* data : element->GetChildren("data"))
+            for (const pugi::xml_node& data : ListElements(element, "data"))
             {
-                item.attributes[names[data->GetAttribute("key")]] = Trim(data->text);
+                item.attributes[names[data.attribute("key").value()]] = Trim(data.child_value());
             }
             (kind == "node" ? graph.nodes : graph.edges).push_back(std::move(item));
         }

@@ -13,7 +13,8 @@ namespace ns3::innet
 
 /**
  * The packets of a pcap or pcapng file, which is recognised by its content and held in memory
- * (1 GiB at most). Either byte order and any time resolution will do.
+ * (1 GiB at most). libpcap reads it, so times are whole nanoseconds, and the interfaces of
+ * one file must agree in their link type and snapshot length.
  *
  * Packets become Ethernet frames of their true length, with zeros for what was not saved. Those
  * captured on PPP (as by ns-3), raw IP, BSD loopback or Linux's "any" get an Ethernet header with
@@ -35,9 +36,7 @@ class Capture
     const std::vector<std::string>& GetNotices() const;
 
   private:
-    class Parser;
-
-    /// Where a packet lies in the file.
+    /// Where a packet lies in m_bytes.
     struct Record
     {
         Picoseconds time;   ///< after the first packet
@@ -47,8 +46,8 @@ class Capture
         uint16_t etherType; ///< for the header to put before them; 0 if they have their own
     };
 
-    std::string m_bytes;                ///< the file
-    std::vector<Record> m_records;      ///< its packets
+    std::string m_bytes;                ///< the packets, end to end
+    std::vector<Record> m_records;      ///< one for each
     std::vector<std::string> m_notices; ///< for the user
 };
 
