@@ -3,6 +3,7 @@
 #include "innet-error.h"
 
 #include "innet-interrupt.h"
+#include "innet-log.h"
 #include "innet-text.h"
 
 #include <cstdio>
@@ -18,8 +19,7 @@ namespace
 int
 Report(const std::string& message, int status)
 {
-    std::fflush(stdout);
-    std::fputs(("error: " + message + "\n").c_str(), stderr);
+    LogError(message);
     return status;
 }
 

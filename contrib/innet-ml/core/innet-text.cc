@@ -4,10 +4,13 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/join.hpp>
+#include <boost/algorithm/string/split.hpp>
 #include <cctype>
 #include <charconv>
 #include <cmath>
-#include <cstdio>
+#include <fmt/format.h>
 #include <numeric>
 
 namespace ns3::innet
@@ -74,20 +77,10 @@ FormatReal(double value)
 std::string
 FormatRounded(double value, int digits)
 {
-    std::array<char, 48> buffer{};
     const double size = std::fabs(value);
-    if (!(size >= 999.5 && size < 1e18))
-    {
-        std::snprintf(buffer.data(), buffer.size(), "%.*g", std::max(digits, 3), value);
-        return buffer.data();
-    }
-    std::snprintf(buffer.data(), buffer.size(), "%.0f", size);
-    std::string text = buffer.data();
-    for (std::size_t end = text.size(); end > 3; end -= 3)
-    {
-        text.insert(end - 3, ",");
-    }
-    return value < 0 ? "-" + text : text;
+    return size >= 999.5 && size < 1e18
+               ? fmt::format("{}{}", value < 0 ? "-" : "", fmt::group_digits(std::llrint(size)))
+               : fmt::format("{:.{}g}", value, std::max(digits, 3));
 }
 
 std::string
@@ -103,14 +96,7 @@ Quote(std::string_view text)
     for (const char c : text.substr(0, length))
     {
         const auto byte = static_cast<unsigned char>(c);
-        if (byte < 0x20 || byte == 0x7F)
-        {
-            out += Concat("\\x", "01234567"[byte >> 4], "0123456789abcdef"[byte & 0xF]);
-        }
-        else
-        {
-            out += c;
-        }
+        out += byte < 0x20 || byte == 0x7F ? fmt::format("\\x{:02x}", byte) : std::string(1, c);
     }
     return out + (length < text.size() ? "...'" : "'");
 }
@@ -146,12 +132,7 @@ Trim(std::string_view text)
 std::string
 ToLower(std::string_view text)
 {
-    std::string out(text);
-    for (char& c : out)
-    {
-        c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-    }
-    return out;
+    return boost::to_lower_copy(std::string(text), std::locale::classic());
 }
 
 bool
@@ -170,12 +151,7 @@ std::vector<std::string>
 Split(std::string_view text, char separator)
 {
     std::vector<std::string> pieces;
-    for (std::size_t begin = 0; begin <= text.size();)
-    {
-        const std::size_t end = std::min(text.find(separator, begin), text.size());
-        pieces.emplace_back(text.substr(begin, end - begin));
-        begin = end + 1;
-    }
+    boost::split(pieces, text, [separator](char c) { return c == separator; });
     return pieces;
 }
 
@@ -196,29 +172,18 @@ SplitWords(std::string_view text)
 std::string
 Join(const std::vector<std::string>& pieces, std::string_view separator)
 {
-    std::string out;
-    for (std::size_t i = 0; i < pieces.size(); ++i)
-    {
-        out += i == 0 ? "" : separator;
-        out += pieces[i];
-    }
-    return out;
+    return boost::join(pieces, separator);
 }
 
 std::string
 Suggest(std::string_view word, const std::vector<std::string>& candidates)
 {
-    constexpr std::size_t LONGEST = 100;
-    if (word.size() > LONGEST)
-    {
-        return "";
-    }
-    const std::string lower = ToLower(word);
+    const std::string lower = ToLower(word.substr(0, 100)); // It may be a whole wrong file.
     std::size_t fewest = std::max<std::size_t>(2, word.size() / 3) + 1;
     std::string nearest;
     for (const std::string& candidate : candidates)
     {
-        const std::string other = ToLower(candidate.substr(0, LONGEST));
+        const std::string other = ToLower(candidate);
         std::size_t edits = CountEdits(lower, other);
         if (lower.size() >= 4 && (StartsWith(other, lower) || StartsWith(lower, other)))
         {

@@ -12,8 +12,7 @@
 
 #include <algorithm>
 #include <array>
-#include <cinttypes>
-#include <cstdio>
+#include <fmt/core.h>
 
 namespace ns3::innet
 {
@@ -115,9 +114,7 @@ PrintSeeds(const QtaccelSettings& settings)
     std::vector<std::string> seeds;
     for (uint32_t pipeline = settings.pipelines; pipeline-- > 0;)
     {
-        std::array<char, 24> text{};
-        std::snprintf(text.data(), text.size(), "64'h%016" PRIx64, settings.GetLfsrSeed(pipeline));
-        seeds.emplace_back(text.data());
+        seeds.push_back(fmt::format("64'h{:016x}", settings.GetLfsrSeed(pipeline)));
     }
     return "{" + Join(seeds, ", \\\n                       ") + "}";
 }
