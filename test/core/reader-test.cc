@@ -6,6 +6,7 @@
 #include "ns3/innet-text-file.h"
 #include "ns3/test-support.h"
 
+#include <cmath>
 #include <gmock/gmock.h>
 
 using namespace ns3::innet;
@@ -122,8 +123,6 @@ TEST(Document, DeepNestingIsRefused)
 {
     EXPECT_THAT(GetInputError([] { ParseJson(std::string(100000, '['), "x"); }),
                 HasSubstr("nested"));
-    const std::string dotted = Join(std::vector<std::string>(100000, "a"), ".") + " = 1";
-    EXPECT_THAT(GetInputError([&] { ParseToml(dotted, "x"); }), HasSubstr("nested"));
 }
 
 TEST(Document, JsonReadsBack)
@@ -134,7 +133,8 @@ TEST(Document, JsonReadsBack)
                        {"nested", Document::List({Document::Map(), true, Document()})}});
     EXPECT_EQ(ParseJson(value.ToJson(), ""), value);
     EXPECT_EQ(ParseJson(value.ToJson(false), ""), value);
-    EXPECT_EQ(ParseJson(Document("caf\xE9").ToJson(), "").AsText(), "caf\xC3\xA9");
+    EXPECT_EQ(ParseJson(Document("caf\xE9").ToJson(), "").AsText(), "caf\xEF\xBF\xBD");
+    EXPECT_EQ(Document::List({5.0, 0.1, NAN}).ToJson(false), "[5,0.1,null]");
 }
 
 TEST(Profile, KindAndFormatAreChecked)

@@ -245,18 +245,20 @@ TEST(Tables, OfARunMayBeSavedAgainBeforeTheReport)
               plot("Elements per s;End us;Start us;Elements\r\n6000000;0,5;0;3"));
 }
 
-TEST(Text, MayBeLatin1)
+TEST(Text, MayBeUtf8Latin1OrMarkedUtf16)
 {
     const TemporaryFolder folder;
-    const std::string path = folder.Write("c.toml", "# M\xFCller\na = '5\xB5s'\nb = '5\xC2\xB5s'");
-    EXPECT_EQ(ReadTomlFile(path).At("a").AsDuration(), 5 * MICROSECOND);
-    EXPECT_EQ(ReadTomlFile(path).At("b").AsDuration(), 5 * MICROSECOND);
-}
-
-TEST(Limits, ASmallFileCannotFillTheMemory)
-{
-    const std::string commas(std::size_t{1} << 26, ',');
-    EXPECT_THAT(GetInputError([&] { ParseJson(commas, "j"); }), HasSubstr("33554432 values"));
-    EXPECT_THAT(GetInputError([&] { ReadNumbers(commas); }), HasSubstr("t:1: a row may have"));
-    EXPECT_THAT(GetInputError([&] { ReadFields("1" + commas); }), HasSubstr("f:1: this line is"));
+    for (const std::string& saved : {std::string("5\xC2\xB5s"),
+                                     std::string("\xEF\xBB\xBF"
+                                                 "5\xC2\xB5s"),
+                                     std::string("5\xB5s"),
+                                     std::string("\xFF\xFE"
+                                                 "5\0\xB5\0s\0",
+                                                 8),
+                                     std::string("\xFE\xFF\0"
+                                                 "5\0\xB5\0s",
+                                                 8)})
+    {
+        EXPECT_EQ(ReadTextFile(folder.Write("text", saved)), "5\xC2\xB5s");
+    }
 }

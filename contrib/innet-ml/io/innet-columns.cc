@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/algorithm/string/replace.hpp>
 #include <cctype>
 #include <set>
 
@@ -49,24 +50,12 @@ IsProse(const std::vector<std::string>& cells)
 std::string
 GetNameKey(std::string_view name)
 {
-    std::string key;
-    for (; !name.empty(); name.remove_prefix(1))
-    {
-        const auto byte = static_cast<unsigned char>(name[0]);
-        if (StartsWith(name, "\xC2\xB5") || StartsWith(name, "\xCE\xBC")) // The two micro signs
-        {
-            key += 'u';
-            name.remove_prefix(1);
-        }
-        else if (StartsWith(name, "\xC2\xA0")) // A no-break space
-        {
-            name.remove_prefix(1);
-        }
-        else if (byte >= 0x80 || std::isalnum(byte) != 0)
-        {
-            key += name[0];
-        }
-    }
+    std::string key(name);
+    boost::replace_all(key, "\xC2\xB5", "u"); // The two micro signs
+    boost::replace_all(key, "\xCE\xBC", "u");
+    boost::replace_all(key, "\xC2\xA0", ""); // A no-break space
+    const auto isMark = [](uint8_t byte) { return byte < 0x80 && std::isalnum(byte) == 0; };
+    key.erase(std::remove_if(key.begin(), key.end(), isMark), key.end());
     return ToLower(key);
 }
 

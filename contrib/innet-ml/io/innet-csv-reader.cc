@@ -22,9 +22,6 @@ namespace
 /// How many rows are searched for the header, and looked at to find the separator.
 constexpr std::size_t LEADING_ROWS = 20;
 
-/// A cell takes 32 bytes of memory, and as little as one of the file.
-constexpr std::size_t MAX_ROW_CELLS = std::size_t{1} << 25;
-
 /// Column names match whatever their letter case and separators, and in the plural.
 bool
 IsCalled(std::string_view written, std::string_view name)
@@ -109,24 +106,6 @@ HasDecimalPoints(std::string_view text)
     return false;
 }
 
-void
-CheckRowLengths(const std::string& path, std::string_view text, char separator)
-{
-    for (std::size_t line = 1; text.size() >= MAX_ROW_CELLS; ++line)
-    {
-        const std::string_view row = text.substr(0, text.find('\n'));
-        if (row.size() >= MAX_ROW_CELLS &&
-            static_cast<std::size_t>(std::count(row.begin(), row.end(), separator)) >=
-                MAX_ROW_CELLS)
-        {
-            throw InputError(path,
-                             line,
-                             Concat("a row may have ", MAX_ROW_CELLS, " cells at most"));
-        }
-        text.remove_prefix(std::min(row.size() + 1, text.size()));
-    }
-}
-
 /**
  * Picks the separator of a row of numbers, or else the one that the most leading lines hold. A
  * comma loses a tie, since beside another separator it is a decimal comma; but "1,<tab>2" is
@@ -178,7 +157,6 @@ CsvReader::CsvReader(const std::string& path,
     {
         m_separator = FindSeparator(m_text);
     }
-    CheckRowLengths(m_path, m_text, m_separator);
     if (header != CsvHeader::NONE)
     {
         FindHeader(expected, header);

@@ -3,9 +3,7 @@
 #ifndef INNET_ENCODING_H
 #define INNET_ENCODING_H
 
-#include <cstddef>
 #include <string>
-#include <string_view>
 
 namespace ns3::innet
 {
@@ -19,9 +17,6 @@ std::string DecodeText(std::string bytes, const std::string& path);
 
 /// Turns "\r\n" and "\r" into "\n".
 void UnifyLineEnds(std::string& text);
-
-/// @return The length of the multi-byte UTF-8 sequence that @p text begins with; 0 if malformed.
-std::size_t MeasureUtf8Sequence(std::string_view text);
 
 } // namespace ns3::innet
 

@@ -5,6 +5,7 @@
 #include "innet-disk.h"
 
 #include "ns3/innet-interrupt.h"
+#include "ns3/innet-log.h"
 #include "ns3/innet-text.h"
 
 #include <cerrno>
@@ -19,34 +20,6 @@ namespace ns3::innet
 
 namespace fs = std::filesystem;
 
-namespace
-{
-
-/// @param lasting Whether a power cut, too, is to leave the old content or the new.
-void
-Replace(const std::string& path, std::string_view content, bool lasting)
-{
-    const InterruptsHeld held;
-    const std::string aside = Concat(path, ".partial-", getpid());
-    try
-    {
-        WriteFile(aside, content);
-        if (lasting)
-        {
-            SyncToDisk(aside);
-        }
-        fs::rename(aside, path);
-    }
-    catch (const std::exception&)
-    {
-        const std::string cause = std::strerror(errno);
-        std::remove(aside.c_str());
-        throw WriteError(path, cause);
-    }
-}
-
-} // namespace
-
 OutputFile::OutputFile(std::string path)
     : m_path(std::move(path)),
       m_file(std::fopen(m_path.c_str(), "wbe"))
@@ -55,6 +28,7 @@ OutputFile::OutputFile(std::string path)
     {
         Fail();
     }
+    LogDetail("writing " + m_path);
 }
 
 OutputFile::~OutputFile()
@@ -96,7 +70,20 @@ OutputFile::Fail() const
 void
 WriteFileAtomically(const std::string& path, std::string_view content)
 {
-    Replace(path, content, true);
+    const InterruptsHeld held;
+    const std::string aside = Concat(path, ".partial-", getpid());
+    try
+    {
+        WriteFile(aside, content);
+        SyncToDisk(aside);
+        fs::rename(aside, path);
+    }
+    catch (const std::exception&)
+    {
+        const std::string cause = std::strerror(errno);
+        std::remove(aside.c_str());
+        throw WriteError(path, cause);
+    }
 }
 
 TemporaryFolder::TemporaryFolder()
@@ -128,7 +115,7 @@ TemporaryFolder::Write(const std::string& name, std::string_view content) const
 {
     std::string path = GetPath(name);
     fs::create_directories(fs::path(path).parent_path());
-    Replace(path, content, false);
+    WriteFile(path, content);
     return path;
 }
 

@@ -2,28 +2,34 @@
 
 #include "innet-process.h"
 
+#include "innet-disk.h"
 #include "innet-output-file.h"
 #include "innet-read-log.h"
 #include "innet-text-file.h"
 
 #include "ns3/innet-error.h"
 #include "ns3/innet-interrupt.h"
+#include "ns3/innet-log.h"
 #include "ns3/innet-text.h"
 
-#include <array>
+#include <algorithm>
+#include <boost/process/args.hpp>
+#include <boost/process/child.hpp>
+#include <boost/process/error.hpp>
+#include <boost/process/exe.hpp>
+#include <boost/process/extend.hpp>
+#include <boost/process/io.hpp>
 #include <cerrno>
 #include <chrono>
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
-#include <fcntl.h>
 #include <filesystem>
+#include <memory>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
-#ifdef __linux__
-#include <sys/prctl.h>
-#endif
 
 namespace ns3::innet
 {
@@ -38,51 +44,18 @@ ToCpuSeconds(const rusage& usage)
            static_cast<double>(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
 }
 
-/// Returns only if the program cannot be started.
-void
-Execute(std::vector<std::string> words)
-{
-    std::vector<char*> arguments;
-    arguments.reserve(words.size() + 1);
-    for (std::string& word : words)
-    {
-        arguments.push_back(word.data());
-    }
-    arguments.push_back(nullptr);
-    execvp(arguments[0], arguments.data());
-}
+using Stream = std::unique_ptr<std::FILE, void (*)(std::FILE*)>;
 
-bool
-Redirect(int descriptor, const std::string& path, int mode)
+/// @return The file at @p path, or with no path @p ours.
+Stream
+OpenStream(const std::string& path, const char* mode, std::FILE* ours)
 {
-    const int file = open(path.c_str(), mode | O_CLOEXEC, 0600);
-    return file >= 0 && dup2(file, descriptor) >= 0;
-}
-
-/// The child's side of a fork. If the program cannot be started, errno goes to @p report.
-[[noreturn]] void
-BecomeProgram(const std::vector<std::string>& words,
-              const ProcessOptions& options,
-              const std::optional<TemporaryFolder>& streams,
-              int report)
-{
-#ifdef __linux__
-    prctl(PR_SET_PDEATHSIG, SIGKILL); // A killed tool leaves no simulation running.
-#endif
-    for (const auto& [name, value] : options.environment)
+    if (path.empty())
     {
-        setenv(name.c_str(), value.c_str(), 1);
+        return {ours, [](std::FILE*) {}};
     }
-    const bool redirected =
-        !streams || (Redirect(STDIN_FILENO, streams->GetPath("in"), O_RDONLY) &&
-                     Redirect(STDOUT_FILENO, streams->GetPath("out"), O_WRONLY | O_CREAT) &&
-                     Redirect(STDERR_FILENO, streams->GetPath("err"), O_WRONLY | O_CREAT));
-    if (redirected && (options.directory.empty() || chdir(options.directory.c_str()) == 0))
-    {
-        Execute(words);
-    }
-    const int cause = errno;
-    _exit(write(report, &cause, sizeof cause) < 0 ? 126 : 127);
+    Stream file(std::fopen(path.c_str(), mode), [](std::FILE* open) { std::fclose(open); });
+    return file ? std::move(file) : throw WriteError(path);
 }
 
 ProcessResult
@@ -120,57 +93,97 @@ Wait(pid_t child, double timeoutSeconds)
 }
 
 [[noreturn]] void
-FailToStart(const std::vector<std::string>& words, int cause)
+FailToStart(const std::string& program, int cause)
 {
-    throw InputError(Concat("cannot run ", Quote(words.at(0)), ": ", std::strerror(cause)));
+    throw InputError(Concat("cannot run ", Quote(program), ": ", std::strerror(cause)));
 }
 
 } // namespace
+
+std::string
+ProcessResult::GetError(const std::string& who) const
+{
+    const std::size_t error = err.rfind("error: ");
+    return error == std::string::npos ? Concat(who, " ended with status ", status)
+                                      : std::string(Trim(err.substr(error + 7)));
+}
+
+int
+StartProcess(const std::vector<std::string>& words,
+             const ProcessOptions& options,
+             const ProcessStreams& streams)
+{
+    namespace bp = boost::process;
+    LogDetail("starting " + Join(words, " "));
+    const std::string& name = words.at(0);
+    const auto program = name.find('/') == std::string::npos ? FindOnPath(name) : name;
+    if (!program)
+    {
+        FailToStart(name, ENOENT);
+    }
+    const auto inChild = [&options, parent = getpid()](auto& executor) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL); // A killed tool leaves no simulation running.
+        const sigset_t none = {};
+        sigprocmask(SIG_SETMASK, &none, nullptr);
+        for (const auto& [variable, value] : options.environment)
+        {
+            setenv(variable.c_str(), value.c_str(), 1);
+        }
+        executor.env = environ;
+        // Boost's start_dir would pass over a failure.
+        if (getppid() != parent ||
+            (!options.directory.empty() && chdir(options.directory.c_str()) != 0))
+        {
+            executor.set_error(std::error_code(errno, std::system_category()), "chdir");
+            _exit(EXIT_BAD_INPUT);
+        }
+    };
+    std::fflush(nullptr);
+    std::error_code error;
+    bp::child child(bp::exe = *program,
+                    bp::args = std::vector<std::string>(words.begin() + 1, words.end()),
+                    (bp::std_in < OpenStream(streams.in, "re", stdin).get()),
+                    (bp::std_out > OpenStream(streams.out, "we", stdout).get()),
+                    (bp::std_err > OpenStream(streams.err, "we", stderr).get()),
+                    bp::extend::on_exec_setup = inChild,
+                    error);
+    if (error)
+    {
+        FailToStart(name, error.value());
+    }
+    child.detach(); // Boost's wait tells neither the CPU time nor a signal from a status.
+    return child.id();
+}
 
 ProcessResult
 RunProcess(const std::vector<std::string>& words, const ProcessOptions& options)
 {
     NoteRead(words.at(0)); // What a run gets from another program depends on that program.
+    if (!options.capture)
+    {
+        return Wait(StartProcess(words, options, {}), options.timeoutSeconds);
+    }
     // Files stand in for pipes, so that no amount of output can block either side.
-    std::optional<TemporaryFolder> streams;
-    if (options.capture)
-    {
-        streams.emplace().Write("in", options.input);
-    }
-    std::fflush(nullptr);
-    std::array<int, 2> report{};
-    if (pipe2(report.data(), O_CLOEXEC) != 0)
-    {
-        FailToStart(words, errno);
-    }
-    const pid_t child = fork();
-    if (child == 0)
-    {
-        BecomeProgram(words, options, streams, report[1]);
-    }
-    int cause = errno;
-    close(report[1]);
-    const bool failed = child < 0 || read(report[0], &cause, sizeof cause) > 0;
-    close(report[0]);
-    ProcessResult result = child < 0 ? ProcessResult() : Wait(child, options.timeoutSeconds);
-    if (failed)
-    {
-        FailToStart(words, cause);
-    }
-    if (streams)
-    {
-        result.out = ReadBinaryFile(streams->GetPath("out"));
-        result.err = ReadBinaryFile(streams->GetPath("err"));
-    }
+    const TemporaryFolder folder;
+    const ProcessStreams streams = {folder.Write("in", options.input),
+                                    folder.GetPath("out"),
+                                    folder.GetPath("err")};
+    ProcessResult result = Wait(StartProcess(words, options, streams), options.timeoutSeconds);
+    result.out = ReadBinaryFile(streams.out);
+    result.err = ReadBinaryFile(streams.err);
     return result;
 }
 
 void
 ReplaceProcess(const std::vector<std::string>& words)
 {
+    std::vector<char*> arguments(words.size() + 1);
+    std::transform(words.begin(), words.end(), arguments.begin(), [](const std::string& word) {
+        return const_cast<char*>(word.c_str());
+    });
     std::fflush(nullptr);
-    Execute(words);
-    FailToStart(words, errno);
+    execvp(arguments[0], arguments.data());
+    FailToStart(words[0], errno);
 }
 
 std::optional<std::string>
@@ -197,20 +210,10 @@ GetEnvironment(const std::string& name)
 uint64_t
 GetPeakMemoryBytes()
 {
-    // On Linux, getrusage would count what the parent held when it started this process.
-    if (access("/proc/self/status", R_OK) == 0)
-    {
-        for (LineReader lines("/proc/self/status"); lines.Next();)
-        {
-            if (StartsWith(lines.GetLine(), "VmHWM:"))
-            {
-                return std::stoull(lines.GetWords().at(1)) * 1024;
-            }
-        }
-    }
-    rusage usage = {};
-    getrusage(RUSAGE_SELF, &usage);
-    return static_cast<uint64_t>(usage.ru_maxrss) * 1024;
+    // getrusage would count what the parent held when it started this process.
+    const std::string status = ReadBinaryFile("/proc/self/status");
+    const std::size_t at = status.find("VmHWM:");
+    return at == std::string::npos ? 0 : std::stoull(status.substr(at + 6)) * 1024;
 }
 
 double

@@ -30,7 +30,26 @@ struct ProcessResult
     std::string out;       ///< Its standard output.
     std::string err;       ///< Its standard error.
     double cpuSeconds = 0; ///< User and system time, its children's included.
+
+    /// @return What follows its last "error: ", or else that @p who ended with its status.
+    std::string GetError(const std::string& who) const;
 };
+
+/// The files that stand for a program's standard streams; ours where a name is empty.
+struct ProcessStreams
+{
+    std::string in;  ///< Read.
+    std::string out; ///< Written.
+    std::string err; ///< Written.
+};
+
+/**
+ * Starts a program, with no signal held back. It is killed if this process ends.
+ * @return Its process number, for waitpid. Throws InputError if it cannot be started.
+ */
+int StartProcess(const std::vector<std::string>& words,
+                 const ProcessOptions& options,
+                 const ProcessStreams& streams);
 
 /// Runs a program to its end. Throws InputError if it cannot be started.
 ProcessResult RunProcess(const std::vector<std::string>& words, const ProcessOptions& options = {});

@@ -6,6 +6,7 @@
 #include "innet-read-log.h"
 
 #include "ns3/innet-error.h"
+#include "ns3/innet-log.h"
 #include "ns3/innet-quantity.h"
 #include "ns3/innet-text.h"
 
@@ -20,14 +21,6 @@
 namespace ns3::innet
 {
 
-namespace
-{
-
-/// A line is split into strings, which take many times its size.
-constexpr uint64_t MAX_SPLIT_LINE_BYTES = uint64_t{16} << 20;
-
-} // namespace
-
 std::string
 ReadBinaryFile(const std::string& path, uint64_t maxBytes)
 {
@@ -39,6 +32,7 @@ ReadBinaryFile(const std::string& path, uint64_t maxBytes)
         throw InputError(path, 0, Concat("cannot be read: ", std::strerror(errno)));
     }
     NoteRead(path);
+    LogDetail("reading " + path);
     // A pipe has no size, so the limit is checked again while reading.
     constexpr std::size_t PIECE = 1 << 16;
     auto size = static_cast<uint64_t>(S_ISREG(status.st_mode) ? status.st_size : 0);
@@ -116,10 +110,6 @@ LineReader::GetLine() const
 std::vector<std::string>
 LineReader::GetWords() const
 {
-    if (m_length > MAX_SPLIT_LINE_BYTES)
-    {
-        Fail("this line is longer than the limit of " + FormatBytes(MAX_SPLIT_LINE_BYTES));
-    }
     return SplitWords(GetLine());
 }
 

@@ -88,31 +88,11 @@ Assemble(DocumentAssembler& assembler, const toml::node& node)
     }
 }
 
-/// toml++ bounds nested values but not dotted keys, and recurses once for each dot.
-void
-CheckKeyDepth(std::string_view text, const std::string& name)
-{
-    LineReader lines = LineReader::FromText(name, std::string(text));
-    while (lines.Next())
-    {
-        std::size_t dots = 0;
-        for (const char c : lines.GetLine())
-        {
-            dots = c == ',' || c == '=' ? 0 : dots + (c == '.' ? 1 : 0);
-            if (dots > MAX_DOCUMENT_DEPTH)
-            {
-                lines.Fail(Concat("nested deeper than the limit of ", MAX_DOCUMENT_DEPTH));
-            }
-        }
-    }
-}
-
 } // namespace
 
 Document
 ParseToml(std::string_view text, const std::string& name)
 {
-    CheckKeyDepth(text, name);
     try
     {
         DocumentAssembler assembler(name);
