@@ -6,6 +6,7 @@
 
 #include "ns3/cli-programs.h"
 #include "ns3/innet-error.h"
+#include "ns3/innet-log.h"
 #include "ns3/innet-process.h"
 #include "ns3/innet-run-page.h"
 #include "ns3/innet-text.h"
@@ -44,7 +45,8 @@ void
 PrintUsage(std::FILE* stream)
 {
     std::fprintf(stream,
-                 "Usage: innet COMMAND ...\n\n%s\nEach command and scenario takes --help.\n",
+                 "Usage: innet COMMAND ...\n\n%s\nEach command and scenario takes --help, --quiet "
+                 "(errors only) and\n--verbose (files and programs too).\n",
                  FormatColumns(GetCommands()).c_str());
 }
 
@@ -72,6 +74,7 @@ Run(Words words)
         std::puts("Usage: innet run SCENARIO [flags]; `innet run SCENARIO --help` lists them.\n");
         return List();
     }
+    TakeLogFlags(words, true); // The scenario gets them too.
     words[0] = LocateScenario(words[0]);
     ProcessOptions options;
     options.capture = false;
@@ -82,7 +85,7 @@ Run(Words words)
     const int status = RunProcess(words, options).status;
     if (status > 128 && status != 128 + SIGPIPE)
     {
-        std::fprintf(stderr, "error: the run was ended by signal %d\n", status - 128);
+        LogError(Concat("the run was ended by signal ", status - 128));
     }
     return status;
 }
@@ -107,6 +110,7 @@ Dispatch(Words words)
     }
     if (command == "list")
     {
+        words = TakeLogFlags(words);
         if (words.size() > 1 && !AsksForHelp(words))
         {
             throw InputError("list takes nothing more, and got " + Quote(words[1]));

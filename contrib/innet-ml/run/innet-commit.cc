@@ -4,6 +4,7 @@
 
 #include "ns3/innet-disk.h"
 #include "ns3/innet-interrupt.h"
+#include "ns3/innet-log.h"
 #include "ns3/innet-text.h"
 
 #include <algorithm>
@@ -106,10 +107,7 @@ KeepAside(const std::string& path)
         aside = Concat(path, ".kept-", number);
     }
     fs::rename(path, aside);
-    std::fprintf(stderr,
-                 "notice: %s was not as innet wrote it, and is kept as %s\n",
-                 path.c_str(),
-                 aside.c_str());
+    LogNotice(path + " was not as innet wrote it, and is kept as " + aside);
 }
 
 /// Takes the old file of a name out of the way, unless the new one has its place already.
@@ -161,6 +159,7 @@ Apply(const fs::path& folder, const CommitPlan& plan)
             {
                 fs::create_directories((folder / name).parent_path());
                 fs::rename(folder / DECIDED / name, folder / name);
+                LogDetail("wrote " + (folder / name).string());
             }
         }
         SyncFolders(folder, last ? WrittenFiles() : plan.staged);

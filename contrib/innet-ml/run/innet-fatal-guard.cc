@@ -3,8 +3,8 @@
 #include "innet-fatal-guard.h"
 
 #include "ns3/innet-interrupt.h"
+#include "ns3/innet-log.h"
 
-#include <cstdio>
 #include <cstdlib>
 #include <utility>
 
@@ -35,7 +35,7 @@ FatalGuard::~FatalGuard()
 void
 FatalGuard::Leave()
 {
-    std::fprintf(stderr, "error: %s\n", g_innermost->m_message.c_str());
+    LogError(g_innermost->m_message);
     RemoveUnfinished();
     std::_Exit(g_innermost->m_status);
 }

@@ -2,11 +2,14 @@
 
 #include "innet-progress-bar.h"
 
+#include "ns3/innet-interrupt.h"
+#include "ns3/innet-log.h"
 #include "ns3/innet-text.h"
+#include "ns3/simulator.h"
 
 #include <algorithm>
-#include <cstdio>
-#include <limits>
+#include <fmt/core.h>
+#include <future>
 #include <unistd.h>
 #include <utility>
 
@@ -27,56 +30,84 @@ FormatTimeLeft(double seconds)
     return whole < 7200 ? Concat(whole / 60, " min") : Concat(whole / 3600, " h");
 }
 
+bool
+IsWatched()
+{
+    return isatty(STDERR_FILENO) != 0 && !GetVerbosity().quiet;
+}
+
 } // namespace
 
 ProgressBar::ProgressBar(std::string label)
     : m_label(std::move(label)),
       m_start(Clock::now()),
-      m_nextDraw(m_start + std::chrono::seconds(1)),
-      m_nextFraction(isatty(STDERR_FILENO) != 0 ? 1e-9 : std::numeric_limits<double>::infinity())
+      m_nextDraw(m_start + std::chrono::seconds(1))
 {
 }
 
 ProgressBar::~ProgressBar()
 {
-    Clear();
+    LogProgress("");
 }
 
 void
 ProgressBar::Update(double fraction)
 {
-    if (!(fraction >= m_nextFraction))
+    if (fraction >= m_nextFraction)
     {
-        return;
+        const std::lock_guard lock(m_mutex);
+        m_nextFraction = fraction + 1e-4;
+        m_fraction = std::min(fraction, 1.0);
+        Draw();
     }
-    m_nextFraction = fraction + 1e-4;
+}
+
+void
+ProgressBar::Simulate()
+{
+    std::future<void> watcher;
+    // However the simulator ends, the promise goes first, and the future then waits for the thread.
+    std::promise<void> running;
+    if (IsWatched())
+    {
+        const InterruptsHeld held; // The thread inherits this, so that signals stay with ours.
+        watcher = std::async(std::launch::async, [this, end = running.get_future()] {
+            for (bool going = true; going;)
+            {
+                going = end.wait_for(std::chrono::milliseconds(200)) == std::future_status::timeout;
+                const std::lock_guard lock(m_mutex);
+                m_simulating = going;
+                going ? Draw() : LogProgress("");
+            }
+        });
+    }
+    Simulator::Run();
+}
+
+void
+ProgressBar::Draw()
+{
     const Clock::time_point now = Clock::now();
-    if (now < m_nextDraw)
+    if (now < m_nextDraw || !IsWatched())
     {
         return;
     }
     m_nextDraw = now + std::chrono::milliseconds(100);
-    constexpr std::size_t WIDTH = 30;
-    fraction = std::min(fraction, 1.0);
-    std::string bar(static_cast<std::size_t>(fraction * WIDTH), '#');
-    bar.resize(WIDTH, '.');
-    const double elapsed = std::chrono::duration<double>(now - m_start).count();
-    std::fprintf(stderr,
-                 "\r%s [%s] %3.0f%%  %s left\033[K",
-                 m_label.c_str(),
-                 bar.c_str(),
-                 100 * fraction,
-                 FormatTimeLeft(elapsed * (1 - fraction) / fraction).c_str());
-    m_drawn = true;
-}
-
-void
-ProgressBar::Clear()
-{
-    if (std::exchange(m_drawn, false))
+    std::string line = m_label;
+    if (m_fraction > 0)
     {
-        std::fputs("\r\033[K", stderr);
+        const double elapsed = std::chrono::duration<double>(now - m_start).count();
+        line += fmt::format(" [{:.<30}] {:3.0f}%  {} left",
+                            std::string(static_cast<std::size_t>(m_fraction * 30), '#'),
+                            100 * m_fraction,
+                            FormatTimeLeft(elapsed * (1 - m_fraction) / m_fraction));
     }
+    if (m_simulating)
+    {
+        // The clock is one word, which is only read here and only shown, so it needs no lock.
+        line += Concat("  ", FormatRounded(1e3 * Simulator::Now().GetSeconds()), " ms simulated");
+    }
+    LogProgress(line);
 }
 
 } // namespace ns3::innet

@@ -4,6 +4,7 @@
 #define INNET_PROGRESS_BAR_H
 
 #include <chrono>
+#include <mutex>
 #include <string>
 
 namespace ns3::innet
@@ -22,17 +23,21 @@ class ProgressBar
     /// @param fraction From 0 to 1. Calls that move it by under 0.01% cost one comparison.
     void Update(double fraction);
 
-    /// Removes the bar, so that other text can be printed.
-    void Clear();
+    /// Runs the simulator, and meanwhile shows its time too. No event is added for that.
+    void Simulate();
 
   private:
     using Clock = std::chrono::steady_clock;
 
+    void Draw();
+
     std::string m_label;          ///< What is under way.
     Clock::time_point m_start;    ///< When it began.
     Clock::time_point m_nextDraw; ///< No drawing before this.
-    double m_nextFraction;        ///< No look at the clock below this.
-    bool m_drawn = false;         ///< Whether the bar is on the screen.
+    double m_nextFraction = 1e-9; ///< No look at the clock below this.
+    double m_fraction = 0;        ///< The share done; 0 while it is not known.
+    bool m_simulating = false;    ///< Whether the simulator has a time to show.
+    std::mutex m_mutex;           ///< Held to draw, and to change what is drawn.
 };
 
 } // namespace ns3::innet

@@ -6,6 +6,7 @@
 #include "innet-output-folder.h"
 
 #include "ns3/innet-error.h"
+#include "ns3/innet-log.h"
 #include "ns3/innet-process.h"
 #include "ns3/innet-text.h"
 
@@ -37,23 +38,20 @@ StagePage(OutputFolder& folder)
     const ProcessResult result = RunProcess({reporter, DRAW_FLAG, folder.GetStaging()});
     if (result.status == EXIT_DONE)
     {
-        std::fputs(result.err.c_str(), stderr);
+        LogInfo(std::string(Trim(result.err)));
         return;
     }
-    const std::size_t error = result.err.rfind("error: ");
-    const std::string cause = error == std::string::npos
-                                  ? Concat("its program ended with status ", result.status)
-                                  : std::string(Trim(result.err.substr(error + 7)));
+    const std::string problem = Concat("no ", REPORT_PAGE, ": ", result.GetError("its program"));
     if (result.status == EXIT_BAD_INPUT)
     {
-        throw InputError(Concat("no ", REPORT_PAGE, ": ", cause));
+        throw InputError(problem);
     }
     // A script's mistake in a plot must not cost the results of its run.
     for (const std::string& name : folder.ListStaged())
     {
         std::remove((folder.GetStaging() + "/" + name).c_str());
     }
-    std::fprintf(stderr, "notice: no %s: %s\n", REPORT_PAGE, cause.c_str());
+    LogNotice(problem);
 }
 
 } // namespace ns3::innet

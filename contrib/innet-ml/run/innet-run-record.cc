@@ -10,11 +10,11 @@
 #include "innet-scenario-command-line.h"
 #include "innet-version.inc"
 
+#include "ns3/innet-log.h"
 #include "ns3/innet-process.h"
 #include "ns3/simulator.h"
 
 #include <chrono>
-#include <cstdio>
 #include <filesystem>
 #include <list>
 #include <optional>
@@ -163,7 +163,7 @@ RunRecord::Start()
         folder.Write(DESIGN, text);
         folder.Commit(DESIGN);
         const bool json = state.commandLine.GetCommon().json;
-        std::fputs((json ? text : Concat(folder.GetPath(), '/', DESIGN, '\n')).c_str(), stdout);
+        PrintSummary(json ? text : Concat(folder.GetPath(), '/', DESIGN, '\n'), json);
         throw EarlyEnd();
     }
 }
@@ -172,8 +172,7 @@ void
 RunRecord::Simulate()
 {
     Start();
-    Simulator::Run();
-    m_state->progress.Clear();
+    m_state->progress.Simulate();
 }
 
 bool
@@ -250,9 +249,8 @@ RunRecord::SetProgress(double fraction)
 void
 RunRecord::Notice(const std::string& text)
 {
-    m_state->progress.Clear();
     m_state->notices.Append(text);
-    std::fputs(("notice: " + text + "\n").c_str(), stderr);
+    LogNotice(text);
 }
 
 void
@@ -303,7 +301,7 @@ int
 RunRecord::Finish()
 {
     State& state = *m_state;
-    state.progress.Clear();
+    LogProgress("");
     CloseTraces();
     OutputFolder& folder = state.GetFolder();
     const bool failed = !state.failures.empty();
@@ -326,7 +324,8 @@ RunRecord::Finish()
     folder.Commit(REPORT_PAGE); // With none staged, the page of the replaced run still goes.
     const std::string table =
         Concat(state.name, '\n', FormatTable(), "Results are in ", folder.GetPath(), '\n');
-    std::fputs((state.commandLine.GetCommon().json ? summary : table).c_str(), stdout);
+    const bool json = state.commandLine.GetCommon().json;
+    PrintSummary(json ? summary : table, json);
     if (failed)
     {
         throw CheckError(message);

@@ -9,9 +9,11 @@
 
 #include "ns3/command-line.h"
 #include "ns3/innet-error.h"
+#include "ns3/innet-log.h"
 #include "ns3/innet-text.h"
 #include "ns3/rng-seed-manager.h"
 
+#include <algorithm>
 #include <cstdio>
 #include <filesystem>
 #include <set>
@@ -66,6 +68,22 @@ JoinAttributeValues(const std::vector<std::string>& words)
 
 } // namespace
 
+void
+AddLogFlags(Flags& flags, const Document& scenario)
+{
+    const auto add = [&](const char* name, const char* help, bool& variable) {
+        const auto isOwn = [&](const Document& flag) {
+            return flag.At("name").AsText() == name && flag.At("help").AsText() != help;
+        };
+        if (std::none_of(scenario.GetItems().begin(), scenario.GetItems().end(), isOwn))
+        {
+            flags.Add(name, help, variable).Transient();
+        }
+    };
+    add("quiet", "Print only errors, and what --json asks for", GetVerbosity().quiet);
+    add("verbose", "Also tell of the files used and the programs started", GetVerbosity().verbose);
+}
+
 ScenarioCommandLine::ScenarioCommandLine(std::string scenario, std::vector<std::string> words)
     : m_scenario(std::move(scenario)),
       m_words(std::move(words))
@@ -98,6 +116,7 @@ ScenarioCommandLine::AddCommonFlags()
     m_flags.Add("force", "Replace an earlier result in that folder", c.force).Transient();
     m_flags.Add("json", "Print the summary alone, as JSON", c.json).Transient();
     m_flags.Add("describe", "Write design.json and stop", c.describe).Transient();
+    AddLogFlags(m_flags, m_flags.Describe());
 }
 
 bool

@@ -11,6 +11,10 @@
 namespace ns3::innet
 {
 
+/// Adds --quiet and --verbose to @p flags, but for one that has another meaning in @p scenario,
+/// a list as Flags::Describe gives it.
+void AddLogFlags(Flags& flags, const Document& scenario);
+
 /// The flags that every scenario has, and the reading of a scenario's whole command line.
 class ScenarioCommandLine
 {

@@ -8,6 +8,7 @@
 #include "ns3/cli-programs.h"
 #include "ns3/innet-error.h"
 #include "ns3/innet-flags.h"
+#include "ns3/innet-log.h"
 #include "ns3/innet-output-folder.h"
 #include "ns3/innet-profile.h"
 #include "ns3/innet-read-log.h"
@@ -208,12 +209,13 @@ Calibrate(const Options& options, const std::string& csvPath)
     {
         costs.Set(key, value);
     }
-    std::cout << (options.json ? Document::Map({{"format", 1},
-                                                {"costs", costs},
-                                                {"comparisons", DescribeComparisons(comparisons)}})
-                                     .ToJson()
-                               : (options.fit ? FormatCosts(profile, problem, fit) : "") +
-                                     FormatComparisons(comparisons));
+    PrintSummary(options.json ? Document::Map({{"format", 1},
+                                               {"costs", costs},
+                                               {"comparisons", DescribeComparisons(comparisons)}})
+                                    .ToJson()
+                              : (options.fit ? FormatCosts(profile, problem, fit) : "") +
+                                    FormatComparisons(comparisons),
+                 options.json);
 }
 
 int
@@ -264,5 +266,5 @@ Main(const std::vector<std::string>& words)
 int
 main(int argc, char** argv)
 {
-    return RunMain([&] { return Main({argv + 1, argv + argc}); });
+    return RunMain([&] { return Main(TakeLogFlags({argv + 1, argv + argc})); });
 }

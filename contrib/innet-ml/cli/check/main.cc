@@ -5,6 +5,7 @@
 #include "ns3/cli-programs.h"
 #include "ns3/innet-error.h"
 #include "ns3/innet-flags.h"
+#include "ns3/innet-log.h"
 #include "ns3/innet-read-log.h"
 #include "ns3/innet-text.h"
 #include "ns3/net-topology-document.h"
@@ -31,14 +32,6 @@ struct Subject
     std::vector<pisa::SwitchDesign> switches; ///< each with its program
     Topology topology;                        ///< has their ports; empty for a lone program
 };
-
-/// @return whether @p what names a program's file, and not a scenario
-bool
-IsProgramFile(const std::string& what)
-{
-    const std::string lower = ToLower(what);
-    return EndsWith(lower, ".json") || EndsWith(lower, ".p4");
-}
 
 Subject
 ReadSwitchesOf(const Document& design, const std::string& what)
@@ -126,18 +119,15 @@ Report(const Subject& subject, const std::string& target, bool json)
             names.size() > 1 ? Concat(" and ", names.size() - 1, " more") : "";
         const std::string title =
             switches.size() > 1 ? Concat("On ", design.name, others, ", ") : "";
-        std::fputs(Concat(fits.size() > 1 ? "\n" : "", title, pisa::FormatFit(fits.back())).c_str(),
-                   stdout);
+        PrintSummary(Concat(fits.size() > 1 ? "\n" : "", title, pisa::FormatFit(fits.back())));
     }
     if (json)
     {
         const auto fitting = [](const pisa::Fit& fit) { return fit.violations.empty(); };
         const bool all = std::all_of(fits.begin(), fits.end(), fitting);
-        std::fputs(
-            Document::Map({{"format", 1}, {"fits", all}, {"programs", list}}).ToJson().c_str(),
-            stdout);
+        PrintSummary(Document::Map({{"format", 1}, {"fits", all}, {"programs", list}}).ToJson(),
+                     true);
     }
-    std::fflush(stdout);
     for (const pisa::Fit& fit : fits)
     {
         pisa::RequireFit(fit);
@@ -193,5 +183,5 @@ Check(const Words& arguments)
 int
 main(int argc, char** argv)
 {
-    return RunMain([&] { return Check({argv + 1, argv + argc}); });
+    return RunMain([&] { return Check(TakeLogFlags({argv + 1, argv + argc}, true)); });
 }

@@ -2,7 +2,9 @@
 
 #include "cli-manifest.h"
 
-#include <cstdio>
+#include "ns3/innet-log.h"
+
+#include <algorithm>
 
 namespace ns3::innet
 {
@@ -17,10 +19,7 @@ CommitWithManifest(OutputFolder& folder,
     manifest.Set("files", Document::ListOf(folder.ListStaged()));
     folder.Write(name, manifest.ToJson());
     folder.Commit(name);
-    for (const std::string& notice : notices)
-    {
-        std::fprintf(stderr, "notice: %s\n", notice.c_str());
-    }
+    std::for_each(notices.begin(), notices.end(), LogNotice);
     manifest.Set("folder", folder.GetPath());
     return manifest;
 }

@@ -3,8 +3,10 @@
 #include "cli-programs.h"
 
 #include "ns3/innet-error.h"
+#include "ns3/innet-log.h"
 #include "ns3/innet-output-file.h"
 #include "ns3/innet-process.h"
+#include "ns3/innet-scenario-command-line.h"
 #include "ns3/innet-text-file.h"
 #include "ns3/innet-text.h"
 
@@ -69,12 +71,9 @@ RunOrRefuse(const std::vector<std::string>& words)
     const ProcessResult result = RunProcess(words);
     if (result.status != 0)
     {
-        const std::size_t error = result.err.rfind("error: ");
-        throw InputError(error == std::string::npos
-                             ? Concat(words[0], " ended with status ", result.status)
-                             : std::string(Trim(result.err.substr(error + 7))));
+        throw InputError(result.GetError(words[0]));
     }
-    std::fputs(result.err.c_str(), stderr);
+    LogInfo(std::string(Trim(result.err)));
     return result.out;
 }
 
@@ -175,6 +174,32 @@ AsksForHelp(const std::vector<std::string>& words)
     return std::any_of(words.begin(), words.end(), [](const std::string& word) {
         return word == "--help" || word == "-h";
     });
+}
+
+std::vector<std::string>
+TakeLogFlags(const std::vector<std::string>& words, bool takesScenario)
+{
+    const auto isLogFlag = [](const auto& word) {
+        return StartsWith(word, "--quiet") || StartsWith(word, "--verbose");
+    };
+    const auto first = std::find_if(words.begin(), words.end(), [](const auto& word) {
+        return !StartsWith(word, "-");
+    });
+    // Only a user's own scenario can have given them another meaning.
+    const bool ask = takesScenario && first != words.end() && !IsProgramFile(*first) &&
+                     (EndsWith(*first, ".cc") ||
+                      (first->find('/') != std::string::npos && fs::is_regular_file(*first))) &&
+                     std::any_of(words.begin(), words.end(), isLogFlag);
+    Flags flags;
+    AddLogFlags(flags,
+                ask ? ListScenarioFlags(LocateScenario(*first)).At("flags") : Document::List());
+    return flags.ParseKnown(words);
+}
+
+bool
+IsProgramFile(const std::string& what)
+{
+    return EndsWith(ToLower(what), ".json") || EndsWith(ToLower(what), ".p4");
 }
 
 } // namespace ns3::innet

@@ -48,6 +48,16 @@ Document DescribeScenario(const std::string& program, const std::vector<std::str
 /// @return Whether one of the words asks for help.
 bool AsksForHelp(const std::vector<std::string>& words);
 
+/**
+ * Obeys --quiet and --verbose, unless the command @p takesScenario and that has a flag of the name.
+ * @return The other words.
+ */
+std::vector<std::string> TakeLogFlags(const std::vector<std::string>& words,
+                                      bool takesScenario = false);
+
+/// @return Whether @p what names the file of a switch program, and not a scenario.
+bool IsProgramFile(const std::string& what);
+
 } // namespace ns3::innet
 
 #endif // CLI_PROGRAMS_H

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstdio>
+#include <fmt/core.h>
 
 namespace ns3::innet
 {
@@ -18,9 +18,8 @@ namespace
 std::string
 FormatPercent(double fraction, bool withSign = false)
 {
-    std::array<char, 32> text{};
-    std::snprintf(text.data(), text.size(), withSign ? "%+.1f%%" : "%.1f%%", 100 * fraction);
-    return text.data();
+    return withSign ? fmt::format("{:+.1f}%", 100 * fraction)
+                    : fmt::format("{:.1f}%", 100 * fraction);
 }
 
 bool

@@ -7,6 +7,7 @@
 #include "ns3/cli-programs.h"
 #include "ns3/innet-error.h"
 #include "ns3/innet-flags.h"
+#include "ns3/innet-log.h"
 #include "ns3/innet-text.h"
 
 #include <cstdio>
@@ -145,7 +146,7 @@ Export(const Words& arguments)
     const std::string text =
         json ? listing.ToJson()
              : Concat("Wrote to ", folder.GetPath(), ":\n  ", Join(files, "\n  "), "\n");
-    std::fputs(text.c_str(), stdout);
+    PrintSummary(text, json);
     return EXIT_DONE;
 }
 
@@ -154,5 +155,5 @@ Export(const Words& arguments)
 int
 main(int argc, char** argv)
 {
-    return RunMain([&] { return Export({argv + 1, argv + argc}); });
+    return RunMain([&] { return Export(TakeLogFlags({argv + 1, argv + argc}, true)); });
 }

@@ -9,6 +9,7 @@
 #include "ns3/innet-disk.h"
 #include "ns3/innet-file-record.h"
 #include "ns3/innet-flags.h"
+#include "ns3/innet-log.h"
 #include "ns3/innet-output-folder.h"
 #include "ns3/innet-run-page.h"
 #include "ns3/innet-text.h"
@@ -117,7 +118,7 @@ Report(const std::vector<std::string>& words)
     }
     page.Finish();
     folder.Commit(REPORT_PAGE);
-    std::puts((std::filesystem::path(folder.GetPath()) / REPORT_PAGE).c_str());
+    PrintSummary((std::filesystem::path(folder.GetPath()) / REPORT_PAGE).string() + '\n');
     return EXIT_DONE;
 }
 
@@ -126,5 +127,5 @@ Report(const std::vector<std::string>& words)
 int
 main(int argc, char** argv)
 {
-    return RunMain([&] { return Report({argv + 1, argv + argc}); });
+    return RunMain([&] { return Report(TakeLogFlags({argv + 1, argv + argc})); });
 }

@@ -4,6 +4,7 @@
 
 #include "ns3/innet-disk.h"
 #include "ns3/innet-file-record.h"
+#include "ns3/innet-log.h"
 #include "ns3/innet-process.h"
 #include "ns3/innet-text-file.h"
 #include "ns3/innet-text.h"
@@ -11,7 +12,6 @@
 #include <algorithm>
 #include <cctype>
 #include <cmath>
-#include <cstdio>
 #include <filesystem>
 
 namespace ns3::innet::report
@@ -254,7 +254,7 @@ Page::Draw(const std::string& name)
         }
         fs::remove(svg);
         reason = Concat("gnuplot failed: ", Trim(Split(Trim(result.err), '\n').back()));
-        std::fprintf(stderr, "notice: plots/%s.gp: %s\n", name.c_str(), reason.c_str());
+        LogNotice(Concat("plots/", name, ".gp: ", reason));
     }
     return Wrap("p class=\"alert\"", Escape("Not drawn: " + reason + "."));
 }
@@ -289,9 +289,8 @@ Page::Finish()
               head + "\n</head>\n" + Wrap("body", m_body) + "\n</html>\n");
     if (m_gnuplot.empty() && !m_names.empty())
     {
-        std::fputs("notice: report.html has no figures, since gnuplot is not installed; "
-                   "`innet report` draws them once it is\n",
-                   stderr);
+        LogNotice("report.html has no figures, since gnuplot is not installed; "
+                  "`innet report` draws them once it is");
     }
 }
 

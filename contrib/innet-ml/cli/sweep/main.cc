@@ -10,11 +10,13 @@
 
 #include "ns3/cli-programs.h"
 #include "ns3/innet-error.h"
+#include "ns3/innet-log.h"
 #include "ns3/innet-process.h"
 #include "ns3/innet-text.h"
 
 #include <cstdio>
 #include <filesystem>
+#include <fmt/core.h>
 
 using namespace ns3::innet;
 using namespace ns3::innet::sweep;
@@ -23,13 +25,6 @@ namespace
 {
 
 using Words = std::vector<std::string>;
-
-template <typename... Pieces>
-void
-Say(const Pieces&... pieces)
-{
-    std::fputs(Concat(pieces..., '\n').c_str(), stderr);
-}
 
 int
 PrintHelp(const Words& words)
@@ -79,23 +74,16 @@ Conclude(const Grid& grid, Store& store, SweepFolder& folder)
     folder.Publish(tables);
     for (const std::string& notice : tables.GetNotices())
     {
-        Say("notice: ", notice);
+        LogNotice(notice);
     }
-    const std::string text =
-        Concat(tables.FormatPoints(), "Results are in ", store.GetJob().folder);
-    std::puts(text.c_str());
-    std::fflush(stdout);
+    PrintSummary(Concat(tables.FormatPoints(), "Results are in ", store.GetJob().folder, '\n'));
     const std::size_t bad = grid.CountRuns() - tables.Count(Status::OK);
     if (bad == 0)
     {
         return EXIT_DONE;
     }
-    Say("error: ",
-        bad,
-        " of ",
-        grid.CountRuns(),
-        " runs are not ok:\n  ",
-        Join(tables.ListProblems(), "\n  "));
+    const std::string problems = Join(tables.ListProblems(), "\n  ");
+    LogError(Concat(bad, " of ", grid.CountRuns(), " runs are not ok:\n  ", problems));
     const std::size_t refused = tables.Count(Status::DOES_NOT_FIT) + tables.Count(Status::ERROR);
     return refused == grid.CountRuns() || !unwritten.empty() ? EXIT_BAD_INPUT : EXIT_CHECK_FAILED;
 }
@@ -126,7 +114,7 @@ SettleJobs(SlurmExecutor& slurm, const Options& options, const Survey& survey)
     {
         throw InputError(jobs + "; wait for them with --executor=slurm, or cancel them");
     }
-    Say(jobs, "; ", survey.pending.size(), " runs are not done");
+    LogInfo(Concat(jobs, "; ", survey.pending.size(), " runs are not done"));
     if (!options.detach)
     {
         slurm.Await(survey.pending);
@@ -148,20 +136,19 @@ Execute(const Options& options, const Grid& grid, Store& store, SweepFolder& fol
         survey = FindWork(grid, store, options.force);
     }
     folder.Begin();
-    Say(grid.GetScenario(),
-        ": ",
-        grid.CountRuns(),
-        " runs, ",
-        grid.CountRuns() - survey.pending.size(),
-        " done before, in ",
-        store.GetJob().folder);
+    const std::size_t runs = grid.CountRuns();
+    LogInfo(fmt::format("{}: {} runs, {} done before, in {}",
+                        grid.GetScenario(),
+                        runs,
+                        runs - survey.pending.size(),
+                        store.GetJob().folder));
     if (!options.useSlurm)
     {
         const unsigned parallel = options.parallel > 0 ? options.parallel : CountCores();
         if (const int signal = RunLocally(grid, survey.pending, store, parallel))
         {
             Conclude(grid, store, folder);
-            Say("Interrupted; the same command goes on from here");
+            LogInfo("Interrupted; the same command goes on from here");
             return 128 + signal;
         }
         return Conclude(grid, store, folder);
@@ -169,14 +156,14 @@ Execute(const Options& options, const Grid& grid, Store& store, SweepFolder& fol
     if (options.detach && survey.unattempted > 0)
     {
         slurm.Submit(survey.pending);
-        Say("The same command collects the results; `",
-            slurm.GetCancelCommand(),
-            "` stops the jobs");
+        LogInfo("The same command collects the results; `" + slurm.GetCancelCommand() +
+                "` stops the jobs");
         return EXIT_DONE;
     }
     if (!options.detach && !survey.pending.empty())
     {
-        Say("Ctrl-C leaves the jobs running; `", slurm.GetCancelCommand(), "` then stops them");
+        LogInfo("Ctrl-C leaves the jobs running; `" + slurm.GetCancelCommand() +
+                "` then stops them");
         slurm.Run(survey.pending);
     }
     return Conclude(grid, store, folder);
@@ -238,5 +225,5 @@ Sweep(const Words& words)
 int
 main(int argc, char** argv)
 {
-    return RunMain([&] { return Sweep({argv + 1, argv + argc}); });
+    return RunMain([&] { return Sweep(TakeLogFlags({argv + 1, argv + argc}, true)); });
 }

@@ -7,6 +7,7 @@
 #include "ns3/innet-csv.h"
 #include "ns3/innet-disk.h"
 #include "ns3/innet-file-record.h"
+#include "ns3/innet-log.h"
 #include "ns3/innet-text.h"
 #include "ns3/report-page.h"
 #include "ns3/report-sweep.h"
@@ -138,12 +139,13 @@ FindFolder(const Grid& grid, Job job, bool force)
                 return job.folder;
             }
             notice =
-                notice.empty()
-                    ? Concat("notice: ", job.folder, " is not reused, since ", survey.change, '\n')
-                    : notice;
+                notice.empty() ? job.folder + " is not reused, since " + survey.change : notice;
         }
     }
-    std::fputs(notice.c_str(), stderr);
+    if (!notice.empty())
+    {
+        LogNotice(notice);
+    }
     return "";
 }
 

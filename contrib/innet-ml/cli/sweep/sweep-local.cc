@@ -11,12 +11,9 @@
 #include <algorithm>
 #include <chrono>
 #include <csignal>
-#include <cstring>
-#include <fcntl.h>
 #include <filesystem>
 #include <list>
 #include <sched.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -72,17 +69,14 @@ class Pool
     {
         m_store.Prepare(run);
         const Clock::time_point start = Clock::now();
-        const pid_t parent = getpid();
-        std::fflush(nullptr);
-        const pid_t pid = fork();
-        if (pid == 0)
-        {
-            _exit(RunMain([&] { return Become(run, parent); }));
-        }
-        if (pid < 0)
-        {
-            throw InputError(Concat("cannot start a run: ", std::strerror(errno)));
-        }
+        std::vector<std::string> words = {m_store.GetJob().buildFiles.at(0)};
+        words.insert(words.end(), run.flags.begin(), run.flags.end());
+        words.insert(words.end(), {"--force", "--out=" + m_store.GetPath(run)});
+        ProcessOptions options;
+        options.environment = {
+            {READ_LOG_VARIABLE, std::filesystem::absolute(m_store.GetReadLogPath(run))}};
+        const pid_t pid =
+            StartProcess(words, options, {"/dev/null", "/dev/null", m_store.GetErrorPath(run)});
         m_children.push_back({pid, run, start, false});
     }
 
@@ -117,28 +111,6 @@ class Pool
             return std::chrono::duration<double>(Clock::now() - start).count();
         }
     };
-
-    /// The child's side of the fork. It returns only if the run cannot start.
-    int Become(const GridRun& run, pid_t parent) const
-    {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
-        sigprocmask(SIG_SETMASK, &m_earlierMask, nullptr);
-        const int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
-        const int errors =
-            open(m_store.GetErrorPath(run).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-        if (getppid() != parent || dup2(nothing, STDIN_FILENO) < 0 ||
-            dup2(nothing, STDOUT_FILENO) < 0 || dup2(errors, STDERR_FILENO) < 0)
-        {
-            return EXIT_BAD_INPUT;
-        }
-        setenv(READ_LOG_VARIABLE,
-               std::filesystem::absolute(m_store.GetReadLogPath(run)).c_str(),
-               1);
-        std::vector<std::string> words = {m_store.GetJob().buildFiles.at(0)};
-        words.insert(words.end(), run.flags.begin(), run.flags.end());
-        words.insert(words.end(), {"--force", "--out=" + m_store.GetPath(run)});
-        ReplaceProcess(words);
-    }
 
     void Reap()
     {

@@ -7,6 +7,7 @@
 
 #include "ns3/innet-error.h"
 #include "ns3/innet-integer.h"
+#include "ns3/innet-log.h"
 #include "ns3/innet-output-file.h"
 #include "ns3/innet-process.h"
 #include "ns3/innet-progress-bar.h"
@@ -251,10 +252,8 @@ SlurmExecutor::Submit(const std::vector<std::size_t>& pending)
         {
             NoteCluster(answer[1]);
         }
-        std::fputs(
-            Concat("Submitted job ", id, ": ", count, " tasks of up to ", runsPerTask, " runs\n")
-                .c_str(),
-            stderr);
+        LogInfo(
+            Concat("Submitted job ", id, ": ", count, " tasks of up to ", runsPerTask, " runs"));
     }
 }
 
@@ -315,7 +314,7 @@ SlurmExecutor::Run(std::vector<std::size_t> pending)
         fruitless = pending.size() == before ? fruitless + 1 : 0;
         if (!pending.empty())
         {
-            std::fprintf(stderr, "notice: the tasks of %zu runs were lost\n", pending.size());
+            LogNotice(Concat("the tasks of ", pending.size(), " runs were lost"));
             // Alone in its task, a run that outlasts --time holds up no other.
             m_options.runsPerTask = 0;
         }

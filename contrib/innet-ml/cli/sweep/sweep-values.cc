@@ -10,7 +10,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstdio>
+#include <fmt/core.h>
 #include <set>
 #include <unistd.h>
 
@@ -92,9 +92,7 @@ Format(const std::string& kind, Number value)
 Number
 RoundToDecimal(Number value, Number step)
 {
-    std::array<char, 40> text{};
-    std::snprintf(text.data(), text.size(), "%.13Lg", value);
-    return std::fabs(value) < step * 1e-9L ? 0 : ParseReal(text.data());
+    return std::fabs(value) < step * 1e-9L ? 0 : ParseReal(fmt::format("{:.13g}", value));
 }
 
 Words

@@ -5,6 +5,7 @@
 #include "ns3/cli-validation.h"
 #include "ns3/innet-error.h"
 #include "ns3/innet-flags.h"
+#include "ns3/innet-log.h"
 #include "ns3/innet-text.h"
 #include "ns3/nstime.h"
 
@@ -84,22 +85,20 @@ Main(const std::vector<std::string>& words)
         comparison.Count(tally);
     }
     const bool passes = tally.failed == 0;
-    if (json)
-    {
-        std::cout << Document::Map({{"format", 1},
-                                    {"passes", passes},
-                                    {"judged", tally.judged},
-                                    {"failed", tally.failed},
-                                    {"unjudged", tally.unjudged},
-                                    {"systems", systems}})
-                         .ToJson();
-    }
-    else
-    {
-        std::cout << FormatComparisons(all) << "Judged: " << tally.judged << ", and "
-                  << (passes ? "all hold" : Concat(tally.failed, " FAIL"))
-                  << ". Unjudged: " << tally.unjudged << ".\n";
-    }
+    const Document listing = Document::Map({{"format", 1},
+                                            {"passes", passes},
+                                            {"judged", tally.judged},
+                                            {"failed", tally.failed},
+                                            {"unjudged", tally.unjudged},
+                                            {"systems", systems}});
+    const std::string verdict = Concat("Judged: ",
+                                       tally.judged,
+                                       ", and ",
+                                       passes ? "all hold" : Concat(tally.failed, " FAIL"));
+    PrintSummary(
+        json ? listing.ToJson()
+             : Concat(FormatComparisons(all), verdict, ". Unjudged: ", tally.unjudged, ".\n"),
+        json);
     return passes ? EXIT_DONE : EXIT_CHECK_FAILED;
 }
 
@@ -108,5 +107,5 @@ Main(const std::vector<std::string>& words)
 int
 main(int argc, char** argv)
 {
-    return RunMain([&] { return Main({argv + 1, argv + argc}); });
+    return RunMain([&] { return Main(TakeLogFlags({argv + 1, argv + argc})); });
 }

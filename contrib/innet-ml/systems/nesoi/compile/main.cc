@@ -5,6 +5,7 @@
 #include "ns3/cli-programs.h"
 #include "ns3/innet-error.h"
 #include "ns3/innet-flags.h"
+#include "ns3/innet-log.h"
 #include "ns3/innet-text.h"
 #include "ns3/nesoi-output.h"
 #include "ns3/nesoi-program.h"
@@ -133,7 +134,7 @@ Finish(const Request& request, OutputFolder& folder, const Document& metrics, co
                                     " to ",
                                     folder.GetPath(),
                                     "\n");
-    std::fputs((request.json ? summary.ToJson() : text).c_str(), stdout);
+    PrintSummary(request.json ? summary.ToJson() : text, request.json);
 }
 
 int
@@ -200,5 +201,5 @@ Compile(const Words& arguments)
 int
 main(int argc, char** argv)
 {
-    return RunMain([&] { return Compile({argv + 1, argv + argc}); });
+    return RunMain([&] { return Compile(TakeLogFlags({argv + 1, argv + argc})); });
 }
