@@ -261,4 +261,5 @@ TEST(Text, MayBeUtf8Latin1OrMarkedUtf16)
     {
         EXPECT_EQ(ReadTextFile(folder.Write("text", saved)), "5\xC2\xB5s");
     }
+    EXPECT_EQ(ReadTextFile(folder.Write("text", "caf\xE9")), "caf\xC3\xA9");
 }

@@ -22,6 +22,7 @@ DecodeText(std::string bytes, const std::string& path)
 {
     const bool wide = StartsWith(bytes, "\xFF\xFE") || StartsWith(bytes, "\xFE\xFF");
     bytes.erase(0, StartsWith(bytes, "\xEF\xBB\xBF") ? 3 : 0);
+    bytes.append(wide ? 0 : 1, '\n'); // Or a last byte of Latin-1 would pass for UTF-8 cut short.
     std::size_t size = 0;
     uint8_t* decoded = u8_conv_from_encoding(wide ? "UTF-16" : "autodetect_utf8",
                                              iconveh_question_mark,
@@ -34,7 +35,8 @@ DecodeText(std::string bytes, const std::string& path)
     {
         throw InputError(path, 0, Concat("cannot be read: ", std::strerror(errno)));
     }
-    std::string text = std::move(bytes.assign(reinterpret_cast<const char*>(decoded), size));
+    std::string text =
+        std::move(bytes.assign(reinterpret_cast<const char*>(decoded), size - (wide ? 0 : 1)));
     std::free(decoded);
     if (StartsWith(text, "PK\x03\x04") || StartsWith(text, "\x1F\x8B"))
     {
