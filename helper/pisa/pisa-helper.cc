@@ -21,33 +21,48 @@
 namespace ns3::innet
 {
 
-NS_OBJECT_ENSURE_REGISTERED(PisaHelper);
-
-TypeId
-PisaHelper::GetTypeId()
+namespace
 {
-    static const TypeId tid =
-        TypeId("ns3::innet::PisaHelper")
-            .SetParent<ObjectBase>()
-            .SetGroupName("InnetMl")
-            .AddAttribute("StagesOnly",
-                          "An ideal switch, whose MACs, parsers and traffic manager take no time.",
-                          BooleanValue(false),
-                          MakeBooleanAccessor(&PisaHelper::m_stagesOnly),
-                          MakeBooleanChecker());
-    return tid;
-}
 
-TypeId
-PisaHelper::GetInstanceTypeId() const
+/// The helper's own attributes. Its SetAttribute is for the switches that it makes.
+struct PisaHelperSettings : ObjectBase
 {
-    return GetTypeId();
-}
+    static TypeId GetTypeId()
+    {
+        static const TypeId tid =
+            TypeId("ns3::innet::PisaHelper")
+                .SetParent<ObjectBase>()
+                .SetGroupName("InnetMl")
+                .AddAttribute(
+                    "StagesOnly",
+                    "An ideal switch, whose MACs, parsers and traffic manager take no time.",
+                    BooleanValue(false),
+                    MakeBooleanAccessor(&PisaHelperSettings::stagesOnly),
+                    MakeBooleanChecker());
+        return tid;
+    }
+
+    TypeId GetInstanceTypeId() const override
+    {
+        return GetTypeId();
+    }
+
+    PisaHelperSettings()
+    {
+        ConstructSelf(AttributeConstructionList());
+    }
+
+    bool stagesOnly = false;
+};
+
+NS_OBJECT_ENSURE_REGISTERED(PisaHelperSettings);
+
+} // namespace
 
 PisaHelper::PisaHelper(const std::string& target)
     : m_target(pisa::LoadTarget(target))
 {
-    ConstructSelf(AttributeConstructionList());
+    m_stagesOnly = PisaHelperSettings().stagesOnly;
     if (m_stagesOnly)
     {
         m_target.fixed = {};

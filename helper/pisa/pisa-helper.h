@@ -25,15 +25,11 @@ class RunRecord;
  *   Ptr<PisaSwitch> fabric = pisa.Install(node, devices, program, entries);
  * @endcode
  */
-class PisaHelper : public ObjectBase
+class PisaHelper
 {
   public:
     /// A program, which many switches may share.
     using SharedProgram = std::shared_ptr<const pisa::Program>;
-
-    /// @return the type, whose attribute StagesOnly the constructor reads
-    static TypeId GetTypeId();
-    TypeId GetInstanceTypeId() const override;
 
     /// @param target "tofino", "tofino2", "bmv2" (no limits), "lab", or a profile's file
     explicit PisaHelper(const std::string& target = "tofino");
@@ -91,14 +87,14 @@ class PisaHelper : public ObjectBase
                            pisa::Entries entries,
                            const std::vector<pisa::LinkedPort>& ports);
 
-    pisa::Target m_target;                       ///< what programs must fit
-    uint32_t m_pipes = 1;                        ///< of new switches
-    bool m_requireFit = true;                    ///< whether a misfit throws
-    bool m_stagesOnly = false;                   ///< attribute
-    ObjectFactory m_factory;                     ///< holds the attributes
-    std::map<SharedProgram, pisa::Fit> m_fits;   ///< by program
-    std::vector<Ptr<PisaSwitch>> m_switches;     ///< installed
-    std::vector<pisa::SwitchDesign> m_designs;   ///< one for each
+    pisa::Target m_target;                     ///< what programs must fit
+    uint32_t m_pipes = 1;                      ///< of new switches
+    bool m_requireFit = true;                  ///< whether a misfit throws
+    bool m_stagesOnly = false;                 ///< the attribute ns3::innet::PisaHelper::StagesOnly
+    ObjectFactory m_factory;                   ///< holds the attributes
+    std::map<SharedProgram, pisa::Fit> m_fits; ///< by program
+    std::vector<Ptr<PisaSwitch>> m_switches;   ///< installed
+    std::vector<pisa::SwitchDesign> m_designs; ///< one for each
     std::vector<pisa::Violation> m_missingPorts; ///< of the first switch that has too many
 };
 

@@ -226,10 +226,10 @@ TEST(TopologyFile, P4UtilsAddressesHostsByItsStrategy)
         "hosts": {"h3": {}, "h1": {}}, "switches": {"s10": {}, "s9": {}},
         "links": [["s9", "s10", {"loss": 2, "weight": 5, "max_queue_size": 7}], ["h3", "s10"],
                   ["h1", "s9", {"params1": {"ip": "10.0.0.1/30"}, "addr2": "00:00:00:00:00:07"}]]}})";
-    for (const auto& [strategy, addresses] : {std::pair{"l2", "10.0.0.3/16 10.0.0.1/16 "},
-                                              {"mixed", "10.0.2.3/24 10.0.1.1/24 "},
-                                              {"l3", "10.2.3.2/24 10.1.1.2/24 "},
-                                              {"manual", "10.0.0.2/8 10.0.0.1/30 "}})
+    for (const auto& [strategy, addresses] : {std::pair{"l2", "10.0.0.1/16 10.0.0.3/16 "},
+                                              {"mixed", "10.0.1.1/24 10.0.2.3/24 "},
+                                              {"l3", "10.1.1.2/24 10.2.3.2/24 "},
+                                              {"manual", "10.0.0.1/30 10.0.0.2/8 "}})
     {
         const Document stored = DescribeTopology(Read(ReplaceFirst(app, "STRATEGY", strategy)));
         const Topology topology = Read(stored.ToJson());
@@ -240,7 +240,7 @@ TEST(TopologyFile, P4UtilsAddressesHostsByItsStrategy)
             found += Concat(FormatIpv4(host.ip), '/', host.prefixLength, ' ');
         }
         EXPECT_EQ(found, addresses);
-        const TopologyNode& h1 = topology.GetNode(1);
+        const TopologyNode& h1 = topology.GetNode(0);
         EXPECT_EQ(h1.ports[0].peerMac, h1.prefixLength == 30 ? 7 : (uint64_t{1} << 32 | h1.ip));
         const TopologyLink& trunk = topology.GetLinks().back();
         EXPECT_EQ(Concat(trunk.portA,

@@ -312,8 +312,9 @@ TEST_F(SweepTest, AChangedIncludeOrCompilerIsNeverMixedIn)
 TEST_F(SweepTest, AnotherBuildIsNeverMixedIn)
 {
     const auto install = [this](const std::string& tail) {
-        const std::string path = m_folder.Write("program", ReadBinaryFile(GetScenario()) + tail);
+        const std::string path = m_folder.Write("new", ReadBinaryFile(GetScenario()) + tail);
         fs::permissions(path, fs::perms::owner_all);
+        fs::rename(path, m_folder.GetPath("program")); // A running program cannot be written to.
     };
     Words sweep = MakeSweep({"--gate=gate", "--parallel=1", "--out=s", "--jobs=300"});
     sweep[1] = "./program";

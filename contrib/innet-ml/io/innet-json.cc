@@ -33,7 +33,7 @@ struct CountingIterator
     using pointer = const char*;
     using reference = const char&;
 
-    const char* at;
+    std::string_view::const_iterator at;
     Lines* lines;
 
     reference operator*() const
@@ -141,8 +141,8 @@ ParseJson(std::string_view text, const std::string& name)
     };
     try
     {
-        const CountingIterator begin = {text.data(), &lines};
-        const CountingIterator end = {text.data() + text.size(), &lines};
+        const CountingIterator begin = {text.begin(), &lines};
+        const CountingIterator end = {text.end(), &lines};
         std::ignore =
             nlohmann::json::parse(begin, end, take, /* exceptions */ true, /* comments */ true);
         return assembler.Take();

@@ -112,14 +112,19 @@ AdoptEarlierRelease(Job& job)
     for (const auto& entry : fs::directory_iterator(job.folder + "/runs"))
     {
         const std::string run = entry.path();
-        if (fs::exists(run + OUTCOME) && fs::exists(run + "/summary.json"))
+        try
         {
-            job.release = ReadRelease(run);
-            if (job.release != INNET_VERSION)
+            const std::string build = ReadJsonFile(run + OUTCOME).At("build").AsText();
+            if (fs::exists(run + "/summary.json"))
             {
-                job.build = ReadJsonFile(run + OUTCOME).At("build").AsText();
+                job.release = ReadRelease(run);
+                job.build = job.release == INNET_VERSION ? job.build : build;
+                return;
             }
-            return;
+        }
+        catch (const InputError&)
+        {
+            continue; // An unfinished or damaged run tells nothing.
         }
     }
 }

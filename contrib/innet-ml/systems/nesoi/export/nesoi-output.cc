@@ -35,7 +35,7 @@ NameSections(const Sections& s)
 std::string
 NameProgram(const Site& site)
 {
-    const std::string name = site.name.substr(0, 100);
+    std::string name = site.name.substr(0, 100);
     if (site.kind.language != "p4" || site.kind.arch == "v1model")
     {
         return name;

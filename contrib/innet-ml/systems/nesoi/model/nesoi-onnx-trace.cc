@@ -96,7 +96,8 @@ class Tracer
 
     void Spend(size_t elements)
     {
-        if ((m_work += elements) > MAX_WORK)
+        m_work += elements;
+        if (m_work > MAX_WORK)
         {
             throw InputError(Concat("the graph computes more than ", MAX_WORK, " values"));
         }
