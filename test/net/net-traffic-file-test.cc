@@ -198,6 +198,20 @@ TEST_F(TrafficFile, PcapngFromWiresharkGivesTheSamePackets)
     EXPECT_EQ(GetBytes(capture.GetFrame(1)), GetBytes(Capture(pcap).GetFrame(1)));
 }
 
+TEST_F(TrafficFile, MergedCapturesKeepEveryByte)
+{
+    for (const uint32_t type : {1, 101}) // Ethernet, and raw IP
+    {
+        const Capture merged(Write(Pack({0x0a0d0d0a, 28, 0x1a2b3c4d, 1, ~0U, ~0U, 28}) +
+                                   Pack({1, 20, type, 2, 20}) + Pack({1, 20, type, 65535, 20}) +
+                                   Pack({6, 36, 0, 0, 8, 4, 4, 0x07000045, 36}) +
+                                   Pack({6, 36, 1, 0, 9, 4, 4, 0x09000045, 36})));
+        ASSERT_EQ(merged.GetSize(), 2U);
+        EXPECT_EQ(GetBytes(merged.GetFrame(0)).back(), 7);
+        EXPECT_EQ(GetBytes(merged.GetFrame(1)).back(), 9);
+    }
+}
+
 TEST_F(TrafficFile, DamagedCapturesAreReadOrRefused)
 {
     const std::string pcapng = Pack({0x0a0d0d0a, 28, 0x1a2b3c4d, 1, ~0U, ~0U, 28}) +

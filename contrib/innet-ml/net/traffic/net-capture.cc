@@ -69,9 +69,36 @@ ReadForeignHeader(int linkType, const uint8_t* packet, uint32_t saved)
 
 using Reader = std::unique_ptr<pcap_t, void (*)(pcap_t*)>;
 
+/// libpcap cuts packets to the declared snapshot length, and wants it alike for all interfaces, as
+/// in merged captures it is not. It also takes a second raw interface for one of another type.
+void
+LiftSnapshotLengths(std::string& bytes)
+{
+    const auto wordAt = [&bytes](std::size_t at) {
+        uint32_t word = 0;
+        bytes.copy(reinterpret_cast<char*>(&word), 4, std::min(at, bytes.size()));
+        return word;
+    };
+    if (bytes.size() >= 24 && wordAt(0) >> 16 == 0xa1b2)
+    {
+        bytes.replace(16, 4, 4, '\0');
+    }
+    const bool blocks = wordAt(0) == 0x0a0d0d0a && wordAt(8) == 0x1a2b3c4d;
+    for (std::size_t at = 0; blocks && at + 16 <= bytes.size() && wordAt(at + 4) > 0;
+         at += wordAt(at + 4))
+    {
+        if (wordAt(at) == 1) // An interface: its link type, and its snapshot length.
+        {
+            bytes[at + 8] = wordAt(at + 8) == 101 ? DLT_RAW : bytes[at + 8];
+            bytes.replace(at + 12, 4, 4, '\0');
+        }
+    }
+}
+
 Reader
 OpenCapture(std::string& bytes)
 {
+    LiftSnapshotLengths(bytes);
     std::array<char, PCAP_ERRBUF_SIZE> error{};
     std::FILE* stream = fmemopen(bytes.data(), bytes.size(), "rb");
     Reader reader(
