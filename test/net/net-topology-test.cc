@@ -263,7 +263,7 @@ TEST(TopologyFile, AGraphMayNameItsHostsAndDefaults)
       <graph edgedefault="directed"><node id="a"/><node id="b"/>
       <node id="tor"><data key="t">switch</data></node>
       <edge source="a" target="tor"/><edge source="tor" target="a"/>
-      <edge source="b" target="tor"><data key="r">10</data></edge></graph></graphml>)");
+      <edge source="b" target="tor"><data key="r">1<!-- ten -->0</data></edge></graph></graphml>)");
     EXPECT_EQ(Measure(topology) + ' ' + CountRates(topology), "2 1 2 2 1x10Mbps 1x40Mbps");
     EXPECT_EQ(topology.Find("tor"), 2U);
 }

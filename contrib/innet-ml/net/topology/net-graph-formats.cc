@@ -116,6 +116,18 @@ ReadJsonItem(const Document& entry)
     return item;
 }
 
+/// @return all of an element's text, which comments may have split
+std::string
+GetText(const pugi::xml_node& element)
+{
+    std::string text;
+    for (const pugi::xml_node& child : element)
+    {
+        text += child.value();
+    }
+    return std::string(Trim(text));
+}
+
 /// @return the elements called @p name in @p parent, with any namespace prefix
 std::vector<pugi::xml_node>
 ListElements(const pugi::xml_node& parent, const std::string& name)
@@ -180,7 +192,7 @@ ParseGraphMl(const std::string& path, const std::string& text)
             const auto fallback = ListElements(key, "default");
             if (!fallback.empty() && (scope == kind || scope == "all" || scope.empty()))
             {
-                defaults[name] = Trim(fallback[0].child_value());
+                defaults[name] = GetText(fallback[0]);
             }
         }
         for (const pugi::xml_node& element : ListElements(graphs[0], kind))
@@ -198,7 +210,7 @@ ParseGraphMl(const std::string& path, const std::string& text)
                              defaults};
             for (const pugi::xml_node& data : ListElements(element, "data"))
             {
-                item.attributes[names[data.attribute("key").value()]] = Trim(data.child_value());
+                item.attributes[names[data.attribute("key").value()]] = GetText(data);
             }
             (kind == "node" ? graph.nodes : graph.edges).push_back(std::move(item));
         }
