@@ -69,7 +69,7 @@ TEST(Messages, QuietKeepsErrorsAndJson)
     EXPECT_EQ(json.GetResult().out, ReadTextFile(json.GetPath("summary.json")));
     const ScenarioRun bad("switchml", {"--quiet", "--workers={0}%n{"});
     EXPECT_EQ(bad.GetResult().err, "error: --workers: '{0}%n{' is not a whole number\n");
-    const ProcessResult check = RunTool({"check", "switchml", "--quiet"});
+    const ProcessResult check = RunTool({"--quiet", "check", "switchml"});
     EXPECT_EQ(check.status, 0);
     EXPECT_EQ(check.out, "");
 }

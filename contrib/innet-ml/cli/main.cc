@@ -93,6 +93,14 @@ Run(Words words)
 int
 Dispatch(Words words)
 {
+    // --quiet and --verbose may also come before the command or its scenario.
+    for (std::size_t at = 0; at < 2 && at + 1 < words.size(); ++at)
+    {
+        if ((words[at] == "--quiet" || words[at] == "--verbose") && !StartsWith(words[at + 1], "-"))
+        {
+            std::swap(words[at], words[at + 1]);
+        }
+    }
     if (words.size() == 2 && words[0] == "help")
     {
         words = {words[1], "--help"};
