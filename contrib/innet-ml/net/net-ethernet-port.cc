@@ -148,6 +148,7 @@ EthernetPort::Notify()
 void
 EthernetPort::PrefetchLink()
 {
+    asm volatile(""); // Or GCC, seeing no effect, deletes the calls from within this part.
     m_queue.PrefetchFront();
     PrefetchLines(m_peer, HOT_BYTES);
 }
@@ -155,6 +156,7 @@ EthernetPort::PrefetchLink()
 void
 EthernetPort::PrefetchDelivery()
 {
+    asm volatile(""); // Likewise.
     if (m_peer == nullptr || m_queue.IsEmpty())
     {
         return;
