@@ -33,7 +33,8 @@ if(INNET_SANITIZE)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
 elseif(NOT CMAKE_BUILD_TYPE)
-  set(INNET_FAST_OPTIONS -O2)
+  # Unaligned, QTAccel's model ran a quarter slower or not, by where the linker had put it.
+  set(INNET_FAST_OPTIONS -O2 -falign-functions=64)
   set(INNET_COLD_OPTIONS -Og)
 endif()
 

@@ -117,7 +117,8 @@ EthernetPort::Send(Frame frame, Picoseconds readyAt)
     return true;
 }
 
-void
+// In a file as large as this part, GCC would stop inlining ns-3's time arithmetic.
+[[gnu::flatten]] void
 EthernetPort::ScheduleArrival(Picoseconds arrival)
 {
     Ref(); // the simulator drops a reference after each call
