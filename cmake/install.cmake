@@ -22,7 +22,7 @@ install(FILES "${PROJECT_BINARY_DIR}/link/innet" TYPE BIN)
 
 install(DIRECTORY contrib/innet-ml/profiles examples DESTINATION "${CMAKE_INSTALL_DATADIR}/innet-ml")
 install(DIRECTORY docs TYPE DOC)
-install(FILES README.md LICENSE TYPE DOC)
+install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 
 set(libraries innet-ml innet_external)
 target_include_directories(innet_external INTERFACE $<INSTALL_INTERFACE:${headers_dir}>)
