@@ -3,6 +3,7 @@
 #include "net-routes.h"
 
 #include "ns3/innet-error.h"
+#include "ns3/innet-integer.h"
 #include "ns3/innet-text.h"
 #include "ns3/rng-seed-manager.h"
 
@@ -18,16 +19,6 @@ namespace
 
 constexpr uint16_t UNREACHABLE = UINT16_MAX;
 constexpr double WEIGHT_TOLERANCE = 1e-9; ///< 0.1 + 0.2 weighs as much as 0.3
-
-/// @return a step of Steele, Lea and Flood's SplitMix64
-uint64_t
-Mix(uint64_t z)
-{
-    z += 0x9e37'79b9'7f4a'7c15;
-    z = (z ^ z >> 30) * 0xbf58'476d'1ce4'e5b9;
-    z = (z ^ z >> 27) * 0x94d0'49bb'1331'11eb;
-    return z ^ z >> 31;
-}
 
 bool
 Covers(const Ipv4Prefix& prefix, uint32_t ip)
@@ -255,7 +246,12 @@ Routes::ChooseNextHop(NodeId from, NodeId to, uint64_t flow) const
 uint64_t
 Routes::Hash(uint64_t a, uint64_t b)
 {
-    return Mix(Mix(Mix(Mix(RngSeedManager::GetSeed()) ^ RngSeedManager::GetRun()) ^ a) ^ b);
+    uint64_t hash = SplitMix(RngSeedManager::GetSeed(), 0);
+    for (const uint64_t word : {RngSeedManager::GetRun(), a, b})
+    {
+        hash = SplitMix(hash ^ word, 0);
+    }
+    return hash;
 }
 
 std::vector<ForwardingRule>
