@@ -2,6 +2,8 @@
 
 #include "report-page.h"
 
+#include "innet-version.inc"
+
 #include "ns3/innet-disk.h"
 #include "ns3/innet-file-record.h"
 #include "ns3/innet-log.h"
@@ -141,6 +143,16 @@ Page::AddAlert(const std::string& text, bool severe)
 {
     EnterGroup("");
     m_body += Wrap(severe ? "p class=\"alert severe\"" : "p class=\"alert\"", Escape(text)) + '\n';
+}
+
+void
+Page::NoteRelease(const std::string& release)
+{
+    if (release != INNET_VERSION)
+    {
+        AddAlert(
+            Concat("Made by release ", release, ". " INNET_VERSION " may give other results."));
+    }
 }
 
 void

@@ -36,6 +36,9 @@ class Page
     /// Adds a paragraph that stands out, as a failure if @p severe.
     void AddAlert(const std::string& text, bool severe = false);
 
+    /// Adds an alert if the results were made by @p release and this is another.
+    void NoteRelease(const std::string& release);
+
     /// Adds a headline figure of the metric @p name, with an optional remark such as its interval.
     void AddTile(const std::string& label,
                  const std::string& name,

@@ -2,8 +2,6 @@
 
 #include "report-run.h"
 
-#include "innet-version.inc"
-
 #include "ns3/cli-programs.h"
 #include "ns3/innet-error.h"
 #include "ns3/innet-text.h"
@@ -186,10 +184,9 @@ AddHead(const std::vector<Run>& runs, Page& page)
                              "flags."),
                       true);
     }
-    else if (releases[1] != INNET_VERSION)
+    else
     {
-        page.AddAlert(
-            Concat("Made by release ", releases[1], ". " INNET_VERSION " may give other results."));
+        page.NoteRelease(releases[1]);
     }
     for (const Run& run : runs)
     {

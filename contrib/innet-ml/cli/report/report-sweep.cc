@@ -2,7 +2,6 @@
 
 #include "report-sweep.h"
 
-#include "innet-version.inc"
 #include "report-page.h"
 #include "report-sweep-charts.h"
 
@@ -171,12 +170,7 @@ ReportSweep(const std::string& folder, Page& page)
                                     : Concat(", each the mean of ",
                                              seeds,
                                              " runs with its 95% interval (Student's t).")));
-    if (const std::string release = sweep.Get("release", "0.1.0").AsText();
-        release != INNET_VERSION)
-    {
-        page.AddAlert(
-            Concat("Made by release ", release, ". " INNET_VERSION " may give other results."));
-    }
+    page.NoteRelease(sweep.Get("release", "0.1.0").AsText());
     if (failed > 0)
     {
         page.AddAlert(Concat(failed,
