@@ -14,7 +14,7 @@ namespace ns3::innet
 /**
  * The packets of a pcap or pcapng file, which is recognised by its content and held in memory
  * (1 GiB at most). libpcap reads it, so times are whole nanoseconds, and the interfaces of
- * one file must agree in their link type and snapshot length.
+ * one file must agree in their link type.
  *
  * Packets become Ethernet frames of their true length, with zeros for what was not saved. Those
  * captured on PPP (as by ns-3), raw IP, BSD loopback or Linux's "any" get an Ethernet header with
