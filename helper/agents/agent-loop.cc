@@ -2,6 +2,7 @@
 
 #include "agent-loop.h"
 
+#include "ns3/agent-python.h"
 #include "ns3/innet-clock.h"
 #include "ns3/innet-unused-flags.h"
 #include "ns3/net-schedule.h"
@@ -57,6 +58,11 @@ AgentLoop::Run(ControlledSystem& system)
     ScheduleAt(m_period, [this, &system] { Tick(system); });
     Simulator::Stop(FromPicoseconds(m_duration));
     m_run.Simulate();
+    if (IsDrivenByPython() && m_duration > m_period) // or else the first state was the last
+    {
+        const std::vector<double> state = system.Observe();
+        SendFinalState(state, system.TakeReward());
+    }
 
     m_run.SetHeadline("late_mean_reward",
                       m_finalSum / m_finalCount,

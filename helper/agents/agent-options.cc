@@ -2,6 +2,7 @@
 
 #include "agent-options.h"
 
+#include "ns3/agent-python.h"
 #include "ns3/innet-output-file.h"
 #include "ns3/innet-run-record.h"
 #include "ns3/innet-unused-flags.h"
@@ -14,13 +15,15 @@ void
 AgentOptions::AddFlags(Flags& flags)
 {
     site.AddFlags(flags);
-    flags.AddChoice("policy",
-                    "How agents act",
-                    policy,
-                    {{"learn", Policy::LEARN},
-                     {"frozen", Policy::FROZEN},
-                     {"random", Policy::RANDOM},
-                     {"none", Policy::NONE}});
+    std::vector<std::pair<std::string, Policy>> policies = {{"learn", Policy::LEARN},
+                                                            {"frozen", Policy::FROZEN},
+                                                            {"random", Policy::RANDOM},
+                                                            {"none", Policy::NONE}};
+    if (IsDrivenByPython())
+    {
+        policies.emplace_back("python", Policy::PYTHON); // for the summary
+    }
+    flags.AddChoice("policy", "How agents act", policy, policies);
     flags.AddInput("policy-file", "An earlier run's policy.json, to start from", policyFile);
     flags.Add("alpha", "Share of an error that one update removes", alpha).Range(1e-4, 1);
     flags.Add("gamma", "Discount", gamma).Range(0, 0.99);
@@ -31,6 +34,15 @@ AgentOptions::AddFlags(Flags& flags)
 AgentDesign
 AgentOptions::Apply(RunRecord& run, AgentDesign design)
 {
+    if (IsDrivenByPython())
+    {
+        if (policy != Policy::LEARN || !policyFile.empty())
+        {
+            throw InputError("innet.Env chooses the actions, so it takes no --policy or "
+                             "--policy-file; innet.run does");
+        }
+        policy = Policy::PYTHON;
+    }
     if (policy == Policy::FROZEN && policyFile.empty())
     {
         throw InputError("--policy=frozen needs a --policy-file, such as a run's policy.json");
@@ -46,7 +58,7 @@ AgentOptions::Apply(RunRecord& run, AgentDesign design)
     if (policy != Policy::LEARN)
     {
         NoticeUnused(run, {"alpha", "gamma", "epsilon", "explore"}, "without --policy=learn");
-        design.mode = policy == Policy::FROZEN ? AgentMode::FROZEN : AgentMode::RANDOM;
+        design.mode = policy == Policy::RANDOM ? AgentMode::RANDOM : AgentMode::FROZEN;
     }
     if (policy == Policy::NONE)
     {
@@ -75,7 +87,7 @@ AgentOptions::Load(const SiteAgents& agents) const
 void
 AgentOptions::Save(RunRecord& run, const SiteAgents& agents, const AgentDesign& design) const
 {
-    if (agents.empty())
+    if (agents.empty() || policy == Policy::PYTHON)
     {
         return;
     }

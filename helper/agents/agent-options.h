@@ -23,6 +23,7 @@ class AgentOptions
         FROZEN, ///< From a file, unchanged.
         RANDOM, ///< Random actions.
         NONE,   ///< No agents.
+        PYTHON, ///< As `innet.Env` says. No flag asks for it.
     };
 
     SiteOptions site;                ///< Where.

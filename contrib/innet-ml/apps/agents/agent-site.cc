@@ -3,6 +3,7 @@
 #include "agent-site.h"
 
 #include "agent-gpu.h"
+#include "agent-python.h"
 
 #include "ns3/innet-flags.h"
 #include "ns3/innet-profile.h"
@@ -187,13 +188,7 @@ SiteAgent::SiteAgent(AgentEndpoint& endpoint, const AgentDesign& design, FixedFo
       m_learns(design.mode == AgentMode::LEARN),
       m_format(format)
 {
-    endpoint.SetActionCallback([this](const AgentAction& answer) {
-        ++m_actions;
-        if (m_onAction)
-        {
-            m_onAction(answer.action, answer.tag);
-        }
-    });
+    endpoint.SetActionCallback([this](const AgentAction& answer) { Answer(answer); });
     endpoint.SetDoneCallback([this] {
         Account();
         ++m_done;
@@ -204,6 +199,24 @@ void
 SiteAgent::SetActionCallback(ActionCallback callback)
 {
     m_onAction = std::move(callback);
+}
+
+void
+SiteAgent::SetOutsidePolicy(OutsidePolicy policy)
+{
+    m_outside = std::move(policy);
+}
+
+void
+SiteAgent::Answer(const AgentAction& answer)
+{
+    ++m_actions;
+    const auto chosen = m_chosen.extract(answer.tag);
+    if (m_onAction)
+    {
+        m_onAction(chosen ? chosen.mapped().first : answer.action,
+                   chosen ? chosen.mapped().second : answer.tag);
+    }
 }
 
 bool
@@ -227,7 +240,14 @@ SiteAgent::Ask(const std::vector<double>& state, double reward, int32_t key, uin
     }
     StateVector values = Quantise(state, AGENT_FORMAT);
     values.push_back(key);
-    return Submit(EncodeState(values, AGENT_FORMAT), tag);
+    // A caller's tags need not differ.
+    const uint64_t deviceTag = m_outside ? ~m_accepted : tag;
+    const bool taken = Submit(EncodeState(values, AGENT_FORMAT), deviceTag);
+    if (taken && m_outside)
+    {
+        m_chosen[deviceTag] = {m_outside(state, reward, key), tag};
+    }
+    return taken;
 }
 
 void
@@ -337,6 +357,20 @@ AgentFactory::ReadProfile(const std::string& kind) const
 
 std::unique_ptr<SiteAgent>
 AgentFactory::Create(const AgentDesign& design, OpalDesign firmware)
+{
+    if (!IsDrivenByPython())
+    {
+        return CreateOnDevice(design, firmware);
+    }
+    AgentDesign frozen = design;
+    frozen.mode = AgentMode::FROZEN;
+    std::unique_ptr<SiteAgent> agent = CreateOnDevice(frozen, firmware);
+    agent->SetOutsidePolicy(ConnectPythonPolicy(frozen));
+    return agent;
+}
+
+std::unique_ptr<SiteAgent>
+AgentFactory::CreateOnDevice(const AgentDesign& design, OpalDesign firmware)
 {
     const int64_t stream = std::exchange(m_stream, m_stream + STREAMS_PER_AGENT);
     const OpalBuild oneProcess = MakeTiledBuild(design, OpalDesign::IND, 1);

@@ -8,6 +8,7 @@
 #include "ns3/innet-quantity.h"
 #include "ns3/rl-packet.h"
 
+#include <map>
 #include <memory>
 
 namespace ns3::innet
@@ -49,12 +50,19 @@ class SiteAgent
     /// Gets an action, and the tag of the state that it answers.
     using ActionCallback = std::function<void(uint32_t action, uint64_t tag)>;
 
+    /// Chooses an action, from what Ask was given.
+    using OutsidePolicy =
+        std::function<uint32_t(const std::vector<double>& state, double reward, int32_t key)>;
+
     virtual ~SiteAgent() = default;
     SiteAgent(const SiteAgent&) = delete;
     SiteAgent& operator=(const SiteAgent&) = delete;
 
     /// Calls @p callback when an action is back.
     void SetActionCallback(ActionCallback callback);
+
+    /// Lets @p policy choose for each state that the device takes. The device still takes its time.
+    void SetOutsidePolicy(OutsidePolicy policy);
 
     /**
      * Asks for an action now.
@@ -110,6 +118,9 @@ class SiteAgent
     virtual Picoseconds GetBusyTime() const;
 
   private:
+    /// Passes on the device's @p answer, or what m_outside chose in its place.
+    void Answer(const AgentAction& answer);
+
     /// Adds the time since the last call to m_busy, if the device had work.
     void Account();
 
@@ -125,6 +136,10 @@ class SiteAgent
     uint64_t m_actions = 0;      ///< That came back.
     Picoseconds m_busy = 0;      ///< With a payload accepted and not done.
     Picoseconds m_accounted = 0; ///< Up to when that is counted.
+
+    OutsidePolicy m_outside; ///< May be empty.
+    /// Its actions and the callers' tags, by the tags with which the device works on their states.
+    std::map<uint64_t, std::pair<uint32_t, uint64_t>> m_chosen;
 };
 
 /**
@@ -150,6 +165,9 @@ class AgentFactory
                                       OpalDesign firmware = OpalDesign::COOP);
 
   private:
+    /// @return an agent that follows its own policy
+    std::unique_ptr<SiteAgent> CreateOnDevice(const AgentDesign& design, OpalDesign firmware);
+
     /// @return the profile of the options, which must be of @p kind
     Document ReadProfile(const std::string& kind) const;
 
