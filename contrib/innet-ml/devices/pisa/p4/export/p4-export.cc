@@ -108,6 +108,7 @@ class DesignWriter
                               DescribeFiles(),
                               "\n",
                               IsBmv2() ? DescribeBmv2() : DescribeTofino(),
+                              WriteExportAdditions(design, m_target.name, m_folder),
                               DescribeNotices()));
         return m_notices;
     }
@@ -345,6 +346,20 @@ class DesignWriter
 };
 
 } // namespace
+
+std::string
+WriteExportAdditions(const Document& design, const std::string& target, OutputFolder& folder)
+{
+    std::string text;
+    for (const P4ExportAddition& addition : Registered<P4ExportAddition>::GetAll())
+    {
+        if (design.Has(addition.section))
+        {
+            text += "\n" + addition.write(design, target, folder);
+        }
+    }
+    return text;
+}
 
 std::vector<std::string>
 ExportP4(const Document& design, const std::string& target, OutputFolder& folder)

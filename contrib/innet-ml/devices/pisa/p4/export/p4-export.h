@@ -9,6 +9,20 @@
 namespace ns3::innet
 {
 
+/// What a system adds to the export of its switches, as a `Registered` object.
+struct P4ExportAddition
+{
+    const char* section; ///< it is written if design.json has this section
+
+    /// Writes its files. @return Markdown for the README, from a second-level heading on.
+    std::string (*write)(const Document& design, const std::string& target, OutputFolder& folder);
+};
+
+/// Writes each P4ExportAddition that @p design has a section for. @return Their Markdown.
+std::string WriteExportAdditions(const Document& design,
+                                 const std::string& target,
+                                 OutputFolder& folder);
+
 /**
  * Writes the switches of a design: each program as P4, each switch's entries, the topology, and a
  * page on how to load them. A program that does not fit the target is refused with a FitError.
