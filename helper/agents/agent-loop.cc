@@ -51,6 +51,7 @@ AgentLoop::Run(ControlledSystem& system)
         });
     }
     m_options.Load(m_agents);
+    DescribeAgents(m_run, m_agents, m_options.site.site);
     m_run.Start();
     const LatencyTrace& latency = m_run.GetLatency({"action"});
     m_run.GetThroughput().SetUnit("decisions");

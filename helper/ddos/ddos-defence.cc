@@ -89,6 +89,7 @@ DdosDefence::Describe(RunRecord& run) const
 {
     run.Describe("topology", [this] { return DescribeTopology(m_tree.topology); });
     run.Describe("switches", [this] { return m_switches.Describe(); });
+    DescribeAgents(run, m_agents, m_options.agent.site.site);
 }
 
 void

@@ -58,7 +58,7 @@ OpalOptions::AddFlags(Flags& flags)
         .Range(1, OPAL_PAPER_WORK_DIMS);
     flags.AddInput("setup", "OPaL's setup JSON", m_setup);
     flags.AddInput("tiling", "OPaL's tiling JSON", m_tiling);
-    flags.AddInput("policy", "OPaL's policy JSON, such as an earlier run's policy.json", m_policy);
+    flags.AddInput("policy", "A policy.json: of OPaL, or of any run with tiles", m_policy);
     flags.Add("online", "Learn; auto follows the setup, which learns by default", m_online);
     flags.Add("alpha", "Step size of each tile; auto follows the setup", m_rates.alpha).Range(0, 1);
     flags.Add("gamma", "Discount; auto follows the setup", m_rates.gamma).Range(0, 1);

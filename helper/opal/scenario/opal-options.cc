@@ -100,6 +100,17 @@ OpalOptions::ReadConfig(const OpalPlan& plan) const
                                     ", so give --setup and --tiling"),
                              [&] { return MakeOpalConfig(plan.environment->GetSpace(), build); });
     }
+    const Document policy = m_policy.empty() ? Document() : ReadJsonFile(m_policy);
+    if (!m_policy.empty() && (m_setup.empty() || m_tiling.empty()))
+    {
+        // A default that has the policy's shape stays, for its rates and memories.
+        const std::optional<OpalConfig> own = MakeConfigForPolicy(policy, build);
+        if (own && !(DescribeTileShape(own->setup, own->tiling) ==
+                     DescribeTileShape(config.setup, config.tiling)))
+        {
+            config = *own;
+        }
+    }
     if (!m_setup.empty())
     {
         config.setup = ParseSetup(ReadJsonFile(m_setup), build);
@@ -118,7 +129,7 @@ OpalOptions::ReadConfig(const OpalPlan& plan) const
     }
     if (!m_policy.empty())
     {
-        config.policy = ParsePolicy(ReadJsonFile(m_policy), config.setup, config.tiling);
+        config.policy = ParsePolicy(policy, config.setup, config.tiling);
     }
     return config;
 }

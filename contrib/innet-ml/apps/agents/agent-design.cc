@@ -178,6 +178,10 @@ MakeTableSettings(const AgentDesign& design, uint64_t seed)
     settings.learning.exactMax = true;
     settings.learning.alpha = design.alpha;
     settings.learning.gamma = design.gamma;
+    const bool learns = design.mode == AgentMode::LEARN;
+    const double fixedEpsilon = design.mode == AgentMode::RANDOM ? 1 : 0;
+    settings.learning.epsilon = learns ? design.epsilon : fixedEpsilon;
+    settings.exploreActions = learns ? std::max(design.exploreActions, 1U) : 0;
     settings.learning.seed = seed;
     return settings;
 }

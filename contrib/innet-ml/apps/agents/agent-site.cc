@@ -8,6 +8,7 @@
 #include "ns3/innet-flags.h"
 #include "ns3/innet-profile.h"
 #include "ns3/innet-text.h"
+#include "ns3/opal-files.h"
 #include "ns3/opal-host-agent.h"
 #include "ns3/opal-nic-agent.h"
 #include "ns3/qtaccel-endpoint.h"
@@ -39,6 +40,11 @@ class TiledAgent : public SiteAgent
     std::vector<int32_t> GetPolicy() const override
     {
         return m_agent->GetModel().GetConfig().policy;
+    }
+
+    Document Describe() const override
+    {
+        return DescribeOpal(m_agent->GetModel().GetBuild(), m_agent->GetModel().GetConfig());
     }
 
   private:
@@ -90,19 +96,22 @@ class BatchedAgent : public TiledAgent
 class TableAgent : public SiteAgent
 {
   public:
-    TableAgent(const Ptr<QtaccelEndpoint>& endpoint, const AgentDesign& design)
+    TableAgent(const Ptr<QtaccelEndpoint>& endpoint, const AgentDesign& design, FpgaProfile profile)
         : SiteAgent(*endpoint, design, endpoint->GetAgent().GetSettings().learning.format),
           m_fpga(endpoint),
-          m_design(design)
+          m_profile(std::move(profile))
     {
         endpoint->GetAgent().SetLearning(design.mode == AgentMode::LEARN);
     }
 
     std::vector<int32_t> GetPolicy() const override
     {
-        const QtaccelTables& tables = m_fpga->GetAgent().GetTables();
-        const int32_t* first = tables.GetRow(0);
-        return {first, first + size_t{tables.GetStates()} * tables.GetActions()};
+        return m_fpga->GetAgent().GetPolicy();
+    }
+
+    Document Describe() const override
+    {
+        return DescribeQtaccelAgent(m_fpga->GetAgent(), m_profile);
     }
 
   private:
@@ -113,36 +122,16 @@ class TableAgent : public SiteAgent
 
     double GetStep() const override
     {
-        return m_design.alpha;
+        return GetDesign().alpha;
     }
 
     void LoadPolicy(const std::vector<int32_t>& policy) override
     {
-        QtaccelAgent& agent = m_fpga->GetAgent();
-        const FixedFormat format = agent.GetSettings().learning.format;
-        const uint32_t actions = m_design.space.actions;
-        for (uint32_t i = 0; i < policy.size(); ++i)
-        {
-            if (!format.Fits(policy[i]))
-            {
-                throw InputError(
-                    Concat(policy[i], " does not fit a table of ", format.bits, " bits"));
-            }
-            agent.GetTables().Store(i / actions, i % actions, policy[i], true);
-        }
-    }
-
-    /// QTAccel's epsilon is a register, which does not decay by itself.
-    void Prepare() override
-    {
-        const double left = 1 - static_cast<double>(GetActions()) / (m_design.exploreActions + 1.0);
-        const double fixed = m_design.mode == AgentMode::RANDOM ? 1 : 0;
-        m_fpga->GetAgent().SetEpsilon(m_design.mode == AgentMode::LEARN ? m_design.epsilon * left
-                                                                        : fixed);
+        m_fpga->GetAgent().SetPolicy(policy);
     }
 
     Ptr<QtaccelEndpoint> m_fpga;
-    AgentDesign m_design;
+    FpgaProfile m_profile;
 };
 
 } // namespace
@@ -184,8 +173,7 @@ SiteOptions::GetProfile() const
 
 SiteAgent::SiteAgent(AgentEndpoint& endpoint, const AgentDesign& design, FixedFormat format)
     : m_endpoint(endpoint),
-      m_dimensions(design.space.mins.size()),
-      m_learns(design.mode == AgentMode::LEARN),
+      m_design(design),
       m_format(format)
 {
     endpoint.SetActionCallback([this](const AgentAction& answer) { Answer(answer); });
@@ -222,13 +210,12 @@ SiteAgent::Answer(const AgentAction& answer)
 bool
 SiteAgent::Ask(const std::vector<double>& state, double reward, int32_t key, uint64_t tag)
 {
-    if (state.size() != m_dimensions)
+    if (const size_t dimensions = m_design.space.mins.size(); state.size() != dimensions)
     {
-        throw InputError(Concat("a state needs ", m_dimensions, " values, not ", state.size()));
+        throw InputError(Concat("a state needs ", dimensions, " values, not ", state.size()));
     }
     RequireNoOverflow(GetOverflows(), m_format);
-    Prepare();
-    if (m_learns)
+    if (m_design.mode == AgentMode::LEARN)
     {
         QuantiseReward(reward, m_format); // its range is no wider than a packet's
         m_largestReward = std::max(m_largestReward, std::abs(reward));
@@ -284,6 +271,18 @@ SiteAgent::SetPolicy(const std::vector<int32_t>& policy)
         throw InputError(Concat("the agent's policy has ", size, " values, not ", policy.size()));
     }
     LoadPolicy(policy);
+}
+
+const AgentDesign&
+SiteAgent::GetDesign() const
+{
+    return m_design;
+}
+
+Document
+SiteAgent::Describe() const
+{
+    return {};
 }
 
 uint64_t
@@ -386,7 +385,8 @@ AgentFactory::CreateOnDevice(const AgentDesign& design, OpalDesign firmware)
             WithContext("--profile", [&] { return LoadFpgaProfile(m_options.GetProfile()); });
         const auto settings = MakeTableSettings(design, seeds->GetInteger(1, INT32_MAX));
         return std::make_unique<TableAgent>(CreateObject<QtaccelEndpoint>(settings, profile),
-                                            design);
+                                            design,
+                                            profile);
     }
     Ptr<OpalAgent> agent;
     if (m_options.site == Site::NIC)

@@ -5,7 +5,7 @@
 
 #include "agent-design.h"
 
-#include "ns3/innet-quantity.h"
+#include "ns3/innet-document.h"
 #include "ns3/rl-packet.h"
 
 #include <map>
@@ -88,6 +88,12 @@ class SiteAgent
     /// Replaces the policy before the run. @throws InputError if @p policy has another length
     void SetPolicy(const std::vector<int32_t>& policy);
 
+    /// @return what it was made from
+    const AgentDesign& GetDesign() const;
+
+    /// @return the agent and its policy for design.json, or null if its site has no export
+    virtual Document Describe() const;
+
     uint64_t GetAccepted() const; ///< @return The payloads that the device has taken.
     uint64_t GetDone() const;     ///< @return Those on which all work is over.
     uint64_t GetDrops() const;    ///< @return Those that a full queue dropped.
@@ -109,11 +115,6 @@ class SiteAgent
     /// Gives the device @p policy, which has the right length.
     virtual void LoadPolicy(const std::vector<int32_t>& policy) = 0;
 
-    /// Called before each state, for what a device cannot do by itself.
-    virtual void Prepare()
-    {
-    }
-
     /// @return for how long the device has had work
     virtual Picoseconds GetBusyTime() const;
 
@@ -125,8 +126,7 @@ class SiteAgent
     void Account();
 
     AgentEndpoint& m_endpoint;   ///< The device.
-    size_t m_dimensions;         ///< Of a state.
-    bool m_learns;               ///< Whether rewards are sent.
+    AgentDesign m_design;        ///< The task.
     FixedFormat m_format;        ///< Of the values that it learns.
     double m_largestReward = 0;  ///< In magnitude, so far.
     ActionCallback m_onAction;   ///< May be empty.

@@ -2,8 +2,6 @@
 
 #include "opal-files.h"
 
-#include "opal-packets.h"
-
 #include "ns3/innet-error.h"
 #include "ns3/innet-text.h"
 
@@ -72,50 +70,6 @@ DescribeKey(KeySource key)
         return "Shared";
     }
     return Document::Map({{key.kind == KeySource::FIELD ? "Field" : "Value", key.body}});
-}
-
-/// @return the one member of @p map, which serde writes for an enumeration
-const Document::Member&
-GetVariant(const Document& map, const std::string& first, const std::string& second)
-{
-    if (!map.IsMap() || map.GetMembers().size() != 1 || !(map.Has(first) || map.Has(second)))
-    {
-        map.Fail(Concat("expected an object with the one key \"", first, "\" or \"", second, "\""));
-    }
-    return map.GetMembers().front();
-}
-
-/// Store the weights of @p list from @p to on. With a @p quantiser, they are real numbers.
-void
-ParseWeights(const Document& list, const Document* quantiser, FixedFormat format, int32_t* to)
-{
-    constexpr double MOST = std::numeric_limits<float>::max();
-    for (const Document& item : list.GetItems())
-    {
-        if (quantiser)
-        {
-            // The tool multiplies in single precision, truncates and saturates.
-            const float product = static_cast<float>(item.AsReal(-MOST, MOST)) *
-                                  static_cast<float>(quantiser->AsReal(0, MOST));
-            *to++ = FixedFormat{format.bits, 0}.FromDouble(product);
-        }
-        else
-        {
-            *to++ = ParseValue(item, format);
-        }
-    }
-}
-
-std::string
-FormatValues(const std::vector<int32_t>& values)
-{
-    std::string text = "[";
-    for (const int32_t value : values)
-    {
-        text += text.size() > 1 ? "," : "";
-        text += std::to_string(value);
-    }
-    return text + "]";
 }
 
 } // namespace
@@ -187,42 +141,6 @@ ParseTiling(const Document& file, const OpalSetup& setup, const OpalLimits& limi
     return SortTiling(tiling);
 }
 
-std::vector<int32_t>
-ParsePolicy(const Document& file, const OpalSetup& setup, const OpalTiling& tiling)
-{
-    const auto& [kind, body] = GetVariant(file, "Quantised", "Float");
-    const Document* quantiser = kind == "Float" ? &body.At("quantiser") : nullptr;
-    const auto& [layout, data] = GetVariant(body.At("data"), "Dense", "Sparse");
-    std::vector<int32_t> policy(CountPolicyValues(setup, tiling));
-    if (layout == "Dense")
-    {
-        if (data.GetItems().size() != policy.size())
-        {
-            data.Fail(Concat("has ",
-                             data.GetItems().size(),
-                             " values, and the tiling needs ",
-                             policy.size()));
-        }
-        ParseWeights(data, quantiser, setup.sarsa.format, policy.data());
-        return policy;
-    }
-    for (const Document& entry : data.GetItems())
-    {
-        const uint64_t offset = entry.At("offset").AsUnsigned(UINT32_MAX);
-        const uint64_t end = offset + entry.At("data").GetItems().size();
-        if (end > policy.size())
-        {
-            entry.At("offset").Fail(Concat("the entry ends at ",
-                                           end,
-                                           ", and the policy has ",
-                                           policy.size(),
-                                           " values"));
-        }
-        ParseWeights(entry.At("data"), quantiser, setup.sarsa.format, policy.data() + offset);
-    }
-    return policy;
-}
-
 Document
 DescribeSetup(const OpalSetup& setup)
 {
@@ -262,27 +180,6 @@ DescribeTiling(const OpalTiling& tiling)
                            {"location", set.dims.empty() ? Document() : Document(set.location)}}));
     }
     return Document::Map({{"tilings", sets}});
-}
-
-std::string
-FormatPolicy(const OpalConfig& config)
-{
-    OpalConfig full = config;
-    full.policy.resize(CountPolicyValues(config.setup, config.tiling));
-    if (config.setup.sarsa.format.bits == 32)
-    {
-        return R"({"Quantised": {"data": {"Dense": )" + FormatValues(full.policy) + "}}}\n";
-    }
-    std::vector<std::string> entries;
-    for (const OpalPolicyBlock& block : SplitPolicy(full))
-    {
-        entries.push_back(Concat(R"({"offset": )",
-                                 block.offset,
-                                 R"(, "data": )",
-                                 FormatValues(block.values),
-                                 "}"));
-    }
-    return Concat(R"({"Quantised": {"data": {"Sparse": [)", "\n", Join(entries, ",\n"), "\n]}}}\n");
 }
 
 } // namespace ns3::innet

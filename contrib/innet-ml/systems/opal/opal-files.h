@@ -23,10 +23,27 @@ OpalSetup ParseSetup(const Document& file, const OpalBuild& build);
 /// @return the tiling in @p file, checked and put into policy order
 OpalTiling ParseTiling(const Document& file, const OpalSetup& setup, const OpalLimits& limits);
 
-/// @return all the weights of the policy in @p file: quantised or float, dense or sparse
+/// @return whether @p file is a policy of the control tool, and not one of rl-policy-file.h
+bool IsOpalPolicy(const Document& file);
+
+/**
+ * @return all the weights of each policy in @p file, which is of either format. The control tool's
+ * has one: quantised or float, dense or sparse.
+ */
+std::vector<std::vector<int32_t>> ParsePolicies(const Document& file,
+                                                const OpalSetup& setup,
+                                                const OpalTiling& tiling);
+
+/// @return the first of ParsePolicies
 std::vector<int32_t> ParsePolicy(const Document& file,
                                  const OpalSetup& setup,
                                  const OpalTiling& tiling);
+
+/// @return the "shape" of a policy: see rl-policy-file.h
+Document DescribeTileShape(const OpalSetup& setup, const OpalTiling& tiling);
+
+/// @return a blank agent of the shape that the policy @p file states, if it states one
+std::optional<OpalConfig> MakeConfigForPolicy(const Document& file, const OpalBuild& build);
 
 /// @return the content of a setup file
 Document DescribeSetup(const OpalSetup& setup);
@@ -37,6 +54,7 @@ Document DescribeTiling(const OpalTiling& tiling);
 /**
  * @return the text of a policy file. It is dense at 32 bits. At other widths it is sparse, with an
  * entry for each packet, because the tool's dense encoder steps four bytes whatever the width.
+ * Beside the data is the shape, which the tool ignores.
  */
 std::string FormatPolicy(const OpalConfig& config);
 

@@ -126,16 +126,24 @@ MakeOpalConfig(const EnvironmentSpace& space, OpalBuild build)
     }
     config.tiling = SortTiling(config.tiling);
 
+    config.setup.sarsa.format = q;
+    SetUsualRates(config);
+    CheckConfig(config, build);
+    return config;
+}
+
+void
+SetUsualRates(OpalConfig& config)
+{
     SarsaSettings& sarsa = config.setup.sarsa;
-    sarsa.format = q;
+    const FixedFormat q = sarsa.format;
     sarsa.alpha = ShareStep(0.1, config);
     sarsa.gamma = q.FromDouble(0.99);
     // From 0.1 to nothing over some 13,000 actions, at any width.
+    constexpr int64_t DECAY_SPAN = 1 << 17;
     sarsa.epsilon = q.FromDouble(0.1);
-    sarsa.epsilonDecay = 1;
-    sarsa.decayPeriod = static_cast<uint32_t>((int64_t{1} << 17) / q.One());
-    CheckConfig(config, build);
-    return config;
+    sarsa.epsilonDecay = static_cast<int32_t>(std::max<int64_t>(q.One() / DECAY_SPAN, 1));
+    sarsa.decayPeriod = static_cast<uint32_t>(std::max<int64_t>(DECAY_SPAN / q.One(), 1));
 }
 
 OpalSetup

@@ -30,6 +30,9 @@ OpalConfig MakePaperConfig(uint32_t bits, uint32_t workDims = OPAL_PAPER_WORK_DI
  */
 OpalConfig MakeOpalConfig(const EnvironmentSpace& space, OpalBuild build = {});
 
+/// Gives @p config, which has its shape and format, the rates of learning of MakeOpalConfig.
+void SetUsualRates(OpalConfig& config);
+
 /**
  * @return @p setup without learning or exploring. Epsilon 0 would still explore once in 2^n
  * actions, so it decays from 1 to -1 instead: only the first action may be a random one.

@@ -119,12 +119,6 @@ class QtaccelRandom
         return m_firstState;
     }
 
-    /// Changes the share of draws that explore.
-    void SetEpsilon(double epsilon)
-    {
-        m_epsilon = ToQtaccelRate(epsilon);
-    }
-
     /// @return The choices of the next sample.
     QtaccelDraw Draw()
     {

@@ -29,28 +29,6 @@ ReadAlgorithm(const Document& value)
     value.Fail("unknown algorithm " + Quote(value.AsText()));
 }
 
-QtaccelSettings
-ReadSettings(const Document& map)
-{
-    QtaccelSettings settings;
-    settings.algorithm = ReadAlgorithm(map.At("algorithm"));
-    settings.memory = map.At("ultra_ram").AsBool() ? FpgaMemory::ULTRA : FpgaMemory::BLOCK;
-    settings.format.bits = map.At("bits").AsUnsigned(QtaccelSettings::MAX_BITS);
-    settings.format.fractionBits = map.At("fraction_bits").AsUnsigned(QtaccelSettings::MAX_BITS);
-    settings.exactMax = map.At("exact_max").AsBool();
-    settings.sharedTable = map.At("shared_table").AsBool();
-    settings.pipelines = map.At("pipelines").AsUnsigned(QtaccelSettings::MAX_PIPELINES);
-    settings.episodeSteps = map.At("episode_steps").AsUnsigned(QtaccelSettings::MAX_EPISODE_STEPS);
-    settings.alpha = map.At("alpha").AsReal();
-    settings.gamma = map.At("gamma").AsReal();
-    settings.epsilon = map.At("epsilon").AsReal();
-    settings.temperature = map.At("temperature").AsReal();
-    settings.noise = map.At("noise").AsReal();
-    settings.seed = map.At("seed").AsUnsigned();
-    WithContext(map.Where(), [&] { settings.Check(); });
-    return settings;
-}
-
 /// A table's moves are one text of "next reward terminal" lines: a million documents are too big.
 Document
 DescribeWorld(const QtaccelWorld& world)
@@ -141,6 +119,28 @@ DescribeQtaccelSettings(const QtaccelSettings& settings)
                           {"seed", settings.seed}});
 }
 
+QtaccelSettings
+ReadQtaccelSettings(const Document& map)
+{
+    QtaccelSettings settings;
+    settings.algorithm = ReadAlgorithm(map.At("algorithm"));
+    settings.memory = map.At("ultra_ram").AsBool() ? FpgaMemory::ULTRA : FpgaMemory::BLOCK;
+    settings.format.bits = map.At("bits").AsUnsigned(QtaccelSettings::MAX_BITS);
+    settings.format.fractionBits = map.At("fraction_bits").AsUnsigned(QtaccelSettings::MAX_BITS);
+    settings.exactMax = map.At("exact_max").AsBool();
+    settings.sharedTable = map.At("shared_table").AsBool();
+    settings.pipelines = map.At("pipelines").AsUnsigned(QtaccelSettings::MAX_PIPELINES);
+    settings.episodeSteps = map.At("episode_steps").AsUnsigned(QtaccelSettings::MAX_EPISODE_STEPS);
+    settings.alpha = map.At("alpha").AsReal();
+    settings.gamma = map.At("gamma").AsReal();
+    settings.epsilon = map.At("epsilon").AsReal();
+    settings.temperature = map.At("temperature").AsReal();
+    settings.noise = map.At("noise").AsReal();
+    settings.seed = map.At("seed").AsUnsigned();
+    WithContext(map.Where(), [&] { settings.Check(); });
+    return settings;
+}
+
 Document
 DescribeQtaccel(const QtaccelDesign& design)
 {
@@ -160,7 +160,7 @@ ReadQtaccelDesign(const Document& section)
 {
     section.RequireFormat(FORMAT);
     QtaccelDesign design;
-    design.settings = ReadSettings(section.At("settings"));
+    design.settings = ReadQtaccelSettings(section.At("settings"));
     design.profile = ReadFpgaProfile(section.At("profile"));
     for (const Document& world : section.At("worlds").GetItems())
     {

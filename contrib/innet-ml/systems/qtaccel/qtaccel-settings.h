@@ -75,6 +75,9 @@ QtaccelSettings ApplyQtaccelAttributes(QtaccelSettings settings);
 /// @return @p settings as design.json has them.
 Document DescribeQtaccelSettings(const QtaccelSettings& settings);
 
+/// @return The settings that DescribeQtaccelSettings wrote.
+QtaccelSettings ReadQtaccelSettings(const Document& map);
+
 } // namespace ns3::innet
 
 #endif // QTACCEL_SETTINGS_H

@@ -88,6 +88,7 @@ QtaccelAgent::QtaccelAgent(QtaccelAgentSettings settings)
       m_traces(m_settings.traces),
       m_rewards(m_settings.rewards)
 {
+    SetEpsilon(m_settings.learning.epsilon);
 }
 
 void
@@ -113,7 +114,9 @@ QtaccelAgent::Act(const StateVector& state)
     const uint32_t row = GetRow(state);
     const QtaccelDraw draw = m_random.Draw();
     const QtaccelBest best = m_tables.GetBest(row);
-    const uint32_t action = draw.explore ? draw.action : best.action;
+    const bool explore = draw.fraction % QTACCEL_RATE_ONE < (m_chance >> CHANCE_FRACTION_BITS);
+    m_chance -= std::min(m_chance, m_chanceStep);
+    const uint32_t action = explore ? draw.action : best.action;
 
     const int32_t key = m_settings.stateKey.KeyOf(state);
     const Trace* last = m_traces.Find(key);
@@ -121,7 +124,7 @@ QtaccelAgent::Act(const StateVector& state)
     m_updated = m_learning && last != nullptr && reward != nullptr;
     if (m_updated)
     {
-        const bool follows = learning.algorithm == QtaccelAlgorithm::SARSA && draw.explore;
+        const bool follows = learning.algorithm == QtaccelAlgorithm::SARSA && explore;
         const int32_t future = follows ? m_tables.GetRow(row)[action] : best.q;
         const int64_t q = m_update(m_tables.GetRow(last->row)[last->action], *reward, future);
         m_overflows += learning.format.Fits(q) ? 0 : 1;
@@ -181,7 +184,52 @@ void
 QtaccelAgent::SetEpsilon(double epsilon)
 {
     m_settings.learning.epsilon = std::clamp(epsilon, 0.0, 1.0);
-    m_random.SetEpsilon(m_settings.learning.epsilon);
+    const double chance =
+        std::ldexp(m_settings.learning.epsilon, QTACCEL_RATE_FRACTION_BITS + CHANCE_FRACTION_BITS);
+    const uint32_t actions = m_settings.exploreActions;
+    // Half a unit more, so that cutting off the extra bits rounds.
+    m_chance = std::llround(chance) + (uint64_t{1} << (CHANCE_FRACTION_BITS - 1));
+    m_chanceStep = actions == 0 ? 0 : std::llround(chance / (actions + 1.0));
+}
+
+bool
+QtaccelAgent::IsLearning() const
+{
+    return m_learning;
+}
+
+uint64_t
+QtaccelAgent::GetChance() const
+{
+    return m_chance;
+}
+
+uint64_t
+QtaccelAgent::GetChanceStep() const
+{
+    return m_chanceStep;
+}
+
+std::vector<int32_t>
+QtaccelAgent::GetPolicy() const
+{
+    const int32_t* first = m_tables.GetRow(0);
+    return {first, first + std::size_t{m_tables.GetStates()} * m_tables.GetActions()};
+}
+
+void
+QtaccelAgent::SetPolicy(const std::vector<int32_t>& q)
+{
+    const FixedFormat format = m_settings.learning.format;
+    const uint32_t actions = m_tables.GetActions();
+    for (uint32_t i = 0; i < q.size(); ++i)
+    {
+        if (!format.Fits(q[i]))
+        {
+            throw InputError(Concat(q[i], " does not fit a table of ", format.bits, " bits"));
+        }
+        m_tables.Store(i / actions, i % actions, q[i], true);
+    }
 }
 
 void

@@ -31,6 +31,11 @@ struct QtaccelAgentSettings
     KeySource rewardKey;        ///< Picks the reward for a state.
     uint32_t traces = 4096;     ///< Flows whose last step is remembered.
     uint32_t rewards = 16;      ///< Rewards that are remembered.
+    /// Epsilon falls evenly, and is 0 after this many actions and one more. With 0, it stays.
+    uint32_t exploreActions = 0;
+
+    /// @return The "shape" of a policy.json. It leaves out a last dimension that is only a key.
+    Document DescribeTableShape() const;
 
     /// @return The rows of the table. Throws an InputError if the settings are not valid.
     uint32_t CountStates() const;
@@ -43,6 +48,9 @@ struct QtaccelAgentSettings
 class QtaccelAgent : public Agent
 {
   public:
+    /// Below a rate's own, so that epsilon can fall by less than one unit for each action.
+    static constexpr unsigned CHANCE_FRACTION_BITS = 32;
+
     /// Starts from tables of zeros. Throws an InputError if @p settings are not valid.
     explicit QtaccelAgent(QtaccelAgentSettings settings);
 
@@ -69,6 +77,11 @@ class QtaccelAgent : public Agent
     const QtaccelAgentSettings& GetSettings() const; ///< @return What it was made with.
     QtaccelTables& GetTables();                      ///< @return The policy, to save or replace.
     void SetEpsilon(double epsilon);                 ///< Changes the share of random actions.
+    bool IsLearning() const;                         ///< @return Whether the tables change.
+    uint64_t GetChance() const;                      ///< @return Epsilon, with those extra bits.
+    uint64_t GetChanceStep() const;                  ///< @return What each action takes off it.
+    std::vector<int32_t> GetPolicy() const;          ///< @return The Q table, row after row.
+    void SetPolicy(const std::vector<int32_t>& q);   ///< Replaces it with one as large.
     void SetLearning(bool learning);                 ///< With false, the tables stay as they are.
 
   private:
@@ -86,9 +99,17 @@ class QtaccelAgent : public Agent
     KeyedTable<Trace> m_traces;      ///< By state key.
     KeyedTable<int32_t> m_rewards;   ///< By reward key, in the table's format.
     uint64_t m_overflows = 0;        ///< Rewards and updates that saturated.
+    uint64_t m_chance = 0;           ///< Of a random action.
+    uint64_t m_chanceStep = 0;       ///< By which that falls.
     bool m_updated = false;          ///< By the last Act.
     bool m_learning = true;          ///< Whether the tables change.
 };
+
+/// @return @p agent with its policy, on a device, for design.json.
+Document DescribeQtaccelAgent(const QtaccelAgent& agent, const FpgaProfile& profile);
+
+/// @return The agent that DescribeQtaccelAgent wrote.
+QtaccelAgent ReadQtaccelAgent(const Document& map);
 
 } // namespace ns3::innet
 
