@@ -59,6 +59,10 @@ void
 LinkState(Program& program, ParserState& state, const Draft::Exits& exits)
 {
     const auto find = [&](const std::string& name) {
+        if (name == "reject")
+        {
+            return REJECT;
+        }
         return name.empty() || name == "accept" ? ACCEPT : WithContext(ToString(state.source), [&] {
             return RequireName(program.parser, name, "parser state");
         });
@@ -93,10 +97,10 @@ Here(const char* file, uint32_t line)
     return {std::string(path.substr(path.rfind('/') + 1)), line};
 }
 
-ProgramBuilder::ProgramBuilder(const std::string& name)
+ProgramBuilder::ProgramBuilder(const std::string& name, Architecture architecture)
     : m_draft(std::make_shared<Draft>())
 {
-    m_draft->program = NewProgram(name);
+    m_draft->program = NewProgram(name, architecture);
 }
 
 HeaderRef
@@ -320,6 +324,8 @@ ProgramBuilder::Build() const
     }
     DissolveGroups(program.ingress);
     DissolveGroups(program.egress);
+    DissolveGroups(program.ingressDeparser);
+    DissolveGroups(program.egressDeparser);
     Validate(program);
     return program;
 }

@@ -87,7 +87,8 @@ struct StateRef : Handle
     StateRef Do(const Block& statements) const;
     /// Sets the keys that When() compares.
     StateRef Select(std::vector<Expr> keys) const;
-    /// Goes to state @p next, or "accept", if each key matches: exactly, or by prefix or mask.
+    /// Goes to @p next, a state, "accept" or "reject", if each key matches by value, prefix or
+    /// mask.
     StateRef When(const std::vector<Match>& matches, const std::string& next) const;
     /// Goes to state @p next if no When() matches.
     StateRef Otherwise(const std::string& next) const;
@@ -118,6 +119,10 @@ struct TableRef : Handle
                      HashAlgorithm algorithm = HashAlgorithm::CRC16) const;
     /// Counts the hits of each entry in a new direct counter.
     TableRef DirectCounter(const std::string& name) const;
+    /// Keeps the time of each entry's last hit, for a controller.
+    TableRef IdleTimeout() const;
+    /// @return the handle of the entry that was hit: the index of TNA's direct arrays
+    Expr Entry() const;
 };
 
 /// A register action.
@@ -134,6 +139,10 @@ struct RegisterRef : Handle
     Expr Low() const;
     /// @return in a register action, the high half of a pair
     Expr High() const;
+    /// Starts each cell at @p low, and the high half of a pair at @p high.
+    RegisterRef Initial(const Value& low, const Value& high = 0) const;
+    /// TNA: gives it a cell for each entry of @p table, in place of its size.
+    RegisterRef Direct(const TableRef& table) const;
     /// Declares a read-modify-write: Assign() to the cell, Output() and If(), run in order.
     RegisterActionRef AddAction(const std::string& name,
                                 const Block& body,
@@ -143,11 +152,15 @@ struct RegisterRef : Handle
 /// A counter.
 struct CounterRef : Handle
 {
+    /// TNA: gives it a cell for each entry of @p table, in place of its size.
+    CounterRef Direct(const TableRef& table) const;
 };
 
 /// A meter.
 struct MeterRef : Handle
 {
+    /// TNA: gives it a cell for each entry of @p table, in place of its size.
+    MeterRef Direct(const TableRef& table) const;
 };
 
 /// A function of the hosting device.
@@ -160,7 +173,8 @@ class ProgramBuilder
 {
   public:
     /// Starts a program called @p name.
-    explicit ProgramBuilder(const std::string& name);
+    explicit ProgramBuilder(const std::string& name,
+                            Architecture architecture = Architecture::V1MODEL);
 
     /// Declares a header. Headers are deparsed in the order declared, unless Deparser() is called.
     HeaderRef AddHeader(const std::string& name, const std::vector<Parameter>& fields);
@@ -226,6 +240,30 @@ class ProgramBuilder
                         bool withPayload = false);
     /// Sends just @p headers, in this order.
     void Deparser(const std::vector<HeaderRef>& headers);
+
+    /// @return when the pass began, in nanoseconds of 48 bits, in any architecture
+    Expr IngressNanoseconds();
+
+    /// @name TNA and T2NA; see pisa-architecture.h
+    /// @{
+
+    /// @return intrinsic metadata: `Intrinsic("ig_tm_md")["qid"]`
+    HeaderRef Intrinsic(const std::string& name) const;
+    /// Declares the parser state at which egress starts.
+    StateRef AddEgressState(const std::string& name, SourceLocation at = Here());
+    /// After ingress, runs @p statements and sends @p headers.
+    void IngressDeparser(const Block& statements, const std::vector<HeaderRef>& headers);
+    /// After egress, runs @p statements and sends @p headers.
+    void EgressDeparser(const Block& statements, const std::vector<HeaderRef>& headers);
+    /// Declares the table $PORT_METADATA, whose @p fields the parser finds before each packet.
+    TableRef AddPortMetadata(std::vector<Parameter> fields);
+    /// @return @p width bits of @p unit over @p inputs
+    Expr Hash(const HashUnit& unit, uint32_t width, std::vector<Expr> inputs);
+    /// @return in a register action, what @p unit makes of @p value
+    Expr Math(const MathUnit& unit, const Expr& value);
+    /// Declares a constant of register actions that the control plane may change, and returns it.
+    Expr AddRegisterParam(const std::string& name, Type type, const Value& initial = 0);
+    /// @}
 
     /// @return the program, validated
     Program Build() const;

@@ -66,6 +66,7 @@ struct TableEntry
     std::optional<uint32_t> member{}; ///< with an action profile: the member to run,
     std::optional<uint32_t> group{};  ///< or the group to choose one from
     std::string origin{};             ///< "file:line", for messages
+    int64_t ttl = 0; ///< picoseconds without a hit after which a controller is told; 0 for never
 };
 
 /// An action with its arguments in an action profile.
@@ -94,11 +95,34 @@ struct Replica
     uint16_t rid = 0;  ///< its egress_rid
 };
 
+/// TNA: a level-1 node of the replication engine.
+struct MulticastNode
+{
+    uint16_t rid = 0;                          ///< the egress_rid of its copies
+    std::vector<uint32_t> ports{};             ///< a copy for each
+    std::vector<std::vector<uint32_t>> lags{}; ///< and for one port of each, by level2_mcast_hash
+};
+
+/// TNA: one node of a multicast group, or several of which level1_mcast_hash chooses one.
+struct MulticastBranch
+{
+    std::vector<MulticastNode> nodes;      ///< at least one
+    std::optional<uint32_t> exclusionId{}; ///< a packet with this level1_exclusion_id skips it
+};
+
+/// TNA: ports that get no copy of a packet with this level2_exclusion_id from a node of its rid.
+struct PortExclusion
+{
+    uint32_t id = 0;             ///< the level2_exclusion_id
+    std::vector<uint32_t> ports; ///< the ports
+};
+
 /// The copies made of a packet whose mcast_grp is `id`.
 struct MulticastGroup
 {
-    uint16_t id = 1;               ///< not 0
-    std::vector<Replica> replicas; ///< in the order sent
+    uint16_t id = 1;                         ///< not 0
+    std::vector<Replica> replicas;           ///< in the order sent
+    std::vector<MulticastBranch> branches{}; ///< TNA: after those
 };
 
 /// Where clones go.
@@ -107,16 +131,35 @@ struct MirrorSession
     uint32_t id = 0;                ///< what CLONE names
     std::optional<uint32_t> port{}; ///< a port,
     uint16_t multicastGroup = 0;    ///< a group, or both
+    uint32_t maxBytes = 0;          ///< TNA, as is the rest: if not 0, copies are cut to this
+    bool fromIngress = true;        ///< whether it takes what ingress mirrors
+    bool fromEgress = true;         ///< whether it takes what egress mirrors
+    uint32_t queue = 0;             ///< the qid of the copies
+    uint16_t secondGroup = 0;       ///< as mcast_grp_b
+    uint16_t rid = 0;               ///< as the intrinsic metadata of these names
+    uint16_t level1Exclusion = 0;   ///< likewise
+    uint16_t level2Exclusion = 0;   ///< likewise
+    uint16_t level1Hash = 0;        ///< likewise
+    uint16_t level2Hash = 0;        ///< likewise
 };
 
-/// A register cell that does not start at zero, in every pipe.
+/// A value for a register cell.
 struct RegisterValue
 {
-    std::string reg;      ///< the register
-    uint32_t index = 0;   ///< the cell
+    std::string reg;                ///< the register
+    uint32_t index = 0;             ///< the cell; of a direct register, the entry's handle
+    Value value;                    ///< its bits
+    uint32_t lane = 0;              ///< the lane
+    bool high = false;              ///< the high half of a pair
+    std::string origin{};           ///< "file:line", for messages
+    std::optional<uint32_t> pipe{}; ///< whose cell; else every pipe's
+};
+
+/// A value for a RegisterParam.
+struct ParamValue
+{
+    std::string param;    ///< the parameter
     Value value;          ///< its bits
-    uint32_t lane = 0;    ///< the lane
-    bool high = false;    ///< the high half of a pair
     std::string origin{}; ///< "file:line", for messages
 };
 
@@ -135,9 +178,10 @@ struct MeterRates
 /// A member of a parser value set.
 struct ValueSetMember
 {
-    std::string set;      ///< the value set
-    Value value;          ///< the keys laid end to end
-    std::string origin{}; ///< "file:line", for messages
+    std::string set;             ///< the value set
+    Value value;                 ///< the keys laid end to end
+    std::string origin{};        ///< "file:line", for messages
+    std::optional<Value> mask{}; ///< the bits that are compared; else all
 };
 
 /// Limits on the queues before egress, as BMv2 has them. A later one overrules an earlier one.
@@ -150,20 +194,40 @@ struct QueueLimit
     std::string origin{};               ///< "file:line", for messages
 };
 
+/// TNA: how a queue is served. Queues of one priority share their port's rate equally.
+struct QueuePriority
+{
+    std::optional<uint32_t> port{}; ///< whose queue; else every port's
+    uint32_t queue = 0;             ///< its qid
+    uint32_t priority = 0;          ///< below QUEUE_PRIORITIES; the highest is served first
+};
+
+/// Gives a port of the topology another number in the program: a Tofino's device port.
+struct PortMapping
+{
+    uint32_t link = 0;   ///< the number in the topology
+    uint32_t device = 0; ///< the number in the program and in all other entries
+};
+
 /// All that is loaded into a switch besides its program.
 struct Entries
 {
-    std::vector<TableEntry> tables;              ///< entries of all tables
-    std::vector<TableEntry> defaults;            ///< with no keys: what a table does on a miss
-    std::vector<ProfileMember> members;          ///< of action profiles
-    std::vector<ProfileGroup> groups;            ///< of selectors
-    std::vector<MulticastGroup> multicastGroups; ///< for mcast_grp
-    std::vector<MirrorSession> mirrorSessions;   ///< for CLONE
-    std::vector<RegisterValue> registers;        ///< initial values
-    std::vector<MeterRates> meters;              ///< rates
-    std::vector<ValueSetMember> valueSets;       ///< for the parser
-    std::vector<uint32_t> loopbackPorts;         ///< what is sent to one comes back in by it
-    std::vector<QueueLimit> queues{};            ///< for the switch around the engine
+    std::vector<TableEntry> tables;               ///< entries of all tables
+    std::vector<TableEntry> defaults;             ///< with no keys: what a table does on a miss
+    std::vector<ProfileMember> members;           ///< of action profiles
+    std::vector<ProfileGroup> groups;             ///< of selectors
+    std::vector<MulticastGroup> multicastGroups;  ///< for mcast_grp
+    std::vector<MirrorSession> mirrorSessions;    ///< for CLONE
+    std::vector<RegisterValue> registers;         ///< initial values
+    std::vector<MeterRates> meters;               ///< rates
+    std::vector<ValueSetMember> valueSets;        ///< for the parser
+    std::vector<uint32_t> loopbackPorts;          ///< what is sent to one comes back in by it
+    std::vector<QueueLimit> queues{};             ///< for the switch around the engine
+    std::vector<PortMapping> portMap{};           ///< likewise; other ports keep their numbers
+    std::vector<QueuePriority> queuePriorities{}; ///< likewise; other queues have priority 0
+    std::vector<PortExclusion> exclusions{};      ///< TNA: for multicast
+    std::vector<ParamValue> registerParams{};     ///< TNA: values
+    std::optional<uint32_t> cpuPort{};            ///< TNA: where copy_to_cpu sends
 };
 
 /// The queues of a port, of which the highest that has a packet due is served.
@@ -172,7 +236,7 @@ constexpr uint32_t QUEUE_PRIORITIES = 8;
 /// As on Tofino, bits 7 and 8 of a port's number are its pipe (modulo the pipes that there are).
 constexpr uint32_t PORTS_PER_PIPE = 128;
 
-/// @return Tofino's recirculation port of @p pipe; list it in Entries::loopbackPorts to use it
+/// @return Tofino's recirculation port of @p pipe; v1model lists it in Entries::loopbackPorts
 constexpr uint32_t
 RecirculationPort(uint32_t pipe)
 {

@@ -5,6 +5,8 @@
 #include "ns3/innet-error.h"
 #include "ns3/innet-text.h"
 
+#include <algorithm>
+
 namespace ns3::innet::pisa
 {
 namespace
@@ -147,7 +149,14 @@ CheckEntry(const Program& program, const Table& table, const TableEntry& entry)
     CheckMatches(table, entry.keys);
     if (table.profile == NONE && !entry.member && !entry.group)
     {
-        CheckActionCall(program, table, entry.action, entry.args);
+        const Id action = table.actions[CheckActionCall(program, table, entry.action, entry.args)];
+        if (std::count(table.defaultOnly.begin(), table.defaultOnly.end(), action) != 0)
+        {
+            throw InputError(Concat("action ",
+                                    Quote(entry.action),
+                                    " can only be the default of table ",
+                                    Quote(table.name)));
+        }
     }
     else if (table.profile == NONE || entry.member.has_value() == entry.group.has_value())
     {

@@ -260,6 +260,21 @@ TableRef::DirectCounter(const std::string& name) const
     return *this;
 }
 
+TableRef
+TableRef::IdleTimeout() const
+{
+    draft->program.tables[id].idleTimeout = true;
+    return *this;
+}
+
+RegisterRef
+RegisterRef::Initial(const Value& low, const Value& high) const
+{
+    draft->program.registers[id].initial = low;
+    draft->program.registers[id].initialHigh = high;
+    return *this;
+}
+
 Expr
 RegisterRef::Cell() const
 {

@@ -63,6 +63,12 @@ Members(Archive& a, SourceLocation& x)
 }
 
 void
+Members(Archive& a, Annotation& x)
+{
+    a("name", x.name)("args", x.args);
+}
+
+void
 Members(Archive& a, Type& x)
 {
     a("width", x.width)("signed", x.isSigned, false)("lanes", x.lanes, 1);
@@ -96,6 +102,8 @@ void
 Members(Archive& a, Counter& x)
 {
     a("name", x.name)("size", x.size)("table", x.table, NONE);
+    a("counts_packets", x.countsPackets, true)("counts_bytes", x.countsBytes, true);
+    a("width", x.width, 64);
 }
 
 void
@@ -105,15 +113,33 @@ Members(Archive& a, Replica& x)
 }
 
 void
+Members(Archive& a, MulticastNode& x)
+{
+    a("rid", x.rid, 0)("ports", x.ports)("lags", x.lags);
+}
+
+void
+Members(Archive& a, MulticastBranch& x)
+{
+    a("nodes", x.nodes)("exclusion_id", x.exclusionId);
+}
+
+void
+Members(Archive& a, PortExclusion& x)
+{
+    a("id", x.id)("ports", x.ports);
+}
+
+void
 Members(Archive& a, MulticastGroup& x)
 {
-    a("id", x.id)("replicas", x.replicas);
+    a("id", x.id)("replicas", x.replicas)("branches", x.branches);
 }
 
 void
 Members(Archive& a, ValueSetMember& x)
 {
-    a("set", x.set)("value", x.value);
+    a("set", x.set)("value", x.value)("mask", x.mask);
 }
 
 void
@@ -134,6 +160,7 @@ void
 Members(Archive& a, Field& x)
 {
     a("name", x.name)("type", x.type)("header", x.header)("is_varbit", x.isVarbit, false);
+    a("annotations", x.annotations);
 }
 
 void
@@ -166,6 +193,7 @@ void
 Members(Archive& a, Action& x)
 {
     a("name", x.name)("parameters", x.parameters)("body", x.body)("source", x.source);
+    a("annotations", x.annotations);
 }
 
 void
@@ -179,7 +207,7 @@ void
 Members(Archive& a, TableEntry& x)
 {
     a("table", x.table)("keys", x.keys)("action", x.action, "")("args", x.args);
-    a("priority", x.priority, 0)("member", x.member)("group", x.group);
+    a("priority", x.priority, 0)("member", x.member)("group", x.group)("ttl", x.ttl, 0);
 }
 
 void
@@ -189,19 +217,44 @@ Members(Archive& a, Table& x)
     a("default_action", x.defaultAction, NONE)("default_args", x.defaultArgs);
     a("const_entries", x.constEntries)("profile", x.profile, NONE)("source", x.source);
     a("default_is_const", x.defaultIsConst, false);
+    a("entries_are_initial", x.entriesAreInitial, false)("idle_timeout", x.idleTimeout, false);
+    a("default_only", x.defaultOnly)("table_only", x.tableOnly)("annotations", x.annotations);
 }
 
 void
 Members(Archive& a, ActionProfile& x)
 {
     a("name", x.name)("size", x.size)("inputs", x.inputs)("algorithm", x.algorithm);
+    a("hash", x.hash, NONE)("selector_name", x.selectorName, "")("annotations", x.annotations);
+}
+
+void
+Members(Archive& a, HashUnit& x)
+{
+    a("name", x.name)("kind", x.kind)("width", x.width)("polynomial", x.polynomial, 0);
+    a("init", x.init, 0)("final_xor", x.finalXor, 0)("reversed", x.reversed, false);
+    a("msb", x.msb, false)("extended", x.extended, false);
+}
+
+void
+Members(Archive& a, MathUnit& x)
+{
+    a("name", x.name)("invert", x.invert, false)("shift", x.shift, 0)("scale", x.scale, 0);
+    a("table", x.table);
+}
+
+void
+Members(Archive& a, RegisterParam& x)
+{
+    a("name", x.name)("type", x.type)("initial", x.initial, 0);
 }
 
 void
 Members(Archive& a, Register& x)
 {
     a("name", x.name)("type", x.type)("size", x.size)("paired", x.paired, false);
-    a("source", x.source);
+    a("source", x.source)("initial", x.initial, 0)("initial_high", x.initialHigh, 0);
+    a("table", x.table, NONE)("halves", x.halves)("annotations", x.annotations);
 }
 
 void
@@ -214,7 +267,7 @@ void
 Members(Archive& a, Meter& x)
 {
     a("name", x.name)("size", x.size)("counts_bytes", x.countsBytes);
-    a("table", x.table, NONE)("result", x.result, NONE);
+    a("table", x.table, NONE)("result", x.result, NONE)("colours", x.colours);
 }
 
 void
@@ -241,6 +294,11 @@ Members(Archive& a, Program& x)
     a("register_actions", x.registerActions)("counters", x.counters)("meters", x.meters);
     a("externs", x.externs)("ingress", x.ingress)("egress", x.egress);
     a("updated_checksums", x.updatedChecksums)("deparser", x.deparser);
+    a("architecture", x.architecture, "v1model")("egress_start", x.egressStart, NONE);
+    a("ingress_deparser", x.ingressDeparser)("ingress_emits", x.ingressEmits);
+    a("egress_deparser", x.egressDeparser)("port_metadata", x.portMetadata, NONE);
+    a("hashes", x.hashes)("math_units", x.mathUnits)("register_params", x.registerParams);
+    a("pipeline", x.pipeline, "")("text", x.text, "")("annotations", x.annotations);
 }
 
 void
@@ -259,12 +317,36 @@ void
 Members(Archive& a, MirrorSession& x)
 {
     a("id", x.id)("port", x.port)("multicast_group", x.multicastGroup, 0);
+    a("max_bytes", x.maxBytes, 0)("from_ingress", x.fromIngress, true);
+    a("from_egress", x.fromEgress, true)("queue", x.queue, 0)("second_group", x.secondGroup, 0);
+    a("rid", x.rid, 0)("level1_exclusion", x.level1Exclusion, 0);
+    a("level2_exclusion", x.level2Exclusion, 0)("level1_hash", x.level1Hash, 0);
+    a("level2_hash", x.level2Hash, 0);
 }
 
 void
 Members(Archive& a, RegisterValue& x)
 {
     a("reg", x.reg)("index", x.index)("value", x.value)("lane", x.lane, 0)("high", x.high, false);
+    a("pipe", x.pipe);
+}
+
+void
+Members(Archive& a, ParamValue& x)
+{
+    a("param", x.param)("value", x.value);
+}
+
+void
+Members(Archive& a, QueuePriority& x)
+{
+    a("port", x.port)("queue", x.queue)("priority", x.priority);
+}
+
+void
+Members(Archive& a, PortMapping& x)
+{
+    a("link", x.link)("device", x.device);
 }
 
 void
@@ -288,12 +370,18 @@ Members(Archive& a, Entries& x)
     a("groups", x.groups)("multicast_groups", x.multicastGroups);
     a("mirror_sessions", x.mirrorSessions)("registers", x.registers)("meters", x.meters);
     a("value_sets", x.valueSets)("loopback_ports", x.loopbackPorts)("queues", x.queues);
+    a("port_map", x.portMap)("queue_priorities", x.queuePriorities)("exclusions", x.exclusions);
+    a("register_params", x.registerParams)("cpu_port", x.cpuPort);
 }
 
 template <typename T>
 constexpr bool IS_VECTOR = false;
 template <typename T>
 constexpr bool IS_VECTOR<std::vector<T>> = true;
+template <typename T>
+constexpr bool IS_OPTIONAL = false;
+template <typename T>
+constexpr bool IS_OPTIONAL<std::optional<T>> = true;
 
 template <typename T>
 Document
@@ -312,9 +400,9 @@ Store(const T& x)
         // Readers of JSON in other languages lose integers beyond 53 bits.
         return x.BitLength() <= 53 ? Document(x.Word()) : Document(x.ToHex());
     }
-    else if constexpr (std::is_same_v<T, std::optional<uint32_t>>)
+    else if constexpr (IS_OPTIONAL<T>)
     {
-        return x ? Document(*x) : Document();
+        return x ? Store(*x) : Document();
     }
     else if constexpr (IS_VECTOR<T>)
     {
@@ -394,7 +482,8 @@ Load(const Document& document, T& x)
     }
     else if constexpr (std::is_signed_v<T>)
     {
-        x = static_cast<T>(document.AsInteger());
+        x = static_cast<T>(
+            document.AsInteger(std::numeric_limits<T>::min(), std::numeric_limits<T>::max()));
     }
     else if constexpr (std::is_same_v<T, std::string>)
     {
@@ -404,7 +493,7 @@ Load(const Document& document, T& x)
     {
         x = LoadValue(document);
     }
-    else if constexpr (std::is_same_v<T, std::optional<uint32_t>>)
+    else if constexpr (IS_OPTIONAL<T>)
     {
         Load(document, x.emplace());
     }

@@ -2,6 +2,8 @@
 
 #include "pisa-program.h"
 
+#include "pisa-architecture.h"
+
 #include "ns3/innet-text.h"
 
 #include <algorithm>
@@ -36,10 +38,11 @@ FieldText(const Program& program, const Expr& expr)
 } // namespace
 
 Program
-NewProgram(const std::string& name)
+NewProgram(const std::string& name, Architecture architecture)
 {
     Program program;
     program.name = name;
+    program.architecture = architecture;
     program.errors = {"NoError",
                       "PacketTooShort",
                       "NoMatch",
@@ -69,6 +72,10 @@ NewProgram(const std::string& name)
     {
         program.headers[0].fields.push_back(program.fields.size());
         program.fields.push_back({field, width, 0});
+    }
+    if (IsTofino(program))
+    {
+        AddIntrinsicHeaders(program);
     }
     return program;
 }
@@ -230,6 +237,12 @@ ToString(const Program& program, const Expr& expr)
     case Op::CELL:
     case Op::OUTPUT:
         return Concat(ToString(expr.op), "#", expr.id);
+    case Op::REGISTER_PARAM:
+        return program.registerParams[expr.id].name + ".read()";
+    case Op::ENTRY:
+        return "the entry of " + program.tables[expr.id].name;
+    case Op::MATH:
+        return Concat(program.mathUnits[expr.id].name, ".execute(", args[0], ")");
     case Op::IS_VALID:
         return program.headers[expr.id].name + ".isValid()";
     case Op::BIT_NOT:
@@ -241,7 +254,12 @@ ToString(const Program& program, const Expr& expr)
     case Op::SLICE:
         return Concat(args[0], "[", expr.index + expr.type.width - 1, ":", expr.index, "]");
     case Op::HASH:
-        return Concat(ToString(static_cast<HashAlgorithm>(expr.id)), "(", Join(args, ", "), ")");
+        return Concat(expr.id == static_cast<Id>(HashAlgorithm::UNIT)
+                          ? program.hashes[expr.index].name + ".get"
+                          : ToString(static_cast<HashAlgorithm>(expr.id)),
+                      "(",
+                      Join(args, ", "),
+                      ")");
     default:
         return Concat(ToString(expr.op), "(", Join(args, ", "), ")");
     }
@@ -250,16 +268,20 @@ ToString(const Program& program, const Expr& expr)
 const char*
 ToString(Op op)
 {
-    return NameOf(op, {"constant",    "field",         "parameter",      "cell",
-                       "output",      "is_valid",      "last_field",     "next_index",
-                       "lookahead",   "add",           "subtract",       "multiply",
-                       "divide",      "modulo",        "saturating_add", "saturating_subtract",
-                       "minimum",     "maximum",       "bit_and",        "bit_or",
-                       "bit_xor",     "bit_not",       "shift_left",     "shift_right",
-                       "equal",       "not_equal",     "less",           "less_equal",
-                       "greater",     "greater_equal", "logical_and",    "logical_or",
-                       "logical_not", "select",        "cast",           "slice",
-                       "concat",      "hash",          "random"});
+    return NameOf(op, {"constant",       "field",          "parameter",
+                       "cell",           "output",         "is_valid",
+                       "register_param", "entry",          "last_field",
+                       "next_index",     "lookahead",      "add",
+                       "subtract",       "multiply",       "divide",
+                       "modulo",         "saturating_add", "saturating_subtract",
+                       "minimum",        "maximum",        "bit_and",
+                       "bit_or",         "bit_xor",        "bit_not",
+                       "shift_left",     "shift_right",    "equal",
+                       "not_equal",      "less",           "less_equal",
+                       "greater",        "greater_equal",  "logical_and",
+                       "logical_or",     "logical_not",    "select",
+                       "cast",           "slice",          "concat",
+                       "hash",           "random",         "math"});
 }
 
 const char*
@@ -282,7 +304,20 @@ ToString(MatchKind kind)
 const char*
 ToString(HashAlgorithm algorithm)
 {
-    return NameOf(algorithm, {"identity", "crc16", "crc32", "csum16", "xor16", "crc_ccitt"});
+    return NameOf(algorithm,
+                  {"identity", "crc16", "crc32", "csum16", "xor16", "crc_ccitt", "unit"});
+}
+
+const char*
+ToString(HashKind kind)
+{
+    return NameOf(kind, {"crc", "identity", "xor", "random"});
+}
+
+const char*
+ToString(Architecture architecture)
+{
+    return NameOf(architecture, {"v1model", "tna", "t2na"});
 }
 
 } // namespace ns3::innet::pisa

@@ -12,6 +12,9 @@
  * checksum update and deparser, with the semantics of P4's v1model: statements run in order,
  * metadata starts at zero and is kept from ingress to egress, and a packet that ingress says
  * nothing about leaves by port 0. Objects refer to each other by their index in Program's vectors.
+ *
+ * A program for TNA or T2NA has a parser and a deparser for each of ingress and egress, and only
+ * bytes pass between the two. pisa-architecture.h says what else differs.
  */
 
 #include "pisa-entries.h"
@@ -28,7 +31,25 @@ namespace ns3::innet::pisa
 using Id = uint32_t;                ///< An index into one of Program's vectors.
 constexpr Id NONE = 0xffffffff;     ///< No object.
 constexpr Id ACCEPT = 0xfffffffe;   ///< The parser's final state.
+constexpr Id REJECT = 0xfffffffd;   ///< TNA: ends parsing as ACCEPT does, with no error.
 constexpr uint32_t DROP_PORT = 511; ///< The egress_spec that drops a packet; ports are 0 to 510.
+
+/// What surrounds a program's parsers and controls.
+enum class Architecture : uint8_t
+{
+    V1MODEL, ///< BMv2's simple_switch
+    TNA,     ///< Tofino
+    T2NA     ///< Tofino 2
+};
+
+/// A P4 annotation or pragma. It guides the allocator, and changes no packet.
+struct Annotation
+{
+    std::string name;                ///< with no @: "stage"
+    std::vector<std::string> args{}; ///< as written, with no quotes
+};
+
+using Annotations = std::vector<Annotation>; ///< In the order written.
 
 /// Where something was written, in P4 or in C++.
 struct SourceLocation
@@ -59,12 +80,13 @@ struct Type
 /// Hash and checksum functions, over their inputs laid end to end and padded to whole bytes.
 enum class HashAlgorithm : uint8_t
 {
-    IDENTITY, ///< the first eight bytes
-    CRC16,    ///< CRC-16/ARC
-    CRC32,    ///< CRC-32 of IEEE 802.3
-    CSUM16,   ///< the Internet checksum
-    XOR16,    ///< exclusive or of 16-bit words
-    CRC_CCITT ///< CRC-16/CCITT-FALSE
+    IDENTITY,  ///< the first eight bytes
+    CRC16,     ///< CRC-16/ARC
+    CRC32,     ///< CRC-32 of IEEE 802.3
+    CSUM16,    ///< the Internet checksum
+    XOR16,     ///< exclusive or of 16-bit words
+    CRC_CCITT, ///< CRC-16/CCITT-FALSE
+    UNIT       ///< TNA: the HashUnit that the expression's `index`, or a selector's `hash`, names
 };
 
 /**
@@ -74,12 +96,14 @@ enum class HashAlgorithm : uint8_t
  */
 enum class Op : uint8_t
 {
-    CONSTANT,   ///< `value`; always a scalar
-    FIELD,      ///< field `id`, lanes `index` to `index + type.lanes - 1`
-    PARAMETER,  ///< parameter `id` of the enclosing action
-    CELL,       ///< in a register action: the cell (`id` 0), or its low (0) or high (1) half
-    OUTPUT,     ///< in a register action, as a target only: its output `id`
-    IS_VALID,   ///< whether header `id` is valid
+    CONSTANT,       ///< `value`; always a scalar
+    FIELD,          ///< field `id`, lanes `index` to `index + type.lanes - 1`
+    PARAMETER,      ///< parameter `id` of the enclosing action
+    CELL,           ///< in a register action: the cell (`id` 0), or its low (0) or high (1) half
+    OUTPUT,         ///< in a register action: its output `id`; only TNA programs read it back
+    IS_VALID,       ///< whether header `id` is valid
+    REGISTER_PARAM, ///< in a register action: Program::registerParams[`id`]
+    ENTRY, ///< 32 bits: the handle of the entry that table `id` hit last; after a miss, its size
     LAST_FIELD, ///< in the parser: field number `index` of the last header extracted to stack `id`
     NEXT_INDEX, ///< in the parser: how many headers stack `id` holds; 32 bits
     LOOKAHEAD,  ///< in the parser: the bits that start `index` bits past the cursor
@@ -111,8 +135,9 @@ enum class Op : uint8_t
     CAST,   ///< args[0] cut, or extended by its own sign, to the result's type
     SLICE,  ///< the bits of args[0] from bit `index` up; unsigned
     CONCAT, ///< args[0] above args[1]; unsigned
-    HASH,   ///< HashAlgorithm `id` over the scalars `args`, cut or extended to at most 64 bits
-    RANDOM  ///< uniform from args[0] to args[1] inclusive; a scalar of at most 32 bits
+    HASH,   ///< HashAlgorithm `id` over the scalars `args`, in at most 64 bits unless UNIT
+    RANDOM, ///< uniform from args[0] to args[1] inclusive; a scalar of at most 32 bits
+    MATH    ///< in a register action: MathUnit `id` on the scalar args[0], of at most 64 bits
 };
 
 /// An expression tree.
@@ -130,6 +155,13 @@ struct Expr
  * What a statement does. A target is a FIELD, a SLICE of a scalar FIELD or, in a register action, a
  * CELL or OUTPUT. With an index past the end of a register, counter or meter, a statement does
  * nothing, and its targets keep their values.
+ *
+ * In TNA, there is no DROP, RECIRCULATE or TRUNCATE. CLONE, RESUBMIT and digests stand in a
+ * deparser, and take effect only if their mirror_type, resubmit_type or digest_type was assigned.
+ * What they keep is any scalars, laid end to end before the packet. COUNT may have an args[1], and
+ * METER an args[2], of bytes to leave out; METER's args[1] is the colour so far, in TNA's encoding.
+ * A direct register, counter or meter runs only by such a statement, whose args[0] is its table's
+ * ENTRY.
  */
 enum class StatementKind : uint8_t
 {
@@ -195,10 +227,11 @@ struct Parameter
 /// A field of a header or of metadata. Lanes follow each other on the wire.
 struct Field
 {
-    std::string name;      ///< unique in its header
-    Type type;             ///< for a varbit, the largest width
-    Id header = NONE;      ///< its header
-    bool isVarbit = false; ///< whole bytes, as many as extracted; one a header at most
+    std::string name;          ///< unique in its header
+    Type type;                 ///< for a varbit, the largest width
+    Id header = NONE;          ///< its header
+    bool isVarbit = false;     ///< whole bytes, as many as extracted; one a header at most
+    Annotations annotations{}; ///< its own and its header's: flexible, padding
 };
 
 /// A header instance, or a group of metadata fields.
@@ -230,7 +263,7 @@ struct Transition
 {
     std::vector<Value> values; ///< one a key; none for the default and for a value set
     std::vector<Value> masks;  ///< one a value: the bits that are compared
-    Id next = ACCEPT;          ///< a state, or ACCEPT
+    Id next = ACCEPT;          ///< a state, ACCEPT or REJECT
     Id valueSet = NONE;        ///< if set, taken when the keys laid end to end are in that set
 };
 
@@ -251,6 +284,7 @@ struct Action
     std::vector<Parameter> parameters; ///< scalars
     Block body;                        ///< applies no table and calls no action
     SourceLocation source;             ///< for messages
+    Annotations annotations{};         ///< for the allocator
 };
 
 /// How a key is compared.
@@ -283,7 +317,12 @@ struct Table
     std::vector<TableEntry> constEntries; ///< entries that are part of the program
     Id profile = NONE;                    ///< if set, entries name its members or groups
     SourceLocation source;                ///< for messages
-    bool defaultIsConst = false; ///< whether the control plane must leave the default alone
+    bool defaultIsConst = false;    ///< whether the control plane must leave the default alone
+    bool entriesAreInitial = false; ///< whether it may change `constEntries`, and add to them
+    bool idleTimeout = false;       ///< whether the time of each entry's last hit is kept
+    std::vector<Id> defaultOnly{};  ///< of `actions`: those that no entry may run
+    std::vector<Id> tableOnly{};    ///< of `actions`: those that cannot be the default
+    Annotations annotations{};      ///< for the allocator
 };
 
 /// Actions with arguments that entries share; with `inputs`, a selector, which hashes over groups.
@@ -293,9 +332,53 @@ struct ActionProfile
     uint32_t size = 1024;                           ///< the most members
     std::vector<Expr> inputs;                       ///< a group gives member number hash % its size
     HashAlgorithm algorithm = HashAlgorithm::CRC16; ///< the hash
+    Id hash = NONE;                                 ///< with HashAlgorithm::UNIT, which one
+    std::string selectorName{};                     ///< TNA: the selector's, if it has its own
+    Annotations annotations{};                      ///< for the allocator
 };
 
-/// An array of cells, zero at the start and private to each pipe. Each lane takes a stateful ALU.
+/// The functions of a HashUnit.
+enum class HashKind : uint8_t
+{
+    CRC,      ///< of `width` bits, over the input with zeros put before it to fill a byte
+    IDENTITY, ///< the input's low bits
+    XOR,      ///< of the input's words of `width` bits, with zeros put after it to fill one
+    RANDOM    ///< a matrix of bits that the chip's compiler draws; here one drawn by `polynomial`
+};
+
+/// A TNA Hash, over its inputs laid end to end, whether or not their headers are valid.
+struct HashUnit
+{
+    std::string name;              ///< of the instance
+    HashKind kind = HashKind::CRC; ///< the function
+    uint32_t width = 32;           ///< of a CRC or XOR: 1 to 64
+    Value polynomial{};            ///< without its top term
+    Value init{};                  ///< the first remainder
+    Value finalXor{};              ///< flips bits of the last remainder, before it is reversed
+    bool reversed = false;         ///< each byte goes in, and the result comes out, low bit first
+    bool msb = false;              ///< a narrower result is the high bits of the CRC, not the low
+    bool extended = false;         ///< a wider result repeats the CRC, and is not filled with zeros
+};
+
+/// A TNA MathUnit: a table over the leading four bits of a number, shifted by its exponent.
+struct MathUnit
+{
+    std::string name;              ///< of the instance
+    bool invert = false;           ///< the exponent is negated
+    int32_t shift = 0;             ///< and halved (-1), kept (0) or doubled (1)
+    int32_t scale = 0;             ///< -32 to 31, added to it
+    std::vector<uint32_t> table{}; ///< 16 values below 256, by those four bits
+};
+
+/// A constant of register actions that the control plane may change.
+struct RegisterParam
+{
+    std::string name; ///< unique
+    Type type;        ///< a scalar of at most 64 bits
+    Value initial{};  ///< until it is set
+};
+
+/// An array of cells, private to each pipe. Each lane takes a stateful ALU.
 struct Register
 {
     std::string name;      ///< unique
@@ -303,6 +386,11 @@ struct Register
     uint32_t size = 1;     ///< cells
     bool paired = false;   ///< a cell has a low and a high half
     SourceLocation source; ///< for messages
+    Value initial{};       ///< of each cell, or of its low half, in each lane
+    Value initialHigh{};   ///< of each high half
+    Id table = NONE;       ///< TNA: if set, a direct register, whose size is that table's
+    std::vector<std::string> halves{}; ///< if known, the names of a pair's low and high half
+    Annotations annotations{};         ///< for the allocator
 };
 
 /// An atomic read, modify and write of one cell, like a TNA RegisterAction.
@@ -318,27 +406,31 @@ struct RegisterAction
 /// An array of packet and byte counts.
 struct Counter
 {
-    std::string name;  ///< unique
-    uint32_t size = 1; ///< cells
-    Id table = NONE;   ///< if set, a direct counter: a cell an entry, counted on each hit
+    std::string name;          ///< unique
+    uint32_t size = 1;         ///< cells
+    Id table = NONE;           ///< if set, a direct counter: a cell an entry, counted on each hit
+    bool countsPackets = true; ///< as declared, for the allocator; both are always counted
+    bool countsBytes = true;   ///< likewise
+    uint32_t width = 64;       ///< likewise; a driver keeps the counts from wrapping
 };
 
 /// An array of two-rate three-colour meters (RFC 2698). One with no rates says green.
 struct Meter
 {
-    std::string name;        ///< unique
-    uint32_t size = 1;       ///< cells
-    bool countsBytes = true; ///< else packets
-    Id table = NONE;         ///< if set, a direct meter: a cell an entry, run on each hit
-    Id result = NONE;        ///< the field that takes a direct meter's colour
+    std::string name;                ///< unique
+    uint32_t size = 1;               ///< cells
+    bool countsBytes = true;         ///< else packets
+    Id table = NONE;                 ///< if set, a direct meter: a cell an entry, run on each hit
+    Id result = NONE;                ///< v1model: the field that takes a direct meter's colour
+    std::vector<uint32_t> colours{}; ///< TNA: the results green, yellow and red, if not 0, 1 and 3
 };
 
 /// A function of the hosting device: a SmartNIC's rings, a message to a controller.
 struct Extern
 {
     std::string name;               ///< unique; the device binds it by this name
-    std::vector<Parameter> inputs;  ///< scalars of up to 64 bits
-    std::vector<Parameter> outputs; ///< likewise
+    std::vector<Parameter> inputs;  ///< scalars of up to 64 bits; a digest's may be wider
+    std::vector<Parameter> outputs; ///< scalars of up to 64 bits
     bool isDigest = false;          ///< a notice with no outputs, which nobody need listen to
 };
 
@@ -409,10 +501,23 @@ struct Program
     Block egress;                                ///< runs once a copy
     std::vector<Checksum> updatedChecksums;      ///< computed in this order
     std::vector<Id> deparser;                    ///< the headers sent, if valid, before the payload
+
+    Architecture architecture = Architecture::V1MODEL; ///< the rest, but the last, is TNA's alone
+    Id egressStart = NONE;             ///< the state of `parser` at which egress starts
+    Block ingressDeparser{};           ///< runs after ingress, also after an EXIT
+    std::vector<Id> ingressEmits{};    ///< the headers that ingress sends, if valid
+    Block egressDeparser{};            ///< runs after egress, whose headers are `deparser`
+    Id portMetadata = NONE;            ///< a table; see AddPortMetadata()
+    std::vector<HashUnit> hashes{};    ///< for HashAlgorithm::UNIT
+    std::vector<MathUnit> mathUnits{}; ///< for Op::MATH
+    std::vector<RegisterParam> registerParams{}; ///< for Op::REGISTER_PARAM
+    std::string pipeline{};                      ///< its Pipeline, whose name may precede others
+    std::string text{};                          ///< its P4 source as one file, if it has one
+    Annotations annotations{};                   ///< those about the whole program: pa_*
 };
 
-/// @return a program that holds only the standard metadata and P4's standard errors
-Program NewProgram(const std::string& name);
+/// @return a program that holds only the metadata of @p architecture and P4's standard errors
+Program NewProgram(const std::string& name, Architecture architecture = Architecture::V1MODEL);
 
 /// Throws InputError, naming the place, unless @p program keeps every rule stated in this file.
 void Validate(const Program& program);
@@ -476,6 +581,10 @@ const char* ToString(StatementKind kind);
 const char* ToString(MatchKind kind);
 /// @return the enumerator in lower case: "crc16"
 const char* ToString(HashAlgorithm algorithm);
+/// @return the enumerator in lower case: "xor"
+const char* ToString(HashKind kind);
+/// @return the enumerator in lower case: "t2na"
+const char* ToString(Architecture architecture);
 
 } // namespace ns3::innet::pisa
 

@@ -30,6 +30,7 @@ Arity(const Expr& expr)
     case Op::LOGICAL_NOT:
     case Op::CAST:
     case Op::SLICE:
+    case Op::MATH:
         return 1;
     case Op::SELECT:
         return 3;
@@ -68,10 +69,19 @@ void
 Validator::CheckStatement(const Statement& s)
 {
     using Kind = StatementKind;
+    if (m_isTofino &&
+        (s.kind == Kind::DROP || s.kind == Kind::RECIRCULATE || s.kind == Kind::TRUNCATE))
+    {
+        Fail(Concat("TNA has no '", ToString(s.kind), "'"));
+    }
+    if (m_isTofino && (s.kind == Kind::CLONE || s.kind == Kind::RESUBMIT))
+    {
+        return CheckTofinoCopy(s);
+    }
     switch (s.kind)
     {
     case Kind::ASSIGN:
-        CheckShape(s, PARSER | CONTROL | ACTION | REGISTER_ACTION, 1, 1);
+        CheckShape(s, PARSER | CONTROL | ACTION | REGISTER_ACTION | DEPARSER, 1, 1);
         CheckAssignable(s.targets[0], s.args[0].type);
         Require(m_conditionLanes == 1 || m_conditionLanes == s.targets[0].type.lanes,
                 "under a lane-wide condition, a target needs the same lanes");
@@ -124,7 +134,7 @@ Validator::CheckBranches(const Statement& s)
     const uint32_t outerLanes = m_conditionLanes;
     if (s.kind == StatementKind::IF)
     {
-        CheckShape(s, PARSER | CONTROL | ACTION | REGISTER_ACTION, 0, 1);
+        CheckShape(s, PARSER | CONTROL | ACTION | REGISTER_ACTION | DEPARSER, 0, 1);
         const Type& type = s.args[0].type;
         Require(type.width == 1, "a condition must have 1 bit; compare the value with something");
         Require(type.lanes == 1 || m_place == REGISTER_ACTION,
@@ -156,9 +166,15 @@ void
 Validator::CheckStateful(const Statement& s)
 {
     const uint8_t places = PARSER | CONTROL | ACTION;
+    // TNA's counters and meters have optional arguments.
+    const auto upTo = [&](size_t most) {
+        return std::clamp<size_t>(s.args.size(), 1, m_isTofino ? most : 1);
+    };
+    Id table = NONE;
     if (s.kind == StatementKind::EXECUTE)
     {
         const auto& outputs = Get(m_program.registerActions, s.id, "register action").outputs;
+        table = m_program.registers[m_program.registerActions[s.id].reg].table;
         Require(s.targets.size() <= outputs.size(), "the register action has too few outputs");
         CheckShape(s, places, s.targets.size(), 1);
         for (size_t i = 0; i < s.targets.size(); ++i)
@@ -168,13 +184,20 @@ Validator::CheckStateful(const Statement& s)
     }
     else if (s.kind == StatementKind::COUNT)
     {
-        CheckShape(s, places, 0, 1);
-        Require(Get(m_program.counters, s.id, "counter").table == NONE, "the counter is direct");
+        CheckShape(s, places, 0, upTo(2));
+        table = Get(m_program.counters, s.id, "counter").table;
+        Require(table == NONE || m_isTofino, "the counter is direct");
+        CheckScalar(s.args.back(), 64);
     }
     else if (s.kind == StatementKind::METER)
     {
-        CheckShape(s, places, 1, 1);
-        Require(Get(m_program.meters, s.id, "meter").table == NONE, "the meter is direct");
+        CheckShape(s, places, 1, upTo(3));
+        table = Get(m_program.meters, s.id, "meter").table;
+        Require(table == NONE || m_isTofino, "the meter is direct");
+        for (const Expr& arg : s.args)
+        {
+            CheckScalar(arg, 64);
+        }
         CheckScalar(s.targets[0], 64);
     }
     else
@@ -182,6 +205,7 @@ Validator::CheckStateful(const Statement& s)
         const bool read = s.kind == StatementKind::REGISTER_READ;
         CheckShape(s, places, read ? 1 : 0, read ? 1 : 2);
         const Register& reg = Get(m_program.registers, s.id, "register");
+        table = reg.table;
         Require(!reg.paired, "a paired register needs a register action");
         Require(read || Conforms(s.args[1].type, reg.type), "the value is not of the cell's type");
         if (read)
@@ -189,7 +213,7 @@ Validator::CheckStateful(const Statement& s)
             CheckAssignable(s.targets[0], reg.type);
         }
     }
-    CheckScalar(s.args[0], 64);
+    CheckIndex(s.args[0], table);
 }
 
 void
@@ -221,7 +245,7 @@ Validator::CheckHeaderStatement(const Statement& s)
         }
         return;
     }
-    CheckShape(s, PARSER | CONTROL | ACTION, 0, 0);
+    CheckShape(s, PARSER | CONTROL | ACTION | DEPARSER, 0, 0);
     if (s.kind == Kind::COPY_HEADER)
     {
         CheckSameFields(s.id, s.index);
@@ -234,8 +258,11 @@ Validator::CheckCall(const Statement& s)
     const bool isAction = s.kind == StatementKind::CALL;
     const auto& inputs = isAction ? Get(m_program.actions, s.id, "action").parameters
                                   : Get(m_program.externs, s.id, "extern").inputs;
+    const bool inDeparser = !isAction && m_isTofino && m_program.externs[s.id].isDigest;
     CheckShape(s,
-               isAction ? CONTROL : PARSER | CONTROL | ACTION,
+               isAction     ? CONTROL
+               : inDeparser ? DEPARSER
+                            : PARSER | CONTROL | ACTION,
                isAction ? 0 : m_program.externs[s.id].outputs.size(),
                inputs.size());
     for (size_t i = 0; i < inputs.size(); ++i)
@@ -388,8 +415,16 @@ Validator::LeafType(const Expr& expr)
     case Op::LOOKAHEAD:
         Require(expr.index < (1U << 20), "it looks too far ahead");
         return expr.type.width;
+    case Op::REGISTER_PARAM:
+        Require(m_registerAction != nullptr, "only a register action can read its parameter");
+        return Get(m_program.registerParams, expr.id, "register parameter").type;
+    case Op::ENTRY:
+        Require(m_isTofino, "only TNA can name the entry that was hit");
+        Get(m_program.tables, expr.id, "table");
+        return 32;
     default:
-        Fail("an output can be written, not read");
+        Require(m_isTofino && m_registerAction != nullptr, "an output can be written, not read");
+        return Get(m_registerAction->outputs, expr.id, "output");
     }
 }
 
@@ -421,8 +456,15 @@ Validator::CheckOperation(const Expr& expr)
         good = !type.isSigned && type.width == arg(0).width + arg(1).width;
         break;
     case Op::HASH:
-        good = type.lanes == 1 && type.width <= 64 &&
-               expr.id <= static_cast<Id>(HashAlgorithm::CRC_CCITT);
+        good = type.lanes == 1 &&
+               (expr.id == static_cast<Id>(HashAlgorithm::UNIT)
+                    ? expr.index < m_program.hashes.size()
+                    : type.width <= 64 && expr.id < static_cast<Id>(HashAlgorithm::UNIT));
+        break;
+    case Op::MATH:
+        Require(m_registerAction != nullptr, "only a register action can use a math unit");
+        Get(m_program.mathUnits, expr.id, "math unit");
+        good = type.lanes == 1 && type.width <= 64 && arg(0).width <= 64;
         break;
     default:
         if (IsComparison(expr.op))

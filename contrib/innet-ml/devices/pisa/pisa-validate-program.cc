@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
+#include "pisa-architecture.h"
 #include "pisa-entry-rules.h"
 #include "pisa-validator.h"
 
@@ -44,7 +45,8 @@ Validate(const Program& program)
 }
 
 Validator::Validator(const Program& program)
-    : m_program(program)
+    : m_program(program),
+      m_isTofino(IsTofino(program))
 {
 }
 
@@ -60,8 +62,10 @@ Validator::Run()
     RequireUniqueNames(m_program.counters, "counter");
     RequireUniqueNames(m_program.meters, "meter");
     RequireUniqueNames(m_program.externs, "extern");
+    RequireUniqueNames(m_program.registerParams, "register parameter");
     CheckHeaders();
     CheckStacks();
+    CheckArchitecture();
     CheckState();
     CheckParser();
     CheckActions();
@@ -69,6 +73,8 @@ Validator::Run()
     for (const ActionProfile& profile : m_program.profiles)
     {
         Enter("action profile " + Quote(profile.name));
+        Require(profile.algorithm != HashAlgorithm::UNIT || profile.hash < m_program.hashes.size(),
+                "there is no such hash");
         for (const Expr& input : profile.inputs)
         {
             CheckScalar(input, MAX_WIDTH);
@@ -82,11 +88,9 @@ Validator::Run()
     CheckChecksums(m_program.updatedChecksums);
     CheckPipeline(m_program.ingress, StatementKind::RECIRCULATE, "ingress");
     CheckPipeline(m_program.egress, StatementKind::RESUBMIT, "egress");
-    Enter("the deparser");
-    for (const Id header : m_program.deparser)
-    {
-        Require(!Get(m_program.headers, header, "header").isMetadata, "metadata cannot be sent");
-    }
+    CheckPortMetadata();
+    CheckDeparser(m_program.ingressDeparser, m_program.ingressEmits, true);
+    CheckDeparser(m_program.egressDeparser, m_program.deparser, false);
 }
 
 void
@@ -176,6 +180,11 @@ Validator::CheckState()
         Enter("register " + Quote(reg.name), reg.source);
         CheckType(reg.type);
         Require(reg.size > 0, "it has no cells");
+        Require(std::max(reg.initial, reg.initialHigh).BitLength() <= reg.type.width,
+                "its initial value is too wide");
+        Require(reg.table == NONE || reg.table < m_program.tables.size(), "no such table");
+        Require(reg.halves.empty() || (reg.paired && reg.halves.size() == 2),
+                "only the two halves of a pair have names");
     }
     for (const Counter& counter : m_program.counters)
     {
@@ -185,9 +194,11 @@ Validator::CheckState()
     for (const Meter& meter : m_program.meters)
     {
         Enter("meter " + Quote(meter.name));
-        if (meter.table != NONE)
+        Require(meter.colours.empty() || (m_isTofino && meter.colours.size() == 3),
+                "only TNA's meters have colours of their own, and then three");
+        Require(meter.table == NONE || meter.table < m_program.tables.size(), "no such table");
+        if (meter.table != NONE && !m_isTofino)
         {
-            Get(m_program.tables, meter.table, "table");
             Get(m_program.fields, meter.result, "field");
             CheckScalar(FieldExpr(m_program, meter.result), 64);
         }
@@ -201,7 +212,8 @@ Validator::CheckState()
             for (const Parameter& parameter : *list)
             {
                 CheckType(parameter.type);
-                Require(parameter.type.width <= 64 && parameter.type.lanes == 1,
+                Require((parameter.type.width <= 64 || function.isDigest) &&
+                            parameter.type.lanes == 1,
                         "its inputs and outputs must be scalars of at most 64 bits");
             }
         }
@@ -226,7 +238,8 @@ Validator::CheckParser()
         }
         for (const Transition& transition : state.transitions)
         {
-            Require(transition.next == ACCEPT || transition.next < m_program.parser.size(),
+            Require(transition.next == ACCEPT || (transition.next == REJECT && m_isTofino) ||
+                        transition.next < m_program.parser.size(),
                     "there is no such next state");
             Require(
                 transition.masks.size() == transition.values.size() &&
@@ -301,6 +314,14 @@ Validator::CheckTable(const Table& table)
             Fail("more than one of its actions is called " + Quote(action.name));
         }
     }
+    for (const auto* list : {&table.defaultOnly, &table.tableOnly})
+    {
+        for (const Id id : *list)
+        {
+            Require(std::count(table.actions.begin(), table.actions.end(), id) == 1,
+                    "it restricts an action that it does not have");
+        }
+    }
     if (table.defaultAction != NONE)
     {
         Require(std::count(table.actions.begin(), table.actions.end(), table.defaultAction) == 1,
@@ -335,6 +356,7 @@ Validator::CheckChecksums(const std::vector<Checksum>& checksums)
     for (const Checksum& checksum : checksums)
     {
         Enter("a checksum");
+        Require(checksum.algorithm != HashAlgorithm::UNIT, "it cannot use a hash unit");
         Get(m_program.fields, checksum.field, "field");
         CheckScalar(FieldExpr(m_program, checksum.field), 64);
         CheckScalar(checksum.condition, 1);

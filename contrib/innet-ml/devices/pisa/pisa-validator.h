@@ -25,7 +25,8 @@ class Validator
         PARSER = 1,
         CONTROL = 2,
         ACTION = 4,
-        REGISTER_ACTION = 8
+        REGISTER_ACTION = 8,
+        DEPARSER = 16
     };
 
     /// @name Declarations, in pisa-validate-program.cc
@@ -40,6 +41,17 @@ class Validator
     void CheckPipeline(const Block& block, StatementKind forbidden, const char* name);
     void CheckType(const Type& type);
     void CheckSameFields(Id a, Id b);
+    /// @}
+
+    /// @name What differs between architectures, in pisa-validate-architecture.cc
+    /// @{
+    void CheckArchitecture();
+    void CheckIntrinsics();
+    void CheckUnits();
+    void CheckPortMetadata();
+    void CheckDeparser(const Block& block, const std::vector<Id>& headers, bool isIngress);
+    void CheckTofinoCopy(const Statement& statement);
+    void CheckIndex(const Expr& index, Id table);
     /// @}
 
     /// @name Statements and expressions, in pisa-validate-code.cc
@@ -78,6 +90,7 @@ class Validator
     }
 
     const Program& m_program;                         ///< what is checked
+    bool m_isTofino;                                  ///< whether it is for TNA or T2NA
     std::string m_what;                               ///< the object being checked
     SourceLocation m_source;                          ///< the innermost known location
     Place m_place = CONTROL;                          ///< where the statements stand

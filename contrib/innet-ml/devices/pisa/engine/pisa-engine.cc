@@ -69,7 +69,8 @@ ToString(DropCause cause)
                                                             "buffer",
                                                             "recirculation",
                                                             "hop_limit",
-                                                            "too_long"};
+                                                            "too_long",
+                                                            "parser"};
     return NAMES[static_cast<size_t>(cause)];
 }
 

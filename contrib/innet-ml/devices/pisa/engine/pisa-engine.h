@@ -34,10 +34,11 @@ enum class DropCause : uint8_t
     BUFFER,        ///< there was no room to queue it
     RECIRCULATION, ///< it went through the pipeline too many times
     HOP_LIMIT,     ///< it crossed too many links: a forwarding loop
-    TOO_LONG       ///< it grew beyond MAX_PACKET_BYTES
+    TOO_LONG,      ///< it grew beyond MAX_PACKET_BYTES
+    PARSER         ///< a Tofino's ingress parser failed
 };
 
-constexpr size_t DROP_CAUSES = 8;             ///< The number of DropCause values.
+constexpr size_t DROP_CAUSES = 9;             ///< The number of DropCause values.
 constexpr uint32_t MAX_PACKET_BYTES = 131072; ///< The longest packet that is sent.
 constexpr uint32_t DEFAULT_MAX_PASSES = 256;  ///< See Engine::SetMaxPasses.
 
@@ -50,7 +51,7 @@ struct Carry
     uint32_t port = DROP_PORT;      ///< its loopback port, or DROP_PORT after a RECIRCULATE
     uint32_t pipe = 0;              ///< the pipe that it returns to
     uint32_t passes = 0;            ///< so far
-    std::vector<uint64_t> metadata; ///< what a RECIRCULATE keeps; opaque
+    std::vector<uint64_t> metadata; ///< what a RECIRCULATE or RESUBMIT keeps; opaque
     bool isResubmit = false; ///< it turns back before the queue, and `port` is where it arrived
 };
 
@@ -64,7 +65,7 @@ struct Arrival
     const Carry* carry = nullptr;   ///< if it comes back from egress
 };
 
-/// A copy's stay in its queue, as egress sees it in the standard metadata.
+/// A copy's stay in its queue, as egress sees it. In TNA, depths count the buffer's cells.
 struct QueueStay
 {
     Picoseconds enqueued = 0;  ///< when it entered
@@ -79,7 +80,7 @@ struct HeldPacket
     std::vector<uint8_t> bytes;  ///< as it arrived
     std::vector<uint64_t> state; ///< opaque
     uint32_t size = 0;           ///< its length if it were deparsed now
-    uint32_t priority = 0;       ///< its standard_metadata.priority
+    uint32_t priority = 0;       ///< its standard_metadata.priority, or its qid
 };
 
 /// What surrounds an engine. It must not pass the engine another packet from within these calls.
@@ -107,11 +108,12 @@ class EngineHost
 /// A call from the program to its device.
 struct ExternCall
 {
-    const uint64_t* args;  ///< one for each input
+    const uint64_t* args;  ///< one for each input; for a wider one several, the lowest first
     uint64_t* results;     ///< one for each output, zero to begin with
     const uint8_t* packet; ///< the packet as it arrived
     uint32_t size;         ///< its length
     Picoseconds now;       ///< the time of this pass
+    uint32_t pipe = 0;     ///< where it runs
 };
 
 /// A packet that left, from Engine::Process.
@@ -125,7 +127,7 @@ struct Departure
 struct CounterValue
 {
     uint64_t packets = 0; ///< how many
-    uint64_t bytes = 0;   ///< their length on arrival, without the FCS
+    uint64_t bytes = 0;   ///< their length on arrival; with the FCS only in TNA
 };
 
 /// Which of the values at one index of a register is meant.
@@ -142,7 +144,7 @@ class Pipeline;
 class Engine
 {
   public:
-    /// Validates and lowers @p program, for 1 to 4 @p pipes.
+    /// Validates and lowers @p program, for 1 to 4 @p pipes. A TNA program always has 4.
     explicit Engine(std::shared_ptr<const Program> program, uint32_t pipes = 1);
     /// Likewise, with a copy of its own.
     explicit Engine(Program program, uint32_t pipes = 1);
@@ -180,28 +182,52 @@ class Engine
     void SetDefault(const TableEntry& entry);
     /// @return how many entries @p table has
     uint32_t CountEntries(const std::string& table) const;
+    /// @return the handle of the entry with the matches and priority of @p entry, if there is one
+    std::optional<uint32_t> FindEntry(const TableEntry& entry) const;
+    /// @return when an entry of a table with Table::idleTimeout was last hit, if it ever was
+    std::optional<Picoseconds> GetLastHit(const std::string& table, uint32_t handle) const;
     /// Adds or replaces a member of an action profile.
     void SetMember(const ProfileMember& member);
     /// Adds or replaces a group of a selector.
     void SetGroup(const ProfileGroup& group);
+    /// Deletes a member, which no group may have. An entry that still names it runs no action.
+    void DeleteMember(const std::string& profile, uint32_t id);
+    /// Deletes a group. An entry that still names it runs no action.
+    void DeleteGroup(const std::string& profile, uint32_t id);
     /// Adds or replaces a multicast group.
     void SetMulticastGroup(const MulticastGroup& group);
     /// Adds or replaces a mirror session.
     void SetMirrorSession(const MirrorSession& session);
+    /// Deletes a mirror session, if there is one.
+    void DeleteMirrorSession(uint32_t id);
+    /// Adds or replaces the ports of a level2_exclusion_id.
+    void SetExclusion(const PortExclusion& exclusion);
+    /// Sets where copy_to_cpu sends. Until then, such a copy is dropped for want of a port.
+    void SetCpuPort(uint32_t port);
     /// Sets the rates of a meter, and fills its buckets.
     void SetMeterRates(const MeterRates& rates);
     /// Adds to a parser value set.
     void AddToValueSet(const ValueSetMember& member);
-    /// Makes what is sent to @p port come back in by it.
+    /// Takes a value out of a parser value set, if it is there.
+    void RemoveFromValueSet(const ValueSetMember& member);
+    /// Makes what is sent to @p port come back in by it, as a Tofino's recirculation ports do.
     void AddLoopbackPort(uint32_t port);
+    /// Makes @p port an ordinary one.
+    void RemoveLoopbackPort(uint32_t port);
     /// @return whether @p port is a loopback port
     bool IsLoopbackPort(uint32_t port) const;
     /// @return the bits of one value of a register
     Value ReadRegister(const std::string& name, uint32_t index, RegisterPart part = {}) const;
-    /// Writes one value of a register, in every pipe.
+    /// Writes one value of a register.
     void WriteRegister(const RegisterValue& value);
-    /// Sets a register to zero, in every pipe.
+    /// Sets a register to its initial value, in every pipe.
     void ResetRegister(const std::string& name);
+    /// Sets a RegisterParam.
+    void SetRegisterParam(const ParamValue& value);
+    /// @return the bits of a RegisterParam
+    Value ReadRegisterParam(const std::string& name) const;
+    /// Sets a cell of a counter.
+    void WriteCounter(const std::string& name, uint32_t index, const CounterValue& value);
     /// @return a cell of a counter, summed over the pipes
     CounterValue ReadCounter(const std::string& name, uint32_t index) const;
     /// @}
@@ -217,13 +243,15 @@ class Engine
     void SetRandom(std::function<uint32_t(uint32_t, uint32_t)> uniform);
     /// Drops a packet that is resubmitted, recirculated or cloned in egress more often than this.
     void SetMaxPasses(uint32_t passes);
+    /// As a Tofino would, drops a v1model packet that ends inside a header or overflows a stack.
+    void DropShortPackets();
     /// Tells @p listener each step of each packet, a line at a time; an empty one ends that.
     void SetTrace(std::function<void(const std::string&)> listener);
     /// @return the program
     const std::shared_ptr<const Program>& GetProgram() const;
     /// @return the number of pipes
     uint32_t GetPipes() const;
-    /// @return whether the program ever reads @p field, so that a host can skip what it does not
+    /// @return whether the program ever reads @p field or TNA's like of it; hosts skip the rest
     bool Reads(StandardField field) const;
     /// @}
 
