@@ -68,10 +68,12 @@ struct Arrival
 /// A copy's stay in its queue, as egress sees it. In TNA, depths count the buffer's cells.
 struct QueueStay
 {
-    Picoseconds enqueued = 0;  ///< when it entered
-    Picoseconds dequeued = 0;  ///< when it left
-    uint32_t enqueueDepth = 0; ///< packets ahead of it when it entered
-    uint32_t dequeueDepth = 0; ///< packets behind it when it left
+    Picoseconds enqueued = 0;    ///< when it entered
+    Picoseconds dequeued = 0;    ///< when it left
+    uint32_t enqueueDepth = 0;   ///< packets ahead of it when it entered
+    uint32_t dequeueDepth = 0;   ///< packets behind it when it left
+    uint32_t queue = 0;          ///< TNA, from the engine: its qid
+    bool bypassesEgress = false; ///< TNA, from the engine: whether it skips the egress stages
 };
 
 /// A copy between ingress and egress, for a host that runs egress later.
@@ -228,6 +230,8 @@ class Engine
     Value ReadRegisterParam(const std::string& name) const;
     /// Sets a cell of a counter.
     void WriteCounter(const std::string& name, uint32_t index, const CounterValue& value);
+    /// @return a scalar metadata field of at most 64 bits, as the last ingress or egress left it
+    uint64_t PeekField(Id field) const;
     /// @return a cell of a counter, summed over the pipes
     CounterValue ReadCounter(const std::string& name, uint32_t index) const;
     /// @}

@@ -36,6 +36,7 @@ struct PisaChip
     uint64_t loopbackRate = 100'000'000'000; ///< bits a second, of each loopback port
     Picoseconds resubmitLatency = 0;         ///< from the start of a pass to that of its repeat
     Picoseconds packetInterval = 0;          ///< the least mean time between the packets of a pipe
+    Picoseconds bypassSaving = 0;            ///< of egressLatency, what TNA's bypass_egress skips
 };
 
 /**
@@ -69,7 +70,7 @@ class PisaSwitch : public Object, public FrameReceiver, private pisa::EngineHost
     /// Gives @p receiver each frame for @p port, which has no link, or for copy_to_cpu. It is
     /// called from within a pass, before the frame is ready, so it must schedule whatever it does.
     void SetCpuPort(uint32_t port, std::function<void(Frame, Picoseconds readyAt)> receiver);
-    /// TNA: changes how a queue is served, from the next copy that enters it empty.
+    /// TNA: changes how a queue is served, for the copies that enter it from now on.
     void SetQueuePriority(const pisa::QueuePriority& priority);
 
     /// @return the engine: entries, registers, counters and externs, also during a run
@@ -101,7 +102,7 @@ class PisaSwitch : public Object, public FrameReceiver, private pisa::EngineHost
   private:
     struct Copy;
     struct Loopback;
-    struct TofinoQueues;
+    class TrafficManager;
 
     bool Admit(uint32_t port, pisa::QueueStay& stay) override;
     uint8_t* Allocate(uint32_t size) override;
@@ -120,8 +121,6 @@ class PisaSwitch : public Object, public FrameReceiver, private pisa::EngineHost
     void AddEgressQueue(uint32_t number);
     /// Takes the engine's present copy, which reaches the queue of @p port at @p instant.
     void Enqueue(uint32_t port, Picoseconds instant);
-    /// Runs egress for @p copy, which leaves the queue of @p port. @return the bytes sent
-    uint32_t RunEgress(Copy& copy, uint32_t port, const pisa::QueueStay& stay);
     /// Sends the outgoing frame round the loopback that @p carry goes by.
     void Recirculate(const pisa::Carry& carry);
     /// Schedules the return of the oldest frame of @p loopback.
@@ -152,11 +151,9 @@ class PisaSwitch : public Object, public FrameReceiver, private pisa::EngineHost
     std::vector<Ptr<NetDevice>> m_devices;                     ///< keep m_ports alive
     Ptr<UniformRandomVariable> m_random;                       ///< for the program
 
-    std::vector<std::shared_ptr<TofinoQueues>> m_tofinoQueues; ///< TNA: beside m_queues, by port
-    std::vector<pisa::QueuePriority> m_queuePriorities;        ///< of those, in the order given
-    std::function<void(Frame, Picoseconds)> m_cpu;             ///< takes frames for m_cpuPort
-    uint32_t m_cpuPort = pisa::NONE;                           ///< a port with no link, if any
-    bool m_isTofino = false;                                   ///< whether the program is TNA's
+    std::shared_ptr<TrafficManager> m_tofino;      ///< a TNA program's host, in place of m_queues
+    std::function<void(Frame, Picoseconds)> m_cpu; ///< takes frames for m_cpuPort
+    uint32_t m_cpuPort = pisa::NONE;               ///< a port with no link, if any
 
     Time m_ingressLatency;      ///< attribute
     Time m_egressLatency;       ///< attribute
