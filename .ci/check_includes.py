@@ -11,7 +11,7 @@ LAYERS = [
     ["io"],
     ["run"],
     ["net"],
-    ["devices", "rl", "collective"],
+    ["devices", "rl", "ml", "collective"],
     ["systems"],
     ["apps"],
     ["helper"],

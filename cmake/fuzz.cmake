@@ -14,7 +14,7 @@ set(readers
     "net/topology/net-(graph-formats|link-list|topology|topology-document|topology-file)"
     "net/traffic/.*"
     "devices/pisa/(import/.*|stf/.*|pisa-(entry-rules|json|validate-.*|value))"
-    "systems/nesoi/model/nesoi-(onnx.*|samples)"
+    "ml/.*"
     "systems/opal/opal-(faults|files)"
     "systems/qtaccel/qtaccel-(grid|table-file)"
     "collective/workloads/training-workload-file|systems/controller/controller-flow-file|rl/rl-replay"

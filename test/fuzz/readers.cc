@@ -8,7 +8,7 @@
 #include "ns3/innet-error.h"
 #include "ns3/innet-process.h"
 #include "ns3/innet-text-file.h"
-#include "ns3/nesoi-weights.h"
+#include "ns3/ml-model.h"
 #include "ns3/net-capture.h"
 #include "ns3/net-flow-file.h"
 #include "ns3/net-flow-sizes.h"
@@ -76,10 +76,14 @@ ReadPacketTest(Path path)
 void
 ReadSamples(Path path)
 {
-    nesoi::NeuralNetwork network;
-    network.layers.resize(2);
-    network.layers[0].size = network.layers[1].size = 2;
-    nesoi::ReadSamples(path, network);
+    ml::ReadSamples(path, {2, 2});
+}
+
+void
+ReadModel(Path path)
+{
+    const ml::Model model = ml::ParseModel(ReadBinaryFile(path), NO_FOLDER);
+    model.Classify(std::vector<double>(model.features));
 }
 
 /// The file is a list of the setup, the tiling and the policy.
@@ -101,7 +105,8 @@ FindReader()
         {"entries", [](Path path) { pisa::ReadEntriesFile(path, *GetSwitchProgram()); }},
         {"flows", [](Path path) { ReadFlowFile(path); }},
         {"map", [](Path path) { ReadQtaccelGrid(path); }},
-        {"onnx", [](Path path) { nesoi::ParseOnnx(ReadBinaryFile(path), NO_FOLDER, 4); }},
+        {"model", ReadModel},
+        {"onnx", [](Path path) { ml::ParseOnnx(ReadBinaryFile(path), NO_FOLDER, 4); }},
         {"opal", ReadOpal},
         {"program", ReadSwitchProgram},
         {"samples", ReadSamples},

@@ -163,7 +163,7 @@ TEST_F(NesoiModel, SamplesAsPeopleSaveThem)
     }
     EXPECT_TRUE(ReadCsv("1,2\n").labels.empty());
     EXPECT_THAT(GetInputError([&] { ReadCsv("1,2,3,4\n"); }),
-                HasSubstr("s.csv:1: the network takes 2 features"));
+                HasSubstr("s.csv:1: the model takes 2 features"));
     EXPECT_THAT(GetInputError([&] { ReadCsv("1,2\n1,nan\n"); }), HasSubstr("s.csv:2: "));
     EXPECT_THAT(GetInputError([&] { ReadCsv("1,2,0\n1,2,1\n1,2,5\n"); }),
                 HasSubstr("s.csv:3: label '5'"));

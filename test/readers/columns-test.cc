@@ -74,7 +74,7 @@ TEST_F(Columns, FieldsMatchHoweverTheyAreSpelt)
     }
     EXPECT_THAT(
         GetRefusal(Classify(FIELDS, "dport,srcPort,label\n10,200,0\n180,20,1\n")),
-        HasSubstr("t.csv:1: the header names some of the network's fields, but not udp.dst"));
+        HasSubstr("t.csv:1: the header names some of the model's fields, but not udp.dst"));
 }
 
 TEST_F(Columns, TheLabelIsNeverAFeature)

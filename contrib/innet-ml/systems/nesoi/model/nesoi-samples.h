@@ -2,6 +2,7 @@
 #ifndef NESOI_SAMPLES_H
 #define NESOI_SAMPLES_H
 
+#include "ns3/ml-samples.h"
 #include "ns3/nesoi-hlir.h"
 
 #include <random>
@@ -9,26 +10,12 @@
 namespace ns3::innet::nesoi
 {
 
-/// Inputs of a network, with their true classes if those are known.
-struct Samples
-{
-    std::string source;                    ///< The file, for messages
-    std::vector<std::vector<double>> rows; ///< A value for each feature
-    std::vector<size_t> lines;             ///< The line of each row, or 0
-    std::vector<size_t> labels;            ///< The class of each row, or none at all
-    std::vector<std::string> classNames;   ///< Of each class, if the labels are not 0, 1, 2...
-    std::string notice;                    ///< How columns were taken, if their names did not say
-};
+using ml::Samples;
 
 /// @return the number of classes: the outputs, or two if there is a single output
 size_t CountClasses(const NeuralNetwork& network);
 
-/**
- * Reads a CSV file: the features, then an optional label. The header row is optional; with it, an
- * index and remarks are ignored, and fields and the label may stand anywhere.
- * Labels are those of @p classes, the model's own list. With no list they are the classes' numbers
- * from 0, or any others, which are then numbered in sorted order, as scikit-learn does.
- */
+/// Reads the features of @p network, and labels among @p classes; see ml::ReadSamples().
 Samples ReadSamples(const std::string& path,
                     const NeuralNetwork& network,
                     const std::vector<std::string>& classes = {});

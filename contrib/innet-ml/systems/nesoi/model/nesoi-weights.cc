@@ -9,6 +9,7 @@
 #include "ns3/innet-error.h"
 #include "ns3/innet-text-file.h"
 #include "ns3/innet-text.h"
+#include "ns3/ml-model.h"
 
 #include <algorithm>
 #include <cmath>
@@ -186,23 +187,13 @@ MatchFunctions(const Hlir& program, const NeuralNetwork& network, size_t index, 
                               "; the classes are the file's, and the outputs the program's");
 }
 
-/// No ONNX model starts with a brace or a comment, after any byte-order mark and blanks.
-bool
-LooksLikeJson(const std::string& bytes)
-{
-    const size_t first =
-        bytes.find_first_not_of(std::string_view(" \t\r\n\xef\xbb\xbf\xff\xfe\0", 10));
-    return first != std::string::npos &&
-           std::string_view("{[/").find(bytes[first]) != std::string_view::npos;
-}
-
 } // namespace
 
 Weights
 ReadWeights(const std::string& path, const Hlir& program, const NeuralNetwork& network)
 {
     const std::string bytes = ReadBinaryFile(path);
-    const bool isJson = LooksLikeJson(bytes) || EndsWith(ToLower(path), ".json");
+    const bool isJson = ml::IsJson(bytes, path);
     Weights weights = isJson ? ReadJsonWeights(ParseJson(DecodeText(bytes, path), path))
                              : ParseOnnx(bytes, path, network.layers.front().size);
     if (weights.layers.size() + 1 != network.layers.size())

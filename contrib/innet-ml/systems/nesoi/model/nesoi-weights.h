@@ -4,43 +4,17 @@
 
 #include "nesoi-samples.h"
 
-#include <functional>
+#include "ns3/ml-dense.h"
 
 namespace ns3::innet::nesoi
 {
 
-/// The trained values of one dense layer.
-struct LayerWeights
-{
-    std::vector<std::vector<double>> rows; ///< A row for each neuron, a weight for each input
-    std::vector<double> bias;              ///< One for each neuron
-    std::string origin;                    ///< Where it was read, for messages
-    std::string activationName; ///< What follows the layer in its file, if the format says
-    std::function<double(double)> activation; ///< The same, to compare with the program's
-    bool keepsApart = true; ///< Whether it rises throughout, or falls, and so makes no ties
-};
-
-/// The trained values of a network.
-struct Weights
-{
-    std::vector<LayerWeights> layers; ///< The input layer has none
-    std::vector<std::string>
-        classes;         ///< The label of each class, if the file has other than 0, 1...
-    bool trained = true; ///< Else they are random
-    std::vector<std::string> notices; ///< What the user should hear
-};
+using ml::LayerWeights;
+using ml::ParseOnnx;
+using ml::Weights;
 
 /// Reads ONNX or JSON, told apart by content, and checks it against @p network.
 Weights ReadWeights(const std::string& path, const Hlir& program, const NeuralNetwork& network);
-
-/**
- * Reads a chain of dense layers from ONNX. Scaling, reordering and a final threshold are folded
- * into the layers, and what cannot change a sample's class is left out.
- * @param bytes the model
- * @param path its file, for messages and for tensors that are stored beside it
- * @param inputs the number of features, if the model does not declare it
- */
-Weights ParseOnnx(const std::string& bytes, const std::string& path, size_t inputs);
 
 /// @return weights that keep each layer's values near 1 for inputs like @p samples
 Weights MakeRandomWeights(const NeuralNetwork& network,

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // Folds the trace of an ONNX graph into dense layers whose largest output is the graph's class.
 
-#include "nesoi-onnx-trace.h"
+#include "onnx-trace.h"
 
 #include "ns3/innet-error.h"
 #include "ns3/innet-text.h"
@@ -10,7 +10,7 @@
 #include <cmath>
 #include <set>
 
-namespace ns3::innet::nesoi
+namespace ns3::innet::ml
 {
 namespace
 {
@@ -59,7 +59,7 @@ FoldBackward(LayerWeights& layer, const Terms& terms)
 LayerWeights
 FoldForward(const Step& dense, size_t inputs)
 {
-    LayerWeights layer{{}, {}, dense.layer.origin, "no activation", [](double x) { return x; }};
+    LayerWeights layer{{}, {}, dense.layer.origin, NO_ACTIVATION, [](double x) { return x; }};
     for (const std::vector<double>& weights : dense.layer.rows)
     {
         std::vector<double>& row = layer.rows.emplace_back(inputs);
@@ -203,6 +203,14 @@ Weights
 ParseOnnx(const std::string& bytes, const std::string& path, size_t inputs)
 {
     onnx::Graph graph = onnx::DecodeModel(bytes, path);
+    onnx::JoinInputs(graph);
+    return onnx::FoldDense(std::move(graph), path, inputs);
+}
+
+Weights
+onnx::FoldDense(Graph graph, const std::string& path, size_t inputs)
+{
+    ExpandLinearClassifiers(graph, path);
     const auto [steps, output] = onnx::TraceGraph(graph, path, inputs);
     Weights weights;
     Signal scores = output;
@@ -261,4 +269,4 @@ ParseOnnx(const std::string& bytes, const std::string& path, size_t inputs)
     return weights;
 }
 
-} // namespace ns3::innet::nesoi
+} // namespace ns3::innet::ml

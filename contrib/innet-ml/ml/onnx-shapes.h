@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#ifndef NESOI_ONNX_SHAPES_H
-#define NESOI_ONNX_SHAPES_H
+#ifndef INNET_ONNX_SHAPES_H
+#define INNET_ONNX_SHAPES_H
 
-#include "nesoi-onnx-graph.h"
+#include "onnx-graph.h"
 
 /// @file
 /// ONNX's operators that only move elements, whatever those are. All throw InputError.
 
-namespace ns3::innet::nesoi::onnx
+namespace ns3::innet::ml::onnx
 {
 
 /// The result of such an operator.
@@ -47,6 +47,6 @@ Layout Move(const Graph& graph, const Node& node, const std::vector<Shape>& shap
 /// @return how a tensor of shape @p from is broadcast to one of shape @p to, which may gain axes
 Layout Broadcast(Shape from, Shape to);
 
-} // namespace ns3::innet::nesoi::onnx
+} // namespace ns3::innet::ml::onnx
 
-#endif // NESOI_ONNX_SHAPES_H
+#endif // INNET_ONNX_SHAPES_H

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "nesoi-onnx-shapes.h"
+#include "onnx-shapes.h"
 
 #include "ns3/innet-error.h"
 #include "ns3/innet-text.h"
@@ -8,7 +8,7 @@
 #include <cmath>
 #include <numeric>
 
-namespace ns3::innet::nesoi::onnx
+namespace ns3::innet::ml::onnx
 {
 namespace
 {
@@ -346,4 +346,4 @@ Broadcast(Shape from, Shape to)
     return Walk(to, strides);
 }
 
-} // namespace ns3::innet::nesoi::onnx
+} // namespace ns3::innet::ml::onnx

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "nesoi-onnx-graph.h"
+#include "onnx-graph.h"
 
 #include "ns3/innet-error.h"
 #include "ns3/innet-quantity.h"
@@ -11,7 +11,7 @@
 #include <cstring>
 #include <protozero/pbf_reader.hpp>
 
-namespace ns3::innet::nesoi::onnx
+namespace ns3::innet::ml::onnx
 {
 namespace
 {
@@ -21,6 +21,7 @@ using protozero::pbf_wire_type;
 
 constexpr uint64_t MAX_VALUES = 1 << 25; // in all tensors together
 constexpr size_t MAX_NODES = 1 << 16;
+constexpr size_t MAX_STRINGS = 1 << 21; // in a tensor; each node of a tree has one
 
 /// The case label of a field. One of another wire type matches no label, and is skipped.
 constexpr uint32_t
@@ -101,9 +102,9 @@ AppendIntegers(pbf_reader& in, std::vector<double>& values)
 void
 AppendString(pbf_reader& in, std::vector<std::string>& texts)
 {
-    if (texts.size() == MAX_NODES)
+    if (texts.size() == MAX_STRINGS)
     {
-        throw InputError(Concat("a tensor has more than ", MAX_NODES, " strings"));
+        throw InputError(Concat("a tensor has more than ", MAX_STRINGS, " strings"));
     }
     texts.push_back(in.get_string());
 }
@@ -163,6 +164,7 @@ class Decoder
             {
             case Tag(1):
                 graph.nodes.push_back(DecodeNode(in.get_message()));
+                graph.nodes.back().index = graph.nodes.size() - 1;
                 break;
             case Tag(5):
                 graph.constants.insert(DecodeTensor(in.get_message()));
@@ -252,6 +254,7 @@ class Decoder
                 AppendIntegers(in, values);
                 attribute.second.type = INT64;
                 break;
+            case Tag(4):
             case Tag(9):
                 AppendString(in, attribute.second.texts);
                 attribute.second.type = STRING;
@@ -427,6 +430,25 @@ Node::Get(const std::string& key, double fallback) const
                                                                      : found->second.values.front();
 }
 
+const Tensor&
+Node::GetList(const std::string& key) const
+{
+    static const Tensor none;
+    const auto found = attributes.find(attributes.count(key) != 0 ? key : key + "_as_tensor");
+    return found == attributes.end() ? none : found->second;
+}
+
+std::string
+Node::Where(const std::string& path) const
+{
+    return Concat(path,
+                  ": node ",
+                  name.empty() ? Concat(index) : Quote(name),
+                  " (",
+                  Quote(op),
+                  ")");
+}
+
 Graph
 DecodeModel(const std::string& bytes, const std::string& path)
 {
@@ -438,6 +460,7 @@ DecodeModel(const std::string& bytes, const std::string& path)
             Graph graph =
                 WithContext(path, [&] { return Decoder(path).DecodeGraph(model.get_message()); });
             graph.opset = FindOpset(pbf_reader(bytes));
+            graph.producer = Text(pbf_reader(bytes), 2);
             return graph;
         }
     }
@@ -448,4 +471,4 @@ DecodeModel(const std::string& bytes, const std::string& path)
     throw InputError(path, 0, "is neither JSON nor an ONNX model with a graph");
 }
 
-} // namespace ns3::innet::nesoi::onnx
+} // namespace ns3::innet::ml::onnx

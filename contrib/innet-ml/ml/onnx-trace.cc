@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "nesoi-onnx-trace.h"
+#include "onnx-trace.h"
 
-#include "nesoi-onnx-shapes.h"
+#include "onnx-shapes.h"
 
 #include "ns3/innet-error.h"
 #include "ns3/innet-text.h"
@@ -10,7 +10,7 @@
 #include <cmath>
 #include <set>
 
-namespace ns3::innet::nesoi::onnx
+namespace ns3::innet::ml::onnx
 {
 namespace
 {
@@ -91,7 +91,8 @@ class Tracer
   private:
     [[noreturn]] static void Refuse()
     {
-        throw InputError("this operator is not supported here; a model is a chain of dense layers");
+        throw InputError("this operator is not supported here; a model is a chain of dense layers, "
+                         "or one ensemble of trees");
     }
 
     void Spend(size_t elements)
@@ -665,15 +666,9 @@ TraceGraph(Graph& graph, const std::string& path, size_t inputs)
         }
     }
     Tracer tracer = WithContext(path, [&] { return Tracer(graph, FindInputShape(graph, inputs)); });
-    for (size_t i = 0; i < graph.nodes.size(); ++i)
+    for (const Node& node : graph.nodes)
     {
-        const Node& node = graph.nodes[i];
-        const std::string origin = Concat(path,
-                                          ": node ",
-                                          node.name.empty() ? Concat(i) : Quote(node.name),
-                                          " (",
-                                          Quote(node.op),
-                                          ")");
+        const std::string origin = node.Where(path);
         if (isNeeded(node))
         {
             WithContext(origin, [&] { tracer.Read(node, origin); });
@@ -687,4 +682,4 @@ TraceGraph(Graph& graph, const std::string& path, size_t inputs)
     return WithContext(path, [&] { return tracer.Take(output); });
 }
 
-} // namespace ns3::innet::nesoi::onnx
+} // namespace ns3::innet::ml::onnx

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#ifndef NESOI_ONNX_GRAPH_H
-#define NESOI_ONNX_GRAPH_H
+#ifndef INNET_ONNX_GRAPH_H
+#define INNET_ONNX_GRAPH_H
 
 #include <cstdint>
 #include <map>
@@ -8,9 +8,9 @@
 #include <vector>
 
 /// @file
-/// The part of an ONNX file that dense networks use. Field numbers are those of onnx.proto.
+/// The part of an ONNX file that classifiers use. Field numbers are those of onnx.proto.
 
-namespace ns3::innet::nesoi::onnx
+namespace ns3::innet::ml::onnx
 {
 
 using Shape = std::vector<int64_t>; ///< Rows come first
@@ -43,10 +43,11 @@ struct Tensor
 struct Node
 {
     std::string name; ///< May be empty
+    size_t index = 0; ///< Its place in the file
     std::string op;   ///< Such as "Gemm"; after its domain, unless that is ONNX's own
     std::vector<std::string> inputs;  ///< Names of tensors; "" for an optional one that is left out
     std::vector<std::string> outputs; ///< Names of tensors
-    std::map<std::string, Tensor> attributes; ///< Those that are numbers, lists or tensors
+    std::map<std::string, Tensor> attributes; ///< Those that are numbers, texts, lists or tensors
 
     /// @return whether the operator is one of @p ops
     bool IsOneOf(std::initializer_list<const char*> ops) const;
@@ -56,6 +57,12 @@ struct Node
 
     /// @return the number in attribute @p key, or else @p fallback
     double Get(const std::string& key, double fallback) const;
+
+    /// @return attribute @p key, or its other form KEY_as_tensor; an empty one if it has neither
+    const Tensor& GetList(const std::string& key) const;
+
+    /// @return "FILE: node NAME (OP)", for messages
+    std::string Where(const std::string& path) const;
 };
 
 /// A model.
@@ -66,12 +73,19 @@ struct Graph
     std::vector<std::string> inputs;         ///< Those that are no initialisers
     std::map<std::string, Shape> shapes;     ///< Of the inputs, as declared; 0 for an open length
     std::vector<std::string> outputs;        ///< Names of tensors
+    std::string producer;                    ///< The program that wrote it
     int64_t opset = INT64_MAX;               ///< The version of ONNX's own operators
 };
 
 /// Decodes a ModelProto. Graphs within graphs are skipped, so nothing nests. Throws InputError.
 Graph DecodeModel(const std::string& bytes, const std::string& path);
 
-} // namespace ns3::innet::nesoi::onnx
+/// Gives a graph with an input for each column of a table one input. @return the columns' names
+std::vector<std::string> JoinInputs(Graph& graph);
 
-#endif // NESOI_ONNX_GRAPH_H
+/// Replaces each LinearClassifier by the plain operators that give the same class.
+void ExpandLinearClassifiers(Graph& graph, const std::string& path);
+
+} // namespace ns3::innet::ml::onnx
+
+#endif // INNET_ONNX_GRAPH_H

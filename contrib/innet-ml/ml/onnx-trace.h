@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#ifndef NESOI_ONNX_TRACE_H
-#define NESOI_ONNX_TRACE_H
+#ifndef INNET_ONNX_TRACE_H
+#define INNET_ONNX_TRACE_H
 
-#include "nesoi-onnx-graph.h"
-#include "nesoi-weights.h"
+#include "ml-dense.h"
+#include "onnx-graph.h"
 
 /// @file
 /// Runs an ONNX graph on one sample of unknown values, to learn what it does with them.
 
-namespace ns3::innet::nesoi::onnx
+namespace ns3::innet::ml::onnx
 {
 
 /// scale * x + shift, where x is one result of a step.
@@ -60,6 +60,9 @@ struct Trace
 /// @param inputs the number of features, if the graph does not declare it
 Trace TraceGraph(Graph& graph, const std::string& path, size_t inputs);
 
-} // namespace ns3::innet::nesoi::onnx
+/// As ParseOnnx(), for a graph that is decoded and has one input.
+Weights FoldDense(Graph graph, const std::string& path, size_t inputs);
 
-#endif // NESOI_ONNX_TRACE_H
+} // namespace ns3::innet::ml::onnx
+
+#endif // INNET_ONNX_TRACE_H
