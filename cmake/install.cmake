@@ -20,6 +20,14 @@ file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/link")
 file(CREATE_LINK "${tool}" "${PROJECT_BINARY_DIR}/link/innet" SYMBOLIC)
 install(FILES "${PROJECT_BINARY_DIR}/link/innet" TYPE BIN)
 
+# The Python package lies beside the programs too, and Debian's python3 gets a link to it.
+set(modules_dir "lib/python3/dist-packages")
+install(DIRECTORY python/innet DESTINATION "${programs_dir}/python" PATTERN __pycache__ EXCLUDE)
+file(RELATIVE_PATH package "/${modules_dir}" "/${programs_dir}/python/innet")
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/link/python")
+file(CREATE_LINK "${package}" "${PROJECT_BINARY_DIR}/link/python/innet" SYMBOLIC)
+install(FILES "${PROJECT_BINARY_DIR}/link/python/innet" DESTINATION "${modules_dir}")
+
 install(DIRECTORY contrib/innet-ml/profiles examples DESTINATION "${CMAKE_INSTALL_DATADIR}/innet-ml")
 install(DIRECTORY docs TYPE DOC)
 install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
@@ -52,10 +60,11 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS gnuplot-nox|gnuplot)
-# Only a program that links the library needs these.
+# Only controllers, and a program that links the library, need these.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
-    "libns3-dev, libtomlplusplus-dev, libboost-context-dev, libboost-filesystem-dev, libspdlog-dev, \
-libfmt-dev, libpugixml-dev, libpcap-dev, libunistring-dev"
+    "python3, libns3-dev, libtomlplusplus-dev, libboost-context-dev, libboost-filesystem-dev, \
+libspdlog-dev, libfmt-dev, libpugixml-dev, libpcap-dev, libunistring-dev"
 )
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "python3-numpy, python3-pandas")
 set(CPACK_STRIP_FILES ON)
 include(CPack)

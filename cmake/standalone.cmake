@@ -138,6 +138,8 @@ foreach(example IN LISTS examples)
   endif()
 endforeach()
 innet_write("${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/scenarios.txt" "${listing}")
+# A program finds the package that runs its controllers beside itself.
+file(CREATE_LINK "${INNET_ROOT}/python" "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/python" SYMBOLIC)
 
 include(${CMAKE_CURRENT_LIST_DIR}/library.cmake)
 # Inside another project, as by FetchContent, only what that project links is built.

@@ -13,6 +13,7 @@
 
 #include <csignal>
 #include <cstdio>
+#include <filesystem>
 
 using namespace ns3::innet;
 
@@ -35,6 +36,7 @@ GetCommands()
         {"export", "SCENARIO [flags]", "write the design for a real target"},
         {"calibrate", "[flags]", "fit a device profile to measurements"},
         {"validate", "[SYSTEM]", "compare the models with published figures"},
+        {"python", "SCRIPT.py", "run Python with the package innet"},
         {"test", "[SUITE]", "run the tests (in a checkout)"},
         {"bench", "[NAME]", "measure the simulator's speed (in a checkout)"},
     };
@@ -90,6 +92,17 @@ Run(Words words)
     return status;
 }
 
+/// Becomes the python3 on PATH, which finds the package that lies beside this program.
+[[noreturn]] void
+RunPython(Words words)
+{
+    const auto package = std::filesystem::read_symlink("/proc/self/exe").parent_path() / "python";
+    const std::string others = GetEnvironment("PYTHONPATH");
+    setenv("PYTHONPATH", Concat(package.string(), others.empty() ? "" : ":", others).c_str(), 1);
+    words[0] = "python3";
+    ReplaceProcess(words);
+}
+
 int
 Dispatch(Words words)
 {
@@ -128,6 +141,10 @@ Dispatch(Words words)
     if (command == "run")
     {
         return Run({words.begin() + 1, words.end()});
+    }
+    if (command == "python")
+    {
+        RunPython(words);
     }
     if (command == "test" || command == "bench")
     {

@@ -2,10 +2,13 @@
 
 #include "agent-python.h"
 
+#include "agent-policy-file.h"
+
 #include "ns3/innet-channel.h"
 #include "ns3/innet-clock.h"
 #include "ns3/innet-document.h"
 #include "ns3/innet-error.h"
+#include "ns3/innet-log.h"
 #include "ns3/innet-process.h"
 #include "ns3/innet-text.h"
 
@@ -23,6 +26,25 @@ namespace
 /// Holds two descriptors: the socket, and Python's own standard error.
 constexpr const char* PYTHON_VARIABLE = "INNET_AGENT_CHANNEL";
 constexpr int PYTHON_PROTOCOL = 1;
+
+/// @return what a policy that Python fits must look like, for each site that can hold @p design
+Document
+DescribeShapes(const AgentDesign& design)
+{
+    Document shapes = Document::Map();
+    for (const auto& [kind, site] : {std::pair{"tiles", Site::NIC}, {"table", Site::FPGA}})
+    {
+        try
+        {
+            shapes.Set(kind, DescribePolicyShape(design, site));
+        }
+        catch (const InputError& error)
+        {
+            LogDetail(Concat("the design has no ", kind, ": ", error.what()));
+        }
+    }
+    return shapes;
+}
 
 /// The connection of this process: a greeting in JSON, then states as doubles, and actions back.
 class PythonLink
@@ -74,7 +96,8 @@ class PythonLink
                             {"program", std::filesystem::read_symlink("/proc/self/exe").string()},
                             {"low", Document::ListOf(m_space.mins)},
                             {"high", Document::ListOf(m_space.maxes)},
-                            {"actions", m_space.actions}})
+                            {"actions", m_space.actions},
+                            {"shapes", DescribeShapes(design)}})
                  .ToJson(false));
     }
 

@@ -1,0 +1,165 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The controller's time: it passes only while the controller waits for the simulation."""
+
+from __future__ import annotations
+
+import heapq
+import itertools
+import json
+from typing import Any, Callable
+
+from ..channel import Channel
+from ..errors import ControlError
+from .messages import Packet
+from .program import PICOSECONDS, Json
+
+_MOST_SECONDS = 10**6  # The simulator's clock ends at nine times this.
+_MOST_IDLING = 10_000  # Sleeps, or repeats of one read, before the run has begun.
+
+
+class Stopped(BaseException):
+    """The run is over. It is no Exception, so that a script's handlers let it pass."""
+
+
+class Gone(BaseException):
+    """The simulation has ended without a word."""
+
+
+def to_picoseconds(seconds: float) -> int:
+    if not 0 <= seconds <= _MOST_SECONDS:
+        raise ControlError(f"a time must be from 0 to {_MOST_SECONDS} seconds, not {seconds}")
+    return int(round(seconds * PICOSECONDS))
+
+
+class Timer:
+    """What `after` and `every` return."""
+
+    def __init__(self, function: Callable[[], object], period: int | None) -> None:
+        self.function: Callable[[], object] | None = function
+        self.period = period
+
+    def cancel(self) -> None:
+        self.function = None
+
+
+class Link:
+    """Messages to and from the simulation, and the timers."""
+
+    def __init__(self, channel: Channel) -> None:
+        self.now = 0  # picoseconds
+        self.sets_up = False  # Whether this is a set-up script, before the run is built.
+        self.is_timed = False
+        self.is_over = False
+        self.on_event: Callable[[Json], None] = lambda event: None
+        self.on_stuck: Callable[[], None] = lambda: None
+        self.packet: Packet | None = None  # That is being handled.
+        self.notices: list[str] = []
+        self._channel = channel
+        self._timers: list[tuple[int, int, Timer]] = []
+        self._serials = itertools.count()
+        self._last = 0  # Of the timers that fire once, and the sleeps.
+        self._winding_up = False
+        self._in_handler = False
+        self._idling: dict[str, int] = {}
+
+    def send(self, message: Json) -> None:
+        notices, self.notices = self.notices, []
+        text = json.dumps({**message, "last": self._last, "notices": notices})
+        try:
+            self._channel.send(text.encode())
+        except EOFError:
+            raise Gone from None
+
+    def receive(self) -> Json:
+        try:
+            message: Json = json.loads(self._channel.receive())
+        except EOFError:
+            raise Gone from None
+        self.now = message.get("now", self.now)
+        self._winding_up = message.get("winding_up", False)
+        if "stop" in message:
+            self.is_over, self.is_timed = True, False
+            raise Stopped
+        return message
+
+    def ask(self, message: Json) -> Json:
+        self.send(message)
+        return self.receive()
+
+    def note_idling(self, what: str) -> None:
+        """Ends a loop that waits for something while no time can pass."""
+        if self.is_timed:
+            return
+        self._idling[what] = self._idling.get(what, 0) + 1
+        if self._idling[what] <= _MOST_IDLING:
+            return
+        if self.is_over:
+            self.on_stuck()
+        raise ControlError("a set-up script must end; one that keeps going is a --controller"
+                           if self.sets_up else "no time passes until the controller first sleeps "
+                           "or returns, so this loop needs a time.sleep")
+
+    def set_timer(self, seconds: float, function: Callable[[], object], repeats: bool) -> Timer:
+        delay = to_picoseconds(seconds)
+        if repeats and delay == 0:
+            raise ControlError("a period must be above 0")
+        timer = Timer(function, delay if repeats else None)
+        self._last = self._last if repeats else max(self._last, self.now + delay)
+        heapq.heappush(self._timers, (self.now + delay, next(self._serials), timer))
+        return timer
+
+    def has_timers(self) -> bool:
+        return self._find_due() is not None
+
+    def sleep(self, seconds: float) -> None:
+        """Outside a handler, events and timers are handled meanwhile."""
+        until = self.now + to_picoseconds(seconds)
+        if self.sets_up or self.is_over:
+            self.note_idling("sleep")
+            if self.sets_up:
+                self.notices.append("a set-up script runs before time 0, so its sleeps take no "
+                                    "time; those of a --controller do")
+            return
+        self._last = max(self._last, until)
+        if self._in_handler:
+            self.is_timed = True
+            self.ask({"listen": False, "until": until})
+        else:
+            self.serve(until)
+
+    def serve(self, until: int | None = None) -> None:
+        """Handles events and timers up to `until`, or until the run's end raises Stopped."""
+        self.is_timed = True
+        while True:
+            times = [time for time in (until, self._find_due()) if time is not None]
+            event = self.ask({"listen": True, "until": min(times, default=None)})
+            if "switch" in event:
+                self._handle(self.on_event, event)
+            due = self._find_due()
+            if due is not None and due <= self.now:
+                self._fire()
+            if until is not None and until <= self.now:
+                return
+
+    def _find_due(self) -> int | None:
+        while self._timers:
+            due, _, timer = self._timers[0]
+            if timer.function and not (timer.period and self._winding_up):
+                return due
+            heapq.heappop(self._timers)
+        return None
+
+    def _fire(self) -> None:
+        due, _, timer = heapq.heappop(self._timers)
+        assert timer.function
+        self._handle(timer.function)
+        if timer.period:  # Ticks that came while the controller was busy are skipped.
+            due += timer.period * max(-((due - self.now) // timer.period), 1)
+            heapq.heappush(self._timers, (due, next(self._serials), timer))
+
+    def _handle(self, function: Callable[..., object], *args: Any) -> None:
+        self._in_handler = True
+        try:
+            function(*args)
+        finally:
+            self._in_handler, self.packet = False, None
