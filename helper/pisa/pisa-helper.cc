@@ -11,6 +11,7 @@
 #include "ns3/innet-text.h"
 #include "ns3/net-network.h"
 #include "ns3/node.h"
+#include "ns3/pisa-architecture.h"
 #include "ns3/pisa-ranges.h"
 #include "ns3/pisa-router.h"
 
@@ -105,13 +106,14 @@ PisaHelper::Install(const Ptr<Node>& node,
         {
             throw InputError(Concat("the device for port ", port, " is not on the switch's node"));
         }
-        ports.push_back({port, GetFramePort(devices.Get(port)).GetRate()});
+        ports.push_back(
+            {pisa::DevicePort(entries, port), GetFramePort(devices.Get(port)).GetRate()});
     }
     Ptr<PisaSwitch> created =
         Create(node, Concat("node", node->GetId()), program, std::move(entries), ports);
     for (uint32_t port = 0; port < devices.GetN(); ++port)
     {
-        created->AddPort(devices.Get(port));
+        created->AddPort(devices.Get(port), ports[port].number);
     }
     return created;
 }
@@ -135,22 +137,23 @@ PisaHelper::Install(const Network& network,
                     pisa::Entries entries)
 {
     const TopologyNode& plan = network.GetTopology().GetNode(node);
+    std::vector<pisa::LinkedPort> ports;
     for (const TopologyPort& port : plan.ports)
     {
-        if (const uint32_t depth = network.GetTopology().GetLinks()[port.link].spec.queuePackets)
+        const LinkSpec& link = network.GetTopology().GetLinks()[port.link].spec;
+        ports.push_back({pisa::DevicePort(entries, port.number), link.rate});
+        if (link.queuePackets != 0)
         {
-            entries.queues.insert(entries.queues.begin(), {port.number, {}, {}, depth});
+            entries.queues.insert(entries.queues.begin(),
+                                  {ports.back().number, {}, {}, link.queuePackets});
         }
     }
-    Ptr<PisaSwitch> created = Create(network.GetNode(node),
-                                     plan.name,
-                                     program,
-                                     std::move(entries),
-                                     pisa::PortsOf(network.GetTopology(), plan.name));
+    Ptr<PisaSwitch> created =
+        Create(network.GetNode(node), plan.name, program, std::move(entries), ports);
     WithContext("switch " + Quote(plan.name), [&] {
         for (uint32_t i = 0; i < plan.ports.size(); ++i)
         {
-            created->AddPort(network.GetDevices(node).Get(i), plan.ports[i].number);
+            created->AddPort(network.GetDevices(node).Get(i), ports[i].number);
         }
     });
     return created;
@@ -280,7 +283,10 @@ PisaHelper::Create(const Ptr<Node>& node,
         throw InputError(Quote(name) + " is a PISA switch already");
     }
     const pisa::Fit& fit = GetFit(program);
-    pisa::SwitchDesign design{name, program, std::move(entries), m_pipes, m_target.name};
+    // A TNA program's ports are the chip's own, so they say which pipe each is in.
+    const bool isTofino = pisa::IsTofino(*program);
+    const uint32_t pipeCount = isTofino ? std::min(m_target.pipes, 4U) : m_pipes;
+    pisa::SwitchDesign design{name, program, std::move(entries), pipeCount, m_target.name};
     const std::vector<pisa::Violation> missing = pisa::CheckPorts(design, m_target, ports);
     if (m_requireFit)
     {
@@ -292,21 +298,40 @@ PisaHelper::Create(const Ptr<Node>& node,
     }
     m_missingPorts = m_missingPorts.empty() ? missing : m_missingPorts;
 
-    PisaChip chip{m_pipes, fit.ingressLatency, fit.egressLatency};
+    PisaChip chip{pipeCount, fit.ingressLatency, fit.egressLatency};
     chip.bufferBytes = m_target.bufferBytes.value_or(chip.bufferBytes);
     chip.loopbackRate = m_target.portRate.value_or(chip.loopbackRate);
     const pisa::FixedLatency& fixed = m_target.fixed;
     chip.resubmitLatency = fit.ingressLatency - fixed.mac - fixed.buffer - fixed.other;
+    chip.bypassSaving = fit.egressLatency - fixed.egress;
     if (missing.empty() && !m_stagesOnly)
     {
         // The ports of a program without state can be spread over all of the chip's pipes.
-        const double pipes = pisa::KeepsStateInPipes(*program) ? 1 : m_target.pipes;
+        const double pipes = isTofino || pisa::KeepsStateInPipes(*program) ? 1 : m_target.pipes;
         chip.packetInterval =
             std::llround(m_target.timing.packetCycles * 1e12 / m_target.timing.clockHz / pipes);
     }
 
     Ptr<PisaSwitch> created = m_factory.Create<PisaSwitch>();
     created->Load(program, design.entries, chip);
+    if (m_target.architecture == "tna" || m_target.architecture == "t2na")
+    {
+        created->GetEngine().DropShortPackets();
+    }
+    for (const pisa::LinkedPort& port : ports)
+    {
+        if (m_missingPorts.empty() && created->GetEngine().IsLoopbackPort(port.number))
+        {
+            m_missingPorts = {{"chip.ports_per_pipe",
+                               Concat("switch ",
+                                      Quote(name),
+                                      " has a link on port ",
+                                      port.number,
+                                      ", which on the chip recirculates; the command port_map "
+                                      "gives a link another number"),
+                               {}}};
+        }
+    }
     node->AggregateObject(created);
     m_switches.push_back(created);
     m_designs.push_back(std::move(design));

@@ -75,6 +75,12 @@ Compiler::Evaluate(const Expr& expr, Hint hint)
         return m_outputs[expr.id];
     case Op::IS_VALID:
         return {m_layout.headers[expr.id].valid, 1};
+    case Op::REGISTER_PARAM:
+        return LowerRegisterParam(expr);
+    case Op::ENTRY:
+        return {EntrySlot(expr.id), 32};
+    case Op::MATH:
+        return LowerMath(expr);
     case Op::LAST_FIELD:
         return LowerLastField(expr);
     case Op::NEXT_INDEX:
@@ -84,6 +90,10 @@ Compiler::Evaluate(const Expr& expr, Hint hint)
     case Op::SLICE:
         return LoadSlice(expr, hint);
     case Op::HASH:
+        if (expr.id == static_cast<Id>(HashAlgorithm::UNIT))
+        {
+            return {HashByUnit(expr.index, expr.args, expr.type.width).at, expr.type};
+        }
         return {Hash(static_cast<HashAlgorithm>(expr.id), expr.args, expr.type.width).at,
                 expr.type};
     default:

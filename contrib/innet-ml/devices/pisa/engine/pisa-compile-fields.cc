@@ -2,6 +2,8 @@
 
 #include "pisa-compiler.h"
 
+#include "ns3/pisa-architecture.h"
+
 namespace ns3::innet::pisa
 {
 namespace
@@ -242,6 +244,12 @@ Compiler::StoreTo(const Expr& target, const Operand& value)
     else
     {
         StoreBits(FirstBit(m_layout, target), spread);
+    }
+    const Expr& whole = target.op == Op::SLICE ? target.args[0] : target;
+    if (const Id valid = whole.op == Op::FIELD ? ValidityOf(m_program, whole.id) : NONE;
+        valid != NONE)
+    {
+        SetSlot(m_layout.fields[valid].bit / 8, 1);
     }
     if (m_tracing && target.op != Op::CELL && target.op != Op::OUTPUT)
     {

@@ -2,6 +2,7 @@
 
 #include "pisa-compiler.h"
 #include "pisa-hash.h"
+#include "pisa-tofino-units.h"
 
 #include <algorithm>
 
@@ -126,6 +127,31 @@ Compiler::Hash(HashAlgorithm algorithm,
         const size_t size = Gather(*pieces, memory, input);
         CopyBytes(input + size, machine.packet + machine.cursor, payload);
         Put(memory + to.at, HashBytes(algorithm, input, size + payload) & LowMask(width));
+        return false;
+    });
+    return to;
+}
+
+Operand
+Compiler::HashByUnit(Id unit, const std::vector<Expr>& inputs, uint32_t width)
+{
+    Pieces pieces;
+    uint32_t bits = 0;
+    for (const Expr& input : inputs)
+    {
+        const bool inHeader = input.op == Op::FIELD && input.index == 0 && !HomeOf(input);
+        const uint64_t bit =
+            inHeader ? m_layout.fields[input.id].bit : uint64_t{8} * Evaluate(input).at;
+        pieces.push_back({!inHeader, bit, input.type.width});
+        bits += input.type.width;
+    }
+    const auto hasher = std::make_shared<const UnitHasher>(m_program.hashes[unit], bits, width);
+    pieces.insert(pieces.begin(), {true, uint64_t{8} * Literal(0, 8).at, hasher->GetPadding()});
+    const Operand to = Temporary(width);
+    Emit([=](uint8_t* memory, Machine& machine) {
+        machine.scratch.resize(std::max<size_t>(machine.scratch.size(), bits / 8 + 1));
+        Gather(pieces, memory, machine.scratch.data());
+        hasher->Run(machine.scratch.data(), memory + to.at);
         return false;
     });
     return to;

@@ -35,7 +35,8 @@ Compiler::LowerSetValid(Id header)
 {
     const Layout::HeaderPlace& place = m_layout.headers[header];
     Trace("    validate " + m_program.headers[header].name);
-    Emit({Step<MakeValid>, place.valid, 0, 0, place.recordBytes});
+    m_isTofino ? SetSlot(place.valid, 1)
+               : Emit({Step<MakeValid>, place.valid, 0, 0, place.recordBytes});
     InvalidateSiblings(header);
 }
 
@@ -45,9 +46,13 @@ Compiler::LowerCopyHeader(Id to, Id from)
     const Label done = NewLabel();
     const Offset valid = m_layout.headers[to].valid;
     Trace(Concat("    ", m_program.headers[to].name, " = ", m_program.headers[from].name));
-    Move(valid, {m_layout.headers[from].valid, 1});
+    Move(valid,
+         m_isTofino ? Record(m_layout.headers[from]) : Operand{m_layout.headers[from].valid, 1});
     JumpIfEqual(valid, 0, true, done);
-    Move(valid, Record(m_layout.headers[from]));
+    if (!m_isTofino)
+    {
+        Move(valid, Record(m_layout.headers[from]));
+    }
     InvalidateSiblings(to);
     Place(done);
 }

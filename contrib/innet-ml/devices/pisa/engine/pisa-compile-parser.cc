@@ -4,6 +4,7 @@
 #include "pisa-store.h"
 
 #include "ns3/innet-text.h"
+#include "ns3/pisa-architecture.h"
 
 #include <algorithm>
 
@@ -37,15 +38,54 @@ MatchesMasked(const Instruction& i, uint8_t* memory, Machine& /* machine */)
     return ((Get(memory + i.a) & i.bits) == Get(memory + i.b)) == WANTED;
 }
 
+/// @return for each state, whether a packet can get there from @p start
+std::vector<bool>
+ReachedStates(const Program& program, Id start)
+{
+    std::vector<bool> reached(program.parser.size());
+    for (std::vector<Id> open{start}; !open.empty();)
+    {
+        const Id id = open.back();
+        open.pop_back();
+        if (id < reached.size() && !reached[id])
+        {
+            reached[id] = true;
+            for (const Transition& transition : program.parser[id].transitions)
+            {
+                open.push_back(transition.next);
+            }
+        }
+    }
+    return reached;
+}
+
+/// @return the field that takes a parser's error
+Expr
+ErrorField(const Program& program, bool inEgress)
+{
+    const char* name = inEgress ? "eg_prsr_md.parser_err" : "ig_prsr_md.parser_err";
+    return FieldExpr(program, IsTofino(program) ? FindField(program, name) : PARSER_ERROR);
+}
+
 } // namespace
 
 void
-Compiler::LowerParser()
+Compiler::LowerParser(Id start)
 {
+    const std::vector<bool> reached = ReachedStates(m_program, start);
+    m_errors.clear();
     std::vector<Label> states(m_program.parser.size());
     std::generate(states.begin(), states.end(), [this] { return NewLabel(); });
+    if (start != 0)
+    {
+        Jump(states[start]);
+    }
     for (Id id = 0; id < states.size(); ++id)
     {
+        if (!reached[id])
+        {
+            continue;
+        }
         Place(states[id]);
         Trace("  parser state " + m_program.parser[id].name);
         LowerBlock(m_program.parser[id].body);
@@ -53,13 +93,31 @@ Compiler::LowerParser()
     }
     for (const auto& [name, label] : m_errors)
     {
-        const auto& errors = m_program.errors;
         Place(label);
-        Trace("  parser error " + name);
-        SetSlot(SlotOf(PARSER_ERROR),
-                std::find(errors.begin(), errors.end(), name) - errors.begin());
-        Jump(m_exit);
+        LowerError(name);
     }
+}
+
+void
+Compiler::LowerError(const std::string& name)
+{
+    const auto& errors = m_program.errors;
+    const bool isCutOff = name == "PacketTooShort";
+    Trace("  parser error " + name);
+    uint64_t code = std::find(errors.begin(), errors.end(), name) - errors.begin();
+    if (m_isTofino)
+    {
+        // The chip has a transition for each length and element that fits, so others match none.
+        code = isCutOff                  ? PARSER_ERROR_PARTIAL_HEADER
+               : name == "ParserTimeout" ? PARSER_ERROR_TIMEOUT
+                                         : PARSER_ERROR_NO_MATCH;
+    }
+    SetSlot(*HomeOf(ErrorField(m_program, m_inEgress)), code);
+    if (isCutOff || name == "StackOutOfBounds")
+    {
+        SetSlot(SlotOf(ENDS_SHORT), 1);
+    }
+    Jump(m_exit);
 }
 
 void
@@ -75,7 +133,7 @@ Compiler::LowerTransitions(Id id, const std::vector<Label>& states)
     for (const Transition& transition : state.transitions)
     {
         const Label mismatch = NewLabel();
-        const Label next = transition.next == ACCEPT ? m_exit : states[transition.next];
+        const Label next = transition.next >= REJECT ? m_exit : states[transition.next];
         const bool backward = transition.next <= id;
         // The last comparison of a forward transition jumps by itself.
         const size_t last =
@@ -110,7 +168,7 @@ Compiler::LowerTransitions(Id id, const std::vector<Label>& states)
                 {
                     joined = joined << (key.type.width % 64) | Get(memory + key.at);
                 }
-                return set->count(joined) == 0;
+                return !set->Contains(joined);
             };
             Emit(isAbsent, mismatch);
         }
@@ -216,7 +274,8 @@ Compiler::LowerVerify(const Statement& statement)
 {
     const Label holds = NewLabel();
     JumpIf(statement.args[0], true, holds);
-    StoreTo(FieldExpr(m_program, PARSER_ERROR), Evaluate(statement.args[1]));
+    const Expr error = ErrorField(m_program, m_inEgress);
+    StoreTo(error, Convert(Evaluate(statement.args[1]), error.type));
     Jump(m_exit);
     Place(holds);
 }

@@ -73,6 +73,17 @@ AlwaysAssigns(const Block& block, Id id)
     });
 }
 
+bool
+ReadsOutputs(const Block& block)
+{
+    bool reads = false;
+    ForEachStatement(block, [&reads](const Statement& statement) {
+        ForEachExpr(statement.args[0],
+                    [&reads](const Expr& expr) { reads = reads || expr.op == Op::OUTPUT; });
+    });
+    return reads;
+}
+
 } // namespace
 
 void
@@ -83,7 +94,7 @@ Compiler::LowerRegisterAccess(const Statement& statement)
     const Register& reg = m_program.registers[id];
     const RegisterStore& store = m_store.registers[id];
     const CellHandlers handlers = HandlersFor(store.cellBytes);
-    const Operand index = Evaluate(statement.args[0]);
+    const Operand index = LowerIndex(statement.args[0], reg.size);
     const Offset cell = Allocate(store.cellBytes);
     m_cell = {{cell, reg.type}};
     if (reg.paired)
@@ -98,7 +109,8 @@ Compiler::LowerRegisterAccess(const Statement& statement)
                  execute ? m_program.registerActions[statement.id].name : ToString(statement.kind),
                  ", at"),
           {index});
-    Emit({handlers.open, cell, index.at, reg.size, store.cellBytes, store.pipeBytes, &store}, done);
+    Emit({handlers.open, cell, index.at, store.size, store.cellBytes, store.pipeBytes, &store},
+         done);
     Trace("    held", m_cell);
     if (statement.kind == StatementKind::REGISTER_READ)
     {
@@ -132,7 +144,7 @@ Compiler::LowerRegisterAction(const Statement& statement)
     for (const Type& type : action.outputs)
     {
         const Operand output = Temporary(type);
-        if (!AlwaysAssigns(action.body, m_outputs.size()))
+        if (!AlwaysAssigns(action.body, m_outputs.size()) || ReadsOutputs(action.body))
         {
             Move(output.at, Temporary(type)); // fresh memory is zero
         }

@@ -22,6 +22,11 @@ void
 Compiler::LowerStatement(const Statement& s)
 {
     using Kind = StatementKind;
+    if (m_isTofino && (s.kind == Kind::CLONE || s.kind == Kind::RESUBMIT ||
+                       (s.kind == Kind::EXTERN && m_program.externs[s.id].isDigest)))
+    {
+        return LowerDeparserCall(s);
+    }
     switch (s.kind)
     {
     case Kind::ASSIGN:
@@ -55,9 +60,14 @@ Compiler::LowerStatement(const Statement& s)
     case Kind::REGISTER_WRITE:
         return LowerRegisterAccess(s);
     case Kind::COUNT:
-        return LowerCount(s.id, Evaluate(s.args[0]).at, m_program.counters[s.id].size);
+        return m_isTofino ? LowerTofinoCount(s)
+                          : LowerCount(s.id, Evaluate(s.args[0]).at, m_program.counters[s.id].size);
     case Kind::METER:
-        return LowerMeter(s.id, Evaluate(s.args[0]).at, m_program.meters[s.id].size, s.targets[0]);
+        return m_isTofino ? LowerTofinoMeter(s)
+                          : LowerMeter(s.id,
+                                       Evaluate(s.args[0]).at,
+                                       m_program.meters[s.id].size,
+                                       s.targets[0]);
     case Kind::CLONE:
         Move(SlotOf(CLONE_SESSION), Evaluate(s.args[0]));
         return LowerKeep(s, CLONE_KEEPS, 1);
@@ -158,22 +168,31 @@ void
 Compiler::LowerExtern(const Statement& statement)
 {
     const Extern* declared = &m_program.externs[statement.id];
-    const Offset args = Allocate(8 * statement.args.size());
     const Offset results = Allocate(8 * statement.targets.size());
+    const Offset args = Allocate(0);
     std::vector<Operand> shown;
+    shown.reserve(statement.args.size());
     for (const Expr& arg : statement.args)
     {
-        shown.push_back({static_cast<Offset>(args + 8 * shown.size()), arg.type});
-        Move(shown.back().at, Evaluate(arg, shown.back().at));
+        shown.push_back(Temporary(arg.type)); // one after the other
+    }
+    for (size_t i = 0; i < shown.size(); ++i)
+    {
+        Move(shown[i].at, Evaluate(statement.args[i], shown[i].at));
     }
     Trace("    extern " + declared->name, shown);
-    Emit([=, function = &m_store.externs[statement.id]](uint8_t* memory, Machine& machine) {
+    Emit([=, prefix = m_prefixBytes, function = &m_store.externs[statement.id]](uint8_t* memory,
+                                                                                Machine& machine) {
         std::memset(memory + results, 0, 8 * declared->outputs.size());
         if (*function)
         {
             auto* words = reinterpret_cast<uint64_t*>(memory);
-            (*function)(
-                {words + args / 8, words + results / 8, machine.packet, machine.size, machine.now});
+            (*function)({words + args / 8,
+                         words + results / 8,
+                         machine.packet + prefix,
+                         machine.size - prefix,
+                         machine.now,
+                         machine.pipe});
         }
         else if (!declared->isDigest)
         {

@@ -122,7 +122,7 @@ Operand
 Compiler::LowerKey(const Expr& key)
 {
     const Operand value = Evaluate(key);
-    if (key.op == Op::FIELD && m_layout.fields[key.id].valid != 0)
+    if (!m_isTofino && key.op == Op::FIELD && m_layout.fields[key.id].valid != 0)
     {
         Emit(
             {Step<ZeroUnlessValid>, value.at, m_layout.fields[key.id].valid, 0, BytesOf(key.type)});
@@ -164,6 +164,31 @@ Compiler::LowerLookup(Id id, Offset data)
         const uint64_t entry = Get(memory + handle);
         return line + (entry == NONE ? ": miss" : Concat(": hit, entry ", entry));
     });
+    LowerHit(id, handle);
+    return handle;
+}
+
+/// Notes that the entry at @p handle was hit. In v1model, that runs its direct counters and meters.
+void
+Compiler::LowerHit(Id id, Offset handle)
+{
+    const Table& table = m_program.tables[id];
+    if (table.idleTimeout)
+    {
+        Emit([handle, hits = &m_store.tables[id].lastHits](uint8_t* memory, Machine& machine) {
+            if (const uint64_t entry = Get(memory + handle); entry != NONE)
+            {
+                hits->resize(std::max<size_t>(hits->size(), entry + 1));
+                (*hits)[entry] = machine.now;
+            }
+            return false;
+        });
+    }
+    if (m_isTofino)
+    {
+        Compute(Op::MINIMUM, 32, {handle, 32}, Literal(table.size, 32), EntrySlot(id));
+        return;
+    }
     // A miss leaves NONE, which is past the end of direct counters and meters.
     for (Id counter = 0; counter < m_program.counters.size(); ++counter)
     {
@@ -179,7 +204,6 @@ Compiler::LowerLookup(Id id, Offset data)
             LowerMeter(meter, handle, NONE, FieldExpr(m_program, m_program.meters[meter].result));
         }
     }
-    return handle;
 }
 
 /// Replaces ActionData that names a member or a group with that of the member.
@@ -194,11 +218,15 @@ Compiler::LowerIndirection(Id table, Offset data)
     const ActionProfile& profile = m_program.profiles[id];
     const Label single = NewLabel();
     JumpIfEqual(data, CHOOSE_GROUP, false, single);
-    const Offset hash = Hash(profile.algorithm, profile.inputs, 64).at;
+    // A Tofino's selector takes 14 bits of its hash.
+    const Offset hash = profile.algorithm == HashAlgorithm::UNIT
+                            ? HashByUnit(profile.hash, profile.inputs, 14).at
+                            : Hash(profile.algorithm, profile.inputs, 64).at;
     Emit([=, groups = &m_store.groups[id]](uint8_t* memory, Machine& /* machine */) {
-        const std::vector<uint32_t>& members = groups->at(Get(memory + data + 8));
+        const auto group = groups->find(Get(memory + data + 8));
+        const size_t size = group == groups->end() ? 0 : group->second.size();
         Put<uint64_t>(memory + data + 8,
-                      members.empty() ? NONE : members[Get(memory + hash) % members.size()]);
+                      size == 0 ? NONE : group->second[Get(memory + hash) % size]);
         return false;
     });
     Place(single);

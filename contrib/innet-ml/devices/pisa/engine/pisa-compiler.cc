@@ -4,6 +4,7 @@
 
 #include "ns3/innet-error.h"
 #include "ns3/innet-text.h"
+#include "ns3/pisa-architecture.h"
 
 namespace ns3::innet::pisa
 {
@@ -76,7 +77,8 @@ Compiler::Compiler(const Program& program, const Layout& layout, Store& store, b
     : m_program(program),
       m_layout(layout),
       m_store(store),
-      m_tracing(tracing)
+      m_tracing(tracing),
+      m_isTofino(IsTofino(program))
 {
 }
 
@@ -86,8 +88,15 @@ Compiler::Run()
     // The word after the state lets the last field be reached through a window of eight bytes.
     Allocate(m_layout.stateBytes + 8);
 
+    if (m_isTofino)
+    {
+        LowerTofino();
+        ResolveJumps();
+        return std::move(m_code);
+    }
     m_code.parser = BeginSection();
-    LowerParser();
+    LowerClock();
+    LowerParser(0);
     Place(m_exit);
     m_exit = NewLabel();
     LowerChecksums(m_program.verifiedChecksums, true);

@@ -92,6 +92,7 @@ class Compiler
                  const std::vector<Expr>& inputs,
                  uint32_t width,
                  bool withPayload = false);
+    Operand HashByUnit(Id unit, const std::vector<Expr>& inputs, uint32_t width);
     void LowerChecksums(const std::vector<Checksum>& checksums, bool verify);
     /// @}
 
@@ -118,7 +119,8 @@ class Compiler
 
     /// @name The parser: pisa-compile-parser.cc
     /// @{
-    void LowerParser();
+    void LowerParser(Id start);
+    void LowerError(const std::string& name);
     void LowerTransitions(Id state, const std::vector<Label>& states);
     void LowerExtract(Id header, const std::vector<Expr>& varbitBits);
     void LowerExtractNext(const Statement& statement);
@@ -134,6 +136,7 @@ class Compiler
     void LowerApply(const Statement& statement);
     Operand LowerKey(const Expr& key);
     Offset LowerLookup(Id table, Offset data);
+    void LowerHit(Id table, Offset handle);
     void LowerIndirection(Id table, Offset data);
     void LowerCases(const Statement& statement, Offset position);
     /// @}
@@ -146,10 +149,25 @@ class Compiler
     void LowerMeter(Id meter, Offset index, uint64_t cells, const Expr& target);
     /// @}
 
+    /// @name What only TNA has, and the clock: pisa-compile-tofino.cc
+    /// @{
+    void LowerTofino();
+    void LowerClock();
+    void LowerDeparserCall(const Statement& statement);
+    Operand LowerMath(const Expr& expr);
+    Operand LowerRegisterParam(const Expr& expr);
+    Offset EntrySlot(Id table);
+    Operand LowerIndex(const Expr& index, uint32_t cells);
+    Operand LowerLength(const Statement& statement, size_t position);
+    void LowerTofinoCount(const Statement& statement);
+    void LowerTofinoMeter(const Statement& statement);
+    /// @}
+
     const Program& m_program; ///< what is lowered
     const Layout& m_layout;   ///< where its fields are
     Store& m_store;           ///< its tables and registers
     bool m_tracing;           ///< whether Trace() emits anything
+    bool m_isTofino;          ///< whether the program is for TNA or T2NA
     Code m_code;              ///< the result so far
 
     std::vector<size_t> m_labels;                  ///< the instruction at each label
@@ -161,6 +179,9 @@ class Compiler
     std::vector<Operand> m_cell;                   ///< the open register cell, or its halves
     std::vector<Operand> m_outputs;                ///< of the enclosing register action
     std::optional<Operand> m_activeLanes;          ///< under a lane-wide condition
+    std::map<Id, Offset> m_entries; ///< TNA, by table: the handle of the entry that was hit
+    bool m_inEgress = false;        ///< TNA: which half is being lowered
+    uint32_t m_prefixBytes = 0;     ///< TNA: the bytes before its packets
 };
 
 } // namespace ns3::innet::pisa

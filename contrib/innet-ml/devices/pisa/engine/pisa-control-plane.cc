@@ -5,6 +5,7 @@
 
 #include "ns3/innet-error.h"
 #include "ns3/innet-text.h"
+#include "ns3/pisa-architecture.h"
 #include "ns3/pisa-entry-rules.h"
 
 #include <algorithm>
@@ -29,15 +30,6 @@ LoadEach(Engine& engine, const std::vector<Item>& items, Result (Engine::*add)(c
         {
             throw InputError(Concat(item.origin, item.origin.empty() ? "" : ": ", error.what()));
         }
-    }
-}
-
-void
-CheckBelow(uint64_t number, uint64_t count, const char* noun, const std::string& owner)
-{
-    if (number >= count)
-    {
-        throw InputError(Concat(owner, " has no ", noun, " ", number, ": it has ", count));
     }
 }
 
@@ -67,21 +59,92 @@ Encode(const Pipeline& pipeline, Id id, const TableEntry& entry)
     return data;
 }
 
-/// Gives a new entry's direct counters or meters a fresh start, since handles are used again.
-template <typename Array, typename Cell>
+/// Gives all that belongs to a new entry a fresh start, since handles are used again.
 void
-ResetDirect(const std::vector<Array>& arrays,
-            std::vector<std::vector<Cell>>& cells,
-            Id table,
-            Id handle)
+ResetDirect(Pipeline& pipeline, Id table, Id handle)
 {
-    for (Id id = 0; id < arrays.size(); ++id)
-    {
-        if (arrays[id].table == table && handle < cells[id].size())
+    const Program& program = *pipeline.program;
+    Store& store = pipeline.store;
+    const auto reset = [handle](auto& cells, size_t copies) {
+        for (size_t i = handle * copies; i < std::min((handle + 1) * copies, cells.size()); ++i)
         {
-            cells[id][handle] = {};
+            cells[i] = {};
+        }
+    };
+    reset(store.tables[table].lastHits, 1);
+    for (Id id = 0; id < program.counters.size(); ++id)
+    {
+        reset(store.counters[id], program.counters[id].table == table ? 1 : 0);
+    }
+    for (Id id = 0; id < program.meters.size(); ++id)
+    {
+        const size_t copies = IsTofino(program) ? store.pipes : 1;
+        reset(store.meters[id], program.meters[id].table == table ? copies : 0);
+    }
+    for (Id id = 0; id < program.registers.size(); ++id)
+    {
+        if (program.registers[id].table == table)
+        {
+            ResetCells(program.registers[id], store.registers[id], store.pipes, handle, 1);
         }
     }
+}
+
+/// @return the branches of a TNA group, with a node for each run of replicas that have one rid
+std::vector<MulticastBranch>
+BranchesOf(const MulticastGroup& group)
+{
+    std::vector<MulticastBranch> branches;
+    for (const Replica& replica : group.replicas)
+    {
+        if (branches.empty() || branches.back().nodes[0].rid != replica.rid)
+        {
+            branches.push_back({{MulticastNode{replica.rid}}});
+        }
+        branches.back().nodes[0].ports.push_back(replica.port);
+    }
+    for (const MulticastBranch& branch : group.branches)
+    {
+        if (branch.nodes.empty() || branch.nodes.size() > 32)
+        {
+            throw InputError(
+                Concat("a branch of multicast group ", group.id, " needs 1 to 32 nodes"));
+        }
+        branches.push_back(branch);
+        for (MulticastNode& node : branches.back().nodes)
+        {
+            std::for_each(node.ports.begin(), node.ports.end(), CheckPort);
+            node.lags.erase(
+                std::remove(node.lags.begin(), node.lags.end(), std::vector<uint32_t>()),
+                node.lags.end());
+            for (std::vector<uint32_t>& lag : node.lags)
+            {
+                std::for_each(lag.begin(), lag.end(), CheckPort);
+                std::sort(lag.begin(), lag.end());
+            }
+        }
+    }
+    return branches;
+}
+
+void
+RequireTofino(const Program& program, bool isNeeded, const char* what)
+{
+    if (isNeeded && !IsTofino(program))
+    {
+        throw InputError(Concat("only a program for TNA or T2NA has ", what));
+    }
+}
+
+/// @return the set of @p member, and its mask, after checking it
+std::pair<Id, uint64_t>
+CheckValueSetMember(const Program& program, const ValueSetMember& member)
+{
+    const Id id = RequireName(program.valueSets, member.set, "value set");
+    const uint32_t width = program.valueSets[id].type.width;
+    const Value mask = member.mask.value_or(LowMask(width));
+    CheckFits(std::max(member.value, mask), width, member.set);
+    return {id, mask.Word()};
 }
 
 /// @return the id of the table of @p entry, whose entries must not be part of the program
@@ -89,7 +152,7 @@ Id
 RequireOpenTable(const Program& program, const TableEntry& entry)
 {
     const Id id = RequireName(program.tables, entry.table, "table");
-    if (!program.tables[id].constEntries.empty())
+    if (!program.tables[id].constEntries.empty() && !program.tables[id].entriesAreInitial)
     {
         throw InputError(
             "table " + Quote(entry.table) +
@@ -119,33 +182,10 @@ PutEntry(Pipeline& pipeline, const TableEntry& entry, bool mayReplace)
                 Concat("table ", Quote(table.name), " is full at ", table.size, " entries"));
         }
         handle = entries.Insert(entry);
-        ResetDirect(pipeline.program->counters, pipeline.store.counters, id, handle);
-        ResetDirect(pipeline.program->meters, pipeline.store.meters, id, handle);
+        ResetDirect(pipeline, id, handle);
     }
     entries.SetData(handle, data);
     return handle;
-}
-
-/// @return where one value of register @p id is kept
-uint8_t*
-Locate(const Pipeline& pipeline, Id id, uint32_t index, const RegisterPart& part)
-{
-    const Register& reg = pipeline.program->registers[id];
-    const RegisterStore& store = pipeline.store.registers[id];
-    const std::string owner = "register " + Quote(reg.name);
-    CheckBelow(index, reg.size, "cell", owner);
-    CheckBelow(part.lane, reg.type.lanes, "lane", owner);
-    CheckBelow(part.high ? 1 : 0, reg.paired ? 2 : 1, "half", owner);
-    CheckBelow(part.pipe, pipeline.store.pipes, "pipe", "the switch");
-    return store.cells.get() + part.pipe * store.pipeBytes + size_t{index} * store.cellBytes +
-           (part.high ? store.cellBytes / 2 : 0) + size_t{4} * part.lane;
-}
-
-/// @return the bytes of one value of a register of @p type
-size_t
-ValueBytes(const Type& type)
-{
-    return type.lanes > 1 ? 4 : BytesOf(type);
 }
 
 } // namespace
@@ -160,6 +200,15 @@ Engine::Load(const Entries& entries)
     LoadEach(*this, entries.registers, &Engine::WriteRegister);
     LoadEach(*this, entries.meters, &Engine::SetMeterRates);
     LoadEach(*this, entries.valueSets, &Engine::AddToValueSet);
+    LoadEach(*this, entries.registerParams, &Engine::SetRegisterParam);
+    for (const PortExclusion& exclusion : entries.exclusions)
+    {
+        SetExclusion(exclusion);
+    }
+    if (entries.cpuPort)
+    {
+        SetCpuPort(*entries.cpuPort);
+    }
     for (const MulticastGroup& group : entries.multicastGroups)
     {
         SetMulticastGroup(group);
@@ -203,7 +252,38 @@ Engine::SetDefault(const TableEntry& entry)
         throw InputError("the default action of table " + Quote(entry.table) +
                          " is constant, so a switch does not let it be set");
     }
-    m_pipeline->store.tables[id].onMiss = Encode(*m_pipeline, id, entry);
+    const Table& table = GetProgram()->tables[id];
+    ActionData data = Encode(*m_pipeline, id, entry);
+    if (data[0] < table.actions.size() &&
+        std::count(table.tableOnly.begin(), table.tableOnly.end(), table.actions[data[0]]) != 0)
+    {
+        throw InputError(Concat("action ",
+                                Quote(entry.action),
+                                " cannot be the default of table ",
+                                Quote(table.name)));
+    }
+    m_pipeline->store.tables[id].onMiss = std::move(data);
+}
+
+std::optional<uint32_t>
+Engine::FindEntry(const TableEntry& entry) const
+{
+    const Id id = RequireName(GetProgram()->tables, entry.table, "table");
+    CheckMatches(GetProgram()->tables[id], entry.keys);
+    const Id handle = m_pipeline->store.tables[id].entries.Find(entry);
+    return handle == NONE ? std::nullopt : std::optional(handle);
+}
+
+std::optional<Picoseconds>
+Engine::GetLastHit(const std::string& table, uint32_t handle) const
+{
+    const Id id = RequireName(GetProgram()->tables, table, "table");
+    if (!GetProgram()->tables[id].idleTimeout)
+    {
+        throw InputError("table " + Quote(table) + " has no idle timeout");
+    }
+    const auto& hits = m_pipeline->store.tables[id].lastHits;
+    return handle < hits.size() ? hits[handle] : std::nullopt;
 }
 
 uint32_t
@@ -253,6 +333,34 @@ Engine::SetGroup(const ProfileGroup& group)
 }
 
 void
+Engine::DeleteMember(const std::string& profile, uint32_t id)
+{
+    const Program& program = *GetProgram();
+    const Id owner = RequireName(program.profiles, profile, "action profile");
+    for (const auto& [group, members] : m_pipeline->store.groups[owner])
+    {
+        if (std::binary_search(members.begin(), members.end(), id))
+        {
+            throw InputError(Concat("member ", id, " of ", Quote(profile), " is in group ", group));
+        }
+    }
+    for (Id table = 0; table < program.tables.size(); ++table)
+    {
+        if (program.tables[table].profile == owner)
+        {
+            m_pipeline->store.tables[table].members.erase(id);
+        }
+    }
+}
+
+void
+Engine::DeleteGroup(const std::string& profile, uint32_t id)
+{
+    m_pipeline->store.groups[RequireName(GetProgram()->profiles, profile, "action profile")].erase(
+        id);
+}
+
+void
 Engine::SetMulticastGroup(const MulticastGroup& group)
 {
     if (group.id == 0)
@@ -263,6 +371,14 @@ Engine::SetMulticastGroup(const MulticastGroup& group)
     {
         CheckPort(replica.port);
     }
+    RequireTofino(*GetProgram(), !group.branches.empty(), "branches in its multicast groups");
+    if (IsTofino(*GetProgram()))
+    {
+        auto& branches = m_pipeline->store.branches;
+        branches.resize(std::max<size_t>(branches.size(), group.id + 1));
+        branches[group.id] = std::make_shared<std::vector<MulticastBranch>>(BranchesOf(group));
+        return;
+    }
     auto& groups = m_pipeline->store.multicast;
     groups.resize(std::max<size_t>(groups.size(), group.id + 1));
     groups[group.id] = group.replicas;
@@ -272,42 +388,57 @@ void
 Engine::SetMirrorSession(const MirrorSession& session)
 {
     CheckPort(session.port.value_or(0));
+    RequireTofino(*GetProgram(),
+                  session.maxBytes != 0 || !session.fromIngress || !session.fromEgress ||
+                      session.queue != 0 || session.secondGroup != 0,
+                  "mirror sessions with a length, a direction, a queue or a second group");
+    if (IsTofino(*GetProgram()))
+    {
+        const ArchitectureTraits& traits = TraitsOf(GetProgram()->architecture);
+        CheckBelow(session.id, traits.mirrorSessions, "mirror session", "the chip");
+        CheckBelow(session.queue, traits.queues, "queue", "a port");
+    }
     m_pipeline->store.mirrors[session.id] = session;
 }
 
 void
-Engine::SetMeterRates(const MeterRates& rates)
+Engine::DeleteMirrorSession(uint32_t id)
 {
-    const Program& program = *GetProgram();
-    const Id id = RequireName(program.meters, rates.meter, "meter");
-    const Meter& meter = program.meters[id];
-    const uint32_t size = meter.table == NONE
-                              ? meter.size
-                              : m_pipeline->store.tables[meter.table].entries.GetHandles();
-    if (rates.index)
+    m_pipeline->store.mirrors.erase(id);
+}
+
+void
+Engine::SetExclusion(const PortExclusion& exclusion)
+{
+    RequireTofino(*GetProgram(), true, "ports that multicast excludes");
+    std::bitset<DROP_PORT + 1> ports;
+    for (const uint32_t port : exclusion.ports)
     {
-        CheckBelow(*rates.index, size, "cell", "meter " + Quote(meter.name));
+        CheckPort(port);
+        ports[port] = true;
     }
-    if (!(rates.committedRate >= 0 && rates.committedRate <= rates.peakRate))
-    {
-        throw InputError("meter " + Quote(meter.name) +
-                         ": the committed rate must lie between 0 and the peak rate");
-    }
-    const uint32_t end = rates.index ? *rates.index + 1 : size;
-    std::vector<MeterCell>& cells = m_pipeline->store.meters[id];
-    cells.resize(std::max<size_t>(cells.size(), end));
-    for (uint32_t i = rates.index.value_or(0); i < end; ++i)
-    {
-        cells[i].Configure(rates);
-    }
+    m_pipeline->store.exclusions[exclusion.id] = ports;
+}
+
+void
+Engine::SetCpuPort(uint32_t port)
+{
+    CheckPort(port);
+    m_pipeline->store.cpuPort = port;
 }
 
 void
 Engine::AddToValueSet(const ValueSetMember& member)
 {
-    const Id id = RequireName(GetProgram()->valueSets, member.set, "value set");
-    CheckFits(member.value, GetProgram()->valueSets[id].type.width, member.set);
-    m_pipeline->store.valueSets[id].insert(member.value.Word());
+    const auto [id, mask] = CheckValueSetMember(*GetProgram(), member);
+    m_pipeline->store.valueSets[id].byMask[mask].insert(member.value.Word() & mask);
+}
+
+void
+Engine::RemoveFromValueSet(const ValueSetMember& member)
+{
+    const auto [id, mask] = CheckValueSetMember(*GetProgram(), member);
+    m_pipeline->store.valueSets[id].byMask[mask].erase(member.value.Word() & mask);
 }
 
 void
@@ -317,59 +448,17 @@ Engine::AddLoopbackPort(uint32_t port)
     m_pipeline->store.loopback[port] = true;
 }
 
+void
+Engine::RemoveLoopbackPort(uint32_t port)
+{
+    CheckPort(port);
+    m_pipeline->store.loopback[port] = false;
+}
+
 bool
 Engine::IsLoopbackPort(uint32_t port) const
 {
     return port < DROP_PORT && m_pipeline->store.loopback[port];
-}
-
-Value
-Engine::ReadRegister(const std::string& name, uint32_t index, RegisterPart part) const
-{
-    const Id id = RequireName(GetProgram()->registers, name, "register");
-    const Type& type = GetProgram()->registers[id].type;
-    std::vector<uint64_t> words(WordsOf(type.width));
-    std::memcpy(words.data(), Locate(*m_pipeline, id, index, part), ValueBytes(type));
-    return Value::FromWords(words);
-}
-
-void
-Engine::WriteRegister(const RegisterValue& value)
-{
-    const Id id = RequireName(GetProgram()->registers, value.reg, "register");
-    const Type& type = GetProgram()->registers[id].type;
-    CheckFits(value.value, type.width, value.reg);
-    std::vector<uint64_t> words(WordsOf(type.width));
-    for (size_t i = 0; i < words.size(); ++i)
-    {
-        words[i] = value.value.Word(i);
-    }
-    for (uint32_t pipe = 0; pipe < GetPipes(); ++pipe)
-    {
-        std::memcpy(Locate(*m_pipeline, id, value.index, {pipe, value.lane, value.high}),
-                    words.data(),
-                    ValueBytes(type));
-    }
-}
-
-void
-Engine::ResetRegister(const std::string& name)
-{
-    const RegisterStore& store =
-        m_pipeline->store.registers[RequireName(GetProgram()->registers, name, "register")];
-    std::memset(store.cells.get(), 0, store.pipeBytes * GetPipes());
-}
-
-CounterValue
-Engine::ReadCounter(const std::string& name, uint32_t index) const
-{
-    const Id id = RequireName(GetProgram()->counters, name, "counter");
-    if (const Counter& counter = GetProgram()->counters[id]; counter.table == NONE)
-    {
-        CheckBelow(index, counter.size, "cell", "counter " + Quote(name));
-    }
-    const std::vector<CounterValue>& counts = m_pipeline->store.counters[id];
-    return index < counts.size() ? counts[index] : CounterValue{};
 }
 
 } // namespace ns3::innet::pisa

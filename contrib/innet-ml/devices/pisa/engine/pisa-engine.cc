@@ -2,7 +2,8 @@
 
 #include "pisa-engine.h"
 
-#include "pisa-pipeline.h"
+#include "pisa-tofino-pipeline.h"
+#include "pisa-v1model-pipeline.h"
 
 #include "ns3/innet-error.h"
 #include "ns3/innet-text.h"
@@ -77,7 +78,14 @@ ToString(DropCause cause)
 Engine::Engine(std::shared_ptr<const Program> program, uint32_t pipes)
 {
     Validate(*program);
-    m_pipeline = std::make_unique<Pipeline>(std::move(program), pipes);
+    if (IsTofino(*program))
+    {
+        m_pipeline = std::make_unique<TofinoPipeline>(std::move(program));
+    }
+    else
+    {
+        m_pipeline = std::make_unique<V1modelPipeline>(std::move(program), pipes);
+    }
     // Knuth's MMIX generator: the same sequence everywhere.
     SetRandom([state = uint64_t{0}](uint32_t low, uint32_t high) mutable {
         state = state * 6364136223846793005 + 1442695040888963407;
@@ -156,6 +164,18 @@ void
 Engine::SetMaxPasses(uint32_t passes)
 {
     m_pipeline->maxPasses = passes;
+}
+
+void
+Engine::DropShortPackets()
+{
+    m_pipeline->dropsShortPackets = true;
+}
+
+uint64_t
+Engine::PeekField(Id field) const
+{
+    return m_pipeline->Peek(field);
 }
 
 void

@@ -27,10 +27,11 @@ using Offset = uint32_t; ///< Bytes from the start of the memory.
 enum ControlSlot : Id
 {
     CLONE_SESSION = STANDARD_FIELD_COUNT, ///< the mirror session
-    CLONE_KEEPS,                          ///< Code::keepLists index plus one, or 0 for no clone
+    CLONE_KEEPS,                          ///< 0 for none; v1model: Code::keepLists index plus one
     RESUBMIT_KEEPS,                       ///< likewise
     RECIRCULATE_KEEPS,                    ///< likewise
     TRUNCATION,                           ///< the most bytes to send plus one, or 0
+    ENDS_SHORT,                           ///< v1model: whether the parser ran out of bytes or stack
     CONTROL_SLOT_END
 };
 
@@ -44,14 +45,16 @@ SlotOf(Id slot)
 /// What instructions reach besides the memory.
 struct Machine
 {
-    const uint8_t* packet = nullptr; ///< as it arrived
-    uint32_t size = 0;               ///< its length
-    uint32_t cursor = 0;             ///< bytes parsed
-    uint32_t pipe = 0;               ///< whose registers are used
-    uint32_t parserLoops = 0;        ///< backward transitions so far
-    Picoseconds now = 0;             ///< the time of the pass
-    uint8_t* cell = nullptr;         ///< the register cell that is open
-    std::vector<uint8_t> scratch;    ///< input of a hash, kept for its capacity
+    const uint8_t* packet = nullptr;  ///< as it arrived
+    uint32_t size = 0;                ///< its length
+    uint32_t cursor = 0;              ///< bytes parsed
+    uint32_t pipe = 0;                ///< whose registers are used
+    uint32_t parserLoops = 0;         ///< backward transitions so far
+    Picoseconds now = 0;              ///< the time of the pass
+    uint8_t* cell = nullptr;          ///< the register cell that is open
+    std::vector<uint8_t> scratch;     ///< input of a hash, kept for its capacity
+    std::vector<uint8_t> mirrored;    ///< TNA: the header of a mirror
+    std::vector<uint8_t> resubmitted; ///< TNA: what a resubmit keeps
 
     std::function<uint32_t(uint32_t, uint32_t)> random; ///< uniform(low, high)
     std::function<void(const std::string&)> trace;      ///< told each step, if set
@@ -84,6 +87,7 @@ struct Code
     std::vector<Instruction> instructions;            ///< all of them
     size_t parser = 0;                                ///< where parser and verification start
     size_t ingress = 0;                               ///< where ingress starts
+    size_t egressParser = 0;                          ///< TNA: where egress's parser starts
     size_t egress = 0;                                ///< where egress starts
     size_t checksums = 0;                             ///< where the checksum update starts
     std::vector<uint64_t> memory;                     ///< packet state, constants, temporaries

@@ -4,61 +4,41 @@
 
 #include "pisa-compiler.h"
 
+#include "ns3/innet-error.h"
 #include "ns3/innet-text.h"
 
-#include <algorithm>
 #include <stdexcept>
-#include <utility>
 
 namespace ns3::innet::pisa
 {
-namespace
-{
 
-/// Clones that egress may make for one arriving packet; mirrors to a group could double forever.
-constexpr size_t MAX_EGRESS_CLONES = 4096;
-
-uint64_t
-Microseconds(Picoseconds time, uint32_t width)
+Pipeline::HostScope::HostScope(EngineHost*& slot, EngineHost& host)
+    : m_slot(slot)
 {
-    return static_cast<uint64_t>(time) / 1000000 & LowMask(width);
+    if (slot)
+    {
+        throw std::logic_error("a PISA engine was given a packet while it was running another");
+    }
+    slot = &host;
 }
-
-/// Points at the host for the length of one call into the engine.
-class HostScope
-{
-  public:
-    HostScope(EngineHost*& slot, EngineHost& host)
-        : m_slot(slot)
-    {
-        if (slot)
-        {
-            throw std::logic_error("a PISA engine was given a packet while it was running another");
-        }
-        slot = &host;
-    }
-
-    ~HostScope()
-    {
-        m_slot = nullptr;
-    }
-
-  private:
-    EngineHost*& m_slot;
-};
-
-} // namespace
 
 Pipeline::Pipeline(std::shared_ptr<const Program> source, uint32_t pipes)
     : program(std::move(source)),
       store(*program, pipes),
-      m_layout(*program)
+      m_layout(*program),
+      m_deparser(PlacesOf(program->deparser))
 {
-    for (const Id header : program->deparser)
-    {
-        m_deparser.push_back(m_layout.headers[header]);
-    }
     Lower();
+}
+
+uint64_t
+Pipeline::Peek(Id field) const
+{
+    if (field >= m_layout.fields.size() || !m_layout.fields[field].inSlot)
+    {
+        throw InputError("only a scalar metadata field of at most 64 bits can be read");
+    }
+    return m_slots[m_layout.fields[field].bit / 64];
 }
 
 void
@@ -72,71 +52,6 @@ Pipeline::Lower()
     m_slots = m_code.memory.data();
 }
 
-bool
-Pipeline::Reads(StandardField field) const
-{
-    return (m_code.standardFieldsRead >> field & 1) != 0;
-}
-
-void
-Pipeline::Receive(const Arrival& arrival, EngineHost& host)
-{
-    const HostScope scope(m_host, host);
-    machine.packet = arrival.bytes;
-    machine.size = arrival.size;
-    machine.now = arrival.now;
-    m_clones.clear(); // an extern may have thrown
-    m_arrivalPort = arrival.port & DROP_PORT;
-    const Carry* carry = arrival.carry;
-    machine.pipe = carry ? carry->pipe : PipeOf(m_arrivalPort);
-    m_passes = carry ? carry->passes : 0;
-    std::memset(m_slots, 0, m_layout.stateBytes);
-    m_slots[INGRESS_PORT] = m_arrivalPort;
-    if (carry)
-    {
-        std::copy(carry->metadata.begin(), carry->metadata.end(), m_slots);
-    }
-    if (Ingress())
-    {
-        if (const uint64_t group = m_slots[MCAST_GRP]; group != 0)
-        {
-            m_slots[INSTANCE_TYPE] = INSTANCE_REPLICATED;
-            Multicast(group);
-        }
-        else if (m_slots[EGRESS_SPEC] == DROP_PORT)
-        {
-            Drop(DropCause::INGRESS);
-        }
-        else
-        {
-            m_slots[INSTANCE_TYPE] = INSTANCE_NORMAL;
-            Enqueue(m_slots[EGRESS_SPEC]);
-        }
-    }
-    DrainClones();
-}
-
-void
-Pipeline::Hold(HeldPacket& packet) const
-{
-    packet.bytes.assign(machine.packet, machine.packet + machine.size);
-    packet.state.clear();
-    Save(packet.state);
-    packet.size = Length();
-    packet.priority = m_slots[PRIORITY];
-}
-
-void
-Pipeline::Resume(const HeldPacket& packet, uint32_t port, const QueueStay& stay, EngineHost& host)
-{
-    const HostScope scope(m_host, host);
-    machine.packet = packet.bytes.data();
-    machine.size = packet.bytes.size();
-    Restore(packet.state.data());
-    Egress(port, stay);
-    DrainClones();
-}
-
 void
 Pipeline::Run(size_t start)
 {
@@ -147,222 +62,23 @@ Pipeline::Run(size_t start)
     }
 }
 
-void
-Pipeline::Parse()
+Pipeline::Emits
+Pipeline::PlacesOf(const std::vector<Id>& headers) const
 {
-    machine.cursor = 0;
-    machine.parserLoops = 0;
-    m_slots[PACKET_LENGTH] = machine.size;
-    m_slots[INGRESS_GLOBAL_TIMESTAMP] = Microseconds(machine.now, 48);
-    Run(m_code.parser);
-}
-
-bool
-Pipeline::Ingress()
-{
-    if (machine.trace)
+    Emits places;
+    places.reserve(headers.size());
+    for (const Id header : headers)
     {
-        machine.trace(Concat("ingress of pipe ",
-                             machine.pipe,
-                             ": ",
-                             machine.size,
-                             " bytes from port ",
-                             m_slots[INGRESS_PORT]));
+        places.push_back(m_layout.headers[header]);
     }
-    Parse();
-    Run(m_code.ingress);
-    if (m_slots[CLONE_KEEPS] != 0)
-    {
-        CloneFromIngress();
-    }
-    const uint64_t keeps = m_slots[RESUBMIT_KEEPS];
-    if (keeps != 0 && PrepareCarry(m_arrivalPort, keeps, INSTANCE_RESUBMITTED))
-    {
-        CopyBytes(m_host->Allocate(machine.size), machine.packet, machine.size);
-        m_host->Return(m_carry);
-    }
-    return keeps == 0;
-}
-
-void
-Pipeline::CloneFromIngress()
-{
-    const uint64_t keeps = std::exchange(m_slots[CLONE_KEEPS], 0);
-    const uint32_t pipe = machine.pipe;
-    const Picoseconds now = machine.now;
-    m_original.clear();
-    Save(m_original);
-    std::memset(m_slots, 0, m_layout.stateBytes);
-    m_slots[INGRESS_PORT] = m_arrivalPort;
-    Parse();
-    Keep(keeps, m_original.data(), m_slots, INSTANCE_INGRESS_CLONE);
-    Mirror(m_original[CLONE_SESSION]);
-    Restore(m_original.data());
-    machine.pipe = pipe;
-    machine.now = now;
-}
-
-void
-Pipeline::Mirror(uint64_t session)
-{
-    const auto found = store.mirrors.find(session);
-    if (found == store.mirrors.end())
-    {
-        return;
-    }
-    const MirrorSession mirror = found->second;
-    if (mirror.multicastGroup != 0)
-    {
-        Multicast(mirror.multicastGroup);
-        Restore(m_replicated.data());
-    }
-    if (mirror.port)
-    {
-        Enqueue(*mirror.port);
-    }
-}
-
-void
-Pipeline::Multicast(uint64_t group)
-{
-    // As in BMv2, a copy has the packet's fields but none of what was asked for the packet itself.
-    m_slots[TRUNCATION] = m_slots[RECIRCULATE_KEEPS] = 0;
-    m_replicated.clear();
-    Save(m_replicated);
-    if (group >= store.multicast.size() || store.multicast[group].empty())
-    {
-        return Drop(DropCause::NO_GROUP);
-    }
-    // By index, since an extern or a trace may change the group meanwhile.
-    for (size_t i = 0; i < store.multicast[group].size(); ++i)
-    {
-        const Replica replica = store.multicast[group][i];
-        if (i > 0)
-        {
-            Restore(m_replicated.data());
-        }
-        m_slots[EGRESS_RID] = replica.rid;
-        Enqueue(replica.port);
-    }
-}
-
-void
-Pipeline::Enqueue(uint32_t port)
-{
-    QueueStay stay{machine.now, machine.now};
-    if (m_host->Admit(port, stay))
-    {
-        Egress(port, stay);
-    }
-}
-
-void
-Pipeline::Egress(uint32_t port, const QueueStay& stay)
-{
-    machine.pipe = PipeOf(port);
-    machine.now = stay.dequeued;
-    m_slots[EGRESS_PORT] = port;
-    m_slots[EGRESS_SPEC] = 0;
-    constexpr uint32_t OF_QUEUE = 1U << PACKET_LENGTH | 1U << ENQ_TIMESTAMP | 1U << ENQ_QDEPTH |
-                                  1U << DEQ_TIMEDELTA | 1U << DEQ_QDEPTH |
-                                  1U << EGRESS_GLOBAL_TIMESTAMP;
-    if ((m_code.standardFieldsRead & OF_QUEUE) != 0)
-    {
-        m_slots[PACKET_LENGTH] = Length();
-        m_slots[ENQ_TIMESTAMP] = Microseconds(stay.enqueued, 32);
-        m_slots[ENQ_QDEPTH] = std::min<uint64_t>(stay.enqueueDepth, LowMask(19));
-        m_slots[DEQ_TIMEDELTA] = Microseconds(stay.dequeued - stay.enqueued, 32);
-        m_slots[DEQ_QDEPTH] = std::min<uint64_t>(stay.dequeueDepth, LowMask(19));
-        m_slots[EGRESS_GLOBAL_TIMESTAMP] = Microseconds(stay.dequeued, 48);
-    }
-    if (machine.trace)
-    {
-        machine.trace(Concat("egress of pipe ", machine.pipe, ": to port ", port));
-    }
-    Run(m_code.egress);
-    if (m_slots[CLONE_KEEPS] != 0)
-    {
-        CloneFromEgress();
-    }
-    if (m_slots[EGRESS_SPEC] == DROP_PORT)
-    {
-        return Drop(DropCause::EGRESS);
-    }
-    Run(m_code.checksums);
-    if (m_slots[RECIRCULATE_KEEPS] != 0 || store.loopback[port])
-    {
-        SendBack(port);
-    }
-    else if (Deparse())
-    {
-        m_host->Send(port);
-    }
-}
-
-void
-Pipeline::CloneFromEgress()
-{
-    if (m_passes + 1 >= maxPasses || m_clones.size() >= MAX_EGRESS_CLONES * (SavedWords() + 1))
-    {
-        return Drop(DropCause::RECIRCULATION);
-    }
-    m_clones.push_back(m_slots[CLONE_SESSION]);
-    const size_t start = m_clones.size();
-    Save(m_clones);
-    ++m_clones.back(); // the pass count
-    Keep(m_slots[CLONE_KEEPS], m_slots, &m_clones[start], INSTANCE_EGRESS_CLONE);
-}
-
-void
-Pipeline::DrainClones()
-{
-    for (size_t next = 0; next < m_clones.size(); next += SavedWords() + 1)
-    {
-        Restore(&m_clones[next + 1]);
-        Mirror(m_clones[next]);
-    }
-    m_clones.clear();
-}
-
-void
-Pipeline::SendBack(uint32_t port)
-{
-    const uint64_t keeps = m_slots[RECIRCULATE_KEEPS];
-    if (keeps != 0)
-    {
-        m_slots[TRUNCATION] = 0; // BMv2 cuts only what goes out by a port
-    }
-    if (PrepareCarry(keeps != 0 ? DROP_PORT : port, keeps, INSTANCE_RECIRCULATED) && Deparse())
-    {
-        m_host->Return(m_carry);
-    }
-}
-
-bool
-Pipeline::PrepareCarry(uint32_t port, uint64_t keeps, InstanceType type)
-{
-    if (m_passes + 1 >= maxPasses)
-    {
-        Drop(DropCause::RECIRCULATION);
-        return false;
-    }
-    m_carry.port = port;
-    m_carry.pipe = machine.pipe;
-    m_carry.passes = m_passes + 1;
-    m_carry.isResubmit = type == INSTANCE_RESUBMITTED;
-    m_carry.metadata.resize(keeps != 0 ? m_layout.metadataBytes / 8 : 0);
-    if (keeps != 0)
-    {
-        Keep(keeps, m_slots, m_carry.metadata.data(), type);
-    }
-    return true;
+    return places;
 }
 
 uint32_t
-Pipeline::Length() const
+Pipeline::Length(const Emits& headers) const
 {
     uint32_t length = machine.size - machine.cursor;
-    for (const Layout::HeaderPlace& header : m_deparser)
+    for (const Layout::HeaderPlace& header : headers)
     {
         if (const uint64_t* record = m_slots + header.valid / 8; record[0] != 0)
         {
@@ -372,40 +88,15 @@ Pipeline::Length() const
     return length;
 }
 
-bool
-Pipeline::Deparse()
-{
-    const uint32_t length = Length();
-    if (length > MAX_PACKET_BYTES)
-    {
-        Drop(DropCause::TOO_LONG);
-        return false;
-    }
-    const uint64_t limit = m_slots[TRUNCATION] - 1; // no limit wraps to the largest
-    if (machine.trace)
-    {
-        machine.trace(Concat("deparsed ", std::min<uint64_t>(length, limit), " bytes"));
-    }
-    if (limit >= length)
-    {
-        Serialise(m_host->Allocate(length));
-        return true;
-    }
-    m_untruncated.resize(length);
-    Serialise(m_untruncated.data());
-    CopyBytes(m_host->Allocate(limit), m_untruncated.data(), limit);
-    return true;
-}
-
 void
-Pipeline::Serialise(uint8_t* out) const
+Pipeline::Serialise(const Emits& headers, uint8_t* out) const
 {
     const auto* memory = reinterpret_cast<const uint8_t*>(m_slots);
     const auto append = [&out](const uint8_t* bytes, uint32_t size) {
         CopyBytes(out, bytes, size);
         out += size;
     };
-    for (const Layout::HeaderPlace& header : m_deparser)
+    for (const Layout::HeaderPlace& header : headers)
     {
         if (Get(memory + header.valid) == 0)
         {
@@ -423,37 +114,19 @@ Pipeline::Serialise(uint8_t* out) const
     append(machine.packet + machine.cursor, machine.size - machine.cursor);
 }
 
-void
-Pipeline::Keep(uint64_t list, const uint64_t* from, uint64_t* to, InstanceType type) const
+bool
+Pipeline::StartCarry(uint32_t port, bool isResubmit)
 {
-    std::memset(to, 0, m_layout.metadataBytes);
-    for (const Id field : m_code.keepLists[list - 1])
+    if (m_passes + 1 >= maxPasses)
     {
-        const Layout::FieldPlace& place = m_layout.fields[field];
-        const Type& kept = program->fields[field].type;
-        std::copy_n(from + place.bit / 64, WordsOf(kept.width * kept.lanes), to + place.bit / 64);
-        if (place.length != 0)
-        {
-            to[place.length / 8] = from[place.length / 8];
-        }
+        Drop(DropCause::RECIRCULATION);
+        return false;
     }
-    to[INSTANCE_TYPE] = type;
-}
-
-void
-Pipeline::Save(State& state) const
-{
-    state.insert(state.end(), m_slots, m_slots + m_layout.stateBytes / 8);
-    state.push_back(machine.cursor);
-    state.push_back(m_passes);
-}
-
-void
-Pipeline::Restore(const uint64_t* state)
-{
-    std::memcpy(m_slots, state, m_layout.stateBytes);
-    machine.cursor = state[SavedWords() - 2];
-    m_passes = state[SavedWords() - 1];
+    m_carry.port = port;
+    m_carry.pipe = machine.pipe;
+    m_carry.passes = m_passes + 1;
+    m_carry.isResubmit = isResubmit;
+    return true;
 }
 
 void

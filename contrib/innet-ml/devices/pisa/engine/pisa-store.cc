@@ -57,11 +57,12 @@ MakeTable(const Program& program, const Table& table)
 }
 
 RegisterStore
-MakeRegister(const Register& reg, uint32_t pipes)
+MakeRegister(const Program& program, const Register& reg, uint32_t pipes)
 {
     RegisterStore store;
+    store.size = CellsOf(program, reg);
     store.cellBytes = BytesOf(reg.type) * (reg.paired ? 2 : 1);
-    store.pipeBytes = uint64_t{store.cellBytes} * reg.size;
+    store.pipeBytes = store.cellBytes * CellsOf(program, reg);
     if (store.pipeBytes * pipes <= MAX_REGISTER_BYTES)
     {
         store.cells.reset(static_cast<uint8_t*>(std::calloc(pipes, store.pipeBytes)));
@@ -73,6 +74,10 @@ MakeRegister(const Register& reg, uint32_t pipes)
                                 " is too large to simulate: ",
                                 store.pipeBytes * pipes,
                                 " bytes"));
+    }
+    if (reg.initial != 0 || reg.initialHigh != 0)
+    {
+        ResetCells(reg, store, pipes, 0, store.size);
     }
     return store;
 }
@@ -117,6 +122,49 @@ EncodeAction(const Program& program, const Table& table, const TableEntry& entry
 }
 
 void
+CheckBelow(uint64_t number, uint64_t count, const char* noun, const std::string& owner)
+{
+    if (number >= count)
+    {
+        throw InputError(Concat(owner, " has no ", noun, " ", number, ": it has ", count));
+    }
+}
+
+void
+ResetCells(const Register& reg,
+           const RegisterStore& store,
+           uint32_t pipes,
+           uint32_t first,
+           uint32_t count)
+{
+    std::vector<uint8_t> cell(store.cellBytes);
+    const uint32_t half = BytesOf(reg.type);
+    const uint32_t step = reg.type.lanes > 1 ? 4 : 8;
+    for (uint32_t at = 0; at < cell.size(); at += step)
+    {
+        const Value& value = at < half ? reg.initial : reg.initialHigh;
+        const uint64_t word = value.Word(step == 8 ? at % half / 8 : 0);
+        std::memcpy(&cell[at], &word, step);
+    }
+    for (uint32_t pipe = 0; pipe < pipes; ++pipe)
+    {
+        uint8_t* cells = store.cells.get() + pipe * store.pipeBytes;
+        for (size_t index = first; index < size_t{first} + count; ++index)
+        {
+            CopyBytes(cells + index * cell.size(), cell.data(), cell.size());
+        }
+    }
+}
+
+bool
+ValueSet::Contains(uint64_t key) const
+{
+    return std::any_of(byMask.begin(), byMask.end(), [key](const auto& members) {
+        return members.second.count(key & members.first) != 0;
+    });
+}
+
+void
 MeterCell::Configure(const MeterRates& rates)
 {
     const auto full = [](double perSecond, uint64_t burst) {
@@ -128,11 +176,11 @@ MeterCell::Configure(const MeterRates& rates)
 }
 
 uint64_t
-MeterCell::Mark(uint32_t units, Picoseconds now)
+MeterCell::Mark(uint32_t units, Picoseconds now, uint64_t given)
 {
     if (!m_configured)
     {
-        return 0;
+        return given;
     }
     const auto elapsed = static_cast<double>(std::max<Picoseconds>(now - m_updated, 0));
     m_updated = std::max(m_updated, now);
@@ -144,7 +192,7 @@ MeterCell::Mark(uint32_t units, Picoseconds now)
     uint64_t colour = 2;
     for (Bucket* bucket : {&m_peak, &m_committed})
     {
-        if (bucket->tokens < needed)
+        if (colour == given || bucket->tokens < needed)
         {
             break;
         }
@@ -174,7 +222,11 @@ Store::Store(const Program& program, uint32_t pipeCount)
     }
     for (const Register& reg : program.registers)
     {
-        registers.push_back(MakeRegister(reg, pipes));
+        registers.push_back(MakeRegister(program, reg, pipes));
+    }
+    for (const RegisterParam& param : program.registerParams)
+    {
+        registerParams.push_back(param.initial.Word());
     }
 }
 

@@ -7,10 +7,10 @@
 #include "ns3/innet-error.h"
 #include "ns3/innet-quantity.h"
 #include "ns3/innet-text.h"
+#include "ns3/pisa-architecture.h"
 #include "ns3/pisa-entry-rules.h"
 
 #include <algorithm>
-#include <set>
 #include <utility>
 
 namespace ns3::innet::pisa
@@ -18,13 +18,13 @@ namespace ns3::innet::pisa
 namespace
 {
 
-/// Commands that only print, or change nothing that packets see: a timeout only tells a controller.
+/// Commands that only print, or change nothing that packets see.
 const std::vector<std::string> HARMLESS = SplitWords(
     "act_prof_dump act_prof_dump_group act_prof_dump_member counter_read counter_reset eof "
     "get_time_elapsed get_time_since_epoch greet help mc_dump meter_get_rates mirroring_get "
     "pvs_get register_read serialize_state show_actions show_ports show_pvs show_tables "
     "switch_info table_dump table_dump_entry table_dump_entry_from_key table_dump_group "
-    "table_dump_member table_info table_num_entries table_set_timeout table_show_actions "
+    "table_dump_member table_info table_num_entries table_show_actions "
     "write_config_to_file");
 
 /// BMv2 takes whole bytes, and ignores the bits above the key's.
@@ -106,6 +106,15 @@ CliCommands::Run(const std::vector<std::string>& words, const std::string& origi
         {"meter_array_set_rates", &CliCommands::SetMeterRates},
         {"set_queue_depth", &CliCommands::LimitQueue},
         {"set_queue_rate", &CliCommands::LimitQueue},
+        {"table_set_timeout", &CliCommands::SetTimeout},
+        {"register_param_set", &CliCommands::SetRegisterParam},
+        {"mc_set_lag_membership", &CliCommands::SetLag},
+        {"mc_ecmp_associate", &CliCommands::AssociateNode},
+        {"mc_set_exclusion", &CliCommands::SetExclusion},
+        {"set_queue_priority", &CliCommands::SetQueuePriority},
+        {"port_map", &CliCommands::MapPort},
+        {"port_loopback", &CliCommands::LoopPorts},
+        {"port_cpu", &CliCommands::SetCpuPort},
         {"pvs_add", &CliCommands::AddToValueSet}};
     const auto isComment = [](const std::string& word) { return StartsWith(word, "//"); };
     m_words.assign(words.begin(), std::find_if(words.begin(), words.end(), isComment));
@@ -144,10 +153,7 @@ CliCommands::TakeEntries()
     {
         m_entries.groups.insert(m_entries.groups.end(), groups.begin(), groups.end());
     }
-    for (const auto& [id, group] : m_multicast)
-    {
-        m_entries.multicastGroups.push_back(group);
-    }
+    m_entries.multicastGroups = MakeMulticastGroups();
     for (const auto& [id, session] : m_mirrors)
     {
         m_entries.mirrorSessions.push_back(session);
@@ -180,7 +186,9 @@ template <typename T>
 const T&
 CliCommands::NextName(const std::vector<T>& objects, const std::string& noun)
 {
-    return objects[ResolveName(NamesOf(objects), Next("the " + noun), noun)];
+    return objects[ResolveName(NamesOf(objects),
+                               WithoutPipeline(m_program, Next("the " + noun)),
+                               noun)];
 }
 
 Id
@@ -188,7 +196,14 @@ CliCommands::NextProfile()
 {
     if (StartsWith(m_words[0], "act_prof"))
     {
-        return &NextName(m_program.profiles, "action profile") - m_program.profiles.data();
+        // A selector may have a name beside its profile's.
+        std::vector<std::string> names = NamesOf(m_program.profiles);
+        for (const ActionProfile& profile : m_program.profiles)
+        {
+            names.push_back(profile.selectorName == profile.name ? "" : profile.selectorName);
+        }
+        const std::string name = WithoutPipeline(m_program, Next("the action profile"));
+        return ResolveName(names, name, "action profile") % m_program.profiles.size();
     }
     const Table& table = NextName(m_program.tables, "table");
     if (table.profile == NONE)
@@ -201,7 +216,9 @@ CliCommands::NextProfile()
 const Action&
 CliCommands::NextAction(const Table& table)
 {
-    const Id position = ResolveName(ActionNames(m_program, table), Next("the action"), "action");
+    const Id position = ResolveName(ActionNames(m_program, table),
+                                    WithoutPipeline(m_program, Next("the action")),
+                                    "action");
     return m_program.actions[table.actions[position]];
 }
 
@@ -250,8 +267,10 @@ CliCommands::AddEntry()
     {
         NextHandle(entry);
     }
-    // In BMv2 the lowest number wins.
-    entry.priority = NeedsPriority(table) ? -int64_t{NextNumber("priority", UINT32_MAX)} : 0;
+    // The lowest number wins, in BMv2 and in BF Runtime, which lets it be left out.
+    const bool isLeftOut = IsTofino(m_program) && m_next == m_words.size();
+    entry.priority =
+        NeedsPriority(table) && !isLeftOut ? -int64_t{NextNumber("priority", UINT32_MAX)} : 0;
     CheckEntry(m_program, table, entry);
     m_entries.tables.push_back(std::move(entry));
 }
@@ -324,73 +343,47 @@ CliCommands::AddMemberToGroup()
 }
 
 void
-CliCommands::CreateMulticastGroup()
-{
-    const auto id = static_cast<uint16_t>(NextNumber("group", UINT16_MAX));
-    if (id == 0 || !m_multicast.emplace(id, MulticastGroup{id, {}}).second)
-    {
-        throw InputError(
-            Concat("multicast group ", id, id == 0 ? " cannot be used" : " exists already"));
-    }
-}
-
-void
-CliCommands::CreateNode()
-{
-    const auto rid = static_cast<uint16_t>(NextNumber("replication id", UINT16_MAX));
-    std::set<uint32_t> ports;
-    while (m_next < m_words.size() && m_words[m_next] != "|")
-    {
-        ports.insert(NextNumber("port", DROP_PORT - 1));
-    }
-    if (++m_next < m_words.size())
-    {
-        throw InputError("link aggregation groups are not supported");
-    }
-    std::vector<Replica>& node = m_nodes.emplace_back();
-    for (const uint32_t port : ports)
-    {
-        node.push_back({port, rid});
-    }
-}
-
-void
-CliCommands::AssociateNode()
-{
-    const uint32_t id = NextNumber("group", UINT16_MAX);
-    const uint32_t node = NextNumber("node", UINT32_MAX);
-    const auto group = m_multicast.find(id);
-    if (group == m_multicast.end() || node >= m_nodes.size())
-    {
-        throw InputError(
-            Concat("multicast group ", id, " or node ", node, " has not been created"));
-    }
-    std::vector<Replica>& replicas = group->second.replicas;
-    replicas.insert(replicas.end(), m_nodes[node].begin(), m_nodes[node].end());
-}
-
-void
-CliCommands::AddMirror()
-{
-    MirrorSession session{NextNumber("session", INT16_MAX)};
-    if (m_words[0] == "mirroring_add")
-    {
-        session.port = NextNumber("port", DROP_PORT - 1);
-    }
-    else
-    {
-        session.multicastGroup = NextNumber("group", UINT16_MAX);
-    }
-    m_mirrors[session.id] = session;
-}
-
-void
 CliCommands::WriteRegister()
 {
     const Register& reg = NextName(m_program.registers, "register");
     const uint32_t index = NextNumber("index", reg.size - 1);
-    m_entries.registers.push_back(
-        {reg.name, index, ParseValue(Next("the value"), {reg.name, reg.type}), 0, false, m_origin});
+    const std::optional<uint32_t> pipe = TakeOption("pipe", 3);
+    for (const bool high : {false, true})
+    {
+        if (!high || (reg.paired && (IsTofino(m_program) || m_next < m_words.size())))
+        {
+            const Value value =
+                ParseValue(Next(high ? "the second value of its pair" : "the value"),
+                           {reg.name, reg.type});
+            m_entries.registers.push_back({reg.name, index, value, 0, high, m_origin, pipe});
+        }
+    }
+}
+
+void
+CliCommands::SetRegisterParam()
+{
+    const RegisterParam& param = NextName(m_program.registerParams, "register parameter");
+    m_entries.registerParams.push_back(
+        {param.name, ParseValue(Next("the value"), {param.name, param.type}), m_origin});
+}
+
+void
+CliCommands::SetTimeout()
+{
+    const Table& table = NextName(m_program.tables, "table");
+    const uint32_t handle = NextNumber("handle", UINT32_MAX);
+    const Picoseconds ttl = NextNumber("milliseconds", UINT32_MAX) * (SECOND / 1000);
+    size_t next = table.constEntries.size();
+    for (TableEntry& entry : m_entries.tables)
+    {
+        if (entry.table == table.name && next++ == handle)
+        {
+            entry.ttl = ttl;
+            return;
+        }
+    }
+    throw InputError(Concat("table ", Quote(table.name), " has no entry ", handle));
 }
 
 void
@@ -424,28 +417,16 @@ CliCommands::SetMeterRates()
 }
 
 void
-CliCommands::LimitQueue()
-{
-    QueueLimit limit;
-    limit.origin = m_origin;
-    const bool isRate = m_words[0] == "set_queue_rate";
-    (isRate ? limit.rate : limit.depth) = NextNumber(isRate ? "rate" : "depth", UINT32_MAX);
-    if (m_next < m_words.size())
-    {
-        limit.port = NextNumber("port", DROP_PORT - 1);
-    }
-    if (m_next < m_words.size())
-    {
-        limit.priority = NextNumber("priority", QUEUE_PRIORITIES - 1);
-    }
-    m_entries.queues.push_back(std::move(limit));
-}
-
-void
 CliCommands::AddToValueSet()
 {
     const Parameter& set = NextName(m_program.valueSets, "value set");
-    m_entries.valueSets.push_back({set.name, ParseValue(Next("the value"), set), m_origin});
+    const std::string& text = Next("the value");
+    const size_t at = text.find("&&&");
+    m_entries.valueSets.push_back({set.name, ParseValue(text.substr(0, at), set), m_origin});
+    if (at != std::string::npos)
+    {
+        m_entries.valueSets.back().mask = ParseValue(text.substr(at + 3), set);
+    }
 }
 
 } // namespace ns3::innet::pisa

@@ -7,9 +7,11 @@
 #include "ns3/innet-error.h"
 #include "ns3/innet-text-file.h"
 #include "ns3/innet-text.h"
+#include "ns3/pisa-architecture.h"
 #include "ns3/pisa-entry-rules.h"
 #include "ns3/pisa-json.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace ns3::innet::pisa
@@ -19,6 +21,79 @@ namespace
 
 /// As simple_switch_grpc does, a clone session gets the multicast group of its number plus this.
 constexpr uint32_t CLONE_GROUPS = 0x8000;
+
+/// @return @p name with validity and elements of stacks spelt as BF Runtime does
+std::string
+Respell(std::string name)
+{
+    for (const std::string_view valid : {"isValid()", "$valid$"})
+    {
+        if (EndsWith(name, valid))
+        {
+            name.replace(name.size() - valid.size(), valid.size(), "$valid");
+        }
+    }
+    std::replace(name.begin(), name.end(), '[', '$');
+    name.erase(std::remove(name.begin(), name.end(), ']'), name.end());
+    return name;
+}
+
+/// Gives @p name, which is of one of @p objects, in full. @return which
+template <typename T>
+Id
+Complete(std::string& name, const Program& program, const std::vector<T>& objects, const char* noun)
+{
+    const Id id = ResolveName(NamesOf(objects), WithoutPipeline(program, name), noun);
+    name = objects[id].name;
+    return id;
+}
+
+void
+CompleteAction(std::string& name, const Program& program, const Table& table)
+{
+    const std::vector<std::string> names = ActionNames(program, table);
+    name =
+        name.empty() ? name : names[ResolveName(names, WithoutPipeline(program, name), "action")];
+}
+
+/// Gives all names in @p entries in full.
+void
+CompleteNames(Entries& entries, const Program& program)
+{
+    const auto completeEach = [&](auto& items, auto member, const auto& objects, const char* noun) {
+        for (auto& item : items)
+        {
+            Complete(item.*member, program, objects, noun);
+        }
+    };
+    for (std::vector<TableEntry>* list : {&entries.tables, &entries.defaults})
+    {
+        for (TableEntry& entry : *list)
+        {
+            const Id table = Complete(entry.table, program, program.tables, "table");
+            CompleteAction(entry.action, program, program.tables[table]);
+        }
+    }
+    for (ProfileMember& member : entries.members)
+    {
+        const Id profile = Complete(member.profile, program, program.profiles, "action profile");
+        for (const Table& table : program.tables)
+        {
+            if (table.profile == profile)
+            {
+                CompleteAction(member.action, program, table);
+            }
+        }
+    }
+    completeEach(entries.groups, &ProfileGroup::profile, program.profiles, "action profile");
+    completeEach(entries.registers, &RegisterValue::reg, program.registers, "register");
+    completeEach(entries.meters, &MeterRates::meter, program.meters, "meter");
+    completeEach(entries.valueSets, &ValueSetMember::set, program.valueSets, "value set");
+    completeEach(entries.registerParams,
+                 &ParamValue::param,
+                 program.registerParams,
+                 "register parameter");
+}
 
 Value
 ReadValue(const Document& json, const Parameter& what)
@@ -73,12 +148,17 @@ Arrange(const Document& json,
 void
 ReadTableEntry(const Document& json, const Program& program, Entries& entries)
 {
-    json.AllowOnly(
-        {"table", "match", "default_action", "action_name", "action_params", "priority"});
+    json.AllowOnly({"table",
+                    "match",
+                    "default_action",
+                    "action_name",
+                    "action_params",
+                    "priority",
+                    "idle_timeout_ns"});
     const auto resolve = [&](const char* key,
                              const std::vector<std::string>& names,
                              const char* noun) {
-        const std::string& name = json.At(key).AsText();
+        const std::string name = WithoutPipeline(program, json.At(key).AsText());
         return WithContext(json.At(key).Where(), [&] { return ResolveName(names, name, noun); });
     };
     const Table& table = program.tables[resolve("table", NamesOf(program.tables), "table")];
@@ -112,6 +192,7 @@ ReadTableEntry(const Document& json, const Program& program, Entries& entries)
         entry.keys.push_back(match ? ReadMatch(*match, key) : Match::Any());
     }
     entry.priority = json.Get("priority", 0).AsInteger();
+    entry.ttl = 1000 * json.Get("idle_timeout_ns", 0).AsInteger(0, INT64_MAX / 1000);
     if (table.profile != NONE)
     {
         // An action given outright becomes a member of its own, as in P4Runtime's one-shot form.
@@ -160,13 +241,14 @@ ReadRuntimeJson(const Document& json, const Program& program)
     }
     for (const Document& session : json.GetItems("clone_session_entries"))
     {
-        if (session.Get("packet_length_bytes", 0).AsUnsigned() != 0)
+        const uint32_t length = session.Get("packet_length_bytes", 0).AsUnsigned(UINT16_MAX);
+        if (length != 0 && !IsTofino(program))
         {
             session.Fail("cutting clones to packet_length_bytes is not supported");
         }
         const uint32_t id = session.At("clone_session_id").AsUnsigned(CLONE_GROUPS - 1);
         entries.multicastGroups.push_back(ReadGroup(session, CLONE_GROUPS + id));
-        entries.mirrorSessions.push_back({id, {}, entries.multicastGroups.back().id});
+        entries.mirrorSessions.push_back({id, {}, entries.multicastGroups.back().id, length});
     }
     return entries;
 }
@@ -180,7 +262,13 @@ ReadEntriesFile(const std::string& path, const Program& program)
     if (StartsWith(Trim(text), "{") || EndsWith(ToLower(path), ".json"))
     {
         const Document json = ParseJson(text, path);
-        return json.Has("format") ? ReadEntries(json) : ReadRuntimeJson(json, program);
+        if (!json.Has("format"))
+        {
+            return ReadRuntimeJson(json, program);
+        }
+        Entries entries = ReadEntries(json);
+        WithContext(path, [&] { CompleteNames(entries, program); });
+        return entries;
     }
     CliCommands commands(program);
     for (LineReader lines = LineReader::FromText(path, std::move(text), '#'); lines.Next();)
@@ -188,6 +276,13 @@ ReadEntriesFile(const std::string& path, const Program& program)
         commands.Run(lines.GetWords(), lines.Where());
     }
     return commands.TakeEntries();
+}
+
+std::string
+WithoutPipeline(const Program& program, const std::string& name)
+{
+    const std::string prefix = (program.pipeline.empty() ? "pipe" : program.pipeline) + ".";
+    return IsTofino(program) && StartsWith(name, prefix) ? name.substr(prefix.size()) : name;
 }
 
 Id
@@ -202,6 +297,14 @@ ResolveName(const std::vector<std::string>& names, const std::string& name, cons
             return id;
         }
         if (EndsWith(names[id], ending))
+        {
+            endings.push_back(id);
+        }
+    }
+    const bool isSpeltAlike = !endings.empty();
+    for (Id id = 0; !isSpeltAlike && id < names.size(); ++id)
+    {
+        if (EndsWith("." + Respell(names[id]), Respell(ending)))
         {
             endings.push_back(id);
         }

@@ -16,7 +16,13 @@ namespace ns3::innet::pisa
  */
 Entries ReadEntriesFile(const std::string& path, const Program& program);
 
-/// @return the position of the one of @p names that is, or ends with a dot and, @p name
+/// @return @p name, less the name of the pipeline that BF Runtime puts before those of @p program
+std::string WithoutPipeline(const Program& program, const std::string& name);
+
+/**
+ * BF Runtime's `h.$valid` and `stack$0` are the same as P4's `h.isValid()` and `stack[0]`.
+ * @return the position of the one of @p names that is, or ends with a dot and, @p name
+ */
 Id ResolveName(const std::vector<std::string>& names,
                const std::string& name,
                const std::string& noun);

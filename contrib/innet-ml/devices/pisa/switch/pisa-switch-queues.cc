@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
 #include "pisa-switch.h"
+#include "pisa-traffic-manager.h"
 
 #include "ns3/net-class-queue.h"
 #include "ns3/net-ethernet-device.h"
@@ -86,15 +87,6 @@ EgressHasEffects(const Program& program)
 
 } // namespace
 
-/// A copy that runs egress only once its port is free. So it sees what has arrived behind it, and
-/// one that finds no room leaves no mark there.
-struct PisaSwitch::Copy
-{
-    HeldPacket packet;     ///< for the engine
-    Frame origin;          ///< holds the times and tags of the frame that arrived
-    uint64_t packetNumber; ///< for the log
-};
-
 /// A port whose frames come back into the switch, over a wire of no length.
 struct PisaSwitch::Loopback
 {
@@ -117,6 +109,10 @@ PisaSwitch::PlanEgressQueues(const std::vector<QueueLimit>& limits)
     const Program& program = *m_engine->GetProgram();
     m_queueLimits = limits;
     m_queuesOnStock = m_engine->Reads(DEQ_QDEPTH) || !limits.empty() || SetsPriority(program);
+    if (IsTofino(program))
+    {
+        m_queuesOnStock = m_queuesOnStock || m_readsQueue || m_engine->Reads(PRIORITY);
+    }
     if (m_queuesOnStock || EgressHasEffects(program))
     {
         // Apart from m_buffer, which counts a copy again while it passes egress.
@@ -128,7 +124,7 @@ void
 PisaSwitch::AddEgressQueue(uint32_t number)
 {
     // A stock device has a queue and a framing of its own, which ours would replace.
-    if (!m_egressBuffer ||
+    if (!m_egressBuffer || m_tofino ||
         (!m_queuesOnStock && !DynamicCast<EthernetNetDevice>(m_ports[number]->GetDevice())))
     {
         return;

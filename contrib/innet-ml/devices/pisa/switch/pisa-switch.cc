@@ -2,6 +2,8 @@
 
 #include "pisa-switch.h"
 
+#include "pisa-traffic-manager.h"
+
 #include "ns3/double.h"
 #include "ns3/innet-clock.h"
 #include "ns3/innet-error.h"
@@ -121,26 +123,39 @@ PisaSwitch::Load(std::shared_ptr<const pisa::Program> program,
     const auto latency = [](const Time& set, Picoseconds otherwise) {
         return set.IsStrictlyNegative() ? otherwise : ToPicoseconds(set);
     };
-    m_chip = {chip.pipes,
+    m_chip = {m_engine->GetPipes(),
               latency(m_ingressLatency, chip.ingressLatency),
               latency(m_egressLatency, chip.egressLatency),
               m_bufferBytes != 0 ? m_bufferBytes : chip.bufferBytes,
               m_loopbackRate.GetBitRate() != 0 ? m_loopbackRate.GetBitRate() : chip.loopbackRate};
     m_chip.resubmitLatency = std::min(chip.resubmitLatency, m_chip.ingressLatency);
     m_chip.packetInterval = chip.packetInterval;
+    m_chip.bypassSaving = std::min(chip.bypassSaving, m_chip.egressLatency);
     m_buffer = std::make_shared<SharedBuffer>(m_chip.bufferBytes, m_bufferAlpha);
     // Meters in egress need the time at which a copy leaves its queue, too.
+    const bool isTofino = pisa::IsTofino(*m_engine->GetProgram());
     m_readsQueue = m_engine->Reads(pisa::ENQ_QDEPTH) || m_engine->Reads(pisa::DEQ_TIMEDELTA) ||
                    m_engine->Reads(pisa::EGRESS_GLOBAL_TIMESTAMP) ||
-                   !m_engine->GetProgram()->meters.empty();
+                   (!isTofino && !m_engine->GetProgram()->meters.empty());
     PlanEgressQueues(entries.queues);
+    if (isTofino)
+    {
+        m_tofino = std::make_shared<TrafficManager>(*this, entries);
+    }
+    for (const pisa::QueuePriority& priority : entries.queuePriorities)
+    {
+        SetQueuePriority(priority);
+    }
 }
 
 void
 PisaSwitch::AddPort(const Ptr<NetDevice>& device, std::optional<uint32_t> number)
 {
     const uint32_t port = number.value_or(m_ports.size());
-    const char* problem = port >= pisa::DROP_PORT            ? "ports are numbered 0 to 510"
+    const char* missing = m_tofino ? m_tofino->Connect(port) : nullptr;
+    const char* problem = missing                            ? missing
+                          : port >= pisa::DROP_PORT          ? "ports are numbered 0 to 510"
+                          : port == m_cpuPort                ? "that is the CPU's port"
                           : GetEngine().IsLoopbackPort(port) ? "that is a loopback port"
                           : GetPort(port)                    ? "it has one already"
                                                              : nullptr;
@@ -155,6 +170,31 @@ PisaSwitch::AddPort(const Ptr<NetDevice>& device, std::optional<uint32_t> number
     m_ports[port] = &frames;
     m_devices.push_back(device);
     AddEgressQueue(port);
+}
+
+void
+PisaSwitch::SetCpuPort(uint32_t port, std::function<void(Frame, Picoseconds)> receiver)
+{
+    if (GetPort(port) || GetEngine().IsLoopbackPort(port))
+    {
+        throw InputError(Concat("port ",
+                                port,
+                                " cannot be the CPU's: it ",
+                                GetPort(port) ? "has a link" : "is a loopback port"));
+    }
+    m_engine->SetCpuPort(port);
+    m_cpuPort = port;
+    m_cpu = std::move(receiver);
+}
+
+void
+PisaSwitch::SetQueuePriority(const pisa::QueuePriority& priority)
+{
+    if (!m_tofino)
+    {
+        throw InputError("only a program for TNA or T2NA has queues whose priority can be set");
+    }
+    m_tofino->SetPriority(priority);
 }
 
 pisa::Engine&
@@ -240,6 +280,8 @@ PisaSwitch::DoDispose()
     m_devices.clear();
     m_loopbacks.clear();
     m_queues.clear();
+    m_tofino.reset();
+    m_cpu = nullptr;
     Object::DoDispose();
 }
 
@@ -277,7 +319,8 @@ PisaSwitch::RunPass(const Frame& frame, uint32_t port, Picoseconds now, const pi
     m_ingressTrace(frame, port, now);
     m_origin = &frame;
     m_readyAt = now + m_chip.ingressLatency + m_chip.egressLatency;
-    GetEngine().Receive({frame.Data(), frame.Size(), port, now, carry}, *this);
+    const pisa::Arrival arrival{frame.Data(), frame.Size(), port, now, carry};
+    m_tofino ? m_tofino->Receive(arrival) : GetEngine().Receive(arrival, *this);
     m_origin = nullptr;
 }
 
@@ -342,7 +385,12 @@ PisaSwitch::Send(uint32_t port)
 {
     FramePort* frames = GetPort(port);
     m_sentBytes = m_outgoing.Size();
-    if (!frames)
+    if (!frames && port == m_cpuPort && m_cpu)
+    {
+        m_outgoing.Times().ComputeUntil(m_readyAt);
+        m_cpu(std::move(m_outgoing), m_readyAt);
+    }
+    else if (!frames)
     {
         m_outgoing = {};
         Drop(DropCause::NO_PORT);
