@@ -32,39 +32,55 @@ struct Destinations
     }
 };
 
-bool
-WritesField(const Statement& statement, Id field)
+/// Notes a write to @p target by @p statement.
+void
+NoteDestination(const Statement& statement, const Expr& target, Destinations& seen)
 {
-    return std::any_of(statement.targets.begin(),
-                       statement.targets.end(),
-                       [field](const Expr& target) {
-                           return Unwrap(target).op == Op::FIELD && Unwrap(target).id == field;
-                       });
+    const Expr& whole = Unwrap(target);
+    if (whole.op != Op::FIELD || (whole.id != EGRESS_SPEC && whole.id != MCAST_GRP))
+    {
+        return;
+    }
+    const bool isPort = whole.id == EGRESS_SPEC;
+    const bool clears = statement.kind == StatementKind::ASSIGN && target.op == Op::FIELD &&
+                        statement.args[0].op == Op::CONSTANT &&
+                        statement.args[0].value == Value(isPort ? DROP_PORT : 0);
+    (isPort ? seen.port : seen.group) = !clears;
+    seen.undone = seen.undone || (seen.dropped && !clears);
+    seen.both = seen.port && seen.group;
 }
 
+/// @param exits Takes what holds where a path leaves ingress early.
 Destinations
-FollowDestinations(const Program& program, const Block& block, Destinations seen)
+FollowDestinations(const Program& program,
+                   const Block& block,
+                   Destinations seen,
+                   Destinations& exits)
 {
     for (const Statement& statement : block)
     {
-        const bool port = WritesField(statement, EGRESS_SPEC);
-        const bool group = WritesField(statement, MCAST_GRP);
-        seen.Add({statement.kind == StatementKind::DROP,
-                  port,
-                  group,
-                  seen.dropped && (port || group),
-                  (port && seen.group) || (group && seen.port)});
+        if (statement.kind == StatementKind::DROP)
+        {
+            seen = {true, false, false, seen.undone, false};
+        }
+        else if (statement.kind == StatementKind::EXIT)
+        {
+            exits.Add(seen);
+        }
+        for (const Expr& target : statement.targets)
+        {
+            NoteDestination(statement, target, seen);
+        }
         Destinations before = seen;
         for (const Id action : ActionsOf(program, statement))
         {
-            seen.Add(FollowDestinations(program, program.actions[action].body, before));
+            before.Add(FollowDestinations(program, program.actions[action].body, seen, exits));
         }
-        before = seen;
-        seen.Add(FollowDestinations(program, statement.body, before));
-        seen.Add(FollowDestinations(program, statement.otherwise, before));
+        seen = FollowDestinations(program, statement.body, before, exits);
+        seen.Add(FollowDestinations(program, statement.otherwise, before, exits));
         for (const Case& branch : statement.cases)
         {
-            seen.Add(FollowDestinations(program, branch.body, before));
+            seen.Add(FollowDestinations(program, branch.body, before, exits));
         }
     }
     return seen;
@@ -96,7 +112,9 @@ AppendToIngress(Program& program, const Block& epilogue)
 ChipDestinations
 SeparateDestinations(Program& program)
 {
-    const Destinations seen = FollowDestinations(program, program.ingress, {});
+    Destinations exits;
+    Destinations seen = FollowDestinations(program, program.ingress, {}, exits);
+    seen.Add(exits);
     const Touches touches = TouchesOf(program, program.ingress);
     ChipDestinations result;
     result.dropCanBeUndone =

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-#include "p4-entries.h"
+#include "p4-bfrt-script.h"
 
 #include "ns3/innet-text.h"
 #include "ns3/pisa-entry-rules.h"
-#include "ns3/pisa-rewrite.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace ns3::innet
@@ -16,25 +16,26 @@ using namespace pisa;
 namespace
 {
 
-/// Writes a script for bfrt_python. Keys and arguments go by position, since it shortens names.
+/// Writes the entries of a program's own objects. Keys and arguments go by position, since
+/// bfrt_python shortens their names.
 class BfrtWriter
 {
   public:
-    BfrtWriter(const P4Layout& layout, const Entries& entries)
+    BfrtWriter(const P4Layout& layout, const Entries& entries, BfrtScript& script)
         : m_layout(layout),
           m_program(layout.program),
           m_names(layout.names),
-          m_entries(entries)
+          m_entries(entries),
+          m_script(script)
     {
     }
 
-    std::string Write(const std::string& stem)
+    void Write()
     {
-        if (!m_entries.queues.empty())
-        {
-            RefuseFeature(m_layout, "BMv2's limits on queues; leave those commands out");
-        }
-        WriteProfiles();
+        WriteMembers();
+        WriteGroups();
+        WriteCells();
+        WriteMeters();
         for (const bool defaults : {true, false})
         {
             for (const P4Entry& entry :
@@ -45,150 +46,67 @@ class BfrtWriter
                 WriteEntry(entry, defaults);
             }
         }
-        WriteMulticast();
-        WriteCells();
-        WriteMeters();
         for (const ValueSetMember& member : m_entries.valueSets)
         {
             const Id set = RequireName(m_program.valueSets, member.set, "value set");
-            Call("pipe.IngressParser." + m_names.valueSets[set] + ".add",
-                 {member.value.ToString(),
-                  Value::Ones(m_program.valueSets[set].type.width).ToString()});
+            const Value all = Value::Ones(m_program.valueSets[set].type.width);
+            m_script.Call(Path("IngressParser", m_names.valueSets[set]) + ".add",
+                          {member.value.ToString(), member.mask.value_or(all).ToString()});
         }
-        const std::string checks = PrintPortChecks();
-        std::vector<std::string> ports;
-        ports.reserve(m_ports.size());
-        for (const uint64_t port : m_ports)
+        for (const ParamValue& param : m_entries.registerParams)
         {
-            ports.push_back(Concat("    ", port, ": ", port, ",\n"));
+            RequireName(m_program.registerParams, param.param, "register parameter");
+            m_script.Call(Path("", param.param) + ".set_default", {param.value.ToString()});
         }
-        const std::string name = P4Scope(P4Scope::GLOBALS).Claim(stem);
-        return Concat("# Entries of ",
-                      name,
-                      ", written by innet-ml. Run with: bfshell -b FILE\n\n",
-                      "# Each simulated port, and the device port (D_P) that it is cabled to. Edit "
-                      "the right side.\n",
-                      "PORT = {\n",
-                      Join(ports, ""),
-                      "}\n",
-                      checks,
-                      "\npipe = bfrt.",
-                      name,
-                      ".pipe\n\n",
-                      m_text,
-                      "\nbfrt.complete_operations()\n");
     }
 
   private:
-    using Arguments = std::vector<std::string>;
+    using Arguments = BfrtScript::Arguments;
 
-    void Call(const std::string& function, const Arguments& arguments)
+    /// The names of a program from source begin with their control's.
+    std::string Path(const std::string& block, const std::string& name) const
     {
-        m_text += function + "(" + Join(arguments, ", ") + ")\n";
+        return FormatBfrtPath(m_layout, "pipe", m_layout.isSource ? name : block + "." + name);
     }
 
+    /// @return nothing for what no packet reaches, which p4c drops
     std::string Path(std::set<Id> P4Control::*objects, Id id, const P4Names::List& names) const
     {
         const char* control = FindControl(m_layout, objects, id);
-        return control == nullptr ? "" : Concat("pipe.", control, ".", names[id]);
+        return control == nullptr ? "" : Path(control, names[id]);
     }
 
-    std::string Port(uint64_t port)
+    static void Append(Arguments& arguments, const Arguments& more)
     {
-        m_ports.insert(port);
-        return Concat("PORT[", port, "]");
+        arguments.insert(arguments.end(), more.begin(), more.end());
     }
 
-    /// @return the ports that the program itself names, which no script can translate
-    std::set<uint64_t> FindConstantPorts() const
-    {
-        std::set<uint64_t> ports;
-        const auto note = [&](const Expr& field, const Expr& value) {
-            const Expr& whole = Unwrap(field);
-            if (whole.op == Op::FIELD && whole.id <= EGRESS_PORT && value.op == Op::CONSTANT &&
-                value.value.Word() < DROP_PORT)
-            {
-                ports.insert(value.value.Word());
-            }
-        };
-        const auto noteComparison = [&](const Expr& expr) {
-            if (expr.op == Op::EQUAL || expr.op == Op::NOT_EQUAL)
-            {
-                note(expr.args[0], expr.args[1]);
-                note(expr.args[1], expr.args[0]);
-            }
-        };
-        for (const Block* control : {&m_program.ingress, &m_program.egress})
-        {
-            ForEachReachable(m_program, *control, [&](const Statement& statement) {
-                if (statement.kind == StatementKind::ASSIGN)
-                {
-                    note(statement.targets[0], statement.args[0]);
-                }
-                for (const Expr& arg : statement.args)
-                {
-                    ForEachExpr(arg, noteComparison);
-                }
-            });
-        }
-        return ports;
-    }
-
-    /// @return the lines that refuse a PORT with which the chip would not do what was simulated
-    std::string PrintPortChecks()
-    {
-        const auto check = [](const std::string& test, const std::string& problem) {
-            return Concat("if ", test, ":\n    raise ValueError(\"PORT: ", problem, "\")\n");
-        };
-        std::string text =
-            check("len(set(PORT.values())) < len(PORT)", "two ports have one device port");
-        for (const uint64_t port : FindConstantPorts())
-        {
-            text += check(Concat(Port(port), " != ", port),
-                          Concat("the program itself names port ", port));
-        }
-        if (!m_program.registers.empty() || !m_program.meters.empty())
-        {
-            m_ports.insert(m_entries.loopbackPorts.begin(), m_entries.loopbackPorts.end());
-            text += "# Each pipe has its own registers and meters. A port's pipe is its number "
-                    "over 128.\n"
-                    "PIPES = {(port // 128, device // 128) for port, device in PORT.items()}\n" +
-                    check("not len(PIPES) == len(dict(PIPES)) == len(set(dict(PIPES).values()))",
-                          "ports must share a pipe just where they did in the simulation");
-        }
-        return text;
-    }
-
-    void AddActionData(Id action, const std::vector<Value>& args, Arguments& out)
-    {
-        for (Id parameter = 0; parameter < args.size(); ++parameter)
-        {
-            bool isPort = false;
-            ForEachStatement(m_program.actions[action].body, [&](const Statement& s) {
-                isPort =
-                    isPort || (s.kind == StatementKind::ASSIGN && s.targets[0].op == Op::FIELD &&
-                               s.targets[0].id == EGRESS_SPEC && s.args[0].op == Op::PARAMETER &&
-                               s.args[0].id == parameter);
-            });
-            out.push_back(isPort ? Port(args[parameter].Word()) : args[parameter].ToString());
-        }
-    }
-
-    void WriteProfiles()
+    void WriteMembers()
     {
         for (const auto& [member, profile, action] : ResolveMembers(m_layout, m_entries))
         {
             Arguments arguments = {std::to_string(member->id)};
-            AddActionData(action, member->args, arguments);
-            Call(Path(&P4Control::profiles, profile, m_names.profiles) + ".add_with_" +
-                     m_names.actions[action],
-                 arguments);
+            Append(arguments, m_script.ActionData(action, member->args));
+            if (const std::string path = Path(&P4Control::profiles, profile, m_names.profiles);
+                !path.empty())
+            {
+                m_script.Call(FormatBfrtPath(m_layout, path, "add_with_" + m_names.actions[action]),
+                              arguments);
+            }
         }
+    }
+
+    void WriteGroups()
+    {
         for (const ProfileGroup& group : m_entries.groups)
         {
             const Id profile = RequireName(m_program.profiles, group.profile, "action profile");
             const std::string selector = Path(&P4Control::profiles, profile, m_names.selectors);
-            if (!selector.empty() && group.members.size() > 1)
+            if (selector.empty())
+            {
+                continue;
+            }
+            if (!m_layout.isSource && group.members.size() > 1)
             {
                 RefuseFeature(m_layout,
                               Concat("group ",
@@ -199,19 +117,18 @@ class BfrtWriter
                                      "match a table on a hash in its place"));
             }
             Arguments members;
-            for (const uint32_t member : group.members)
+            for (const uint32_t member : std::set(group.members.begin(), group.members.end()))
             {
                 members.push_back(std::to_string(member));
             }
-            if (!selector.empty())
-            {
-                Call(selector + ".add",
-                     {Concat("SELECTOR_GROUP_ID=", group.id),
-                      "ACTION_MEMBER_ID=[" + Join(members, ", ") + "]",
-                      Concat("ACTION_MEMBER_STATUS=[True] * ", members.size()),
-                      Concat("MAX_GROUP_SIZE=",
-                             std::min(m_program.profiles[profile].size, TNA_GROUP_SIZE))});
-            }
+            const size_t room = m_layout.isSource
+                                    ? std::max<size_t>(members.size(), 1)
+                                    : std::min(m_program.profiles[profile].size, TNA_GROUP_SIZE);
+            m_script.Call(selector + ".add",
+                          {Concat("SELECTOR_GROUP_ID=", group.id),
+                           "ACTION_MEMBER_ID=[" + Join(members, ", ") + "]",
+                           Concat("ACTION_MEMBER_STATUS=[True] * ", members.size()),
+                           Concat("MAX_GROUP_SIZE=", room)});
         }
     }
 
@@ -219,64 +136,62 @@ class BfrtWriter
     {
         const Table& table = m_program.tables[resolved.table];
         const TableEntry& entry = *resolved.entry;
+        const bool ofPorts = resolved.table == m_program.portMetadata;
+        const std::string path = ofPorts ? Path("", table.name)
+                                         : Path(&P4Control::tables, resolved.table, m_names.tables);
+        if (path.empty())
+        {
+            return;
+        }
         Arguments arguments;
         for (size_t i = 0; !isDefault && i < table.keys.size(); ++i)
         {
-            const Key& key = table.keys[i];
-            const P4Match match = ResolveMatch(key, entry.keys[i]);
-            const bool isPort = key.value.op == Op::FIELD && entry.keys[i].form == Match::EXACT &&
-                                key.kind != MatchKind::RANGE &&
-                                (key.value.id == INGRESS_PORT || key.value.id == EGRESS_PORT);
-            arguments.push_back(isPort ? Port(match.first.Word()) : match.first.ToString());
-            if (key.kind != MatchKind::EXACT)
-            {
-                arguments.push_back(match.second.ToString());
-            }
+            Append(arguments, m_script.Match(table.keys[i], entry.keys[i]));
         }
         if (resolved.rank != 0)
         {
             arguments.push_back(std::to_string(resolved.rank)); // the lowest wins
         }
-        std::string function = Path(&P4Control::tables, resolved.table, m_names.tables) +
-                               (isDefault ? ".set_default" : ".add");
+        std::string function = isDefault ? "set_default" : "add";
         if (resolved.action != NONE)
         {
-            function += "_with_" + m_names.actions[resolved.action];
-            AddActionData(resolved.action, entry.args, arguments);
+            function += ofPorts ? "" : "_with_" + m_names.actions[resolved.action];
+            Append(arguments, m_script.ActionData(resolved.action, entry.args));
         }
         else
         {
             arguments.push_back(entry.group ? Concat("SELECTOR_GROUP_ID=", *entry.group)
                                             : Concat("ACTION_MEMBER_ID=", *entry.member));
         }
-        Call(function, arguments);
+        if (!isDefault)
+        {
+            AddDirectData(resolved, arguments);
+        }
+        m_script.Call(FormatBfrtPath(m_layout, path, function), arguments);
     }
 
-    void WriteMulticast()
+    /// Adds what an entry holds besides its action. Handles count a table's entries in order.
+    void AddDirectData(const P4Entry& resolved, Arguments& arguments)
     {
-        size_t next = 1;
-        for (const MulticastGroup& group : m_entries.multicastGroups)
+        const Table& table = m_program.tables[resolved.table];
+        const size_t handle = table.constEntries.size() + m_added[resolved.table]++;
+        if (resolved.entry->ttl > 0 && table.idleTimeout)
         {
-            Arguments nodes;
-            for (const std::vector<Replica>& node : SplitIntoNodes(group))
-            {
-                Arguments ports;
-                for (const Replica& replica : node)
-                {
-                    ports.push_back(Port(replica.port));
-                }
-                nodes.push_back(std::to_string(next++));
-                Call("bfrt.pre.node.add",
-                     {"MULTICAST_NODE_ID=" + nodes.back(),
-                      Concat("MULTICAST_RID=", node[0].rid),
-                      "MULTICAST_LAG_ID=[]",
-                      "DEV_PORT=[" + Join(ports, ", ") + "]"});
-            }
-            Call("bfrt.pre.mgid.add",
-                 {Concat("MGID=", group.id),
-                  "MULTICAST_NODE_ID=[" + Join(nodes, ", ") + "]",
-                  Concat("MULTICAST_NODE_L1_XID_VALID=[False] * ", nodes.size()),
-                  Concat("MULTICAST_NODE_L1_XID=[0] * ", nodes.size())});
+            constexpr int64_t MILLISECOND = 1000000000;
+            arguments.push_back(
+                Concat("ENTRY_TTL=", (resolved.entry->ttl + MILLISECOND - 1) / MILLISECOND));
+        }
+        const auto own = m_directRates.find({resolved.table, handle});
+        const auto rates =
+            own != m_directRates.end() ? own : m_directRates.find({resolved.table, {}});
+        if (rates != m_directRates.end())
+        {
+            Append(arguments, rates->second);
+        }
+        if (const auto cell = m_directCells.find({resolved.table, handle});
+            cell != m_directCells.end())
+        {
+            Append(arguments, cell->second);
         }
     }
 
@@ -284,13 +199,57 @@ class BfrtWriter
     {
         for (const P4Cell& cell : ResolveCells(m_layout, m_entries))
         {
+            const Register& reg = m_program.registers[cell.reg];
+            if (reg.table != NONE)
+            {
+                m_directCells[{reg.table, cell.index}] = NameHalves(reg, cell);
+                continue;
+            }
             Arguments arguments = {std::to_string(cell.index), cell.low.ToString()};
-            if (m_program.registers[cell.reg].paired)
+            if (reg.paired)
             {
                 arguments.push_back(cell.high.ToString());
             }
-            Call(Path(&P4Control::registers, cell.reg, m_names.registers) + ".mod", arguments);
+            if (cell.pipe)
+            {
+                arguments.push_back(Concat("pipe=", *cell.pipe));
+            }
+            m_script.Call(Path(&P4Control::registers, cell.reg, m_names.registers) + ".mod",
+                          arguments);
         }
+    }
+
+    Arguments NameHalves(const Register& reg, const P4Cell& cell) const
+    {
+        const Table& table = m_program.tables[reg.table];
+        if (cell.pipe || cell.index < table.constEntries.size() ||
+            (reg.paired && reg.halves.size() != 2))
+        {
+            RefuseFeature(m_layout,
+                          Concat("cell ", cell.index, " of the direct register ", reg.name));
+        }
+        const auto name = [&](size_t half) {
+            return FormatBfrtPath(m_layout, "", reg.halves[half]).substr(1);
+        };
+        return reg.paired ? Arguments{name(0) + "=" + cell.low.ToString(),
+                                      name(1) + "=" + cell.high.ToString()}
+                          : Arguments{"f1=" + cell.low.ToString()};
+    }
+
+    static Arguments FormatRates(const Meter& meter, const MeterRates& rates)
+    {
+        const auto spec = [&](const char* name, double amount, bool rate) {
+            const char* packets = rate ? "_PPS=" : "_PKTS=";
+            const char* bits = rate ? "_KBPS=" : "_KBITS=";
+            return Concat("METER_SPEC_",
+                          name,
+                          meter.countsBytes ? bits : packets,
+                          std::llround(meter.countsBytes ? amount * 8 / 1000 : amount));
+        };
+        return {spec("CIR", rates.committedRate, true),
+                spec("PIR", rates.peakRate, true),
+                spec("CBS", static_cast<double>(rates.committedBurst), false),
+                spec("PBS", static_cast<double>(rates.peakBurst), false)};
     }
 
     void WriteMeters()
@@ -298,44 +257,53 @@ class BfrtWriter
         for (const MeterRates& rates : m_entries.meters)
         {
             const Id id = RequireName(m_program.meters, rates.meter, "meter");
-            const std::string path = Path(&P4Control::meters, id, m_names.meters);
-            if (path.empty())
-            {
-                continue;
-            }
             const Meter& meter = m_program.meters[id];
-            const auto spec = [&](const char* name, double amount, bool rate) {
-                const char* packets = rate ? "_PPS=" : "_PKTS=";
-                const char* bits = rate ? "_KBPS=" : "_KBITS=";
-                return Concat("METER_SPEC_",
-                              name,
-                              meter.countsBytes ? bits : packets,
-                              std::llround(meter.countsBytes ? amount * 8 / 1000 : amount));
-            };
-            m_text += rates.index ? "" : Concat("for index in range(", meter.size, "):\n    ");
-            Call(path + ".mod",
-                 {rates.index ? std::to_string(*rates.index) : "index",
-                  spec("CIR", rates.committedRate, true),
-                  spec("PIR", rates.peakRate, true),
-                  spec("CBS", static_cast<double>(rates.committedBurst), false),
-                  spec("PBS", static_cast<double>(rates.peakBurst), false)});
+            const std::string path = Path(&P4Control::meters, id, m_names.meters);
+            if (meter.table != NONE)
+            {
+                if (!m_program.tables[meter.table].constEntries.empty())
+                {
+                    RefuseFeature(m_layout,
+                                  "rates for the constant entries of the direct meter " +
+                                      meter.name);
+                }
+                m_directRates[{meter.table, rates.index}] = FormatRates(meter, rates);
+            }
+            else if (!path.empty())
+            {
+                Arguments arguments = {rates.index ? std::to_string(*rates.index) : "index"};
+                Append(arguments, FormatRates(meter, rates));
+                const std::string loop = Concat("for index in range(", meter.size, "):\n    ");
+                m_script.Call((rates.index ? "" : loop) + path + ".mod", arguments);
+            }
         }
     }
 
-    const P4Layout& m_layout;   ///< the program, prepared
-    const Program& m_program;   ///< the program
-    const P4Names& m_names;     ///< its names
-    const Entries& m_entries;   ///< being written
-    std::set<uint64_t> m_ports; ///< named so far
-    std::string m_text;         ///< the calls
+    /// By table, and by an entry's handle or for all.
+    using DirectData = std::map<std::pair<Id, std::optional<size_t>>, Arguments>;
+
+    const P4Layout& m_layout;     ///< the program, prepared
+    const Program& m_program;     ///< the program
+    const P4Names& m_names;       ///< its names
+    const Entries& m_entries;     ///< being written
+    BfrtScript& m_script;         ///< takes the calls
+    std::map<Id, size_t> m_added; ///< entries so far, by table
+    DirectData m_directRates;     ///< of direct meters
+    DirectData m_directCells;     ///< of direct registers
 };
 
 } // namespace
 
 std::string
-PrintBfrtPython(const P4Layout& layout, const Entries& entries, const std::string& stem)
+PrintBfrtPython(const P4Layout& layout,
+                const Entries& entries,
+                const std::string& stem,
+                const std::vector<uint32_t>& ports)
 {
-    return BfrtWriter(layout, entries).Write(stem);
+    BfrtScript script(layout, ports);
+    BfrtWriter(layout, entries, script).Write();
+    WriteBfrtTraffic(layout, entries, script);
+    return script.Print(stem);
 }
 
 } // namespace ns3::innet

@@ -44,6 +44,11 @@ class CommandWriter
         for (const ValueSetMember& member : m_entries.valueSets)
         {
             const Id set = RequireName(m_layout.program.valueSets, member.set, "value set");
+            if (member.mask &&
+                *member.mask != Value::Ones(m_layout.program.valueSets[set].type.width))
+            {
+                RefuseFeature(m_layout, "a member of value set " + member.set + " with a mask");
+            }
             m_text += Concat("pvs_add PacketParser.",
                              m_names.valueSets[set],
                              " ",
@@ -234,6 +239,10 @@ class CommandWriter
             }
             for (uint32_t pipe = 0; pipe < m_layout.pipes; ++pipe)
             {
+                if (cell.pipe && cell.pipe != pipe)
+                {
+                    continue;
+                }
                 m_text += Concat("register_write ",
                                  m_names.registers[cell.reg],
                                  " ",

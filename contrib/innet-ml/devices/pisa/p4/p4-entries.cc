@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <bitset>
 #include <map>
+#include <tuple>
 
 namespace ns3::innet
 {
@@ -35,9 +36,11 @@ ResolveEntry(const P4Layout& layout, const TableEntry& entry, Id id, bool isDefa
 {
     const Program& program = layout.program;
     const Table& table = program.tables[id];
-    if (!isDefault && !table.constEntries.empty())
+    if (!isDefault && !table.constEntries.empty() &&
+        (!table.entriesAreInitial || NeedsPriority(table)))
     {
-        RefuseFeature(layout, "entries added to table " + table.name + ", which has constant ones");
+        RefuseFeature(layout,
+                      "entries added to table " + table.name + ", which has some of its own");
     }
     if (!isDefault)
     {
@@ -106,7 +109,8 @@ ResolveEntries(const P4Layout& layout, const std::vector<TableEntry>& entries, b
 std::vector<P4Cell>
 ResolveCells(const P4Layout& layout, const Entries& entries)
 {
-    std::map<std::pair<Id, uint32_t>, P4Cell> cells;
+    // A value for every pipe sorts before those for one.
+    std::map<std::tuple<Id, uint32_t, std::optional<uint32_t>>, P4Cell> cells;
     for (const RegisterValue& value : entries.registers)
     {
         const Id original = RequireName(layout.laneRegisters, value.reg, "register");
@@ -117,16 +121,30 @@ ResolveCells(const P4Layout& layout, const Entries& entries)
         }
         CheckFits(value.value, reg.type.width, reg.name);
         const Id id = layout.firstLanes[original] + value.lane;
-        P4Cell& cell = cells[{id, value.index}];
-        cell.reg = id;
-        cell.index = value.index;
-        (value.high ? cell.high : cell.low) = value.value;
+        P4Cell& all = cells
+                          .try_emplace({id, value.index, std::nullopt},
+                                       P4Cell{NONE, value.index, reg.initial, reg.initialHigh, {}})
+                          .first->second;
+        cells.try_emplace({id, value.index, value.pipe}, all);
+        for (auto place = cells.find({id, value.index, std::nullopt});
+             place != cells.end() && std::get<0>(place->first) == id &&
+             std::get<1>(place->first) == value.index;
+             ++place)
+        {
+            P4Cell& cell = place->second;
+            cell.pipe = std::get<2>(place->first);
+            if (!value.pipe || value.pipe == cell.pipe)
+            {
+                cell.reg = id;
+                (value.high ? cell.high : cell.low) = value.value;
+            }
+        }
     }
     std::vector<P4Cell> list;
     for (const auto& [place, cell] : cells)
     {
         // p4c drops a register that nothing accesses.
-        if (FindControl(layout, &P4Control::registers, cell.reg) != nullptr)
+        if (cell.reg != NONE && FindControl(layout, &P4Control::registers, cell.reg) != nullptr)
         {
             list.push_back(cell);
         }

@@ -26,10 +26,11 @@ struct P4Entry
 /// The value of one cell of a printed register.
 struct P4Cell
 {
-    pisa::Id reg = pisa::NONE; ///< the register
-    uint32_t index = 0;        ///< the cell
-    pisa::Value low;           ///< its value, or that of its low half
-    pisa::Value high;          ///< that of its high half
+    pisa::Id reg = pisa::NONE;    ///< the register
+    uint32_t index = 0;           ///< the cell
+    pisa::Value low;              ///< its value, or that of its low half
+    pisa::Value high;             ///< that of its high half
+    std::optional<uint32_t> pipe; ///< whose cell; else every pipe's
 };
 
 /// A member of an action profile, with the action that it runs.
@@ -89,7 +90,8 @@ std::string PrintTutorialsJson(const P4Layout& layout,
 /// @return @p entries as a script for bfrt_python, for the program in @p stem.p4
 std::string PrintBfrtPython(const P4Layout& layout,
                             const pisa::Entries& entries,
-                            const std::string& stem);
+                            const std::string& stem,
+                            const std::vector<uint32_t>& ports);
 
 } // namespace ns3::innet
 

@@ -10,6 +10,8 @@
 
 #include "p4-printer.h"
 
+#include "ns3/pisa-to-tna.h"
+
 #include <set>
 
 namespace ns3::innet
@@ -60,7 +62,6 @@ struct P4Names
     List errors;                       ///< parser errors
     List valueSets;                    ///< parser value sets
     List states;                       ///< parser states
-    List egressStates;                 ///< those of Tofino's second parser
     List actions;                      ///< actions
     std::vector<List> parameters;      ///< of each action
     List tables;                       ///< tables
@@ -112,15 +113,8 @@ struct P4Layout
     std::vector<size_t> valueSetSizes;         ///< the members that each can hold
     std::vector<std::string> notices;          ///< for the user
 
-    // Tofino's ingress and egress share nothing but the packet.
-    pisa::Id firstBridge = pisa::NONE;           ///< headers from here on carry metadata across
-    std::vector<pisa::ParserState> egressParser; ///< after the chip's own metadata
-    std::vector<pisa::Id> egressDeparser;        ///< the headers that it parses
-    std::vector<std::pair<pisa::Id, pisa::Id>>
-        bridgedStandard;                 ///< standard fields, and their copies
-    bool checksumsInEgress = false;      ///< which deparser updates them
-    pisa::Id checksumError = pisa::NONE; ///< the field that stands for checksum_error
-    bool dropCanBeUndone = false;        ///< whether a port may be chosen after a drop
+    pisa::TnaNotes tna;    ///< of a v1model program that is now one for a Tofino
+    bool isSource = false; ///< it was read as TNA, and keeps its own text and names
 
     P4Names names;     ///< of the program's objects
     P4Control ingress; ///< what ingress reaches
@@ -130,17 +124,18 @@ struct P4Layout
 /// Rewrites the layout's program so that v1model can express it.
 void PrepareForV1Model(P4Layout& layout, const P4Chip& chip);
 
-/// Makes good, or refuses, what a Tofino would compute otherwise than the engine.
-void MatchEngineOnTna(P4Layout& layout);
+/// Refuses the layout's v1model program if one packet can ask for more than a Tofino does in a
+/// pass.
+void RefuseImpossiblePasses(const P4Layout& layout);
 
 /// @return whether ingress can end with no port, group or drop; the engine then sends to port 0
 bool CanLackDestination(const pisa::Program& program, const pisa::Entries& entries);
 
-/// Rewrites the layout's program so that TNA can express it.
-void PrepareForTna(P4Layout& layout);
-
 /// Names the objects of the layout's program, once that is final.
 void AssignNames(P4Layout& layout);
+
+/// Likewise, for a program that keeps its own text.
+void KeepNames(P4Layout& layout);
 
 /// @return whether the control plane knows @p key by its field's own name
 bool IsPlainKey(const pisa::Key& key);

@@ -3,6 +3,8 @@
 #include "p4-layout.h"
 
 #include "ns3/innet-text.h"
+#include "ns3/pisa-architecture.h"
+#include "ns3/pisa-entry-rules.h"
 
 #include <cctype>
 #include <map>
@@ -50,7 +52,8 @@ IsPredefined(const std::string& name)
         "MeterType HashAlgorithm V1Switch SwitchIngress SwitchEgress Parser Deparser "
         "VerifyChecksum ComputeChecksum Ingress "
         "Egress Counter DirectCounter Meter DirectMeter Register RegisterAction Hash Random Digest "
-        "Mirror Resubmit Pipeline Switch ActionProfile ActionSelector IngressParser "
+        "Mirror Resubmit CRCPolynomial Lpf Wred MathUnit Alpm Atcam Pipeline Switch ActionProfile "
+        "ActionSelector IngressParser "
         "IngressDeparser EgressParser EgressDeparser PacketParser PacketDeparser VerifyChecksums "
         "UpdateChecksums min max invalidate is_validated sizeInBits sizeInBytes headers_t "
         "metadata_t standard_metadata_t hdr meta packet standard_metadata ig_intr_md ig_prsr_md "
@@ -100,13 +103,14 @@ NameFields(const Program& program, P4Names& names)
 {
     names.fields.resize(program.fields.size());
     P4Scope metadata(P4Scope::MEMBERS);
+    const Id intrinsics = CountIntrinsicHeaders(program.architecture);
     for (Id id = 0; id < program.headers.size(); ++id)
     {
         const Header& header = program.headers[id];
         P4Scope own(P4Scope::MEMBERS);
         for (const Id field : header.fields)
         {
-            P4Scope& scope = header.isMetadata && id != 0 ? metadata : own;
+            P4Scope& scope = header.isMetadata && id >= intrinsics ? metadata : own;
             names.fields[field] = scope.Claim(program.fields[field].name);
         }
     }
@@ -179,9 +183,13 @@ NameHeaders(const Program& program, P4Names& names)
     }
     for (Id id = 0; id < program.headers.size(); ++id)
     {
-        if (program.headers[id].isMetadata)
+        if (id < CountIntrinsicHeaders(program.architecture))
         {
-            names.headers[id] = id == 0 ? "standard_metadata" : "meta";
+            names.headers[id] = program.headers[id].name;
+        }
+        else if (program.headers[id].isMetadata)
+        {
+            names.headers[id] = "meta";
         }
         else if (names.headers[id].empty())
         {
@@ -192,13 +200,14 @@ NameHeaders(const Program& program, P4Names& names)
 }
 
 P4Names::List
-NameStates(const std::vector<ParserState>& states, const P4Scope& globals)
+NameStates(const Program& program, const P4Scope& globals)
 {
     P4Scope scope(P4Scope::GLOBALS, &globals);
     P4Names::List names;
-    for (const ParserState& state : states)
+    for (const ParserState& state : program.parser)
     {
-        names.push_back(names.empty() ? "start" : scope.Claim(state.name));
+        const bool starts = names.empty() || names.size() == program.egressStart;
+        names.push_back(starts ? "start" : scope.Claim(state.name));
     }
     return names;
 }
@@ -296,8 +305,7 @@ AssignNames(P4Layout& layout)
     {
         names.errors.push_back(errors.Claim(error));
     }
-    names.states = NameStates(program.parser, globals);
-    names.egressStates = NameStates(layout.egressParser, globals);
+    names.states = NameStates(program, globals);
     for (const Action& action : program.actions)
     {
         P4Scope scope(P4Scope::GLOBALS, &globals);
@@ -306,6 +314,28 @@ AssignNames(P4Layout& layout)
     for (const Table& table : program.tables)
     {
         names.keys.push_back(NameKeys(program, table, names));
+    }
+}
+
+void
+KeepNames(P4Layout& layout)
+{
+    const Program& program = layout.program;
+    P4Names& names = layout.names;
+    names.program = P4Scope(P4Scope::GLOBALS).Claim(program.name);
+    names.tables = NamesOf(program.tables);
+    names.registers = NamesOf(program.registers);
+    names.meters = NamesOf(program.meters);
+    names.profiles = NamesOf(program.profiles);
+    names.valueSets = NamesOf(program.valueSets);
+    for (const ActionProfile& profile : program.profiles)
+    {
+        names.selectors.push_back(profile.selectorName.empty() ? profile.name + "_sel"
+                                                               : profile.selectorName);
+    }
+    for (const Action& action : program.actions)
+    {
+        names.actions.push_back(action.name.substr(action.name.rfind('.') + 1));
     }
 }
 

@@ -2,9 +2,11 @@
 
 #include "p4-layout.h"
 
+#include "ns3/pisa-architecture.h"
 #include "ns3/pisa-expressions.h"
 #include "ns3/pisa-lowering.h"
 #include "ns3/pisa-rewrite.h"
+#include "ns3/pisa-touches.h"
 
 namespace ns3::innet
 {
@@ -140,6 +142,19 @@ SeparateCalledActions(Program& program)
     ExpandStatements(program.egress, redirect);
 }
 
+/// P4 ties a direct meter to its table by a call in the table's actions.
+void
+CopyActionsOfDirectTables(Program& program)
+{
+    for (const Meter& meter : program.meters)
+    {
+        if (meter.table != NONE)
+        {
+            CopyActions(program, meter.table);
+        }
+    }
+}
+
 /// BMv2 has one pipe, so each register holds the cells of all pipes side by side.
 void
 EmulatePipes(Program& program, uint32_t pipes)
@@ -201,6 +216,30 @@ EmulateLoopback(Program& program, const std::vector<uint32_t>& ports)
                            {"from_loopback", restore, {}, {{{}, {}, ADDED}}, {}}});
 }
 
+/// BMv2 knows the time only once the parser has ended, and in microseconds.
+void
+EmulateClock(P4Layout& layout, Id clock)
+{
+    Program& program = layout.program;
+    for (ParserState& state : program.parser)
+    {
+        Touches touches = TouchesOf(program, state.body);
+        for (const Expr& key : state.keys)
+        {
+            AddTouches(program, key, Touch::MATCH, touches);
+        }
+        if (Reads(touches, clock))
+        {
+            RefuseFeature(layout, "the time in the parser", state.source);
+        }
+    }
+    program.ingress.insert(
+        program.ingress.begin(),
+        MakeAssign(FieldExpr(program, clock), Standard(INGRESS_GLOBAL_TIMESTAMP) * 1000, {}));
+    layout.notices.emplace_back("BMv2's clock ticks in microseconds, so times in nanoseconds are "
+                                "multiples of 1,000");
+}
+
 } // namespace
 
 void
@@ -208,6 +247,19 @@ PrepareForV1Model(P4Layout& layout, const P4Chip& chip)
 {
     Program& program = layout.program;
     SimplifyExpressions(program);
+    for (const Register& reg : program.registers)
+    {
+        if (reg.initial != Value(0) || reg.initialHigh != Value(0))
+        {
+            RefuseFeature(layout,
+                          "the initial value of register " + reg.name + "; give it as entries",
+                          reg.source);
+        }
+    }
+    if (const Id clock = FindField(program, INGRESS_NANOSECONDS); clock != NONE)
+    {
+        EmulateClock(layout, clock);
+    }
     if (chip.pipes > 1 && !program.registers.empty())
     {
         layout.pipes = chip.pipes;
@@ -230,6 +282,7 @@ PrepareForV1Model(P4Layout& layout, const P4Chip& chip)
         EmulateLoopback(program, chip.loopbackPorts);
     }
     Hoister(program).Run();
+    CopyActionsOfDirectTables(program);
     SeparateCalledActions(program);
     for (const Extern& function : program.externs)
     {

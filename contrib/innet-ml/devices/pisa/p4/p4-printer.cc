@@ -4,11 +4,13 @@
 
 #include "ns3/innet-error.h"
 #include "ns3/innet-text.h"
+#include "ns3/pisa-architecture.h"
 #include "ns3/pisa-entry-rules.h"
 #include "ns3/pisa-lowering.h"
 #include "ns3/pisa-rewrite.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace ns3::innet
 {
@@ -69,26 +71,6 @@ FindReach(const Program& program, bool egress)
     return control;
 }
 
-/// P4 ties a direct counter or meter to its table by a call in the table's actions.
-void
-CopyActionsOfDirectTables(Program& program)
-{
-    std::set<Id> tables;
-    for (const Counter& counter : program.counters)
-    {
-        tables.insert(counter.table);
-    }
-    for (const Meter& meter : program.meters)
-    {
-        tables.insert(meter.table);
-    }
-    tables.erase(NONE);
-    for (const Id id : tables)
-    {
-        CopyActions(program, id);
-    }
-}
-
 /// Memories and their actions are declared, and given their entries, by the control that uses them.
 void
 RefuseMemoriesInParser(const P4Layout& layout)
@@ -106,6 +88,45 @@ RefuseMemoriesInParser(const P4Layout& layout)
 }
 
 void
+PrepareForTna(P4Layout& layout)
+{
+    LowerForChip(layout.program);
+    RefuseImpossiblePasses(layout);
+    layout.tna = MapOntoTna(layout.program, layout.architecture);
+    if (!layout.tna.gaps.empty())
+    {
+        RefuseFeature(layout, layout.tna.gaps[0].feature, layout.tna.gaps[0].source);
+    }
+}
+
+/// A program that was written for a Tofino is its own best export.
+void
+KeepSource(P4Layout& layout)
+{
+    const Program& program = layout.program;
+    const bool second = program.architecture == Architecture::T2NA;
+    if (program.architecture != layout.architecture)
+    {
+        throw InputError(Concat(program.name,
+                                " is written for ",
+                                second ? "T2NA" : "TNA",
+                                ", whose metadata, ports and externs this target lacks; export it "
+                                "with --target=",
+                                second ? "tofino2" : "tofino"));
+    }
+    if (program.text.empty())
+    {
+        RefuseFeature(layout, "a program for TNA that has no P4 source; build it for v1model");
+    }
+    layout.isSource = true;
+    layout.firstLanes.resize(program.registers.size());
+    std::iota(layout.firstLanes.begin(), layout.firstLanes.end(), 0);
+    layout.ingress = FindReach(program, false);
+    layout.egress = FindReach(program, true);
+    KeepNames(layout);
+}
+
+void
 RequireArchitecture(const P4Layout& layout, bool v1model, const char* format)
 {
     if ((layout.architecture == P4Architecture::V1MODEL) != v1model)
@@ -118,7 +139,7 @@ void
 RequireRoomInValueSets(const P4Layout& layout, const Entries& entries)
 {
     P4ValueSetSizes needed;
-    MakeRoomFor(entries, needed);
+    MakeRoomFor(layout.isSource ? Entries() : entries, needed);
     for (const auto& [name, members] : needed)
     {
         const size_t size =
@@ -163,6 +184,13 @@ P4Printer::P4Printer(const Program& program,
     auto layout = std::make_shared<P4Layout>();
     layout->architecture = architecture;
     layout->program = program;
+    layout->laneRegisters = program.registers;
+    m_layout = layout;
+    if (IsTofino(program))
+    {
+        KeepSource(*layout);
+        return;
+    }
     RefuseMemoriesInParser(*layout);
     for (const Parameter& set : program.valueSets)
     {
@@ -170,7 +198,6 @@ P4Printer::P4Printer(const Program& program,
         layout->valueSetSizes.push_back(
             std::max(size == sizes.end() ? 0 : size->second, LEAST_VALUE_SET_SIZE));
     }
-    layout->laneRegisters = program.registers;
     layout->firstLanes = SplitLanes(layout->program);
     if (architecture == P4Architecture::V1MODEL)
     {
@@ -180,7 +207,6 @@ P4Printer::P4Printer(const Program& program,
     {
         PrepareForTna(*layout);
     }
-    CopyActionsOfDirectTables(layout->program);
     layout->ingress = FindReach(layout->program, false);
     layout->egress = FindReach(layout->program, true);
     for (const Id table : layout->egress.tables)
@@ -194,7 +220,6 @@ P4Printer::P4Printer(const Program& program,
         }
     }
     AssignNames(*layout);
-    m_layout = std::move(layout);
 }
 
 const std::string&
@@ -219,6 +244,10 @@ P4Printer::PrintProgram() const
 P4Sections
 P4Printer::PrintSections() const
 {
+    if (m_layout->isSource)
+    {
+        return {m_layout->program.text, {}, {}, {}, {}};
+    }
     return m_layout->architecture == P4Architecture::V1MODEL ? PrintV1Model(*m_layout)
                                                              : PrintTna(*m_layout);
 }
@@ -251,11 +280,13 @@ P4Printer::PrintRuntimeJson(const Entries& entries, const std::string& stem) con
 }
 
 std::string
-P4Printer::PrintBfRuntime(const Entries& entries, const std::string& stem) const
+P4Printer::PrintBfRuntime(const Entries& entries,
+                          const std::string& stem,
+                          const std::vector<uint32_t>& ports) const
 {
     RequireArchitecture(*m_layout, false, "a BF Runtime script");
     RequireRoomInValueSets(*m_layout, entries);
-    return PrintBfrtPython(*m_layout, entries, stem.empty() ? GetName() : stem);
+    return PrintBfrtPython(*m_layout, entries, stem.empty() ? GetName() : stem, ports);
 }
 
 } // namespace ns3::innet

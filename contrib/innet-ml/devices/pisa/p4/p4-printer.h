@@ -14,7 +14,8 @@
  * @endcode
  *
  * Names are the program's. One that P4 reserves, or that is taken, gets a number. What the
- * architecture cannot express is refused by name with an InputError, never left out.
+ * architecture cannot express is refused by name with an InputError, never left out. A program
+ * that was read from TNA or T2NA source is printed as that source, and only for its own chip.
  */
 
 #include "ns3/pisa-program.h"
@@ -28,12 +29,7 @@ namespace ns3::innet
 struct P4Layout;
 
 /// The P4 architectures that can be printed.
-enum class P4Architecture : uint8_t
-{
-    V1MODEL, ///< BMv2's simple_switch
-    TNA,     ///< Tofino 1
-    T2NA     ///< Tofino 2
-};
+using P4Architecture = pisa::Architecture;
 
 /// What a chip has and BMv2 lacks, so that a v1model program must do it itself.
 struct P4Chip
@@ -92,8 +88,13 @@ class P4Printer
     /// @param stem the name of the program's file without ".p4"; GetName() if empty
     std::string PrintRuntimeJson(const pisa::Entries& entries, const std::string& stem = "") const;
 
-    /// @return @p entries as a script for bfrt_python; for Tofino. The stem is as above.
-    std::string PrintBfRuntime(const pisa::Entries& entries, const std::string& stem = "") const;
+    /// @return @p entries as a script for bfrt_python; for Tofino
+    /// @param entries what to print
+    /// @param stem as above
+    /// @param ports those that have a link, if they are known
+    std::string PrintBfRuntime(const pisa::Entries& entries,
+                               const std::string& stem = "",
+                               const std::vector<uint32_t>& ports = {}) const;
 
   private:
     std::shared_ptr<const P4Layout> m_layout; ///< the prepared program and its names

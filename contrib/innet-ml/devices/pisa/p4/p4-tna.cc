@@ -3,6 +3,7 @@
 #include "p4-writer.h"
 
 #include "ns3/innet-text.h"
+#include "ns3/pisa-architecture.h"
 #include "ns3/pisa-rewrite.h"
 
 #include <algorithm>
@@ -15,21 +16,29 @@ using namespace pisa;
 namespace
 {
 
-/// Where a field of v1model's standard metadata is on the chip; null if a side lacks it.
-struct Intrinsic
+bool
+IsChecksum(const Expr& expr)
 {
-    StandardField field; ///< ours
-    const char* ingress; ///< the chip's, in ingress
-    const char* egress;  ///< and in egress
-};
+    return expr.op == Op::HASH && expr.id == static_cast<Id>(HashAlgorithm::CSUM16);
+}
 
-const std::vector<Intrinsic> INTRINSICS = {{INGRESS_PORT, "ig_intr_md.ingress_port", nullptr},
-                                           {EGRESS_SPEC, "ig_tm_md.ucast_egress_port", nullptr},
-                                           {MCAST_GRP, "ig_tm_md.mcast_grp_a", nullptr},
-                                           {EGRESS_PORT, nullptr, "eg_intr_md.egress_port"},
-                                           {EGRESS_RID, nullptr, "eg_intr_md.egress_rid"}};
+/// @return the further argument of a Register that does not start at zero
+std::string
+FormatInitial(const Register& reg)
+{
+    const auto format = [&](const Value& value) {
+        return (reg.type.isSigned ? "(" + ToString(reg.type) + ")" : "") +
+               Concat(reg.type.width, "w", value.ToHex());
+    };
+    if (reg.initial == Value(0) && reg.initialHigh == Value(0))
+    {
+        return "";
+    }
+    return reg.paired ? ", { " + format(reg.initial) + ", " + format(reg.initialHigh) + " }"
+                      : ", " + format(reg.initial);
+}
 
-/// Writes a program for Tofino 1 or 2.
+/// Writes what pisa::MapOntoTna made, for Tofino 1 or 2.
 class TnaWriter : public P4Writer
 {
   public:
@@ -60,81 +69,25 @@ class TnaWriter : public P4Writer
         P4Sections text;
         WriteHeaders();
         text.headers = Take() + "\n";
-        WriteIngressParser();
-        text.parser = Take() + "\n";
-        text.ingress = PrintControl(m_layout.ingress) + "\n";
-        WriteIngressDeparser();
+        text.parser = PrintParser() + "\n";
+        text.ingress = PrintControl() + "\n";
+        text.egress = PrintDeparser() + "\n";
         m_control = &m_layout.egress;
-        OpenBlock("parser EgressParser",
-                  {"packet_in packet",
-                   "out headers_t hdr",
-                   "out metadata_t meta",
-                   "out egress_intrinsic_metadata_t eg_intr_md"});
-        WriteStates(m_layout.egressParser, m_names.egressStates, {"packet.extract(eg_intr_md);"});
-        Close();
-        text.egress = Take() + "\n";
-        text.egress += PrintControl(m_layout.egress) + "\n";
-        OpenBlock("control EgressDeparser",
-                  {"packet_out packet",
-                   "inout headers_t hdr",
-                   "in metadata_t meta",
-                   "in egress_intrinsic_metadata_for_deparser_t eg_dprsr_md"});
-        WriteDeparserBody(m_layout.checksumsInEgress, m_layout.egressDeparser);
-        Gap();
+        text.egress += PrintParser() + "\n";
+        text.egress += PrintControl() + "\n";
+        text.deparser = PrintDeparser() + "\n";
         Line("Pipeline(IngressParser(), SwitchIngress(), IngressDeparser(),");
         Line("         EgressParser(), SwitchEgress(), EgressDeparser()) pipe;");
         Line("Switch(pipe) main;");
-        text.deparser = Take();
+        text.deparser += Take();
         return text;
     }
 
   private:
-    /// A digest, which only the deparser can send.
-    struct Digest
-    {
-        Id function;            ///< the extern
-        std::vector<Expr> args; ///< fields
-    };
-
     std::string AnnotationOf(Id field) const override
     {
-        const Field& own = m_program.fields[field];
-        return own.header >= m_layout.firstBridge && own.name == "_pad" ? "@padding " : "";
-    }
-
-    /// Of the chip's metadata, the parser is given only the port.
-    void RefuseInParser(const std::string& feature) const
-    {
-        if (m_inParser)
-        {
-            RefuseFeature(m_layout, feature + " in the parser", m_source);
-        }
-    }
-
-    std::string StandardName(StandardField field) override
-    {
-        for (const auto& [standard, copy] : m_layout.bridgedStandard)
-        {
-            if (standard == field && m_control->isEgress)
-            {
-                return FieldPath(copy);
-            }
-        }
-        for (const Intrinsic& intrinsic : INTRINSICS)
-        {
-            const char* name = m_control->isEgress ? intrinsic.egress : intrinsic.ingress;
-            if (intrinsic.field == field && name != nullptr)
-            {
-                if (field != INGRESS_PORT)
-                {
-                    RefuseInParser(FieldName(m_program, field));
-                }
-                return name;
-            }
-        }
-        RefuseFeature(m_layout,
-                      Concat(FieldName(m_program, field), " in ", m_control->GetSide()),
-                      m_source);
+        return FindByName(m_program.fields[field].annotations, "padding") == NONE ? ""
+                                                                                  : "@padding ";
     }
 
     const std::string& ImplementationOf(Id profile) const override
@@ -143,7 +96,7 @@ class TnaWriter : public P4Writer
                                                            : m_names.selectors)[profile];
     }
 
-    /// Declares an instance of an extern at the top of the control in hand. @return Its name.
+    /// Declares an instance of an extern at the top of the block in hand. @return Its name.
     std::string Instantiate(const std::string& constructor, const std::string& stem)
     {
         std::string name = m_scope.Claim(stem);
@@ -151,23 +104,24 @@ class TnaWriter : public P4Writer
         return name;
     }
 
-    std::string InstantiateHash(HashAlgorithm algorithm, uint32_t width)
+    std::string InstantiateHash(const HashUnit& unit, uint32_t width)
     {
-        if (algorithm == HashAlgorithm::CSUM16)
+        std::string arguments = unit.kind == HashKind::IDENTITY ? "IDENTITY"
+                                : unit.kind == HashKind::XOR    ? Concat("XOR", unit.width)
+                                                                : Concat("CRC", unit.width);
+        if (StandardHash(arguments, "")->polynomial != unit.polynomial)
         {
-            RefuseFeature(m_layout, "csum16 as a hash", m_source);
-        }
-        std::string arguments = "CUSTOM, ";
-        if (algorithm == HashAlgorithm::CRC_CCITT)
-        {
-            arguments +=
-                Instantiate("CRCPolynomial<bit<16>>(0x1021, false, false, false, 0xffff, 0)",
-                            "ccitt");
-        }
-        else
-        {
-            arguments = ToString(algorithm);
-            std::transform(arguments.begin(), arguments.end(), arguments.begin(), ::toupper);
+            arguments = "CUSTOM, " + Instantiate(Concat("CRCPolynomial<bit<",
+                                                        unit.width,
+                                                        ">>(",
+                                                        unit.polynomial.ToHex(),
+                                                        unit.reversed ? ", true" : ", false",
+                                                        ", false, false, ",
+                                                        unit.init.ToHex(),
+                                                        ", ",
+                                                        unit.finalXor.ToHex(),
+                                                        ")"),
+                                                 "polynomial");
         }
         return Instantiate(Concat("Hash<bit<", width, ">>(HashAlgorithm_t.", arguments, ")"),
                            "hasher");
@@ -177,20 +131,16 @@ class TnaWriter : public P4Writer
     {
         if (expr.op == Op::HASH)
         {
-            return InstantiateHash(static_cast<HashAlgorithm>(expr.id), expr.type.width) + ".get(" +
+            if (expr.id != static_cast<Id>(HashAlgorithm::UNIT))
+            {
+                RefuseFeature(m_layout, "a hash in the parser or in a checksum", m_source);
+            }
+            return InstantiateHash(m_program.hashes[expr.index], expr.type.width) + ".get(" +
                    List(expr.args) + ")";
         }
         if (expr.op == Op::RANDOM)
         {
             const uint32_t bits = expr.args[1].value.BitLength();
-            if (expr.args[0].op != Op::CONSTANT || expr.args[1].op != Op::CONSTANT || bits == 0 ||
-                expr.args[0].value != pisa::Value(0) ||
-                expr.args[1].value != pisa::Value::Ones(bits))
-            {
-                RefuseFeature(m_layout,
-                              "a random number but from 0 to a power of two less one",
-                              m_source);
-            }
             return (bits == expr.type.width ? "" : "(" + ToString(expr.type) + ")") +
                    Instantiate(Concat("Random<bit<", bits, ">>()"), "generator") + ".get()";
         }
@@ -206,36 +156,6 @@ class TnaWriter : public P4Writer
                Operand(expr.args[1], false);
     }
 
-    void WriteDrop()
-    {
-        RefuseInParser("drop");
-        Line(m_control->isEgress ? "eg_dprsr_md.drop_ctl = 1;" : "ig_dprsr_md.drop_ctl = 1;");
-    }
-
-    /// Writes what must go with a write to the standard metadata.
-    void WriteBeforeAssignment(const Statement& statement)
-    {
-        for (const Expr& target : statement.targets)
-        {
-            const Expr& whole = Unwrap(target);
-            if (whole.op != Op::FIELD || whole.id >= STANDARD_FIELD_COUNT)
-            {
-                continue;
-            }
-            if (whole.id != EGRESS_SPEC && whole.id != MCAST_GRP)
-            {
-                RefuseFeature(m_layout, "a write to " + FieldName(m_program, whole.id), m_source);
-            }
-            const bool clears =
-                statement.kind == StatementKind::ASSIGN && statement.args[0].op == Op::CONSTANT &&
-                statement.args[0].value == pisa::Value(whole.id == EGRESS_SPEC ? DROP_PORT : 0);
-            if (m_layout.dropCanBeUndone && !clears)
-            {
-                Line("ig_dprsr_md.drop_ctl = 0;");
-            }
-        }
-    }
-
     void WriteExecute(const Statement& statement)
     {
         const Id reg = m_program.registerActions[statement.id].reg;
@@ -248,92 +168,110 @@ class TnaWriter : public P4Writer
         Line((statement.targets.empty() ? "" : Value(statement.targets[0]) + " = ") + call + ");");
     }
 
-    void WriteMeter(const Statement& statement)
+    /// @return the index of a counter or a meter, which a direct one lacks
+    std::string IndexOf(const Statement& statement)
     {
-        const Expr& colour = statement.targets[0];
-        Line(Concat(Value(colour),
-                    " = (",
-                    ToString(colour.type),
-                    ")",
-                    m_names.meters[statement.id],
-                    ".execute(",
-                    As(statement.args[0], 32),
+        return statement.args[0].op == Op::ENTRY ? "" : As(statement.args[0], 32);
+    }
+
+    /// Writes an assignment if it takes a checksum unit. @return Whether it does.
+    bool WriteChecksum(const Expr& target, const Expr& value)
+    {
+        const bool verifies = value.op == Op::NOT_EQUAL && IsChecksum(value.args[0]);
+        if (!verifies && !IsChecksum(value))
+        {
+            return false;
+        }
+        const Id header = m_program.fields[verifies ? value.args[0].args[0].id : target.id].header;
+        const std::string unit =
+            Instantiate("Checksum()", m_program.headers[header].name + "_checksum");
+        if (verifies)
+        {
+            Line(unit + ".add(" + m_names.headers[header] + ");");
+        }
+        Line(Value(target) + " = " +
+             (verifies ? "(bit<1>)" + unit + ".verify();"
+                       : unit + ".update(" + List(value.args) + ");"));
+        return true;
+    }
+
+    void WriteCopy(const Statement& statement)
+    {
+        const bool mirrors = statement.kind == StatementKind::CLONE;
+        const std::vector<Expr> kept(statement.args.begin() + (mirrors ? 1 : 0),
+                                     statement.args.end());
+        std::string& unit = m_copiers[{m_control, statement.kind}];
+        if (unit.empty())
+        {
+            unit = Instantiate(mirrors ? "Mirror()" : "Resubmit()",
+                               mirrors ? "mirror" : "resubmitter");
+        }
+        Line(Concat(unit,
+                    ".emit<",
+                    m_keptTypes.at(&statement),
+                    ">(",
+                    mirrors ? Value(statement.args[0]) + ", " : "",
+                    List(kept),
                     ");"));
     }
 
-    void WriteDigest(const Statement& statement)
+    bool WriteSpecial(const Statement& s) override
     {
-        const auto isField = [](const Expr& arg) { return arg.op == Op::FIELD; };
-        const Extern& function = m_program.externs[statement.id];
-        RefuseInParser("extern " + function.name);
-        if (!function.isDigest || m_control->isEgress ||
-            !std::all_of(statement.args.begin(), statement.args.end(), isField))
+        switch (s.kind)
         {
-            RefuseFeature(m_layout,
-                          "extern " + function.name + ", only a digest of fields in ingress",
-                          m_source);
-        }
-        m_digests.push_back({statement.id, statement.args});
-        Line(Concat("ig_dprsr_md.digest_type = ", m_digests.size(), ";"));
-    }
-
-    /// Verifies the checksums of a header as soon as it is extracted.
-    void WriteExtract(const Statement& statement)
-    {
-        const std::string& header = m_names.headers[statement.id];
-        Line("packet.extract(" + header +
-             (statement.args.empty() ? "" : ", " + As(statement.args[0], 32)) + ");");
-        for (size_t i = 0; !m_control->isEgress && i < m_verifiers.size(); ++i)
-        {
-            if (m_program.fields[m_program.verifiedChecksums[i].field].header == statement.id)
-            {
-                Line(m_verifiers[i] + ".add(" + header + ");");
-                Line(FieldPath(m_layout.checksumError) + " = (bit<1>)" + m_verifiers[i] +
-                     ".verify();");
-            }
-        }
-    }
-
-    bool WriteSpecial(const Statement& statement) override
-    {
-        WriteBeforeAssignment(statement);
-        switch (statement.kind)
-        {
-        case StatementKind::DROP:
-            WriteDrop();
-            break;
+        case StatementKind::ASSIGN:
+            return WriteChecksum(s.targets[0], s.args[0]);
         case StatementKind::EXECUTE:
-            WriteExecute(statement);
+            WriteExecute(s);
             break;
         case StatementKind::COUNT:
-            Line(m_names.counters[statement.id] + ".count(" + As(statement.args[0], 32) + ");");
+            Line(m_names.counters[s.id] + ".count(" + IndexOf(s) + ");");
             break;
         case StatementKind::METER:
-            WriteMeter(statement);
+            Line(Concat(Value(s.targets[0]),
+                        " = (",
+                        ToString(s.targets[0].type),
+                        ")",
+                        m_names.meters[s.id],
+                        ".execute(" + IndexOf(s) + ");"));
             break;
         case StatementKind::EXTERN:
-            WriteDigest(statement);
+            m_instances.push_back("Digest<" + m_names.digestTypes[s.id] + ">() " +
+                                  m_names.externs[s.id] + ";");
+            Line(m_names.externs[s.id] + ".pack(" + List(s.args) + ");");
             break;
-        case StatementKind::EXTRACT:
-            WriteExtract(statement);
+        case StatementKind::CLONE:
+        case StatementKind::RESUBMIT:
+            WriteCopy(s);
             break;
-        case StatementKind::RECIRCULATE:
-            RefuseFeature(m_layout, "recirculate; send the packet to a loopback port", m_source);
         default:
             return false;
         }
         return true;
     }
 
-    void WriteDirectCalls(Id table) override
+    /// Declares the header that a mirror or a resubmit puts before the packet.
+    void WriteKeptType(const Statement& statement)
     {
-        for (const Id id : m_control->counters)
+        const bool mirrors = statement.kind == StatementKind::CLONE;
+        if (!mirrors && statement.kind != StatementKind::RESUBMIT)
         {
-            if (m_program.counters[id].table == table)
-            {
-                Line(m_names.counters[id] + ".count();");
-            }
+            return;
         }
+        Gap();
+        Open("header " + (m_keptTypes[&statement] = m_scope.Claim("kept_h")));
+        P4Scope members(P4Scope::MEMBERS);
+        for (size_t i = mirrors ? 1 : 0; i < statement.args.size(); ++i)
+        {
+            const Expr& value = statement.args[i];
+            const bool pads = value.op == Op::CONSTANT;
+            Line(Concat(pads ? "@padding " : "",
+                        ToString(value.type),
+                        " ",
+                        members.Claim(pads ? "_pad" : m_names.fields[value.id]),
+                        ";"));
+        }
+        Close();
     }
 
     void WriteHeaders()
@@ -350,6 +288,10 @@ class TnaWriter : public P4Writer
         Line("// Metadata starts at zero.");
         Line("@pa_auto_init_metadata");
         WriteTypes();
+        for (const Block* deparser : {&m_program.ingressDeparser, &m_program.egressDeparser})
+        {
+            ForEachStatement(*deparser, [this](const Statement& s) { WriteKeptType(s); });
+        }
         for (Id id = 0; id < m_program.registers.size(); ++id)
         {
             if (const Register& reg = m_program.registers[id]; reg.paired)
@@ -363,61 +305,6 @@ class TnaWriter : public P4Writer
         }
     }
 
-    /// The chip sums a whole header, its checksum included.
-    void RequireWholeHeader(const Checksum& checksum) const
-    {
-        const Id header = m_program.fields[checksum.field].header;
-        std::vector<Id> covered = {checksum.field};
-        for (const Expr& input : checksum.inputs)
-        {
-            covered.push_back(input.op == Op::FIELD ? input.id : NONE);
-        }
-        const std::vector<Id>& fields = m_program.headers[header].fields;
-        if (!std::is_permutation(covered.begin(), covered.end(), fields.begin(), fields.end()) ||
-            checksum.condition.op != Op::IS_VALID || m_program.verifiedChecksums.size() > 1)
-        {
-            RefuseFeature(
-                m_layout,
-                "verifying " + FieldName(m_program, checksum.field) +
-                    ", but as the one checksum, over all of its header whenever that is valid");
-        }
-    }
-
-    std::string DeclareChecksum(const Checksum& checksum)
-    {
-        if (checksum.algorithm != HashAlgorithm::CSUM16 || checksum.withPayload)
-        {
-            RefuseFeature(m_layout,
-                          "the checksum " + FieldName(m_program, checksum.field) +
-                              ", which is not csum16 over headers alone");
-        }
-        std::string name = m_scope.Claim(
-            m_program.headers[m_program.fields[checksum.field].header].name + "_checksum");
-        Line("Checksum() " + name + ";");
-        return name;
-    }
-
-    void WriteIngressParser()
-    {
-        OpenBlock("parser IngressParser",
-                  {"packet_in packet",
-                   "out headers_t hdr",
-                   "out metadata_t meta",
-                   "out ingress_intrinsic_metadata_t ig_intr_md"});
-        for (const Checksum& checksum : m_program.verifiedChecksums)
-        {
-            RequireWholeHeader(checksum);
-            m_verifiers.push_back(DeclareChecksum(checksum));
-        }
-        WriteValueSets();
-        m_inParser = true;
-        WriteStates(m_program.parser,
-                    m_names.states,
-                    {"packet.extract(ig_intr_md);", "packet.advance(PORT_METADATA_SIZE);"});
-        m_inParser = false;
-        Close();
-    }
-
     void WriteRegister(Id reg)
     {
         const std::string types = Concat(m_cellTypes[reg], ", bit<", m_indexWidths[reg], ">");
@@ -426,6 +313,7 @@ class TnaWriter : public P4Writer
                     types,
                     ">(",
                     m_program.registers[reg].size,
+                    FormatInitial(m_program.registers[reg]),
                     ") ",
                     m_names.registers[reg],
                     ";"));
@@ -478,18 +366,14 @@ class TnaWriter : public P4Writer
         for (const Id id : m_control->meters)
         {
             const Meter& meter = m_program.meters[id];
-            if (meter.table != NONE)
-            {
-                RefuseFeature(m_layout, "the direct meter " + meter.name);
-            }
             // Red, yellow and green as v1model numbers them.
-            m_instances.push_back(Concat("Meter<bit<32>>(",
-                                         meter.size,
-                                         ", MeterType_t.",
-                                         meter.countsBytes ? "BYTES" : "PACKETS",
-                                         ", 2, 1, 0) ",
-                                         m_names.meters[id],
-                                         ";"));
+            m_instances.push_back(Concat(
+                meter.table == NONE ? Concat("Meter<bit<32>>(", meter.size, ", ") : "DirectMeter(",
+                "MeterType_t.",
+                meter.countsBytes ? "BYTES" : "PACKETS",
+                ", 2, 1, 0) ",
+                m_names.meters[id],
+                ";"));
         }
         for (const Id id : m_control->profiles)
         {
@@ -498,7 +382,7 @@ class TnaWriter : public P4Writer
                 Concat("ActionProfile(", profile.size, ") ", m_names.profiles[id], ";"));
             if (!profile.inputs.empty())
             {
-                const std::string hash = InstantiateHash(profile.algorithm, 16);
+                const std::string hash = InstantiateHash(m_program.hashes[profile.hash], 16);
                 m_instances.push_back(Concat("ActionSelector(",
                                              m_names.profiles[id],
                                              ", ",
@@ -514,36 +398,15 @@ class TnaWriter : public P4Writer
         }
     }
 
-    std::string PrintControl(const P4Control& control)
+    /// @return a parser or control, with the instances that @p writeBody finds that it needs
+    std::string PrintBlock(const std::string& head,
+                           const std::vector<std::string>& parameters,
+                           const std::function<void()>& writeBody)
     {
-        m_control = &control;
-        const std::string side = control.GetSide();
-        const std::string prefix = control.isEgress ? " eg_" : " ig_";
-        OpenBlock(Concat("control ", control.GetName()),
-                  {"inout headers_t hdr",
-                   "inout metadata_t meta",
-                   "in " + side + "_intrinsic_metadata_t" + prefix + "intr_md",
-                   "in " + side + "_intrinsic_metadata_from_parser_t" + prefix + "prsr_md",
-                   "inout " + side + "_intrinsic_metadata_for_deparser_t" + prefix + "dprsr_md",
-                   control.isEgress
-                       ? "inout egress_intrinsic_metadata_for_output_port_t eg_oport_md"
-                       : "inout ingress_intrinsic_metadata_for_tm_t ig_tm_md"});
+        OpenBlock(head, parameters);
         std::string text = Take();
         m_instances.clear();
-        DeclareMemories();
-        for (const Id reg : control.registers)
-        {
-            WriteRegister(reg);
-        }
-        WriteActionsAndTables();
-        Gap();
-        Open("apply");
-        if (!control.isEgress && m_program.egress.empty())
-        {
-            Line("ig_tm_md.bypass_egress = 1;");
-        }
-        WriteBlock(control.isEgress ? m_program.egress : m_program.ingress);
-        Close();
+        writeBody();
         Close();
         for (const std::string& instance : m_instances)
         {
@@ -552,58 +415,85 @@ class TnaWriter : public P4Writer
         return text + (m_instances.empty() ? "" : "\n") + Take();
     }
 
-    void WriteIngressDeparser()
+    /// @return a parameter of the side in hand: "in ingress_intrinsic_metadata_t ig_intr_md"
+    std::string Intrinsic(const char* direction, const char* type, const char* name) const
     {
-        OpenBlock("control IngressDeparser",
-                  {"packet_out packet",
-                   "inout headers_t hdr",
-                   "in metadata_t meta",
-                   "in ingress_intrinsic_metadata_for_deparser_t ig_dprsr_md"});
-        WriteDeparserBody(!m_layout.checksumsInEgress, m_program.deparser);
+        return Concat(direction,
+                      " ",
+                      m_control->GetSide(),
+                      "_intrinsic_metadata_",
+                      type,
+                      m_control->isEgress ? " eg_" : " ig_",
+                      name);
     }
 
-    void WriteDeparserBody(bool checksums, const std::vector<Id>& headers)
+    std::string PrintParser()
     {
-        std::vector<std::string> units;
-        for (size_t i = 0; checksums && i < m_program.updatedChecksums.size(); ++i)
-        {
-            units.push_back(DeclareChecksum(m_program.updatedChecksums[i]));
-        }
-        std::vector<std::string> senders;
-        for (const Digest& digest : m_digests)
-        {
-            senders.push_back(m_scope.Claim(m_names.externs[digest.function] + "_sender"));
-            Line("Digest<" + m_names.digestTypes[digest.function] + ">() " + senders.back() + ";");
-        }
-        Gap();
-        Open("apply");
-        for (size_t i = 0; i < m_digests.size(); ++i)
-        {
-            Open(Concat("if (ig_dprsr_md.digest_type == ", i + 1, ")"));
-            Line(senders[i] + ".pack(" + List(m_digests[i].args) + ");");
-            Close();
-        }
-        m_digests.clear();
-        for (size_t i = 0; i < units.size(); ++i)
-        {
-            const Checksum& checksum = m_program.updatedChecksums[i];
-            Open("if (" + Condition(checksum.condition) + ")");
-            Line(FieldPath(checksum.field) + " = " + units[i] + ".update(" + List(checksum.inputs) +
-                 ");");
-            Close();
-        }
-        WriteEmits(headers);
-        Close();
-        Close();
+        const bool egress = m_control->isEgress;
+        return PrintBlock(egress ? "parser EgressParser" : "parser IngressParser",
+                          {"packet_in packet",
+                           "out headers_t hdr",
+                           "out metadata_t meta",
+                           Intrinsic("out", "t", "intr_md")},
+                          [&] {
+                              if (egress)
+                              {
+                                  return WriteStates(m_program.egressStart,
+                                                     m_program.parser.size());
+                              }
+                              WriteValueSets();
+                              WriteStates(0, m_program.egressStart);
+                          });
+    }
+
+    std::string PrintControl()
+    {
+        const bool egress = m_control->isEgress;
+        return PrintBlock(Concat("control ", m_control->GetName()),
+                          {"inout headers_t hdr",
+                           "inout metadata_t meta",
+                           Intrinsic("in", "t", "intr_md"),
+                           Intrinsic("in", "from_parser_t", "prsr_md"),
+                           Intrinsic("inout", "for_deparser_t", "dprsr_md"),
+                           egress ? Intrinsic("inout", "for_output_port_t", "oport_md")
+                                  : Intrinsic("inout", "for_tm_t", "tm_md")},
+                          [&] {
+                              DeclareMemories();
+                              for (const Id reg : m_control->registers)
+                              {
+                                  WriteRegister(reg);
+                              }
+                              WriteActionsAndTables();
+                              Gap();
+                              Open("apply");
+                              WriteBlock(egress ? m_program.egress : m_program.ingress);
+                              Close();
+                          });
+    }
+
+    std::string PrintDeparser()
+    {
+        const bool egress = m_control->isEgress;
+        return PrintBlock(egress ? "control EgressDeparser" : "control IngressDeparser",
+                          {"packet_out packet",
+                           "inout headers_t hdr",
+                           "in metadata_t meta",
+                           Intrinsic("in", "for_deparser_t", "dprsr_md")},
+                          [&] {
+                              Open("apply");
+                              WriteBlock(egress ? m_program.egressDeparser
+                                                : m_program.ingressDeparser);
+                              WriteEmits(egress ? m_program.deparser : m_program.ingressEmits);
+                              Close();
+                          });
     }
 
     P4Scope m_scope;                      ///< of the names that only this writer needs
     std::vector<uint32_t> m_indexWidths;  ///< by register
     std::vector<std::string> m_cellTypes; ///< by register
-    std::vector<std::string> m_instances; ///< declarations for the control in hand
-    std::vector<std::string> m_verifiers; ///< the parser's checksum units
-    std::vector<Digest> m_digests;        ///< by digest type, from 1
-    bool m_inParser = false;              ///< whether the ingress parser is in hand
+    std::vector<std::string> m_instances; ///< declarations for the block in hand
+    std::map<const Statement*, std::string> m_keptTypes; ///< of each mirror and resubmit
+    std::map<std::pair<const P4Control*, StatementKind>, std::string> m_copiers; ///< their units
 };
 
 } // namespace

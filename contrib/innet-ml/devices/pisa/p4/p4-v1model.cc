@@ -45,7 +45,7 @@ class V1ModelWriter : public P4Writer
                    "inout metadata_t meta",
                    "inout standard_metadata_t standard_metadata"});
         WriteValueSets();
-        WriteStates(m_program.parser, m_names.states);
+        WriteStates(0, m_program.parser.size());
         Close();
         WriteChecksums("VerifyChecksums", "verify_checksum", m_program.verifiedChecksums);
         text.parser = Take() + "\n";
@@ -116,11 +116,6 @@ class V1ModelWriter : public P4Writer
             }
         }
         return lists.empty() ? "" : "@field_list(" + Join(lists, ", ") + ") ";
-    }
-
-    std::string StandardName(StandardField field) override
-    {
-        return "standard_metadata." + m_program.fields[field].name;
     }
 
     const std::string& ImplementationOf(Id profile) const override

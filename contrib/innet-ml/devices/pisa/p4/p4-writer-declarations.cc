@@ -4,6 +4,7 @@
 #include "p4-writer.h"
 
 #include "ns3/innet-text.h"
+#include "ns3/pisa-architecture.h"
 #include "ns3/pisa-entry-rules.h"
 #include "ns3/pisa-rewrite.h"
 
@@ -122,14 +123,15 @@ P4Writer::WriteHeadersStruct()
 void
 P4Writer::WriteTypes()
 {
-    if (m_names.errors.size() > STANDARD_ERRORS)
+    if (m_names.errors.size() > STANDARD_ERRORS && !IsTofino(m_program))
     {
         Gap();
         Line("error { " +
              Join({m_names.errors.begin() + STANDARD_ERRORS, m_names.errors.end()}, ", ") + " }");
     }
     std::set<std::string> declared;
-    for (Id id = 0; id < m_program.headers.size(); ++id)
+    const Id intrinsics = CountIntrinsicHeaders(m_program.architecture);
+    for (Id id = intrinsics; id < m_program.headers.size(); ++id)
     {
         if (!m_program.headers[id].isMetadata && declared.insert(m_names.headerTypes[id]).second)
         {
@@ -142,7 +144,7 @@ P4Writer::WriteTypes()
     for (Id id = STANDARD_FIELD_COUNT; id < m_program.fields.size(); ++id)
     {
         const Field& field = m_program.fields[id];
-        if (m_program.headers[field.header].isMetadata)
+        if (field.header >= intrinsics && m_program.headers[field.header].isMetadata)
         {
             Line(AnnotationOf(id) + ToString(field.type) + " " + m_names.fields[id] + ";");
         }
@@ -180,10 +182,10 @@ P4Writer::WriteValueSets()
 }
 
 void
-P4Writer::WriteTransitions(const ParserState& state, const P4Names::List& names)
+P4Writer::WriteTransitions(const ParserState& state)
 {
     const auto target = [&](const Transition& way) {
-        return way.next == ACCEPT ? "accept" : names[way.next];
+        return way.next == ACCEPT ? "accept" : m_names.states[way.next];
     };
     const auto fromSet = [](const Transition& way) { return way.valueSet != NONE; };
     if (state.keys.empty())
@@ -220,27 +222,20 @@ P4Writer::WriteTransitions(const ParserState& state, const P4Names::List& names)
 }
 
 void
-P4Writer::WriteStates(const std::vector<ParserState>& states,
-                      const P4Names::List& names,
-                      const std::vector<std::string>& prologue)
+P4Writer::WriteStates(Id first, Id end)
 {
-    for (size_t id = 0; id < std::max<size_t>(states.size(), 1); ++id)
+    if (first == end)
+    {
+        Open("state start");
+        Line("transition accept;");
+        Close();
+    }
+    for (Id id = first; id < end; ++id)
     {
         Gap();
-        Open("state " + (id == 0 ? "start" : names[id]));
-        for (size_t i = 0; id == 0 && i < prologue.size(); ++i)
-        {
-            Line(prologue[i]);
-        }
-        if (states.empty())
-        {
-            Line("transition accept;");
-        }
-        else
-        {
-            WriteBlock(states[id].body);
-            WriteTransitions(states[id], names);
-        }
+        Open("state " + m_names.states[id]);
+        WriteBlock(m_program.parser[id].body);
+        WriteTransitions(m_program.parser[id]);
         Close();
     }
 }
@@ -319,7 +314,7 @@ P4Writer::WriteConstEntries(const Table& table)
         entries.push_back(&entry);
     }
     SortByPrecedence(table, entries);
-    Open("const entries =");
+    Open(table.entriesAreInitial ? "entries =" : "const entries =");
     for (const TableEntry* entry : entries)
     {
         std::vector<std::string> patterns;
@@ -364,6 +359,10 @@ P4Writer::WriteTable(Id id)
     if (!table.constEntries.empty())
     {
         WriteConstEntries(table);
+    }
+    if (table.idleTimeout)
+    {
+        Line(IsTofino(m_program) ? "idle_timeout = true;" : "support_timeout = true;");
     }
     if (table.profile != NONE)
     {

@@ -49,10 +49,6 @@ P4Writer::OutputName(size_t output)
 std::string
 P4Writer::FieldPath(Id field)
 {
-    if (field < STANDARD_FIELD_COUNT)
-    {
-        return StandardName(static_cast<StandardField>(field));
-    }
     return m_names.headers[m_program.fields[field].header] + "." + m_names.fields[field];
 }
 
@@ -83,7 +79,7 @@ P4Writer::ErrorNumber()
     for (size_t error = 1; error < m_names.errors.size(); ++error)
     {
         text += Concat("(",
-                       StandardName(PARSER_ERROR),
+                       FieldPath(PARSER_ERROR),
                        " == error.",
                        m_names.errors[error],
                        " ? 32w",
@@ -217,7 +213,7 @@ P4Writer::Comparison(const Expr& expr)
     if (expr.op <= Op::NOT_EQUAL && left.op == Op::FIELD && left.id == PARSER_ERROR &&
         right.op == Op::CONSTANT && right.value.Word() < m_names.errors.size())
     {
-        return StandardName(PARSER_ERROR) + Spaced(expr.op) + "error." +
+        return FieldPath(PARSER_ERROR) + Spaced(expr.op) + "error." +
                m_names.errors[right.value.Word()];
     }
     return Infix(expr);

@@ -27,14 +27,16 @@ class P4Writer
 
     /// @name What an architecture decides
     /// @{
-    /// @return a field of the standard metadata, as it is read or written in the control in hand
-    virtual std::string StandardName(pisa::StandardField field) = 0;
     /// @return a MINIMUM, MAXIMUM, HASH, RANDOM or shift
     virtual std::string SpecialValue(const pisa::Expr& expr) = 0;
     /// Writes a statement that is not P4's own. @return False to leave it to this class.
     virtual bool WriteSpecial(const pisa::Statement& statement) = 0;
-    /// Writes what an action of @p table must do for the table's direct counters and meters.
-    virtual void WriteDirectCalls(Id table) = 0;
+
+    /// Writes what an action of @p table must do first.
+    virtual void WriteDirectCalls(Id /* table */)
+    {
+    }
+
     /// @return the name of what implements the table's action profile
     virtual const std::string& ImplementationOf(Id profile) const = 0;
     /// @return the annotation that goes before @p field, with a space after it, or nothing
@@ -72,11 +74,8 @@ class P4Writer
     void WriteRegisterBody(const pisa::RegisterAction& action, const char* low, const char* high);
     void WriteTypes();     ///< Writes errors, headers, digests, headers_t and metadata_t.
     void WriteValueSets(); ///< Writes the parser's value sets.
-    /// Writes parser states; @p prologue comes first in the start state.
-    void WriteStates(const std::vector<pisa::ParserState>& states,
-                     const P4Names::List& names,
-                     const std::vector<std::string>& prologue = {});
-    void WriteActionsAndTables();                    ///< Of the control in hand.
+    void WriteStates(Id first, Id end); ///< Writes the parser states from @p first up to @p end.
+    void WriteActionsAndTables();       ///< Of the control in hand.
     void WriteEmits(const std::vector<Id>& headers); ///< Writes a deparser's emits.
     /// @}
 
@@ -101,7 +100,7 @@ class P4Writer
     void WriteHeaderStatement(const pisa::Statement& statement);
     void WriteHeaderType(Id header);
     void WriteHeadersStruct();
-    void WriteTransitions(const pisa::ParserState& state, const P4Names::List& names);
+    void WriteTransitions(const pisa::ParserState& state);
     void WriteAction(Id action, Id table);
     void WriteKeys(Id table);
     void WriteConstEntries(const pisa::Table& table);

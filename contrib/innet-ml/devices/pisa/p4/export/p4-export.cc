@@ -7,6 +7,7 @@
 #include "ns3/innet-text.h"
 #include "ns3/net-topology-document.h"
 #include "ns3/p4-layout.h"
+#include "ns3/pisa-architecture.h"
 #include "ns3/pisa-expressions.h"
 #include "ns3/pisa-json.h"
 #include "ns3/pisa-ports.h"
@@ -72,6 +73,11 @@ class DesignWriter
         if (target != "bmv2")
         {
             m_architecture = target == "tofino" ? P4Architecture::TNA : P4Architecture::T2NA;
+            // A script finds its program as bfrt.NAME, beside these.
+            for (const char* own : {"pre", "port", "mirror", "tf1", "tf2", "complete_operations"})
+            {
+                m_programStems.Claim(own);
+            }
         }
     }
 
@@ -86,7 +92,7 @@ class DesignWriter
         const Topology topology = stored ? ReadTopologyDocument(*stored) : Topology();
         for (pisa::SwitchDesign& one : switches)
         {
-            if (!IsBmv2())
+            if (!IsBmv2() && !pisa::IsTofino(*one.program))
             {
                 SendTheRestToPortZero(one, topology);
             }
@@ -94,7 +100,7 @@ class DesignWriter
         }
         for (const pisa::SwitchDesign& one : switches)
         {
-            WriteSwitch(one);
+            WriteSwitch(one, topology);
             pisa::RequirePorts(one, m_target, topology);
         }
         if (stored)
@@ -108,6 +114,7 @@ class DesignWriter
                               DescribeFiles(),
                               "\n",
                               IsBmv2() ? DescribeBmv2() : DescribeTofino(),
+                              DescribeChecks(),
                               WriteExportAdditions(design, m_target.name, m_folder),
                               DescribeNotices()));
         return m_notices;
@@ -162,7 +169,10 @@ class DesignWriter
                 return known;
             }
         }
-        const pisa::Fit fit = pisa::FitProgram(*design.program, m_target);
+        // A program for another architecture is told so by the printer.
+        const bool isForeign =
+            pisa::IsTofino(*design.program) && design.program->architecture != m_architecture;
+        const pisa::Fit fit = isForeign ? pisa::Fit() : pisa::FitProgram(*design.program, m_target);
         pisa::RequireFit(fit);
         const P4Printer printer(*design.program,
                                 m_architecture,
@@ -181,7 +191,7 @@ class DesignWriter
             PrintedProgram{design.program.get(), chip, printer, stem, fit});
     }
 
-    void WriteSwitch(const pisa::SwitchDesign& design)
+    void WriteSwitch(const pisa::SwitchDesign& design, const Topology& topology)
     {
         const PrintedProgram& program = WriteProgram(design);
         const pisa::Entries& entries = design.entries;
@@ -192,17 +202,25 @@ class DesignWriter
                               program.stem,
                               false,
                               {}};
-        if (!IsBmv2())
+        const std::optional<NodeId> node = topology.Find(design.name);
+        for (const TopologyPort& port :
+             node ? topology.GetNode(*node).ports : std::vector<TopologyPort>())
         {
-            m_folder.Write(printed.stem + "-bfrt.py",
-                           program.printer.PrintBfRuntime(entries, program.stem));
-            for (const uint32_t port : entries.loopbackPorts)
+            printed.ports.push_back(pisa::DevicePort(entries, port.number));
+            if (printed.ports.back() != port.number)
             {
                 Notice(Concat(printed.stem,
                               ": port ",
-                              port,
-                              " must be a recirculation port, or in loopback"));
+                              port.number,
+                              " of the topology is port ",
+                              printed.ports.back(),
+                              " of the entries"));
             }
+        }
+        if (!IsBmv2())
+        {
+            m_folder.Write(printed.stem + "-bfrt.py",
+                           program.printer.PrintBfRuntime(entries, program.stem, printed.ports));
         }
         else
         {
@@ -219,7 +237,7 @@ class DesignWriter
 
     void WriteTopology(Topology topology)
     {
-        for (PrintedSwitch& printed : m_switches)
+        for (const PrintedSwitch& printed : m_switches)
         {
             const std::optional<NodeId> node = topology.Find(printed.name);
             if (!node)
@@ -234,10 +252,6 @@ class DesignWriter
                     printed.stem + (printed.hasRuntimeJson ? "-runtime.json" : "-commands.txt");
             }
             topology.Annotate(*node, 0, files);
-            for (const TopologyPort& port : topology.GetNode(*node).ports)
-            {
-                printed.ports.push_back(port.number);
-            }
         }
         m_folder.Write("topology.json", DescribeForTutorials(topology).ToJson());
         m_hasTopology = true;
@@ -300,8 +314,10 @@ class DesignWriter
 
     std::string DescribeTofino() const
     {
-        const PrintedSwitch& first = m_switches[0];
-        const bool second = m_architecture == P4Architecture::T2NA;
+        const PrintedProgram& program = m_programs[0];
+        const std::string& text = program.program->text;
+        const bool second = m_architecture == P4Architecture::T2NA &&
+                            text.find("#include <tna.p4>") == std::string::npos;
         return Concat("Compile and assemble. Run both: only the assembler refuses too many "
                       "stages.\n\n```sh\n",
                       "p4c-barefoot --target ",
@@ -309,21 +325,44 @@ class DesignWriter
                       " --arch ",
                       second ? "t2na" : "tna",
                       " -o build ",
-                      first.program,
-                      ".p4\nbfas -o build/pipe build/pipe/",
-                      first.program,
-                      ".bfa\n```\n\n",
+                      program.stem,
+                      ".p4\nfor file in build/*/",
+                      program.stem,
+                      ".bfa; do bfas -o \"$(dirname \"$file\")\" \"$file\"; done\n```\n\n",
                       "On a switch, build the program with its SDE and start `bf_switchd` with it. "
-                      "Bring up the\n"
-                      "ports, put their device port numbers into `PORT` at the top of the script, "
-                      "and run:\n\n"
-                      "```sh\nbfshell -b \"$PWD\"/",
-                      first.stem,
-                      "-bfrt.py\n```\n\n",
-                      "The script refuses a `PORT` that moves a port which the program itself "
-                      "names, or that regroups\n"
-                      "ports which share registers. innet-ml's exports have been compiled\n"
-                      "and assembled, but neither they nor the script have run on a chip.\n");
+                      "Bring up the\nports",
+                      pisa::IsTofino(*program.program)
+                          ? ", which the entries name by their device port numbers, and run:"
+                          : ", and put their device port numbers into `PORT` at the top of the "
+                            "script. It refuses\nnumbers with which the chip would not do what was "
+                            "simulated. Then run:",
+                      "\n\n```sh\nbfshell -b \"$PWD\"/",
+                      m_switches[0].stem,
+                      "-bfrt.py\n```\n");
+    }
+
+    /// Claims nothing that was not done for these very files.
+    std::string DescribeChecks() const
+    {
+        std::string text = "\n## What was checked\n\n";
+        for (const PrintedProgram& one : m_programs)
+        {
+            text += Concat("- `",
+                           one.stem,
+                           pisa::IsTofino(*one.program)
+                               ? ".p4` is your source, after the preprocessor."
+                               : ".p4` is printed from the program that is simulated.",
+                           IsBmv2() ? ""
+                                    : Concat(" innet-ml's allocator places it in ",
+                                             one.fit.stages.size(),
+                                             " of ",
+                                             m_target.stages,
+                                             " stages."),
+                           "\n");
+        }
+        return text + "- No P4 compiler has seen these files, and they have not run on " +
+               (IsBmv2() ? "BMv2" : "a chip") +
+               ". The manual's page on exporting P4\n  lists the designs that were tried.\n";
     }
 
     std::string DescribeNotices() const
