@@ -119,7 +119,8 @@ MakeIpv4Router(uint32_t routes)
     ProgramBuilder p("router");
     const auto ethernet = AddEthernetHeader(p);
     const auto ipv4 = AddIpv4Header(p);
-    const auto ports = p.AddHeader("ports", {{"src", 16}, {"dst", 16}});
+    // Metadata, since a chip cannot leave a header that is absent out of a hash.
+    const Expr ports = p.AddMetadata("ports", 32);
 
     p.AddState("start")
         .Extract(ethernet)
@@ -130,11 +131,9 @@ MakeIpv4Router(uint32_t routes)
         .Select({ipv4["offset"], ipv4["protocol"]})
         .When({0, IP_PROTOCOL_UDP}, "parse_ports")
         .When({0, IP_PROTOCOL_TCP}, "parse_ports");
-    p.AddState("parse_ports").Extract(ports);
+    p.AddState("parse_ports").Do({Assign(ports, Lookahead(32))});
 
-    p.Ingress({If(ipv4.IsValid(),
-                  {AddIpv4Routing(p, ethernet, ipv4, ports.Fields(), routes)},
-                  {Drop()})});
+    p.Ingress({If(ipv4.IsValid(), {AddIpv4Routing(p, ethernet, ipv4, {ports}, routes)}, {Drop()})});
     p.UpdateChecksum(ipv4.IsValid(), ipv4["checksum"], ipv4.Fields("checksum"));
     return p.Build();
 }
