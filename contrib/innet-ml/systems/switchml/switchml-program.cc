@@ -43,7 +43,8 @@ class SwitchMlWriter
                                   {"spare", 8}})),
           m_cell(m_p.AddMetadata("cell", 16)),
           m_others(m_p.AddMetadata("others", 16)),
-          m_missing(m_p.AddMetadata("missing", 16))
+          m_missing(m_p.AddMetadata("missing", 16)),
+          m_deliver(m_p.AddMetadata("deliver", 8))
     {
         const Type lanes = Lanes(layout.GetLanes(), 32);
         if (layout.paired)
@@ -55,7 +56,6 @@ class SwitchMlWriter
         {
             m_pass = m_p.AddMetadata("pass", 8);
             m_role = m_p.AddMetadata("role", 8);
-            m_deliver = m_p.AddMetadata("deliver", 8);
         }
     }
 
@@ -73,11 +73,8 @@ class SwitchMlWriter
         {
             steps.push_back(IfContributing({FindExponent()}));
         }
-        steps.push_back(IfContributing({Decide(receivers)}));
-        if (m_relays)
-        {
-            steps.push_back(If(m_deliver == 1, {Apply(receivers)}));
-        }
+        steps.push_back(IfContributing({Decide()}));
+        steps.push_back(If(m_deliver == 1, {Apply(receivers)}));
         m_p.Ingress({If(m_header.IsValid(),
                         {Apply(senders, steps)},
                         AddForwarding(m_p, m_net, m_layout.routes, {Drop()}))});
@@ -149,6 +146,10 @@ class SwitchMlWriter
             m_contribute.Body({Assign(m_role, m_contribute["role"]),
                                Assign(Standard(EGRESS_SPEC), m_contribute["port"])});
         }
+        else
+        {
+            m_contribute.Body({Drop()}); // until "receivers" says otherwise
+        }
         if (m_harvests)
         {
             const ActionRef harvest =
@@ -163,7 +164,7 @@ class SwitchMlWriter
         if (m_layout.racks)
         {
             actions.push_back(m_p.AddAction("descend").Body(
-                {Assign(m_pass, int{PASS_DESCEND}), Assign(m_deliver, 1)}));
+                {Assign(m_pass, int{PASS_DESCEND}), Assign(m_deliver, 1), Drop()}));
         }
         const uint32_t size = m_layout.children * m_layout.pipes + 8 * m_layout.jobs;
         return m_p
@@ -178,6 +179,11 @@ class SwitchMlWriter
     TableRef DeclareReceivers()
     {
         const ActionRef toAll = m_p.AddAction("to_all", {{"group", 16}});
+        if (m_relays)
+        {
+            // A chip would send to the port of "senders" as well as to the group.
+            toAll.Body({Assign(Standard(EGRESS_SPEC), DROP_PORT)});
+        }
         toAll.Body({Assign(Standard(MCAST_GRP), toAll["group"])});
         const ActionRef toOne = m_p.AddAction("to_one", {{"port", 9}});
         toOne.Body({Assign(Standard(EGRESS_SPEC), toOne["port"])});
@@ -211,7 +217,7 @@ class SwitchMlWriter
                 {Assign(rounds.Cell(), m_header["round"]), Output(Constant(1, 8))})});
         const Expr isNew = m_p.AddMetadata("is_new", 8);
         m_isCopy = isNew == 0;
-        m_isFirst = m_missing == m_others;
+        m_isFirst = m_missing == 0;
         return {Execute(note, index, {isNew})};
     }
 
@@ -240,7 +246,7 @@ class SwitchMlWriter
                 Assign(repeated, before & bit)};
     }
 
-    /// Finds how many children the cell still lacks. Zero means complete, until the next round.
+    /// Finds how many children the cell lacked. Zero means complete, until the next round.
     Statement Count()
     {
         const RegisterRef missing = m_p.AddRegister("missing_count", 16, m_cells);
@@ -248,7 +254,7 @@ class SwitchMlWriter
         const RegisterActionRef read = missing.AddAction("read_count", {Output(count)});
         const RegisterActionRef countDown = missing.AddAction(
             "count_down",
-            {If(count == 0, {Assign(count, m_others)}, {Assign(count, count - 1)}), Output(count)});
+            {Output(count), If(count == 0, {Assign(count, m_others)}, {Assign(count, count - 1)})});
         return If(m_isCopy,
                   {Execute(read, m_cell, {m_missing})},
                   {Execute(countDown, m_cell, {m_missing})});
@@ -306,12 +312,10 @@ class SwitchMlWriter
     }
 
     /// Makes a reply of the packet. The sender's address stays with a copy all the way up a tree.
-    Block TurnAround() const
+    Block TurnAround(const Term& destination) const
     {
         const HeaderRef& ethernet = m_net.ethernet;
-        return {If(m_isCopy,
-                   {Assign(ethernet["dst"], ethernet["src"])},
-                   {Assign(ethernet["dst"], BROADCAST_MAC)}),
+        return {Assign(ethernet["dst"], destination),
                 Assign(ethernet["src"], SWITCH_MAC),
                 If(m_udp.IsValid(),
                    {Assign(m_net.ipv4["src"], m_layout.address),
@@ -319,12 +323,13 @@ class SwitchMlWriter
                     Assign(m_udp["src_port"], SWITCHML_UDP_PORT)})};
     }
 
-    Statement Decide(const TableRef& receivers) const
+    /// What becomes of a packet whose sums are complete. The root replies to @p destination.
+    Block Complete(const Term& destination) const
     {
-        Block reply = TurnAround();
+        Block reply = TurnAround(destination);
         if (!m_harvests)
         {
-            reply.push_back(m_relays ? Assign(m_deliver, 1) : Apply(receivers));
+            reply.push_back(Assign(m_deliver, 1));
         }
         Block complete = {If(m_udp.IsValid(), {Assign(m_udp["checksum"], 0)}),
                           m_layout.racks ? If(m_role == int{ROLE_ROOT}, reply) : Group(reply)};
@@ -332,7 +337,16 @@ class SwitchMlWriter
         {
             complete.push_back(Assign(m_header["type"], SWITCHML_HARVEST_TYPE));
         }
-        Statement decide = If(m_missing == 0, complete, {Drop()});
+        return complete;
+    }
+
+    /// Like the sums, it only compares with constants, so that on a chip it is one table.
+    Statement Decide() const
+    {
+        const Block wait = m_relays ? Block{Drop()} : Block();
+        Statement decide = If(m_isCopy,
+                              {If(m_missing == 0, Complete(m_net.ethernet["src"]), wait)},
+                              {If(m_missing == 1 || m_others == 0, Complete(BROADCAST_MAC), wait)});
         if (m_layout.pipes > 1)
         {
             // Each pipe counts for itself, so a packet lost between two is simply sent again.
@@ -370,11 +384,11 @@ class SwitchMlWriter
     HeaderRef m_values;
     ActionRef m_contribute;
     Expr m_cell;
-    Expr m_others; ///< The switch's children in this job, less one.
-    Expr m_missing;
+    Expr m_others;  ///< The switch's children in this job, less one.
+    Expr m_missing; ///< Before this packet.
+    Expr m_deliver;
     Expr m_pass;
     Expr m_role;
-    Expr m_deliver;
     Expr m_isCopy;  ///< Also true in a harvest pass, which so only reads.
     Expr m_isFirst; ///< Of a new packet.
 };
