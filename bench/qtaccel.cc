@@ -31,7 +31,7 @@ int main(int, char** argv)
     Vqtaccel top;
     top.alpha = std::atoi(argv[2]);
     top.gamma = std::atoi(argv[3]);
-    top.load = 0;
+    top.load = top.poke = 0;
     const long samples = std::atol(argv[1]);
     for (long cycle = -1; cycle < samples; ++cycle)
     {

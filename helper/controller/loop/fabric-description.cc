@@ -10,6 +10,13 @@ namespace ns3::innet
 namespace
 {
 
+/// Only those who export the switches hear of it.
+void
+NoticeForExport(RunRecord& run, const std::string& text)
+{
+    run.Describe("export_notices", [&] { return Document::Map({{"switches", text}}); });
+}
+
 /// @return the switches of a small tree, or two of a large one, each with the flows' rules; none
 /// if one has no room for them
 std::vector<pisa::SwitchDesign>
@@ -52,11 +59,11 @@ DesignSwitches(RunRecord& run, const ControllerDesign& design, const std::string
             }
             else if (found != switches.end())
             {
-                run.Notice(Concat("the switches cannot be exported: ",
-                                  found->second.name,
-                                  " has room for the rules of only the first ",
-                                  i,
-                                  " flows"));
+                NoticeForExport(run,
+                                Concat(found->second.name,
+                                       " has room for the rules of only the first ",
+                                       i,
+                                       " flows"));
                 return {};
             }
         }
@@ -90,9 +97,10 @@ DescribeController(RunRecord& run, const ControllerDesign& design, const FabricS
         });
         return;
     }
-    run.Notice(Concat("above ",
-                      ClosedLoopOptions::MAX_PORTS,
-                      " ports, a P4 export holds only the first edge and aggregation switch"));
+    NoticeForExport(run,
+                    Concat("above ",
+                           ClosedLoopOptions::MAX_PORTS,
+                           " ports, a P4 export holds only the first edge and aggregation switch"));
 }
 
 } // namespace ns3::innet

@@ -2,7 +2,8 @@
 
 // innet export: writes what a scenario would simulate, for a real target.
 
-#include "ns3/cli-export-target.h"
+#include "export-choice.h"
+
 #include "ns3/cli-manifest.h"
 #include "ns3/cli-programs.h"
 #include "ns3/innet-error.h"
@@ -10,6 +11,7 @@
 #include "ns3/innet-log.h"
 #include "ns3/innet-text.h"
 
+#include <algorithm>
 #include <cstdio>
 
 using namespace ns3::innet;
@@ -39,69 +41,17 @@ PrintHelp(const Flags& flags)
                 FormatColumns(rows).c_str());
 }
 
-const ExportTarget&
-FindTarget(const std::string& name)
-{
-    Words names;
-    for (const ExportTarget& target : TARGETS)
-    {
-        if (name == target.name)
-        {
-            return target;
-        }
-        names.emplace_back(target.name);
-    }
-    throw InputError(
-        Concat(name.empty() ? "export needs --target" : "--target: unknown target " + Quote(name),
-               "; the targets are ",
-               Join(names, ", ")));
-}
-
 void
-RequireSection(const Document& design, const ExportTarget& wanted)
+RequireTarget(const std::string& name)
 {
-    if (design.Has(wanted.section))
+    const Words names = ListTargetNames();
+    if (std::find(names.begin(), names.end(), name) == names.end())
     {
-        return;
+        throw InputError(Concat(name.empty() ? "export needs --target"
+                                             : "--target: unknown target " + Quote(name),
+                                "; the targets are ",
+                                Join(names, ", ")));
     }
-    Words others;
-    for (const ExportTarget& target : TARGETS)
-    {
-        if (design.Has(target.section))
-        {
-            others.emplace_back(target.name);
-        }
-    }
-    throw InputError(Concat("--target: with these flags, ",
-                            design.At("scenario").AsText(),
-                            " has nothing for ",
-                            wanted.name,
-                            others.empty() ? "" : "; it has for " + Join(others, ", ")));
-}
-
-/// A scenario may shape its switch program to the chip, so it is told which.
-Document
-DescribeFor(const ExportTarget& target, const std::string& program, Words flags)
-{
-    if (target.section != std::string("switches") || !ScenarioHasFlag(program, "target"))
-    {
-        return DescribeScenario(program, flags);
-    }
-    flags.push_back(Concat("--target=", target.name));
-    try
-    {
-        return DescribeScenario(program, flags);
-    }
-    catch (const InputError&)
-    {
-        if (target.name != std::string("npl"))
-        {
-            throw;
-        }
-    }
-    // NPL names no chip with a profile, so most scenarios know it only as a target with no limits.
-    flags.back() = "--target=bmv2";
-    return DescribeScenario(program, flags);
 }
 
 int
@@ -126,18 +76,11 @@ Export(const Words& arguments)
     {
         throw InputError("export needs a scenario first; `innet list` names them");
     }
-    const ExportTarget& target = FindTarget(name);
-    const std::string program = LocateScenario(words[0]);
-    words.erase(words.begin());
-    const Document design = DescribeFor(target, program, words);
-    RequireSection(design, target);
-    if (const Document* reason = design.Find("not_for_export"))
-    {
-        throw InputError(reason->AsText());
-    }
-
-    OutputFolder folder(out, Concat(design.At("scenario").AsText(), "-", name), force);
-    const Words notices = target.write(design, name, folder);
+    RequireTarget(name);
+    ExportSource source(LocateScenario(words[0]), {words.begin() + 1, words.end()});
+    const std::string scenario = source.GetDesign(name).At("scenario").AsText();
+    OutputFolder folder(out, Concat(scenario, "-", name), force);
+    const Words notices = source.Write(name, folder);
     const Words files = folder.ListStaged();
     const Document listing = CommitWithManifest(folder,
                                                 MANIFEST,

@@ -2,6 +2,9 @@
 
 #include "nfp-notes.h"
 
+#include "nfp-firmware.h"
+
+#include "ns3/cli-export-files.h"
 #include "ns3/innet-text.h"
 #include "ns3/opal-schedule.h"
 
@@ -37,30 +40,30 @@ ListSpillingDims(const OpalConfig& config)
     return dims;
 }
 
-/// @return the flags that make the simulator run @p build
+/// @return a sentence on the dimension that tells flows apart, if there is one
 std::string
-FormatBuildFlags(const OpalBuild& build)
+DescribeFlowKey(const SarsaSettings& sarsa)
 {
-    const OpalLimits& limits = build.limits;
-    const OpalLimits usual;
-    std::string flags = Concat("--design=",
-                               build.design == OpalDesign::COOP ? "coop" : "ind",
-                               " --bits=",
-                               build.bits);
-    const auto add = [&](const std::string& name, uint32_t value, uint32_t otherwise) {
-        flags += value == otherwise ? "" : Concat(" --max-", name, "=", value);
-    };
-    add("actions", limits.actions, usual.actions);
-    add("tiles", limits.tilesPerDim, usual.tilesPerDim);
-    add("tilings", limits.tilingsPerSet, usual.tilingsPerSet);
-    add("dims", limits.stateDims, usual.stateDims);
-    add("rewards", limits.rewards, usual.rewards);
-    for (size_t tier = 0; tier < OPAL_TIERS; ++tier)
-    {
-        add(ToString(OPAL_TIER_MEMORY[tier]) + "-sets", limits.sets[tier], usual.sets[tier]);
-        add(ToString(OPAL_TIER_MEMORY[tier]) + "-dims", limits.setDims[tier], usual.setDims[tier]);
-    }
-    return flags;
+    return sarsa.stateKey.kind != KeySource::FIELD
+               ? ""
+               : Concat(" Value ", sarsa.stateKey.body, ", counted from 0, is the flow's key.");
+}
+
+std::string
+FormatTestRow(const NfpTest& test)
+{
+    const std::set<uint32_t> actions(test.actions.begin() + 1, test.actions.end());
+    return Concat("| `", test.folder, "/` | ", test.ownPolicy ? "the agent's" : "its own", " | ") +
+           Concat(actions.size(), " of ", test.config.setup.actions, " |\n");
+}
+
+std::string
+FormatTestFlags(const NfpTest& test)
+{
+    const std::string in = test.folder + "/";
+    return Concat(" --setup=", in, "setup.json --tiling=tiling.json") +
+           Concat(" --policy=", test.ownPolicy ? "" : in, "policy.json") +
+           Concat(" --environment=", in, "states.csv\n");
 }
 
 } // namespace
@@ -128,51 +131,30 @@ ListSlips(const OpalBuild& build, const OpalConfig& config)
 }
 
 std::string
-FormatNfpReadme(const OpalBuild& build, const std::vector<std::string>& slips)
+FormatNfpReadme(const OpalBuild& build, const OpalConfig& config, const std::vector<NfpTest>& tests)
 {
-    const std::string run = "    innet run opal " + FormatBuildFlags(build);
-    return Concat("# An OPaL agent for a Netronome NFP\n\n**",
-                  NFP_UNTESTED,
-                  R"(**
-The formats follow the source of OPaL (FelixMcFelix/pdp-rl-paper), whose firmware you need too.
-
-| file | holds |
-|---|---|
-| `setup.json`, `tiling.json`, `policy.json` | the agent, for OPaL's control tool |
-| `control.pcap` | the same as packets, 1 ms apart |
-| `opal.p4`, `opal.p4cfg` | the packet path and its rules |
-| `opal-build.h` | the sizes and choices to compile the firmware with; the names are ours |
-| `test/` | states, and the actions that the card should choose |
-
-## Loading
-
-Build the firmware with the constants of `opal-build.h`: neither it nor its tool checks a limit.
-Build `opal.p4` with a plugin whose `pif_plugin_opal_submit` puts the packet into the IN ring, and
-load it with `opal.p4cfg`. Then send `control.pcap` to either port, or run:
-
-    control setup setup.json
-    control tiling tiling.json
-    control insert-policy policy.json setup.json tiling.json
-
-## Testing
-
-Send `test/states.pcap`: the packet of `test/setup.json`, which stops learning and exploring, and
-then each state. The OUT ring should give the actions in `test/states.json`, whose states are as
-`control state` takes them. The first has no action: it only lets epsilon decay.
-`test/states.csv` holds the same in real units.
-
-The simulator reads the same files. The second command is that test:
-
-)",
-                  run,
-                  " --replay=control.pcap\n",
-                  run,
-                  " --setup=test/setup.json --tiling=tiling.json --policy=policy.json "
-                  "--environment=test/states.csv\n\n"
-                  "## What would affect this design\n\nThe simulator learns as the paper's "
-                  "Algorithm 1 does. Later versions of OPaL may have fixed these.\n\n- ",
-                  Join(slips, "\n- "),
-                  "\n");
+    const std::string run = "innet run opal " + FormatBuildFlags(build);
+    std::string rows;
+    std::string commands = run + " --replay=control.pcap --requests=100\n";
+    for (const NfpTest& test : tests)
+    {
+        rows += FormatTestRow(test);
+        commands += run + FormatTestFlags(test);
+    }
+    const SarsaSettings& sarsa = config.setup.sarsa;
+    return FillTemplate(
+#include "nfp-readme.md.in.inc"
+        ,
+        {{"UNTESTED", NFP_UNTESTED},
+         {"TRAINING", DescribeTraining(config.policy)},
+         {"DIMENSIONS", Concat(config.setup.mins.size())},
+         {"BITS", Concat(sarsa.format.bits)},
+         {"FRACTION_BITS", Concat(sarsa.format.fractionBits)},
+         {"KEY", DescribeFlowKey(sarsa)},
+         {"CHOICES", FormatFirmwareChoices(build)},
+         {"TESTS", rows},
+         {"COMMANDS", commands},
+         {"SLIPS", Join(ListSlips(build, config), "\n- ")}});
 }
 
 } // namespace ns3::innet

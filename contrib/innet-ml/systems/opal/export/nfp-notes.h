@@ -3,7 +3,7 @@
 #ifndef NFP_NOTES_H
 #define NFP_NOTES_H
 
-#include "ns3/opal-config.h"
+#include "nfp-acceptance.h"
 
 namespace ns3::innet
 {
@@ -18,8 +18,10 @@ constexpr const char* NFP_UNTESTED =
 /// @return each slip of OPaL's published firmware and control tool that would affect this design
 std::vector<std::string> ListSlips(const OpalBuild& build, const OpalConfig& config);
 
-/// @return the README of an export, which lists @p slips
-std::string FormatNfpReadme(const OpalBuild& build, const std::vector<std::string>& slips);
+/// @return the README of an export
+std::string FormatNfpReadme(const OpalBuild& build,
+                            const OpalConfig& config,
+                            const std::vector<NfpTest>& tests);
 
 } // namespace ns3::innet
 

@@ -12,7 +12,7 @@ namespace ns3::innet
 namespace
 {
 
-constexpr unsigned KEY_BITS = 32;
+constexpr unsigned TAG_BITS = 33; ///< A key, and whether the place is taken.
 
 void
 CheckLearning(const QtaccelAgentSettings& settings)
@@ -68,16 +68,29 @@ QtaccelAgentSettings::GetNeeds(const FpgaProfile& profile) const
 {
     const unsigned stateBits = GetAddressBits(CountStates());
     FpgaNeeds needs = GetQtaccelLearningNeeds(learning, profile, 1U << stateBits, space.actions);
-    if (stateKey.kind == KeySource::FIELD)
+    if (learning.exactMax)
     {
-        needs.memories.push_back(
-            {"traces", traces, KEY_BITS + stateBits + GetAddressBits(space.actions)});
+        // It reads the rows of two states at once, and finds the best of one without a Qmax.
+        needs.memories.resize(1);
+        needs.memories[0].copies = 2;
     }
-    if (rewardKey.kind == KeySource::FIELD)
-    {
-        needs.memories.push_back({"rewards", rewards, KEY_BITS + learning.format.bits});
-    }
+    const unsigned stepBits = stateBits + GetAddressBits(space.actions);
+    needs.memories.push_back({"traces", uint64_t{1} << GetTraceBits(), TAG_BITS + stepBits});
+    needs.memories.push_back(
+        {"rewards", uint64_t{1} << GetRewardBits(), TAG_BITS + learning.format.bits});
     return needs;
+}
+
+unsigned
+QtaccelAgentSettings::GetTraceBits() const
+{
+    return GetAddressBits(stateKey.kind == KeySource::FIELD ? traces : 1);
+}
+
+unsigned
+QtaccelAgentSettings::GetRewardBits() const
+{
+    return GetAddressBits(rewardKey.kind == KeySource::SHARED ? 1 : rewards);
 }
 
 QtaccelAgent::QtaccelAgent(QtaccelAgentSettings settings)
@@ -85,8 +98,8 @@ QtaccelAgent::QtaccelAgent(QtaccelAgentSettings settings)
       m_tables(m_settings.CountStates(), m_settings.space.actions),
       m_update(m_settings.learning),
       m_random(m_settings.learning, 0, 1, m_settings.space.actions),
-      m_traces(m_settings.traces),
-      m_rewards(m_settings.rewards)
+      m_traces(m_settings.GetTraceBits()),
+      m_rewards(m_settings.GetRewardBits())
 {
     SetEpsilon(m_settings.learning.epsilon);
 }
@@ -97,8 +110,8 @@ QtaccelAgent::Reward(int32_t value, int32_t key)
     const FixedFormat format = m_settings.learning.format;
     const double real = m_settings.packetFormat.ToDouble(value);
     m_overflows += m_learning && std::abs(real) > -format.ToDouble(format.Min()) ? 1 : 0;
-    m_rewards.Insert(m_settings.rewardKey.kind == KeySource::SHARED ? 0 : key) =
-        ToQtaccelValue(real, format);
+    m_rewards.Put(m_settings.rewardKey.kind == KeySource::SHARED ? 0 : key,
+                  ToQtaccelValue(real, format));
 }
 
 uint64_t
@@ -130,7 +143,7 @@ QtaccelAgent::Act(const StateVector& state)
         m_overflows += learning.format.Fits(q) ? 0 : 1;
         m_tables.Store(last->row, last->action, learning.format.Saturate(q), learning.exactMax);
     }
-    m_traces.Insert(key) = {row, action};
+    m_traces.Put(key, {row, action});
     return action;
 }
 
@@ -142,7 +155,7 @@ QtaccelAgent::Resume(const StateVector& state, uint32_t action)
     {
         throw InputError(Concat("the agent has no action ", action));
     }
-    m_traces.Insert(m_settings.stateKey.KeyOf(state)) = {row, action};
+    m_traces.Put(m_settings.stateKey.KeyOf(state), {row, action});
 }
 
 uint32_t
@@ -176,6 +189,12 @@ QtaccelAgent::GetSettings() const
 
 QtaccelTables&
 QtaccelAgent::GetTables()
+{
+    return m_tables;
+}
+
+const QtaccelTables&
+QtaccelAgent::GetTables() const
 {
     return m_tables;
 }

@@ -3,6 +3,8 @@
 #ifndef QTACCEL_AGENT_H
 #define QTACCEL_AGENT_H
 
+#include "qtaccel-flow-table.h"
+
 #include "ns3/fpga-resources.h"
 #include "ns3/qtaccel-tables.h"
 #include "ns3/rl-environment.h"
@@ -29,8 +31,8 @@ struct QtaccelAgentSettings
     FixedFormat packetFormat;   ///< Of states and rewards in packets.
     KeySource stateKey;         ///< Separates the steps of different flows.
     KeySource rewardKey;        ///< Picks the reward for a state.
-    uint32_t traces = 4096;     ///< Flows whose last step is remembered.
-    uint32_t rewards = 16;      ///< Rewards that are remembered.
+    uint32_t traces = 4096;     ///< Places for the last steps of flows; see QtaccelFlowTable.
+    uint32_t rewards = 16;      ///< Places for their rewards.
     /// Epsilon falls evenly, and is 0 after this many actions and one more. With 0, it stays.
     uint32_t exploreActions = 0;
 
@@ -39,6 +41,9 @@ struct QtaccelAgentSettings
 
     /// @return The rows of the table. Throws an InputError if the settings are not valid.
     uint32_t CountStates() const;
+
+    unsigned GetTraceBits() const;  ///< @return The bits that number the places for last steps.
+    unsigned GetRewardBits() const; ///< @return Those for rewards.
 
     /// @return The memories and multipliers of the agent on a device.
     FpgaNeeds GetNeeds(const FpgaProfile& profile) const;
@@ -76,6 +81,7 @@ class QtaccelAgent : public Agent
 
     const QtaccelAgentSettings& GetSettings() const; ///< @return What it was made with.
     QtaccelTables& GetTables();                      ///< @return The policy, to save or replace.
+    const QtaccelTables& GetTables() const;          ///< @return The policy.
     void SetEpsilon(double epsilon);                 ///< Changes the share of random actions.
     bool IsLearning() const;                         ///< @return Whether the tables change.
     uint64_t GetChance() const;                      ///< @return Epsilon, with those extra bits.
@@ -92,17 +98,17 @@ class QtaccelAgent : public Agent
         uint32_t action = 0; ///< What was chosen.
     };
 
-    QtaccelAgentSettings m_settings; ///< What it was made with.
-    QtaccelTables m_tables;          ///< What it has learned.
-    QtaccelUpdate m_update;          ///< How it learns.
-    QtaccelRandom m_random;          ///< How it explores.
-    KeyedTable<Trace> m_traces;      ///< By state key.
-    KeyedTable<int32_t> m_rewards;   ///< By reward key, in the table's format.
-    uint64_t m_overflows = 0;        ///< Rewards and updates that saturated.
-    uint64_t m_chance = 0;           ///< Of a random action.
-    uint64_t m_chanceStep = 0;       ///< By which that falls.
-    bool m_updated = false;          ///< By the last Act.
-    bool m_learning = true;          ///< Whether the tables change.
+    QtaccelAgentSettings m_settings;     ///< What it was made with.
+    QtaccelTables m_tables;              ///< What it has learned.
+    QtaccelUpdate m_update;              ///< How it learns.
+    QtaccelRandom m_random;              ///< How it explores.
+    QtaccelFlowTable<Trace> m_traces;    ///< By state key.
+    QtaccelFlowTable<int32_t> m_rewards; ///< By reward key, in the table's format.
+    uint64_t m_overflows = 0;            ///< Rewards and updates that saturated.
+    uint64_t m_chance = 0;               ///< Of a random action.
+    uint64_t m_chanceStep = 0;           ///< By which that falls.
+    bool m_updated = false;              ///< By the last Act.
+    bool m_learning = true;              ///< Whether the tables change.
 };
 
 /// @return @p agent with its policy, on a device, for design.json.

@@ -2,17 +2,15 @@
 
 #include "verilog-export.h"
 
+#include "verilog-files.h"
 #include "verilog-images.h"
 
 #include "ns3/cli-export-target.h"
 #include "ns3/innet-error.h"
-#include "ns3/innet-output-folder.h"
 #include "ns3/innet-text.h"
-#include "ns3/qtaccel-arithmetic.h"
+#include "ns3/qtaccel-accelerator.h"
 
 #include <algorithm>
-#include <array>
-#include <fmt/core.h>
 
 namespace ns3::innet
 {
@@ -23,43 +21,23 @@ namespace
 constexpr uint32_t TEST_CYCLES = 100'000;
 constexpr uint32_t MAX_TEST_WRITES = 1'600'000; ///< Bounds expected.mem to about 25 MB.
 
-/// The files that are the same for every design.
-constexpr std::pair<const char*, const char*> FIXED_FILES[] = {
+/// The modules that only the core has.
+constexpr std::pair<const char*, const char*> CORE_FILES[] = {
     {
         "qtaccel.v",
 #include "qtaccel.v.inc"
+    },
+    {
+        "qtaccel_axi.v",
+#include "qtaccel_axi.v.inc"
     },
     {
         "qtaccel_pipeline.v",
 #include "qtaccel_pipeline.v.inc"
     },
     {
-        "qtaccel_update.v",
-#include "qtaccel_update.v.inc"
-    },
-    {
-        "qtaccel_row.v",
-#include "qtaccel_row.v.inc"
-    },
-    {
-        "qtaccel_random.v",
-#include "qtaccel_random.v.inc"
-    },
-    {
         "qtaccel_world.v",
 #include "qtaccel_world.v.inc"
-    },
-    {
-        "qtaccel_table.v",
-#include "qtaccel_table.v.inc"
-    },
-    {
-        "qtaccel_bank.v",
-#include "qtaccel_bank.v.inc"
-    },
-    {
-        "qtaccel_ram.v",
-#include "qtaccel_ram.v.inc"
     },
     {
         "qtaccel_tb.v",
@@ -67,31 +45,42 @@ constexpr std::pair<const char*, const char*> FIXED_FILES[] = {
     },
 };
 
-/// Files in which each @NAME@ stands for a value of the design.
-constexpr std::pair<const char*, const char*> TEMPLATES[] = {
-    {
-        "qtaccel_design.vh",
-#include "qtaccel_design.vh.in.inc"
-    },
-    {
-        "qtaccel.xdc",
-#include "qtaccel.xdc.in.inc"
-    },
-    {
-        "vivado.tcl",
-#include "qtaccel-vivado.tcl.in.inc"
-    },
-    {
-        "Makefile",
-#include "qtaccel-makefile.in.inc"
-    },
-    {
-        "README.md",
-#include "qtaccel-readme.md.in.inc"
-    },
-};
+constexpr const char* CORE_DEFINES =
+#include "qtaccel-core.vh.in.inc"
+    ;
 
-using Values = std::vector<std::pair<std::string, std::string>>;
+/// What the scripts and the README say of the core.
+const TemplateValues CORE_PASSAGES = {
+    {"TOP", "qtaccel"},
+    {"WRAPPER", "qtaccel_axi"},
+    {"CLOCK", "clk"},
+    {"BUSES", "s_axi"},
+    {"OWN_DEFINES", CORE_DEFINES},
+    {"TESTS", "test-core test-axi"},
+    {"CORE_TEST",
+     "\ntest-core:\n\tverilator --binary $(VERILATOR_FLAGS) --top-module qtaccel_tb qtaccel_tb.v "
+     "$(RTL)\n\tobj_dir/Vqtaccel_tb\n"},
+    {"ACCEPTANCE",
+     "restart memtest world . train @HALF_CYCLES@ train @HALF_CYCLES@ check test/q.txt"},
+    {"TITLE", "QTAccel"},
+    {"SUMMARY",
+     "@ALGORITHM@ in @PIPELINES@ pipeline(s), with @STATE_BITS@-bit states, @ACTIONS@ actions and "
+     "@Q_BITS@-bit values."},
+    {"TEST",
+     "compares @TEST_CYCLES@ cycles with the simulator's, write for write; then has the driver "
+     "train the core over AXI, with random stalls, and compares the Q table"},
+    {"FILES",
+     "| `qtaccel_axi.v` | the core behind an AXI4-Lite slave |\n"
+     "| `qtaccel.v` | the bare core; its head describes the ports |\n"
+     "| `moves-N.mem`, `rewards-N.mem` | the environment of learner N; tools look for them in "
+     "their working folder |\n"
+     "| `qtaccel_tb.v`, `expected.mem`, `test/q.txt` | the core's test bench, and the simulator's "
+     "writes and Q table |\n"},
+    {"EXAMPLE", "train 100000 count save q.txt"},
+    {"MORE",
+     "The acceptance test on a device, with the rates that it starts with, is:\n\n"
+     "    ./qtaccel_host /dev/uio0 restart memtest world . train @HALF_CYCLES@ "
+     "train @HALF_CYCLES@ check test/q.txt"}};
 
 void
 RefuseModelOnly(const QtaccelSettings& settings)
@@ -107,64 +96,63 @@ RefuseModelOnly(const QtaccelSettings& settings)
     }
 }
 
-/// @return A Verilog concatenation, in which the first pipeline comes last.
-std::string
-PrintSeeds(const QtaccelSettings& settings)
-{
-    std::vector<std::string> seeds;
-    for (uint32_t pipeline = settings.pipelines; pipeline-- > 0;)
-    {
-        seeds.push_back(fmt::format("64'h{:016x}", settings.GetLfsrSeed(pipeline)));
-    }
-    return "{" + Join(seeds, ", \\\n                       ") + "}";
-}
-
-Values
-ListValues(const QtaccelDesign& design, const FpgaUse& use, uint32_t testCycles)
+TemplateValues
+ListCoreValues(const QtaccelDesign& design, uint32_t testCycles)
 {
     const QtaccelSettings& settings = design.settings;
     const QtaccelWorld& world = design.GetWorld();
-    const bool isSarsa = settings.algorithm == QtaccelAlgorithm::SARSA;
-    const auto hz = static_cast<double>(use.clockHz);
-    return {{"SARSA", isSarsa ? "1" : "0"},
-            {"ALGORITHM", isSarsa ? "SARSA" : "Q-learning"},
-            {"EXACT_MAX", settings.exactMax ? "1" : "0"},
-            {"PIPELINES", Concat(settings.pipelines)},
-            {"SHARED", settings.sharedTable ? "1" : "0"},
-            {"STATE_BITS", Concat(world.GetStateBits())},
-            {"Y_BITS", Concat(world.GetYBits())},
-            {"ACTIONS", Concat(world.GetActions())},
-            {"Q_BITS", Concat(settings.format.bits)},
-            {"FRACTION_BITS", Concat(settings.format.fractionBits)},
-            {"EPISODE_STEPS", Concat(settings.episodeSteps)},
-            {"STYLE", settings.memory == FpgaMemory::ULTRA ? "ultra" : "block"},
-            {"SEEDS", PrintSeeds(settings)},
-            {"ALPHA", Concat(ToQtaccelRate(settings.alpha))},
-            {"GAMMA", Concat(ToQtaccelRate(settings.gamma))},
-            {"EPSILON", Concat(ToQtaccelRate(settings.epsilon))},
-            {"TEST_CYCLES", Concat(testCycles)},
-            {"PART", design.profile.part},
-            {"FAMILY", design.profile.family},
-            {"MHZ", Concat(hz / 1e6)},
-            {"PERIOD_NS", Concat(std::round(1e12 / hz) / 1000)},
-            {"BRAM36", Concat(use.bram36)},
-            {"URAM", Concat(use.uram)},
-            {"DSP", Concat(use.dsp)}};
+    const FpgaUse use = FitFpga(design.GetNeeds(), design.profile);
+    const VerilogShape shape{false,
+                             settings.GetLearners(),
+                             world.GetAddresses(),
+                             world.GetActions(),
+                             design.GetMoveBits()};
+    TemplateValues values = ListVerilogValues(shape, settings, design.profile, use);
+    values.insert(values.end(), CORE_PASSAGES.begin(), CORE_PASSAGES.end());
+    values.insert(values.end(),
+                  {{"EXACT_MAX", settings.exactMax ? "1" : "0"},
+                   {"PIPELINES", Concat(settings.pipelines)},
+                   {"SHARED", settings.sharedTable ? "1" : "0"},
+                   {"Y_BITS", Concat(world.GetYBits())},
+                   {"EPISODE_STEPS", Concat(settings.episodeSteps)},
+                   {"TEST_CYCLES", Concat(testCycles)},
+                   {"HALF_CYCLES", Concat(testCycles / 2)}});
+    return values;
 }
 
+/// @return The model's Q tables after @p samples, which the acceptance test takes in two halves.
 std::string
-Fill(std::string text, const Values& values)
+PrintTrainedTables(const QtaccelDesign& design, uint32_t samples)
 {
-    for (const auto& [name, value] : values)
+    QtaccelAccelerator accelerator(design);
+    for (int half = 0; half < 2; ++half)
     {
-        const std::string mark = "@" + name + "@";
-        for (auto at = text.find(mark); at != std::string::npos; at = text.find(mark, at))
-        {
-            text.replace(at, mark.size(), value);
-        }
+        accelerator.Request(samples / 2);
+        accelerator.Finish();
+    }
+    std::string text;
+    for (uint32_t learner = 0; learner < design.settings.GetLearners(); ++learner)
+    {
+        text += PrintQTable(accelerator.GetLearner(learner).ReadTables());
     }
     return text;
 }
+
+std::vector<std::string>
+ExportCore(const Document& design, const std::string& /* target */, OutputFolder& folder)
+{
+    for (const auto& [name, text] : ExportVerilog(ReadQtaccelDesign(design.At("qtaccel"))))
+    {
+        folder.Write(name, text);
+    }
+    return {VERILOG_UNTESTED};
+}
+
+const Registered<ExportTarget> FPGA_CORE_TARGET(
+    {{"fpga",
+      "qtaccel",
+      "Verilog with an AXI4-Lite slave, a driver, scripts and tests",
+      ExportCore}});
 
 } // namespace
 
@@ -172,16 +160,10 @@ VerilogFiles
 ExportVerilog(const QtaccelDesign& design)
 {
     RefuseModelOnly(design.settings);
-    const FpgaUse use = FitFpga(design.GetNeeds(), design.profile);
     const uint32_t testCycles =
         std::min(TEST_CYCLES, MAX_TEST_WRITES / design.settings.pipelines / 2 * 2);
-
-    VerilogFiles files(std::begin(FIXED_FILES), std::end(FIXED_FILES));
-    const Values values = ListValues(design, use, testCycles);
-    for (const auto& [name, text] : TEMPLATES)
-    {
-        files.emplace_back(name, Fill(text, values));
-    }
+    VerilogFiles files = ListCommonFiles(ListCoreValues(design, testCycles));
+    files.insert(files.end(), std::begin(CORE_FILES), std::end(CORE_FILES));
     for (uint32_t learner = 0; learner < design.settings.GetLearners(); ++learner)
     {
         const std::string ending = Concat(learner / 100, learner / 10 % 10, learner % 10, ".mem");
@@ -189,21 +171,8 @@ ExportVerilog(const QtaccelDesign& design)
         files.emplace_back("rewards-" + ending, PrintRewardsImage(design, learner));
     }
     files.emplace_back("expected.mem", PrintExpectedTrace(design, testCycles));
+    files.emplace_back("test/q.txt", PrintTrainedTables(design, testCycles));
     return files;
 }
-
-static std::vector<std::string>
-ExportFpga(const Document& design, const std::string& /* target */, OutputFolder& folder)
-{
-    for (const auto& [name, text] : ExportVerilog(ReadQtaccelDesign(design.At("qtaccel"))))
-    {
-        folder.Write(name, text);
-    }
-    return {"this Verilog is checked with Verilator and Yosys, not with Vivado or on a device; "
-            "`make test` in its folder compares it with the simulator"};
-}
-
-const Registered<ExportTarget> FPGA_TARGET(
-    {{"fpga", "qtaccel", "Verilog, with memory images, scripts and a test bench", ExportFpga}});
 
 } // namespace ns3::innet

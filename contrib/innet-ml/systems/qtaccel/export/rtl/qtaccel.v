@@ -44,6 +44,11 @@ module qtaccel #(
     input  wire [     ACTION_BITS-1:0] peek_action,
     output wire [PIPELINES*Q_BITS-1:0] peek_q,
 
+    // While paused: replace that value by poke_q, which must hold for three cycles. Give all
+    // pipelines of a table the same, and load a state's actions in order.
+    input wire [PIPELINES-1:0] poke,
+    input wire [   Q_BITS-1:0] poke_q,
+
     // While paused, and up to a cycle before `run`: replace a reward, and its state's moves
     input wire [        PIPELINES-1:0] load,
     input wire [       STATE_BITS-1:0] load_state,
@@ -106,12 +111,12 @@ module qtaccel #(
 
       for (l = 0; l < LANES; l = l + 1) begin : lane
         localparam P = t * LANES + l;
-        wire [STATE_BITS-1:0] state0, state1, next1;
+        wire [STATE_BITS-1:0] state0, state1, read_state1, next1;
         wire [ACTION_BITS-1:0] action1;
         wire [Q_BITS-1:0] reward2;
         wire terminal1;
 
-        assign best_addr1[l*2*STATE_BITS+:2*STATE_BITS] = {next1, state1};
+        assign best_addr1[l*2*STATE_BITS+:2*STATE_BITS] = {next1, read_state1};
 
         qtaccel_world #(
             .STATE_BITS   (STATE_BITS),
@@ -163,6 +168,7 @@ module qtaccel #(
             .terminal1   (terminal1),
             .reward2     (reward2),
             .q_addr1     (q_addr1[l*Q_ADDR_BITS+:Q_ADDR_BITS]),
+            .read_state1 (read_state1),
             .q_stored2   (q_stored2[l*Q_WORD_BITS+:Q_WORD_BITS]),
             .q_latest2   (q_latest2[l*Q_WORD_BITS+:Q_WORD_BITS]),
             .own_best2   (best_latest2[2*l*BEST_BITS+:BEST_BITS]),
@@ -176,7 +182,9 @@ module qtaccel #(
             .trace4      (trace[P*TRACE_BITS+:TRACE_BITS]),
             .peek_state  (peek_state),
             .peek_action (peek_action),
-            .peek_q      (peek_q[P*Q_BITS+:Q_BITS])
+            .peek_q      (peek_q[P*Q_BITS+:Q_BITS]),
+            .poke        (poke[P]),
+            .poke_q      (poke_q)
         );
       end
     end

@@ -38,6 +38,7 @@ module qtaccel_pipeline #(
 
     // The Q table, and Qmax at this state (own) and at the next one
     output wire [Q_ADDR_BITS-1:0] q_addr1,
+    output wire [ STATE_BITS-1:0] read_state1,
     input  wire [Q_WORD_BITS-1:0] q_stored2,
     input  wire [Q_WORD_BITS-1:0] q_latest2,
     input  wire [  BEST_BITS-1:0] own_best2,
@@ -55,12 +56,14 @@ module qtaccel_pipeline #(
     // While idle, Q(peek_state, peek_action) appears one cycle later
     input  wire [ STATE_BITS-1:0] peek_state,
     input  wire [ACTION_BITS-1:0] peek_action,
-    output wire [     Q_BITS-1:0] peek_q
+    output wire [     Q_BITS-1:0] peek_q,
+    input  wire                   poke,         // ... or is replaced by poke_q, two cycles later
+    input  wire [     Q_BITS-1:0] poke_q
 );
   localparam STEP_BITS = $clog2(EPISODE_STEPS + 1);
   localparam LAST_STEP = EPISODE_STEPS - 1;
 
-  reg valid2 = 1'b0, valid3 = 1'b0;
+  reg valid2 = 1'b0, valid3 = 1'b0, poke2 = 1'b0, poke3 = 1'b0;
   reg terminal2, greedy2, explores2, explores3;
   reg [STEP_BITS-1:0] step1;
   reg [STATE_BITS-1:0] state2;
@@ -93,9 +96,9 @@ module qtaccel_pipeline #(
   wire restart1 = terminal1 || step1 == LAST_STEP[STEP_BITS-1:0];
   wire on_policy1 = SARSA != 0 && issue1 && !restart1;
   wire idle = !run && !valid2;
-  wire [STATE_BITS-1:0] read_state1 = idle ? peek_state : state1;
   wire [ACTION_BITS-1:0] read_action1 = idle ? peek_action : action1;
 
+  assign read_state1 = idle ? peek_state : state1;
   assign action1 = greedy2 ? next_best2[Q_BITS+:ACTION_BITS] : planned1;
   assign state0  = rst ? SEED[STATE_BITS-1:0] : !run ? state1 : restart1 ? random_state : next1;
 
@@ -105,7 +108,8 @@ module qtaccel_pipeline #(
     if (rst || run) step1 <= rst || restart1 ? {STEP_BITS{1'b0}} : step1 + 1'b1;
 
     valid2    <= issue1;
-    state2    <= state1;
+    poke2     <= poke && idle;
+    state2    <= read_state1;
     action2   <= read_action1;
     terminal2 <= terminal1;
     greedy2   <= on_policy1 && !explore;
@@ -115,6 +119,7 @@ module qtaccel_pipeline #(
   // Stage 2. The tables have already forwarded every earlier sample's result.
   always @(posedge clk) begin
     valid3       <= valid2;
+    poke3        <= poke2;
     state3       <= state2;
     action3      <= action2;
     explores3    <= explores2;
@@ -126,7 +131,8 @@ module qtaccel_pipeline #(
 
   // Stage 3. When SARSA explores, the Q(s', a') that it needs is the entry that the next sample
   // has just read, so the Q table needs no second read port.
-  wire [Q_BITS-1:0] old_q3, stored_q2, q3;
+  wire [Q_BITS-1:0] old_q3, stored_q2, updated3;
+  wire [Q_BITS-1:0] q3 = poke3 ? poke_q : updated3;
   wire best_changes3;
 
   qtaccel_update #(
@@ -138,7 +144,7 @@ module qtaccel_pipeline #(
       .q      (old_q3),
       .reward (reward3),
       .future (explores3 ? stored_q2 : best_future3),
-      .updated(q3)
+      .updated(updated3)
   );
 
   genvar a;
@@ -170,12 +176,13 @@ module qtaccel_pipeline #(
       assign old_q3        = old_word3;
       assign stored_q2     = q_stored2;
       assign q_word3       = q3;
-      assign best_changes3 = $signed(q3) > $signed(old_best3[Q_BITS-1:0]);
+      // A row is loaded from its first action on, which so forgets the old best.
+      assign best_changes3 = poke3 && action3 == 0 || $signed(q3) > $signed(old_best3[Q_BITS-1:0]);
       assign best3         = best_changes3 ? {action3, q3} : old_best3;
     end
   endgenerate
 
-  assign q_write3    = valid3 && !overwritten3;
+  assign q_write3    = (valid3 || poke3) && !overwritten3;
   assign best_write3 = q_write3 && best_changes3;
   assign peek_q      = stored_q2;
 

@@ -39,6 +39,8 @@ module qtaccel_tb;
       .peek_state (state),
       .peek_action(action),
       .peek_q     (peek_q),
+      .poke       ({PIPELINES{1'b0}}),
+      .poke_q     ({Q_BITS{1'b0}}),
       .load       ({PIPELINES{load}}),
       .load_state (state),
       .load_action(action),
