@@ -20,6 +20,30 @@ namespace
 
 constexpr uint32_t DEFAULT_STAR_WORKERS = 8;
 
+/// @return What real workers need to know of @p plan, for design.json.
+Document
+DescribeWorkers(const AllReducePlan& plan)
+{
+    Document jobs = Document::List();
+    for (size_t job = 0; job < plan.hosts.size(); ++job)
+    {
+        Document& workers = jobs.Append(Document::List());
+        for (size_t rank = 0; rank < plan.hosts[job].size(); ++rank)
+        {
+            const TopologyNode& host = plan.network->GetTopology().GetNode(plan.hosts[job][rank]);
+            workers.Append(Document::Map(
+                {{"host", host.name}, {"port", plan.trees[job].uplinks[rank].number}}));
+        }
+    }
+    return Document::Map({{"format", 1},
+                          {"algorithm", plan.options.algorithm},
+                          {"chunk", plan.settings.chunk},
+                          {"slots", plan.settings.slots},
+                          {"floats", plan.settings.type == ElementType::FLOAT32},
+                          {"switch_ip", FormatIpv4(plan.switchAddress)},
+                          {"jobs", jobs}});
+}
+
 } // namespace
 
 AllReduceExperiment::AllReduceExperiment(RunRecord& run, AllReduceOptions defaults)
@@ -84,6 +108,7 @@ AllReduceExperiment::Build(AllReduceWorkload& workload)
     switches.SetRequireFit(!m_run.IsDescribing());
     m_helper->Install(m_needs.values);
     m_run.Describe("switches", [&switches] { return switches.Describe(); });
+    m_run.Describe("allreduce", [this] { return DescribeWorkers(m_helper->GetPlan()); });
     RecordNetwork(m_run, *m_network);
     RecordPipes(m_run, *m_network);
 }

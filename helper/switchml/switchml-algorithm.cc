@@ -180,7 +180,7 @@ class SwitchMlAlgorithm : public AllReduceAlgorithm
         traits.mostSlots = 1U << SWITCHML_SLOT_BITS;
         traits.fixedProgram = !GetOwn(plan).program.empty();
         traits.passes = layout.pipes + static_cast<uint32_t>(layout.GetHarvest().size());
-        traits.tolerance = GetQuantisedTolerance(plan.settings.workers);
+        traits.tolerance = {GetQuantisedError(plan.settings.workers), 0};
         return traits;
     }
 

@@ -184,7 +184,11 @@ ExportSource::GetDesign(const std::string& name)
     std::vector<std::string> others = ListTargetNames();
     const auto fails = [this](const std::string& other) { return !Works(other); };
     others.erase(std::remove_if(others.begin(), others.end(), fails), others.end());
-    const std::vector<std::string> reasons = ListDesignNotices(design, name);
+    std::vector<std::string> reasons = ListDesignNotices(design, name);
+    if (AGENT_SITES.count(name) != 0 && !m_choosesSite && ScenarioHasFlag(m_program, "policy-file"))
+    {
+        reasons.push_back(Concat("that takes agents at --site=", AGENT_SITES.at(name)));
+    }
     throw InputError(Concat("--target: with these flags, ",
                             design.At("scenario").AsText(),
                             " has nothing for ",

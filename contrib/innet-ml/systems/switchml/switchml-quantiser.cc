@@ -86,12 +86,12 @@ Dequantise(uint32_t* words, uint32_t count, int8_t exponent, uint32_t workers)
     ScaleToFloats(words, count, GetRange(exponent) / GetFullScale(workers));
 }
 
-FloatTolerance
-GetQuantisedTolerance(uint32_t workers)
+double
+GetQuantisedError(uint32_t workers)
 {
     // Each worker rounds by half a step of 2^E / full scale, and 2^E is at most 4 times the
     // largest.
-    return {workers * 0.5 * 4 / GetFullScale(workers), 0};
+    return workers * 0.5 * 4 / GetFullScale(workers);
 }
 
 } // namespace ns3::innet

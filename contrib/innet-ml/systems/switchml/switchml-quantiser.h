@@ -3,8 +3,6 @@
 #ifndef SWITCHML_QUANTISER_H
 #define SWITCHML_QUANTISER_H
 
-#include "ns3/allreduce-checker.h"
-
 #include <cstdint>
 
 /**
@@ -27,8 +25,8 @@ void Quantise(uint32_t* words, uint32_t count, int8_t exponent, uint32_t workers
 /// Turns integer sums into float32 values, in place.
 void Dequantise(uint32_t* words, uint32_t count, int8_t exponent, uint32_t workers);
 
-/// @return The error bound of a sum that went this way.
-FloatTolerance GetQuantisedTolerance(uint32_t workers);
+/// @return The error bound of a sum that went this way, as a share of its chunk's largest value.
+double GetQuantisedError(uint32_t workers);
 
 } // namespace ns3::innet
 

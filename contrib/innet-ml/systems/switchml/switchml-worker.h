@@ -3,22 +3,17 @@
 #ifndef SWITCHML_WORKER_H
 #define SWITCHML_WORKER_H
 
-#include "switchml-wire.h"
+#include "switchml-protocol.h"
 
 #include "ns3/allreduce-worker.h"
 
 #include <functional>
 #include <string>
-#include <vector>
 
 namespace ns3::innet
 {
 
-/**
- * A SwitchML worker. It keeps one packet in flight for each slot: chunk c uses slot c modulo their
- * number, and its result releases the slot's next chunk. A packet with no result is sent again.
- * With floats, each slot spends its first round on the exponent of its first chunk.
- */
+/// A simulated SwitchML worker: SwitchMlProtocol on a simulated host.
 class SwitchMlWorker : public AllReduceWorker
 {
   public:
@@ -38,29 +33,19 @@ class SwitchMlWorker : public AllReduceWorker
     void Wake(Picoseconds now) override;
 
   private:
-    /// The deadline of a slot that waits for nothing.
-    static constexpr Picoseconds IDLE = INT64_MAX;
+    friend class SwitchMlProtocol<SwitchMlWorker>;
 
-    /// What is known of one slot.
-    struct Slot
-    {
-        Picoseconds deadline = IDLE; ///< For the result.
-        Picoseconds sent = 0;        ///< When the packet was first sent.
-        int64_t chunk = 0;           ///< Whose values it carries; negative if only an exponent.
-        uint32_t round = 0;          ///< Goes on counting from one AllReduce to the next.
-        uint16_t resends = 0;        ///< Of the packet.
-        int8_t exponent = 0;         ///< Agreed for its chunk.
-    };
+    void NoteSent(int64_t chunk, bool again, Picoseconds now);
+    uint8_t* StartPacket(uint32_t bytes);
+    void SendPacket(Picoseconds now);
+    void NoteResult(Picoseconds sent, Picoseconds now);
+    void GiveUp(const SwitchMlStall& stall);
 
-    void StartRound(uint32_t index, Frame payload, Picoseconds now);
-    void Send(uint32_t index, Frame payload, Picoseconds now);
-    void GiveUp(uint32_t index, Picoseconds now);
-
-    UdpAddress m_switch;       ///< Where packets go.
-    uint16_t m_firstSlot = 0;  ///< On the switch.
-    uint8_t m_jobNumber = 0;   ///< For the header.
-    std::vector<Slot> m_slots; ///< The job's.
-    Diagnosis m_diagnosis;     ///< May be empty.
+    SwitchMlProtocol<SwitchMlWorker> m_protocol; ///< The real worker's too.
+    Frame m_payload; ///< The result that is being taken, and then the packet that is being made.
+    UdpAddress m_switch;      ///< Where packets go.
+    uint16_t m_firstSlot = 0; ///< On the switch.
+    Diagnosis m_diagnosis;    ///< May be empty.
 };
 
 } // namespace ns3::innet

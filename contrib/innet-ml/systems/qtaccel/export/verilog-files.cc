@@ -45,7 +45,7 @@ constexpr std::pair<const char*, const char*> COMMON_FILES[] = {
     },
     {
         "host/qtaccel_driver.h",
-#include "qtaccel_driver.h.inc"
+#include "qtaccel_driver.h.in.inc"
     },
     {
         "host/qtaccel_driver.c",

@@ -200,7 +200,8 @@ load_world(const QtaccelDevice* device, const char* folder)
         }
         snprintf(path, sizeof path, "%s/rewards-%03" PRIu32 ".mem", folder, table);
         FILE* rewards = fopen(path, "r");
-        fault = rewards ? load_images(device, table, moves, rewards) : fail_in(path, "cannot be read");
+        fault =
+            rewards ? load_images(device, table, moves, rewards) : fail_in(path, "cannot be read");
         fclose(moves);
         if (rewards)
         {
@@ -215,8 +216,15 @@ set_mac(const QtaccelDevice* device, const char* text)
 {
     unsigned part[6];
     char more = 0;
-    const int count = sscanf(text, "%2x:%2x:%2x:%2x:%2x:%2x%c", &part[0], &part[1], &part[2],
-                             &part[3], &part[4], &part[5], &more);
+    const int count = sscanf(text,
+                             "%2x:%2x:%2x:%2x:%2x:%2x%c",
+                             &part[0],
+                             &part[1],
+                             &part[2],
+                             &part[3],
+                             &part[4],
+                             &part[5],
+                             &more);
     uint64_t mac = 0;
     for (int i = 0; count == 6 && i < 6; ++i)
     {
@@ -263,7 +271,9 @@ run_with_argument(const QtaccelDevice* device, const char* name, const char* arg
     if (strcmp(name, "load") == 0 || strcmp(name, "check") == 0)
     {
         const char* fault = read_file(argument);
-        return fault ? fault : name[0] == 'l' ? load_tables(device) : compare_tables(device, argument);
+        return fault            ? fault
+               : name[0] == 'l' ? load_tables(device)
+                                : compare_tables(device, argument);
     }
     return strcmp(name, "save") == 0    ? save(device, argument)
            : strcmp(name, "world") == 0 ? load_world(device, argument)

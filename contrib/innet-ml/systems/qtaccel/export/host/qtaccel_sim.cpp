@@ -214,7 +214,8 @@ Exchange(const std::vector<Frame>& requests, const std::vector<Frame>& expected)
     uint64_t end = start;
     size_t sent = 0, at = 0, received = 0;
     Frame answer, held;
-    for (unsigned idle = 0; sent < requests.size() || received < expected.size() || idle < QUIET_CYCLES;)
+    for (unsigned idle = 0;
+         sent < requests.size() || received < expected.size() || idle < QUIET_CYCLES;)
     {
         Require(++idle < PATIENCE, "answer " + std::to_string(received) + " did not come");
         if (!g_top->s_axis_tvalid && sent < requests.size() && Goes())
