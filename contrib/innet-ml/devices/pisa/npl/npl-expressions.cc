@@ -5,6 +5,7 @@
 #include "npl-layout.h"
 
 #include "ns3/innet-text.h"
+#include "ns3/pisa-architecture.h"
 
 #include <algorithm>
 
@@ -47,7 +48,8 @@ std::string
 NplCode::Field(Id field)
 {
     const bool isStandard = field < STANDARD_FIELD_COUNT;
-    if (isStandard && field != INGRESS_PORT && field != EGRESS_SPEC && field != EGRESS_PORT)
+    if ((isStandard && field != INGRESS_PORT && field != EGRESS_SPEC && field != EGRESS_PORT) ||
+        FieldName(m_layout.program, field) == INGRESS_NANOSECONDS)
     {
         m_layout.Refuse(FieldName(m_layout.program, field));
     }

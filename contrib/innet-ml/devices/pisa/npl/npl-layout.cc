@@ -3,6 +3,7 @@
 
 #include "ns3/innet-error.h"
 #include "ns3/innet-text.h"
+#include "ns3/pisa-architecture.h"
 #include "ns3/pisa-lowering.h"
 
 #include <algorithm>
@@ -41,7 +42,11 @@ RefuseWhatNplLacks(const NplLayout& layout)
     const Program& p = layout.program;
     const bool hasVarbit =
         std::any_of(p.fields.begin(), p.fields.end(), [](const Field& f) { return f.isVarbit; });
+    const bool hasTimeouts =
+        std::any_of(p.tables.begin(), p.tables.end(), [](const Table& t) { return t.idleTimeout; });
     const std::vector<std::pair<bool, const char*>> features{
+        {IsTofino(p), "Tofino's own architecture; export it for that chip"},
+        {hasTimeouts, "idle timeouts"},
         {!p.registers.empty(), "registers, since NPL keeps no state between packets"},
         {!p.counters.empty() || !p.meters.empty(), "counters or meters"},
         {!p.stacks.empty() || !p.unions.empty() || hasVarbit,

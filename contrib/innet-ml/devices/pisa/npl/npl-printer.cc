@@ -383,10 +383,11 @@ std::string
 NplPrinter::PrintEntries(const Entries& entries) const
 {
     if (!entries.defaults.empty() || !entries.multicastGroups.empty() ||
-        !entries.mirrorSessions.empty() || !entries.queues.empty())
+        !entries.mirrorSessions.empty() || !entries.queues.empty() ||
+        !entries.queuePriorities.empty() || !entries.portMap.empty())
     {
-        m_layout->Refuse(
-            "default actions set at run time, multicast, mirroring or limits on queues");
+        m_layout->Refuse("default actions set at run time, multicast, mirroring, a map of ports or "
+                         "settings of queues");
     }
     const std::vector<Table>& tables = m_layout->program.tables;
     std::string text;

@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "pisa-acceptance.h"
+
+#include "pisa-test-packets.h"
+
+#include "ns3/innet-integer.h"
+#include "ns3/innet-text.h"
+#include "ns3/pisa-engine.h"
+
+#include <algorithm>
+#include <fmt/format.h>
+
+namespace ns3::innet::pisa
+{
+
+namespace
+{
+
+constexpr uint64_t MOST_CANDIDATES = 512;
+constexpr size_t ANSWERED_PACKETS = 48;
+constexpr size_t DROPPED_PACKETS = 16;
+
+/// A switch as it is after loading, with its own pace of packets and its own random numbers.
+class LoadedSwitch
+{
+  public:
+    LoadedSwitch(const SwitchDesign& design, Picoseconds gap)
+        : m_engine(design.program, design.pipes),
+          m_gap(gap)
+    {
+        m_engine.Load(design.entries);
+        m_engine.SetRandom([this](uint32_t low, uint32_t high) {
+            return low +
+                   static_cast<uint32_t>(SplitMix(m_gap, m_draws++) % (uint64_t{high} - low + 1));
+        });
+    }
+
+    /// @return an `expect` line for each packet that leaves
+    std::string Answer(const TestPacket& packet)
+    {
+        std::string lines;
+        for (const Departure& out : m_engine.Process(packet.bytes, packet.port, m_now += m_gap))
+        {
+            lines += fmt::format("expect {} {:02x} $\n", out.port, fmt::join(out.bytes, ""));
+        }
+        return lines;
+    }
+
+  private:
+    Engine m_engine;
+    Picoseconds m_gap;
+    Picoseconds m_now = 0;
+    uint64_t m_draws = 0;
+};
+
+std::vector<TestPacket>
+ChoosePackets(const SwitchDesign& design, const std::vector<uint32_t>& ports)
+{
+    LoadedSwitch tried(design, MICROSECOND);
+    std::vector<TestPacket> packets;
+    size_t answered = 0;
+    for (uint64_t seed = 0; seed < MOST_CANDIDATES && answered < ANSWERED_PACKETS; ++seed)
+    {
+        TestPacket packet = MakeTestPacket(design, ports, seed);
+        const bool leaves = !tried.Answer(packet).empty();
+        if (leaves || packets.size() - answered < DROPPED_PACKETS)
+        {
+            answered += leaves ? 1 : 0;
+            packets.push_back(std::move(packet));
+        }
+    }
+    return packets;
+}
+
+} // namespace
+
+AcceptanceTest
+MakeAcceptanceTest(const SwitchDesign& design, std::vector<uint32_t> ports)
+{
+    const std::vector<Extern>& externs = design.program->externs;
+    if (!std::all_of(externs.begin(), externs.end(), [](const Extern& e) { return e.isDigest; }))
+    {
+        return {"", "none, since the program calls an extern of its device"};
+    }
+    ports = ports.empty() ? std::vector<uint32_t>{0, 1, 2, 3} : ports;
+    const std::vector<TestPacket> packets = ChoosePackets(design, ports);
+    // The slow one's gaps are no round number, so that every bit of a timestamp differs.
+    LoadedSwitch quick(design, MICROSECOND);
+    LoadedSwitch slow(design, 7'654'321'987'654);
+    std::string stf = "# For a switch that has just been loaded: what the simulated one sends.\n";
+    size_t answered = 0;
+    for (const TestPacket& packet : packets)
+    {
+        const std::string answer = quick.Answer(packet);
+        if (answer != slow.Answer(packet))
+        {
+            return {"", "none, since what the program sends depends on time or chance"};
+        }
+        answered += answer.empty() ? 0 : 1;
+        stf += fmt::format("packet {} {:02x}\n", packet.port, fmt::join(packet.bytes, "")) + answer;
+    }
+    if (answered == 0)
+    {
+        return {"", "none, since the program dropped every packet that was tried"};
+    }
+    return {stf, Concat(packets.size(), " packets, of which ", answered, " are sent on")};
+}
+
+} // namespace ns3::innet::pisa
