@@ -5,7 +5,10 @@
 #include "ns3/npl-printer.h"
 #include "ns3/pisa-builder.h"
 #include "ns3/pisa-engine.h"
-#include "ns3/test-support.h"
+#include "ns3/test-exported.h"
+
+#include <fmt/format.h>
+#include <regex>
 
 namespace ns3::innet::nesoi
 {
@@ -175,6 +178,65 @@ TEST(Npl, EntriesAreCheckedAsTheEngineChecksThem)
     pisa::Entries limited;
     limited.queues.emplace_back().rate = 100;
     EXPECT_THAT(GetInputError([&] { printer.PrintEntries(limited); }), HasSubstr("queues"));
+}
+
+/// @return how many packets of an export's test do not come out of @p machine as it expects
+size_t
+CountFailures(NplMachine machine, const std::string& stf)
+{
+    size_t failures = 0;
+    for (const std::string& line : Split(stf, '\n'))
+    {
+        const std::vector<std::string> words = SplitWords(line);
+        if (words.empty() || words[0] != "packet")
+        {
+            continue;
+        }
+        Bytes bytes;
+        for (size_t at = 0; at < words[2].size(); at += 2)
+        {
+            bytes.push_back(std::stoi(words[2].substr(at, 2), nullptr, 16));
+        }
+        const auto output = machine.Process(bytes);
+        const std::string next =
+            output ? fmt::format("expect {} {:02x} $\n", output->port, fmt::join(output->bytes, ""))
+                   : "packet";
+        failures += (stf + "packet").find(line + "\n" + next) == std::string::npos ? 1 : 0;
+    }
+    return failures;
+}
+
+TEST(Npl, AnExportPassesItsOwnTestUntilItIsBroken)
+{
+    const Exported exported("inference --target=npl");
+    ASSERT_THAT(exported.GetResult(), Succeeded());
+    EXPECT_THAT(exported.Read("README.md"), HasSubstr("No NPL compiler is public"));
+    size_t tests = 0;
+    size_t brokenFailures = 0;
+    for (const auto& file : std::filesystem::directory_iterator(exported.GetPath("test")))
+    {
+        const std::string stem = file.path().stem();
+        const std::string stf = ReadTextFile(file.path());
+        const std::string source = exported.Read(stem + ".npl");
+        const std::string entries = exported.Read(stem + "-entries.txt");
+        EXPECT_EQ(CountFailures({source, entries}, stf), 0U) << stem;
+        const std::string broken = std::regex_replace(source, std::regex(" \\+ "), " - ");
+        brokenFailures += CountFailures({broken, entries}, stf);
+        ++tests;
+    }
+    EXPECT_GT(tests, 1U);
+    EXPECT_GT(brokenFailures, 0U);
+}
+
+TEST(Npl, WhatOnlyATofinoHasIsRefused)
+{
+    const pisa::Program tna = pisa::NewProgram("mine", pisa::Architecture::TNA);
+    EXPECT_THAT(GetInputError([&] { Load(tna, {}); }), HasSubstr("Tofino's own architecture"));
+    pisa::ProgramBuilder p("timed");
+    const pisa::HeaderRef stamp = p.AddHeader("stamp", {{"time", 48}});
+    p.AddState("start").Extract(stamp);
+    p.Ingress({pisa::Assign(stamp["time"], p.IngressNanoseconds())});
+    EXPECT_THAT(GetInputError([&] { Load(p.Build(), {}); }), HasSubstr("clock.ingress_ns"));
 }
 
 TEST(Npl, StateIsRefused)

@@ -98,6 +98,23 @@ TEST(Agent, KeepsFlowsApartAndCanBeFrozen)
     EXPECT_EQ(agent.GetTables().GetRow(2)[0], 0);
 }
 
+TEST(Agent, AFlowThatLostItsPlaceLearnsNothingFromAnothersStep)
+{
+    QtaccelAgentSettings settings = MakeSettings();
+    settings.stateKey = {KeySource::FIELD, 1};
+    settings.traces = 4;
+    QtaccelAgent agent(settings);
+    agent.Reward(ONE, 0);
+    const auto updates = [&](int32_t key) {
+        agent.Act({0, key});
+        return agent.HasUpdated();
+    };
+    // 0b0101 folds to 0, and 0b0011 to 3.
+    EXPECT_THAT(
+        (std::vector{updates(0), updates(3), updates(0), updates(5), updates(0), updates(3)}),
+        testing::ElementsAre(false, false, true, false, false, true));
+}
+
 TEST(Endpoint, AnswersOnItsClockAndDropsWhenFull)
 {
     const auto endpoint = MakeEndpoint();

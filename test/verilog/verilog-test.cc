@@ -46,7 +46,7 @@ class Export
     TemporaryFolder m_folder;
 };
 
-/// Runs `make test`, unoptimised. Verilator's own library is compiled once and then reused.
+/// Runs `make test-core`, unoptimised. Verilator's own library is compiled once and then reused.
 ProcessResult
 Simulate(const std::shared_ptr<Export>& exported)
 {
@@ -60,7 +60,7 @@ Simulate(const std::shared_ptr<Export>& exported)
             flags += " -LDFLAGS " + first->GetFolder().GetPath(Concat("obj_dir/", object));
         }
     }
-    ProcessResult result = exported->Make({"test", flags});
+    ProcessResult result = exported->Make({"test-core", flags});
     first = first || result.status != 0 ? first : exported;
     return result;
 }

@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// The export command, policies on their way to it, and the NFP's and the switches' own tests.
+
+#include "ns3/test-exported.h"
+
+#include <set>
+
+namespace ns3::innet
+{
+
+namespace
+{
+
+using testing::HasSubstr;
+using testing::Not;
+
+constexpr const char* QUEUE_AGENT = "scratch/queue-agent.cc";
+
+ScenarioRun
+RunQueue(const std::string& flags)
+{
+    return {"scratch-queue-agent", SplitWords("--duration=200ms " + flags)};
+}
+
+std::string
+GetPolicy(const ScenarioRun& run)
+{
+    return run.GetPath("policy.json");
+}
+
+/// @return The values of the first policy in a file of either layout.
+Document
+ReadValues(const std::string& path)
+{
+    const Document file = ReadJsonFile(path);
+    return file.Has("policies") ? file.At("policies").At(size_t{0})
+                                : file.At("Quantised").At("data").At("Dense");
+}
+
+TEST(Policy, GoesFromAnAgentThroughOpalAndAnExportBackToTheAgent)
+{
+    const ScenarioRun trained = RunQueue("");
+    const ScenarioRun opal("opal",
+                           {"--online=false", "--requests=10", "--policy=" + GetPolicy(trained)});
+    const Exported exported("opal --target=nfp --policy=" + GetPolicy(opal));
+    ASSERT_THAT(exported.GetResult(), Succeeded());
+    const ScenarioRun back =
+        RunQueue("--site=host --policy=frozen --policy-file=" + exported.GetPath("policy.json"));
+    EXPECT_EQ(ReadValues(GetPolicy(back)), ReadValues(GetPolicy(trained)));
+}
+
+TEST(Policy, OneFileServesTilesAndTheTable)
+{
+    const ScenarioRun tiles = RunQueue("");
+    const ScenarioRun table = RunQueue("--site=fpga");
+    Document both = ReadJsonFile(GetPolicy(tiles));
+    const Document other = ReadJsonFile(GetPolicy(table));
+    for (const char* key : {"kind", "shape", "policies"})
+    {
+        Document part = both.Get("other", Document::Map());
+        part.Set(key, other.At(key));
+        both.Set("other", part);
+    }
+    const TemporaryFolder folder;
+    const std::string flag = " --policy-file=" + folder.Write("both.json", both.ToJson());
+    for (const auto& [target, run] : {std::pair{"nfp", &tiles}, std::pair{"fpga", &table}})
+    {
+        const Exported exported(Concat(QUEUE_AGENT, " --target=", target, flag));
+        EXPECT_THAT(exported.GetResult().err + exported.Read("README.md"),
+                    Not(HasSubstr("untrained")));
+        EXPECT_EQ(ReadValues(exported.GetPath("policy.json")), ReadValues(GetPolicy(*run)));
+    }
+}
+
+TEST(Policy, OfAnotherShapeIsRefusedThoughItIsAsLong)
+{
+    const TemporaryFolder folder;
+    for (const std::string site : {"--site=nic", "--site=fpga"})
+    {
+        const std::string text =
+            ReplaceFirst(ReadTextFile(GetPolicy(RunQueue(site))), "\"maxes\":[1,", "\"maxes\":[3,");
+        const ScenarioRun run = RunQueue(site + " --policy-file=" + folder.Write("p.json", text));
+        EXPECT_EQ(run.GetResult().status, 2);
+        EXPECT_THAT(run.GetResult().err, HasSubstr("p.json:1: shape.maxes[0]"));
+    }
+}
+
+/// @return How many different actions the NFP's tests in @p exported expect.
+size_t
+CountExpectedActions(const Exported& exported)
+{
+    const std::vector<std::string> all =
+        SplitWords(exported.Run("find test -name actions.txt -exec cat {} +").out);
+    return std::set<std::string>(all.begin(), all.end()).size();
+}
+
+TEST(Nfp, ItsTestsExpectEveryActionAndPassAsTheReadmeSays)
+{
+    // A bias alone has one tile, so it takes a policy for each action.
+    for (const auto& [design, actions] : {std::pair{QUEUE_AGENT, 4U},
+                                          {"opal --bits=8 --design=ind --work-dims=12", 10U},
+                                          {"opal --work-dims=1", 10U}})
+    {
+        const Exported exported(Concat(design, " --target=nfp"));
+        EXPECT_THAT(exported.GetResult().err, HasSubstr("untrained"));
+        EXPECT_THAT(exported.Read("README.md"), HasSubstr("**The agent is untrained**"));
+        EXPECT_EQ(CountExpectedActions(exported), actions) << design;
+        const std::string commands = exported.FindCommands("innet run opal");
+        EXPECT_THAT(exported.Run(commands), Succeeded()) << design;
+
+        // A card whose weights stay zero always answers 0.
+        exported.Write("test/policy.json", exported.Read("policy.json"));
+        EXPECT_EQ(exported.Run(commands).status, 1) << design;
+    }
+}
+
+TEST(Nfp, ATrainedPolicyThatShunsAnActionIsTestedBesideAFullOne)
+{
+    std::vector<std::string> values(size_t{8} * 36 * 4, "0");
+    for (size_t tile = 0; tile < values.size(); tile += 4)
+    {
+        values[tile + 2] = "1000";
+    }
+    const TemporaryFolder folder;
+    const std::string policy = folder.Write(
+        "policy.json",
+        Concat(R"({"format": 1, "kind": "tiles", "policies": [[)", Join(values, ","), "]]}"));
+    const Exported exported(Concat(QUEUE_AGENT, " --target=nfp --policy-file=", policy));
+    EXPECT_THAT(SplitWords(exported.Read("test/trained/actions.txt")), testing::Each("2"));
+    EXPECT_EQ(CountExpectedActions(exported), 4U);
+    EXPECT_THAT(exported.Run(exported.FindCommands("test/trained")), Succeeded());
+}
+
+TEST(Nfp, ItsScriptSetsEverySizeOrNone)
+{
+    const std::string published = Exported("opal --target=nfp --work-dims=2").Read("opal-build.h");
+    const Exported exported(Concat(QUEUE_AGENT, " --target=nfp"));
+    const std::string renamed = ReplaceFirst(published, "T3_MAX_DIMS", "OTHER");
+    exported.Write("source/rl.h", renamed);
+    const ProcessResult refused = exported.Run("sh configure.sh source");
+    EXPECT_EQ(refused.status, 1);
+    EXPECT_THAT(refused.err, HasSubstr("no #define T3_MAX_DIMS 4"));
+    EXPECT_EQ(exported.Read("source/rl.h"), renamed);
+
+    exported.Write("source/rl.h", published);
+    EXPECT_THAT(exported.Run("sh configure.sh source; sh configure.sh source"), Succeeded());
+    EXPECT_EQ(exported.Read("source/rl.h"), exported.Read("opal-build.h"));
+    EXPECT_NE(published, exported.Read("opal-build.h"));
+}
+
+TEST(Export, WritesEachAgentOfDdosThatDiffers)
+{
+    const ScenarioRun trained("ddos", {"--agents=2", "--duration=40ms"});
+    const Exported exported("ddos --target=nfp --agents=2 --policy-file=" + GetPolicy(trained));
+    ASSERT_THAT(exported.GetResult(), Succeeded());
+    const Document policies = ReadJsonFile(GetPolicy(trained)).At("policies");
+    EXPECT_EQ(ReadValues(exported.GetPath("policy.json")), policies.At(size_t{0}));
+    EXPECT_EQ(ReadValues(exported.GetPath("agent-1/policy.json")), policies.At(1));
+    EXPECT_THAT(exported.Run(exported.FindCommands("innet run opal")), Succeeded());
+    EXPECT_THAT(Exported("ddos --target=fpga --agents=1").GetResult(), Succeeded());
+}
+
+TEST(Export, ARefusalSuggestsOnlyWhatWorks)
+{
+    // OPaL's packet path is a switch program too, but it fits no Tofino and NPL has no externs.
+    EXPECT_THAT(Exported("opal --target=fpga --work-dims=2").GetResult().err,
+                HasSubstr("nothing for fpga; it exports to bmv2, nfp\n"));
+    EXPECT_THAT(Exported(Concat(QUEUE_AGENT, " --target=nfp --site=host")).GetResult().err,
+                HasSubstr("takes agents at --site=nic"));
+}
+
+TEST(Export, PrintsOnlyItsOwnNotices)
+{
+    const std::string words = "controller --ports=18 --flows=10 --target=";
+    EXPECT_THAT(Exported(words + "cuda").GetResult().err, Not(HasSubstr("P4")));
+    const Exported switches(words + "bmv2");
+    EXPECT_THAT(switches.GetResult().err, HasSubstr("only the first edge"));
+    EXPECT_THAT(switches.Read("export.json"), HasSubstr("only the first edge"));
+    EXPECT_THAT(Exported("opal --target=nfp --design=ind --work-dims=2").GetResult().err,
+                Not(HasSubstr("is timed")));
+}
+
+} // namespace
+
+} // namespace ns3::innet
