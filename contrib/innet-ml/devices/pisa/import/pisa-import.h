@@ -3,7 +3,7 @@
 #ifndef INNET_PISA_IMPORT_H
 #define INNET_PISA_IMPORT_H
 
-#include "ns3/pisa-program.h"
+#include "ns3/pisa-source.h"
 
 namespace ns3::innet
 {
@@ -14,11 +14,10 @@ namespace ns3::innet::pisa
 {
 
 /**
- * Reads a switch program, recognised by its content: p4c's BMv2 JSON for v1model, our own JSON
- * form, or P4 source, which is compiled first by the p4c-bm2-ss on PATH. Whatever cannot be
- * run exactly is refused by name, with InputError.
+ * Reads a switch program, recognised by its content: P4-16 source, p4c's BMv2 JSON for v1model, or
+ * our own JSON form. Whatever cannot be run exactly is refused by name, with InputError.
  */
-Program LoadP4Program(const std::string& path);
+Program LoadP4Program(const std::string& path, const SourceOptions& options = {});
 
 /// @return the program in p4c's BMv2 JSON, validated; @p name is what messages and files call it
 Program ImportBmv2(const Document& json, const std::string& name);

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "pisa-source.h"
+
+#include "source-models.h"
+#include "source-passes.h"
+#include "source-preprocessor.h"
+
+#include "ns3/innet-text.h"
+
+#include <algorithm>
+#include <filesystem>
+
+namespace ns3::innet::pisa
+{
+namespace source
+{
+namespace
+{
+
+/// @return the architecture whose declarations are among @p declarations, if any
+std::optional<Architecture>
+FindArchitecture(const std::vector<Node>& declarations)
+{
+    const auto has = [&](const char* name) { return FindByName(declarations, name) != NONE; };
+    if (has("ingress_intrinsic_metadata_for_tm_t"))
+    {
+        return has("ghost_intrinsic_metadata_t") ? Architecture::T2NA : Architecture::TNA;
+    }
+    return has("V1Switch") ? std::optional(Architecture::V1MODEL) : std::nullopt;
+}
+
+/// Gathers the pragmas about a whole program, which may stand before anything in it.
+void
+GatherPragmas(const std::vector<Node>& nodes, Annotations& pragmas)
+{
+    for (const Node& node : nodes)
+    {
+        for (const Note& note : node.notes)
+        {
+            if (StartsWith(note.name, "pa_") || note.name == "command_line")
+            {
+                pragmas.push_back({note.name, note.words});
+            }
+        }
+        GatherPragmas(node.members, pragmas);
+    }
+}
+
+Program
+Compile(const SourceText& text, const std::string& name)
+{
+    const std::vector<Node> declarations = Parse(text);
+    const std::optional<Architecture> architecture = FindArchitecture(declarations);
+    uint64_t steps = 0;
+    for (CopiedParameters copied;;)
+    {
+        Program program = NewProgram(name, architecture.value_or(Architecture::V1MODEL));
+        Lowerer lowerer(text, program, copied, steps);
+        const auto model = !architecture                           ? nullptr
+                           : architecture == Architecture::V1MODEL ? MakeV1Model(lowerer)
+                                                                   : MakeTofinoModel(lowerer);
+        lowerer.Run(declarations, model.get());
+        const size_t before = copied.size();
+        copied.insert(lowerer.GetParametersToCopy().begin(), lowerer.GetParametersToCopy().end());
+        if (copied.size() > before)
+        {
+            continue;
+        }
+        GatherPragmas(declarations, program.annotations);
+        SimplifyParser(program);
+        PropagateCopies(program, lowerer.GetLocalHeaders());
+        RemoveTemporaries(program, lowerer.GetLocalHeaders());
+        RemoveUnusedVariables(program, lowerer.GetLocalHeaders());
+        Validate(program);
+        return program;
+    }
+}
+
+} // namespace
+} // namespace source
+
+Program
+ReadP4Source(const std::string& path, const SourceOptions& options)
+{
+    const source::SourceText text = source::Preprocess(path, options);
+    Program program = source::Compile(text, std::filesystem::path(path).stem().string());
+    if (program.architecture != Architecture::V1MODEL)
+    {
+        program.text = source::MakeOneFile(text);
+    }
+    return program;
+}
+
+Program
+CompileP4(const std::string& text, const std::string& name)
+{
+    return source::Compile(source::SourceText(text, name), name);
+}
+
+} // namespace ns3::innet::pisa
