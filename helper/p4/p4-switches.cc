@@ -96,7 +96,11 @@ ReportPacketTest(RunRecord& run, const pisa::StfResult& result)
 void
 P4Switches::AddFlags(Flags& flags)
 {
-    flags.AddInput("program", "router, p4c's BMv2 JSON, or P4 if p4c is on PATH", m_program);
+    flags.AddInput("program",
+                   "router, P4 source for v1model, TNA or T2NA, or p4c's BMv2 JSON",
+                   m_program);
+    flags.Add("include", pisa::SourceOptions::INCLUDE_HELP, m_source.includes);
+    flags.Add("define", pisa::SourceOptions::DEFINE_HELP, m_source.defines);
     flags.AddInput("entries",
                    "CLI commands or runtime JSON, in whose name {switch} is each switch's; "
                    "auto for those that the topology names; or none",
@@ -116,6 +120,7 @@ P4Switches::MakeHelper(RunRecord& run)
     m_entries = m_entries.empty() ? "auto" : m_entries;
     WithContext("--target", [this] { m_helper.emplace(m_target); });
     m_helper->SetPipes(m_pipes);
+    m_source.forTofino2 = m_helper->GetTarget().architecture == "t2na";
     m_helper->SetRequireFit(!run.IsDescribing());
 }
 
@@ -131,8 +136,8 @@ P4Switches::Load(const std::string& path)
     PisaHelper::SharedProgram& program = m_programs[path];
     if (!program)
     {
-        program = std::make_shared<const pisa::Program>(path.empty() ? pisa::MakeIpv4Router()
-                                                                     : pisa::LoadP4Program(path));
+        program = std::make_shared<const pisa::Program>(
+            path.empty() ? pisa::MakeIpv4Router() : pisa::LoadP4Program(path, m_source));
     }
     return program;
 }

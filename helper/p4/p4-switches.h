@@ -5,6 +5,7 @@
 
 #include "ns3/net-network.h"
 #include "ns3/pisa-helper.h"
+#include "ns3/pisa-source.h"
 
 namespace ns3::innet
 {
@@ -17,7 +18,7 @@ class RunRecord;
 class P4Switches
 {
   public:
-    /// Declares --program, --entries, --routes, --target, --pipes and --stf.
+    /// Declares --program, --include, --define, --entries, --routes, --target, --pipes and --stf.
     void AddFlags(Flags& flags);
 
     /// @return whether --stf asks for a packet test in place of a network
@@ -44,6 +45,7 @@ class P4Switches
     std::string ChooseEntries(const Topology& topology, NodeId node, bool isRouter) const;
 
     std::string m_program = "router"; ///< --program
+    pisa::SourceOptions m_source;     ///< --include and --define
     std::string m_entries = "auto";   ///< --entries
     std::string m_routes;             ///< --routes
     std::string m_target = "bmv2";    ///< --target

@@ -33,6 +33,7 @@ struct SwitchMlOptions
 {
     SlotLogic logic = SlotLogic::SEQUENCE; ///< Against copies.
     std::string program;                   ///< A file to run in place of ours.
+    pisa::SourceOptions source;            ///< How that is preprocessed.
     std::string entries;                   ///< A file of that program's entries.
 
     static TypeId GetTypeId()
@@ -140,7 +141,11 @@ class SwitchMlAlgorithm : public AllReduceAlgorithm
                         "How the switch spots a copy; the published bitmap fails under reordering",
                         own.logic,
                         {{"sequence", SlotLogic::SEQUENCE}, {"bitmap", SlotLogic::BITMAP}});
-        flags.AddInput("program", "Your own SwitchML switch: p4c's BMv2 JSON, or P4", own.program);
+        flags.AddInput("program",
+                       "Your own SwitchML switch: P4 source, or p4c's BMv2 JSON",
+                       own.program);
+        flags.Add("include", pisa::SourceOptions::INCLUDE_HELP, own.source.includes);
+        flags.Add("define", pisa::SourceOptions::DEFINE_HELP, own.source.defines);
         flags.AddInput("entries",
                        "Its entries: simple_switch_CLI commands or runtime JSON",
                        own.entries);
@@ -154,6 +159,11 @@ class SwitchMlAlgorithm : public AllReduceAlgorithm
         {
             throw InputError(
                 "--entries belongs to a program of your own; give that with --program");
+        }
+        if (own.program.empty() && !(own.source.includes.empty() && own.source.defines.empty()))
+        {
+            throw InputError(
+                "--include and --define belong to a program of your own; give that with --program");
         }
         if (!chosen && !own.program.empty())
         {
@@ -196,7 +206,10 @@ class SwitchMlAlgorithm : public AllReduceAlgorithm
                 "--program needs a --topology with one switch, since it has one --entries");
         }
         CheckSwitchMlSlots(plan.options.jobs, plan.settings.slots);
-        return WithContext("--program", [&] { return pisa::LoadP4Program(GetOwn(plan).program); });
+        pisa::SourceOptions source = GetOwn(plan).source;
+        source.forTofino2 = plan.target->architecture == "t2na";
+        return WithContext("--program",
+                           [&] { return pisa::LoadP4Program(GetOwn(plan).program, source); });
     }
 
     pisa::Entries MakeEntries(const AllReducePlan& plan,

@@ -50,7 +50,7 @@ ReadSwitchesOf(const Document& design, const std::string& what)
 }
 
 Subject
-LoadFile(const std::string& path)
+LoadFile(const std::string& path, const pisa::SourceOptions& source)
 {
     if (EndsWith(ToLower(path), ".json"))
     {
@@ -62,7 +62,7 @@ LoadFile(const std::string& path)
     }
     Subject subject;
     subject.switches.push_back(
-        {"", std::make_shared<pisa::Program>(pisa::LoadP4Program(path)), {}, 1, ""});
+        {"", std::make_shared<pisa::Program>(pisa::LoadP4Program(path, source)), {}, 1, ""});
     return subject;
 }
 
@@ -93,7 +93,10 @@ Report(const Subject& subject, const std::string& target, bool json)
             continue;
         }
         seen.push_back(design.program.get());
-        const std::string own = design.target.empty() ? DEFAULT_TARGET : design.target;
+        const bool isSecond = design.program->architecture == pisa::Architecture::T2NA;
+        const std::string own = !design.target.empty() ? design.target
+                                : isSecond             ? "tofino2"
+                                                       : DEFAULT_TARGET;
         fits.push_back(
             pisa::FitProgram(*design.program, pisa::LoadTarget(target.empty() ? own : target)));
         Words names;
@@ -145,14 +148,20 @@ Check(const Words& arguments)
                   " or a profile's file; else the scenario's own, or tofino",
               target);
     flags.Add("json", "Print the placement and the violations as JSON", json);
+    // A scenario has these as its own, so they are read only after a file.
+    pisa::SourceOptions source;
+    Flags all = flags;
+    all.Add("include", pisa::SourceOptions::INCLUDE_HELP, source.includes);
+    all.Add("define", pisa::SourceOptions::DEFINE_HELP, source.defines);
     if (AsksForHelp(arguments))
     {
         std::printf(
             "Usage: innet check SCENARIO [flags of the scenario] [flags]\n"
             "       innet check FILE.json|FILE.p4 [flags]\n\n"
             "Places a switch program in a target's stages. Exits with 2 if it does not fit.\n"
-            "FILE.json is p4c's output for v1model; FILE.p4 is compiled first, with p4c.\n\n%s",
-            flags.FormatHelp().c_str());
+            "FILE.p4 is P4-16 for v1model, TNA or T2NA; FILE.json is p4c's output for "
+            "v1model.\n\n%s",
+            all.FormatHelp().c_str());
         return EXIT_DONE;
     }
     const Words words = flags.ParseKnown(arguments);
@@ -162,19 +171,21 @@ Check(const Words& arguments)
     }
     if (!target.empty())
     {
-        WithContext("--target", [&] { pisa::LoadTarget(target); });
+        source.forTofino2 = WithContext("--target", [&] {
+                                return pisa::LoadTarget(target);
+                            }).architecture == "t2na";
     }
     if (!IsProgramFile(words[0]))
     {
         Report(LoadScenario(words[0], {words.begin() + 1, words.end()}, target), target, json);
         return EXIT_DONE;
     }
-    if (const Words rest = flags.Parse({words.begin() + 1, words.end()}); !rest.empty())
+    if (const Words rest = all.Parse({words.begin() + 1, words.end()}); !rest.empty())
     {
         throw InputError("check takes one file; " + Quote(rest[0]) + " is a second");
     }
     DescribeInput(words[0], "check takes a scenario, a switch program as JSON or P4, or a design");
-    Report(LoadFile(words[0]), target, json);
+    Report(LoadFile(words[0], source), target, json);
     return EXIT_DONE;
 }
 
