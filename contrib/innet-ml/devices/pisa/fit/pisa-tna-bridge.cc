@@ -48,6 +48,12 @@ class BridgeBuilder
         SendAhead();
         BuildEgressParser();
         std::vector<Id>& emits = m_program.ingressEmits;
+        uint32_t ahead = 0;
+        for (const Id header : emits)
+        {
+            ahead += HeaderWidth(m_program, header) / 8;
+        }
+        AdjustByteCounts(m_mapping, ahead);
         emits.insert(emits.end(), m_program.deparser.begin(), m_program.deparser.end());
         m_program.deparser = m_fromIngress ? m_program.deparser : m_flagged;
         UpdateChecksums(late ? m_program.egressDeparser : m_program.ingressDeparser);

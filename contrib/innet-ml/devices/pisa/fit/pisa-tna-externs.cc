@@ -330,6 +330,40 @@ VerifyInParser(TnaMapping& mapping, const Checksum& checksum, const Expr& error)
 } // namespace
 
 void
+AdjustByteCounts(TnaMapping& mapping, uint32_t ahead)
+{
+    const Program& program = mapping.program;
+    const Touches touches = TouchesOf(program, program.ingress);
+    const bool resizes = !mapping.ingressClones.kept.empty() ||
+                         !mapping.egressClones.kept.empty() ||
+                         std::any_of(touches.begin(), touches.end(), [](const Touch& touch) {
+                             return touch.field == NONE && touch.Writes();
+                         });
+    for (const bool egress : {false, true})
+    {
+        mapping.Expand(egress, [&](Statement& statement, Block& out) {
+            const bool meters =
+                statement.kind == StatementKind::METER && program.meters[statement.id].countsBytes;
+            if (meters)
+            {
+                statement.args.push_back(MakeConstant(0, 8)); // green so far
+            }
+            if (meters || statement.kind == StatementKind::COUNT)
+            {
+                statement.args.push_back(MakeConstant(TOFINO_FCS_BYTES + (egress ? ahead : 0), 32));
+            }
+            if (meters && egress && resizes)
+            {
+                mapping.Lack("a meter of bytes in egress, with clones or with headers that ingress "
+                             "adds or removes: v1model takes the length on arrival",
+                             statement.source);
+            }
+            out.push_back(std::move(statement));
+        });
+    }
+}
+
+void
 MapExterns(TnaMapping& mapping)
 {
     Program& program = mapping.program;

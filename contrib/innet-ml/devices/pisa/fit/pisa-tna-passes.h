@@ -143,6 +143,10 @@ uint8_t MirrorKind(bool egress, size_t index);
 /// @return the program's parser as egress runs it, on a clone of the packet as it arrived
 std::vector<ParserState> CopyParserForClones(TnaMapping& mapping);
 
+/// Makes counters and meters leave out the FCS and, in egress, the @p ahead bytes of our own
+/// headers.
+void AdjustByteCounts(TnaMapping& mapping, uint32_t ahead);
+
 /// Puts before the ingress parser the states that read the chip's metadata, or what was
 /// resubmitted.
 void StartIngressParser(TnaMapping& mapping);

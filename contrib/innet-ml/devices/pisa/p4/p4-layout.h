@@ -113,7 +113,9 @@ struct P4Layout
     std::vector<size_t> valueSetSizes;         ///< the members that each can hold
     std::vector<std::string> notices;          ///< for the user
 
-    pisa::TnaNotes tna;    ///< of a v1model program that is now one for a Tofino
+    pisa::TnaNotes tna; ///< of a v1model program that is now one for a Tofino
+    /// The keys that can be of an absent header, each as "header.field" and with whether in egress.
+    std::set<std::pair<bool, std::string>> zeroKeys;
     bool isSource = false; ///< it was read as TNA, and keeps its own text and names
 
     P4Names names;     ///< of the program's objects
@@ -125,8 +127,8 @@ struct P4Layout
 void PrepareForV1Model(P4Layout& layout, const P4Chip& chip);
 
 /// Refuses the layout's v1model program if one packet can ask for more than a Tofino does in a
-/// pass.
-void RefuseImpossiblePasses(const P4Layout& layout);
+/// pass, and finds its `zeroKeys`.
+void CheckPasses(P4Layout& layout);
 
 /// @return whether ingress can end with no port, group or drop; the engine then sends to port 0
 bool CanLackDestination(const pisa::Program& program, const pisa::Entries& entries);

@@ -91,7 +91,7 @@ void
 PrepareForTna(P4Layout& layout)
 {
     LowerForChip(layout.program);
-    RefuseImpossiblePasses(layout);
+    CheckPasses(layout);
     layout.tna = MapOntoTna(layout.program, layout.architecture);
     if (!layout.tna.gaps.empty())
     {

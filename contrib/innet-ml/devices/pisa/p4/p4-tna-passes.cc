@@ -4,207 +4,27 @@
 // tell, since each statement alone can be exported.
 
 #include "p4-layout.h"
+#include "p4-paths.h"
 
 #include "ns3/pisa-architecture.h"
 #include "ns3/pisa-rewrite.h"
 #include "ns3/pisa-touches.h"
 
 #include <algorithm>
-#include <tuple>
 
 namespace ns3::innet
 {
 
 using namespace pisa;
+using namespace pisa::paths;
 
 namespace
 {
 
-/// Some bits of a field, by its id, the lowest and their number; or NONE, a header and 1: its
-/// validity.
-using Bits = std::tuple<Id, uint32_t, uint32_t>;
-
-/// That some bits equal a value, or that they do not.
-using Fact = std::tuple<Bits, bool, uint64_t>;
-
-/// What holds on some paths.
-struct Path
-{
-    std::set<Fact> facts;
-    const Statement* resubmit = nullptr; ///< the last, if any
-    bool cloned = false;
-    bool digested = false;
-
-    std::optional<uint64_t> Find(const Bits& bits) const
-    {
-        const auto fact = facts.lower_bound({bits, true, 0});
-        return fact != facts.end() && std::get<0>(*fact) == bits ? std::optional(std::get<2>(*fact))
-                                                                 : std::nullopt;
-    }
-
-    template <typename Predicate>
-    void Forget(const Predicate& forgotten)
-    {
-        for (auto fact = facts.begin(); fact != facts.end();)
-        {
-            fact = forgotten(std::get<0>(*fact)) ? facts.erase(fact) : std::next(fact);
-        }
-    }
-};
-
-using Paths = std::vector<Path>;
-
-Bits
-ValidityBits(Id header)
-{
-    return {NONE, header, 1};
-}
-
-std::optional<Bits>
-BitsOf(const Expr& expr)
-{
-    const Expr& whole = expr.op == Op::SLICE ? expr.args[0] : expr;
-    if (expr.op == Op::IS_VALID)
-    {
-        return ValidityBits(expr.id);
-    }
-    return whole.op == Op::FIELD && expr.type.width <= 64
-               ? std::optional<Bits>({whole.id, expr.index, expr.type.width})
-               : std::nullopt;
-}
-
-std::optional<uint64_t>
-Evaluate(const Expr& expr, const Path& path)
-{
-    if (expr.type.width > 64 || expr.type.isSigned)
-    {
-        return {};
-    }
-    if (expr.args.empty() || expr.op == Op::SLICE)
-    {
-        const std::optional<Bits> bits = BitsOf(expr);
-        return expr.op == Op::CONSTANT ? expr.value.Word() : bits ? path.Find(*bits) : std::nullopt;
-    }
-    const std::optional<uint64_t> a = Evaluate(expr.args.front(), path);
-    const std::optional<uint64_t> b = Evaluate(expr.args.back(), path);
-    if (!a || !b)
-    {
-        return {};
-    }
-    const std::map<Op, uint64_t> results = {{Op::CAST, *a},
-                                            {Op::ADD, *a + *b},
-                                            {Op::EQUAL, *a == *b},
-                                            {Op::NOT_EQUAL, *a != *b},
-                                            {Op::LESS, *a < *b},
-                                            {Op::LESS_EQUAL, *a <= *b},
-                                            {Op::GREATER, *a > *b},
-                                            {Op::GREATER_EQUAL, *a >= *b}};
-    const auto result = results.find(expr.op);
-    return result == results.end() ? std::nullopt
-                                   : std::optional(result->second & LowMask(expr.type.width));
-}
-
-/// Paths that have the same headers and did the same are one. @return Whether @p path adds a case.
-bool
-AddPath(Paths& paths, const Path& path)
-{
-    constexpr size_t MOST_PATHS = 64;
-    const auto headers = [](const Path& of) {
-        return std::set(of.facts.lower_bound({ValidityBits(0), false, 0}), of.facts.end());
-    };
-    Path* like = nullptr;
-    for (Path& known : paths)
-    {
-        if (std::tie(known.resubmit, known.cloned, known.digested) !=
-            std::tie(path.resubmit, path.cloned, path.digested))
-        {
-            continue;
-        }
-        if (std::includes(path.facts.begin(),
-                          path.facts.end(),
-                          known.facts.begin(),
-                          known.facts.end()))
-        {
-            return false;
-        }
-        like = paths.size() >= MOST_PATHS || headers(known) == headers(path) ? &known : like;
-    }
-    if (like == nullptr)
-    {
-        paths.push_back(path);
-        return true;
-    }
-    for (auto fact = like->facts.begin(); fact != like->facts.end();)
-    {
-        fact = path.facts.count(*fact) == 0 ? like->facts.erase(fact) : std::next(fact);
-    }
-    return true;
-}
-
-Paths
-Merge(Paths paths, const Paths& more)
-{
-    for (const Path& path : more)
-    {
-        AddPath(paths, path);
-    }
-    return paths;
-}
-
-/// @return those of @p paths on which @p expr can be @p value, or can differ from it
-Paths
-AssumeValue(const Paths& paths, const Expr& expr, bool equal, uint64_t value)
-{
-    const std::optional<Bits> bits = BitsOf(expr);
-    if (expr.type.width == 1 && !equal)
-    {
-        return AssumeValue(paths, expr, true, value ^ 1);
-    }
-    Paths possible;
-    for (Path path : paths)
-    {
-        const std::optional<uint64_t> known = Evaluate(expr, path);
-        if (known ? (*known == value) != equal
-                  : bits && path.facts.count({*bits, !equal, value}) != 0)
-        {
-            continue;
-        }
-        if (bits && !known)
-        {
-            path.facts.emplace(*bits, equal, value);
-        }
-        possible.push_back(std::move(path));
-    }
-    return possible;
-}
-
-Paths
-Assume(const Paths& paths, const Expr& condition, bool holds)
-{
-    const Op op = condition.op;
-    const std::vector<Expr>& args = condition.args;
-    if (op == Op::LOGICAL_NOT)
-    {
-        return Assume(paths, args[0], !holds);
-    }
-    if (op == Op::LOGICAL_AND || op == Op::LOGICAL_OR)
-    {
-        return (op == Op::LOGICAL_AND) == holds
-                   ? Assume(Assume(paths, args[0], holds), args[1], holds)
-                   : Merge(Assume(paths, args[0], holds), Assume(paths, args[1], holds));
-    }
-    if ((op == Op::EQUAL || op == Op::NOT_EQUAL) && args[1].op == Op::CONSTANT &&
-        args[1].type.width <= 64)
-    {
-        return AssumeValue(paths, args[0], (op == Op::EQUAL) == holds, args[1].value.Word());
-    }
-    return AssumeValue(paths, condition, true, holds ? 1 : 0);
-}
-
 class PassChecker
 {
   public:
-    explicit PassChecker(const P4Layout& layout)
+    explicit PassChecker(P4Layout& layout)
         : m_layout(layout),
           m_program(layout.program)
     {
@@ -225,6 +45,18 @@ class PassChecker
                 forEgress = each.cloned ? Merge(forEgress, KeepHeaders(parsed)) : forEgress;
             }
         }
+        // What is invalid is not sent, so the egress parser leaves it blank.
+        for (Path& path : forEgress)
+        {
+            for (Id id = 0; id < m_program.headers.size(); ++id)
+            {
+                if (path.Find(ValidityBits(id)) != 1U)
+                {
+                    path.facts.emplace(BlankBits(id), true, 1);
+                }
+            }
+        }
+        m_inEgress = true;
         FollowControl(m_program.egress, forEgress);
     }
 
@@ -274,6 +106,7 @@ class PassChecker
             if (!m_program.headers[id].isMetadata)
             {
                 path.facts.emplace(ValidityBits(id), true, 0);
+                path.facts.emplace(BlankBits(id), true, 1);
             }
         }
         for (const Touch& touch : TouchesOf(m_program, m_program.ingress))
@@ -371,8 +204,34 @@ class PassChecker
         }
     }
 
+    /// In v1model a key whose header is invalid is zero. On the chip it is what was there last.
+    void CheckKeys(const Statement& apply, const Paths& paths)
+    {
+        for (const Key& key : m_program.tables[apply.id].keys)
+        {
+            const Id id = key.value.op == Op::FIELD ? m_program.fields[key.value.id].header : 0;
+            for (size_t i = 0; i < paths.size() && !m_program.headers[id].isMetadata; ++i)
+            {
+                if (paths[i].Find(ValidityBits(id)) == 1U)
+                {
+                    continue;
+                }
+                const std::string name = FieldName(m_program, key.value.id);
+                m_layout.zeroKeys.emplace(m_inEgress, name);
+                if (paths[i].Find(ValidityBits(id)) == 0U && !paths[i].Find(BlankBits(id)))
+                {
+                    Refuse("the key " + name +
+                               " where its header was filled but is invalid: v1model "
+                               "takes zero, and the chip does not; test isValid() first",
+                           apply);
+                }
+            }
+        }
+    }
+
     Paths FollowTable(const Statement& statement, const Paths& before)
     {
+        CheckKeys(statement, before);
         Paths rest = before;
         Paths after;
         for (const Id action : m_program.tables[statement.id].actions)
@@ -414,10 +273,14 @@ class PassChecker
             kind == StatementKind::ASSIGN ? Evaluate(statement.args[0], path) : std::nullopt;
         for (const Touch& touch : TouchesOf(m_program, statement))
         {
-            path.Forget([&](const Bits& bits) {
-                return touch.Writes() && (touch.field == NONE ? bits == ValidityBits(touch.header)
-                                                              : std::get<0>(bits) == touch.field);
-            });
+            if (touch.Writes())
+            {
+                path.Forget([&](const Bits& bits) {
+                    return touch.field == NONE ? bits == ValidityBits(touch.header)
+                                               : std::get<0>(bits) == touch.field ||
+                                                     bits == BlankBits(touch.header);
+                });
+            }
         }
         if (const auto target = value ? BitsOf(statement.targets[0]) : std::nullopt)
         {
@@ -459,7 +322,8 @@ class PassChecker
         }
         path.Forget([&](const Bits& bits) {
             const auto [field, low, width] = bits;
-            const Id owner = field == NONE ? low : filled ? m_program.fields[field].header : NONE;
+            const bool stays = !filled && bits != ValidityBits(low);
+            const Id owner = stays ? NONE : field == NONE ? low : m_program.fields[field].header;
             return std::count(headers.begin(), headers.end(), owner) != 0;
         });
     }
@@ -502,16 +366,17 @@ class PassChecker
         RefuseFeature(m_layout, feature, statement.source);
     }
 
-    const P4Layout& m_layout;                                     ///< for refusals
+    P4Layout& m_layout;                                           ///< takes the keys
     const Program& m_program;                                     ///< followed
     const Id m_clock = FindField(m_program, INGRESS_NANOSECONDS); ///< metadata that is not zero
+    bool m_inEgress = false;                                      ///< which control is in hand
     Paths m_ended; ///< those that left the parser or the control in hand early
 };
 
 } // namespace
 
 void
-RefuseImpossiblePasses(const P4Layout& layout)
+CheckPasses(P4Layout& layout)
 {
     PassChecker(layout).Run();
 }

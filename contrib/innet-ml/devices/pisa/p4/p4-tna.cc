@@ -168,10 +168,26 @@ class TnaWriter : public P4Writer
         Line((statement.targets.empty() ? "" : Value(statement.targets[0]) + " = ") + call + ");");
     }
 
-    /// @return the index of a counter or a meter, which a direct one lacks
-    std::string IndexOf(const Statement& statement)
+    /// @return the index of a counter or a meter, unless it is direct, and the bytes to leave out
+    std::string ArgumentsOf(const Statement& statement)
     {
-        return statement.args[0].op == Op::ENTRY ? "" : As(statement.args[0], 32);
+        const std::vector<Expr>& args = statement.args;
+        std::vector<std::string> texts;
+        if (args[0].op != Op::ENTRY)
+        {
+            texts.push_back(As(args[0], 32));
+        }
+        if (args.size() > 1)
+        {
+            // A meter could take a bare number for a colour, and P4 names all arguments or none.
+            texts.push_back(Typed(args.back()));
+            if (statement.kind == StatementKind::METER)
+            {
+                texts.front().insert(0, texts.size() > 1 ? "index = " : "");
+                texts.back().insert(0, "adjust_byte_count = ");
+            }
+        }
+        return Join(texts, ", ");
     }
 
     /// Writes an assignment if it takes a checksum unit. @return Whether it does.
@@ -225,7 +241,7 @@ class TnaWriter : public P4Writer
             WriteExecute(s);
             break;
         case StatementKind::COUNT:
-            Line(m_names.counters[s.id] + ".count(" + IndexOf(s) + ");");
+            Line(m_names.counters[s.id] + ".count(" + ArgumentsOf(s) + ");");
             break;
         case StatementKind::METER:
             Line(Concat(Value(s.targets[0]),
@@ -233,7 +249,7 @@ class TnaWriter : public P4Writer
                         ToString(s.targets[0].type),
                         ")",
                         m_names.meters[s.id],
-                        ".execute(" + IndexOf(s) + ");"));
+                        ".execute(" + ArgumentsOf(s) + ");"));
             break;
         case StatementKind::EXTERN:
             m_instances.push_back("Digest<" + m_names.digestTypes[s.id] + ">() " +
@@ -285,7 +301,17 @@ class TnaWriter : public P4Writer
         Line("#include <core.p4>");
         Line(second ? "#include <t2na.p4>" : "#include <tna.p4>");
         Gap();
-        Line("// Metadata starts at zero.");
+        Line(m_layout.zeroKeys.empty()
+                 ? "// Metadata starts at zero."
+                 : "// Metadata starts at zero, and so do keys whose header is absent.");
+        for (const auto& [egress, name] : m_layout.zeroKeys)
+        {
+            Line(Concat("@pa_no_overlay(\"",
+                        egress ? "egress" : "ingress",
+                        "\", \"",
+                        FieldPath(FindField(m_program, name)),
+                        "\")"));
+        }
         Line("@pa_auto_init_metadata");
         WriteTypes();
         for (const Block* deparser : {&m_program.ingressDeparser, &m_program.egressDeparser})
