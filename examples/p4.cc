@@ -4,6 +4,7 @@
 //
 //   ./innet run p4 --topology=fat-tree:4 --flow-cdf=websearch.txt --load=0.5 --transport=tcp
 //   ./innet run p4 --program=mine.json --entries=commands.txt --replay=packets.pcap
+//   ./innet run p4 --program=mine.json --controller=mine.py --control-delay=1ms
 //   ./innet run p4 --program=mine.json --stf=mine.stf
 
 #include "ns3/innet-run-record.h"
@@ -41,6 +42,7 @@ Scenario(RunRecord& run)
     RecordNetwork(run, network);
     RecordPipes(run, network);
     P4Monitor monitor(run, network, switches.GetHelper(), !traffic.HasFlows());
+    switches.StartControl(run, network, traffic.GetLastStart());
 
     run.Simulate();
 

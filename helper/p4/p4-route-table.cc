@@ -4,6 +4,7 @@
 
 #include "ns3/innet-error.h"
 #include "ns3/innet-text.h"
+#include "ns3/pisa-architecture.h"
 
 #include <algorithm>
 
@@ -70,11 +71,13 @@ FindForwardingAction(const pisa::Program& program, const pisa::Table& table)
 }
 
 pisa::Value
-GetArgument(const pisa::Parameter& parameter, const TopologyPort& port)
+GetArgument(const pisa::Parameter& parameter,
+            const TopologyPort& port,
+            const pisa::Entries& entries)
 {
     if (parameter.type.width == PORT_BITS)
     {
-        return port.number;
+        return pisa::DevicePort(entries, port.number);
     }
     const std::string name = ToLower(parameter.name);
     const auto has = [&name](const char* part) { return name.find(part) != std::string::npos; };
@@ -101,7 +104,7 @@ AddRouteEntries(pisa::Entries& entries,
         const TopologyPort& port = rule.ports[turn++ % rule.ports.size()];
         for (const pisa::Parameter& parameter : action.parameters)
         {
-            entry.args.push_back(GetArgument(parameter, port));
+            entry.args.push_back(GetArgument(parameter, port, entries));
         }
         entry.origin = "--routes";
         entries.tables.push_back(std::move(entry));

@@ -42,9 +42,10 @@ P4StateTables::Add(const std::string& name, const pisa::Engine& engine)
     const pisa::Program& program = *engine.GetProgram();
     for (const pisa::Counter& counter : program.counters)
     {
-        const uint32_t cells = counter.table == pisa::NONE
-                                   ? counter.size
-                                   : engine.CountEntries(program.tables[counter.table].name);
+        // After a controller's deletions, the entries' handles have gaps. The default's cell is
+        // last.
+        const uint32_t cells =
+            counter.table == pisa::NONE ? counter.size : program.tables[counter.table].size + 1;
         for (uint32_t index = 0; index < cells; ++index)
         {
             if (const auto count = engine.ReadCounter(counter.name, index); count.packets > 0)

@@ -102,8 +102,8 @@ P4Switches::AddFlags(Flags& flags)
     flags.Add("include", pisa::SourceOptions::INCLUDE_HELP, m_source.includes);
     flags.Add("define", pisa::SourceOptions::DEFINE_HELP, m_source.defines);
     flags.AddInput("entries",
-                   "CLI commands or runtime JSON, in whose name {switch} is each switch's; "
-                   "auto for those that the topology names; or none",
+                   "CLI commands, runtime JSON or a bfrt_python script, in whose name {switch} is "
+                   "each switch's; auto for those that the topology names; or none",
                    m_entries);
     flags.Add("routes", "A table of the program to fill with shortest-path routes", m_routes);
     flags.AddInput("target",
@@ -112,6 +112,7 @@ P4Switches::AddFlags(Flags& flags)
     flags.Add("pipes", "Pipes of each switch, with 128 ports and registers each", m_pipes)
         .Range(1, 4);
     flags.AddInput("stf", "A p4c packet test, to run on one switch in place of a network", m_stf);
+    m_control.AddFlags(flags);
 }
 
 void
@@ -140,6 +141,19 @@ P4Switches::Load(const std::string& path)
             path.empty() ? pisa::MakeIpv4Router() : pisa::LoadP4Program(path, m_source));
     }
     return program;
+}
+
+pisa::Entries
+P4Switches::ReadEntries(RunRecord& run,
+                        const std::string& path,
+                        const std::string& name,
+                        const PisaHelper::SharedProgram& program)
+{
+    if (EndsWith(ToLower(path), ".py"))
+    {
+        return m_control.RunSetUp(run, path, {name, program, {}, m_pipes, m_target});
+    }
+    return path.empty() ? pisa::Entries{} : pisa::ReadEntriesFile(path, *program);
 }
 
 std::string
@@ -240,8 +254,7 @@ P4Switches::Install(RunRecord& run, const Network& network)
                 " may fill the tables, but is never run; --entries names them, or none");
         }
         const PisaHelper::SharedProgram program = Load(programPath);
-        pisa::Entries entries =
-            entriesPath.empty() ? pisa::Entries{} : pisa::ReadEntriesFile(entriesPath, *program);
+        pisa::Entries entries = ReadEntries(run, entriesPath, topology.GetNode(node).name, program);
         if (!m_routes.empty())
         {
             WithContext("--routes", [&] {
@@ -249,6 +262,7 @@ P4Switches::Install(RunRecord& run, const Network& network)
             });
         }
         m_helper->Install(network, node, program, std::move(entries));
+        ++m_programmed;
     }
     if (!m_routes.empty() && m_programs.empty())
     {
@@ -257,6 +271,12 @@ P4Switches::Install(RunRecord& run, const Network& network)
     m_helper->InstallRouters(network);
     m_helper->AssignStreams(FIRST_SWITCH_STREAM);
     run.Describe("switches", [this] { return m_helper->Describe(); });
+}
+
+void
+P4Switches::StartControl(RunRecord& run, const Network& network, Picoseconds lastStart)
+{
+    m_control.Start(run, network, GetHelper(), m_programmed, lastStart);
 }
 
 bool
@@ -278,30 +298,24 @@ P4Switches::RunPacketTest(RunRecord& run)
         }
     }
     NoticeUnused(run,
-                 {"rate",
-                  "delay",
-                  "host-delay",
-                  "addresses",
-                  "loss",
-                  "corrupt",
-                  "duplicate",
-                  "jitter",
-                  "replay-host",
-                  "flow-time-unit",
-                  "cdf-unit",
-                  "duration",
-                  "flow-bytes",
-                  "transport",
-                  "frame-bytes"},
+                 {"rate",         "delay",          "host-delay",    "addresses",
+                  "loss",         "corrupt",        "duplicate",     "jitter",
+                  "replay-host",  "flow-time-unit", "cdf-unit",      "duration",
+                  "flow-bytes",   "transport",      "frame-bytes",   "control-delay",
+                  "control-rate", "control-queue",  "control-until", "cpu-port"},
                  "with --stf, which has no network");
     MakeHelper(run);
     const PisaHelper::SharedProgram program = Load(m_program == "router" ? "" : m_program);
     const bool hasEntries = m_entries != "auto" && m_entries != "none";
-    const Ptr<PisaSwitch> tested = m_helper->Install(
-        CreateObject<Node>(),
-        NetDeviceContainer(),
-        program,
-        hasEntries ? pisa::ReadEntriesFile(m_entries, *program) : pisa::Entries{});
+    const Ptr<PisaSwitch> tested =
+        m_helper->Install(CreateObject<Node>(),
+                          NetDeviceContainer(),
+                          program,
+                          ReadEntries(run, hasEntries ? m_entries : "", "s0", program));
+    if (m_control.HasController())
+    {
+        throw InputError("--stf has no time in it, so it takes no controller and no callbacks");
+    }
     m_helper->AssignStreams(FIRST_SWITCH_STREAM);
     run.Describe("switches", [this] { return m_helper->Describe(); });
     run.Start();
@@ -313,7 +327,7 @@ P4Switches::RunPacketTest(RunRecord& run)
 }
 
 void
-P4Switches::Report(RunRecord& run, const Network& network) const
+P4Switches::Report(RunRecord& run, const Network& network)
 {
     m_helper->Report(run);
     P4StateTables tables(run);
@@ -322,6 +336,7 @@ P4Switches::Report(RunRecord& run, const Network& network) const
         tables.Add(network.GetTopology().GetNode(node).name,
                    network.GetNode(node)->GetObject<PisaSwitch>()->GetEngine());
     }
+    m_control.Stop(run);
 }
 
 } // namespace ns3::innet

@@ -4,6 +4,7 @@
 #define INNET_P4_SWITCHES_H
 
 #include "ns3/net-network.h"
+#include "ns3/p4-control-plane.h"
 #include "ns3/pisa-helper.h"
 #include "ns3/pisa-source.h"
 
@@ -18,7 +19,8 @@ class RunRecord;
 class P4Switches
 {
   public:
-    /// Declares --program, --include, --define, --entries, --routes, --target, --pipes and --stf.
+    /// Declares --program, --include, --define, --entries, --routes, --target, --pipes, --stf and
+    /// the controller's flags.
     void AddFlags(Flags& flags);
 
     /// @return whether --stf asks for a packet test in place of a network
@@ -31,14 +33,22 @@ class P4Switches
     /// @return the installed switches
     const PisaHelper& GetHelper() const;
 
-    /// Reports the switches' drops, and writes counters.csv and registers.csv.
-    void Report(RunRecord& run, const Network& network) const;
+    /// Starts the controller, if there is one. No host begins to send after @p lastStart.
+    void StartControl(RunRecord& run, const Network& network, Picoseconds lastStart);
+
+    /// Reports the switches' drops, writes counters.csv and registers.csv, and ends the controller.
+    void Report(RunRecord& run, const Network& network);
 
   private:
     /// Makes the helper for --target.
     void MakeHelper(RunRecord& run);
     /// @return the program in @p path, which is read once
     PisaHelper::SharedProgram Load(const std::string& path);
+    /// @return the entries in the file @p path, or that the script there loads, for a switch
+    pisa::Entries ReadEntries(RunRecord& run,
+                              const std::string& path,
+                              const std::string& name,
+                              const PisaHelper::SharedProgram& program);
     /// @return the file of the program for @p node, or "" for the router
     std::string ChooseProgram(RunRecord& run, const Topology& topology, NodeId node) const;
     /// @return the entries file for @p node, or "" for none
@@ -54,6 +64,8 @@ class P4Switches
 
     std::optional<PisaHelper> m_helper;                          ///< made after the flags are read
     std::map<std::string, PisaHelper::SharedProgram> m_programs; ///< by file
+    P4ControlPlane m_control;                                    ///< scripts and controllers
+    size_t m_programmed = 0; ///< switches that got a program or entries of the user's
 };
 
 } // namespace ns3::innet

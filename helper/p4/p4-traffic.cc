@@ -329,6 +329,12 @@ P4Traffic::Install(RunRecord& run, const Network& network)
     }
 }
 
+Picoseconds
+P4Traffic::GetLastStart() const
+{
+    return m_transport == FlowTransport::TCP && HasFlows() ? INT64_MAX : m_quietSince;
+}
+
 void
 P4Traffic::WatchTcp()
 {

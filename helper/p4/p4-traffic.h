@@ -27,6 +27,8 @@ class P4Traffic
 
     /// @return whether there are flows, and not only a capture
     bool HasFlows() const;
+    /// @return after Install, the time after which no host begins to send. TCP may at any time.
+    Picoseconds GetLastStart() const;
     /// Writes flows.csv and the flows' rows of latency.csv, and sets their metrics.
     void Report(RunRecord& run, const Topology& topology) const;
 

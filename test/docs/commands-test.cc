@@ -135,7 +135,7 @@ class PageTest : public testing::TestWithParam<std::size_t>
         }
         const Words programs = ListPrograms(command);
         ExpectKnownProgram(command);
-        if (Contains({"test", "bench", "build", "install"}, command[0]))
+        if (Contains({"test", "bench", "build", "install", "python"}, command[0]))
         {
             return;
         }

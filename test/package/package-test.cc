@@ -92,6 +92,40 @@ TEST_F(Installed, RunsReportsAndExportsFromAnEmptyFolder)
     EXPECT_THAT(script.err, HasSubstr("find_package(innet-ml)"));
 }
 
+TEST_F(Installed, PythonDrivesItFromDebiansFolderAndFromAWheel)
+{
+    const std::string python = "/usr/bin/python3";
+    if (!fs::exists(python) ||
+        RunProcess({python, "-c", "import pip, setuptools, wheel"}).status != 0)
+    {
+        GTEST_SKIP() << python << " lacks pip, setuptools or wheel";
+    }
+    m_folder.Write("c.py", "def stop(switch): print('ports', len(switch.ports), end='; ')");
+    const std::string script = m_folder.Write("mine.py", R"(import innet
+print(innet.run("p4", hosts=2, controller="c.py").metrics["packets_out"]))");
+    const auto succeed = [&](const std::string& variable, const std::string& program) {
+        const Words command = {"env", "-i", "-C", m_folder.GetPath(), variable, program, script};
+        EXPECT_EQ(Succeed(command), "ports 2; 20\n");
+    };
+    succeed("PYTHONPATH=" + GetPrefix() + "/lib/python3/dist-packages", python);
+    EXPECT_EQ(Succeed(Tool({"python", script})), "ports 2; 20\n");
+
+    // From a copy, as pip writes beside the sources.
+    const fs::path copy = m_folder.GetPath("copy");
+    fs::create_directories(copy / "docs/reference");
+    for (const char* name : {"pyproject.toml", "VERSION", "python", "docs/reference/python.md"})
+    {
+        fs::copy(GetSourcePath(name), copy / name, fs::copy_options::recursive);
+    }
+    const std::string wheels = m_folder.GetPath("wheels");
+    const std::string inside = m_folder.GetPath("the venv/bin/python");
+    Succeed({python, "-mpip", "wheel", "--no-index", "--no-build-isolation", "-w", wheels, copy});
+    Succeed({python, "-mvenv", "--without-pip", m_folder.GetPath("the venv")});
+    Succeed({python, "-mpip", "--python", inside, "install", "--no-index", "-f", wheels, "innet"});
+    fs::remove_all(copy);
+    succeed("PATH=" + GetPrefix() + "/bin", inside);
+}
+
 TEST_F(Installed, AnOutsideProjectFindsItAndTheToolRunsItsProgram)
 {
     fs::copy_file(GetSourcePath("scratch/cache.cc"), m_folder.GetPath("mine.cc"));

@@ -7,9 +7,11 @@ from typing import Any
 
 from ..control.device import Device
 from .cells import Array, Cells, Counter, Meter, Register, RegisterParam
-from .listed import FrontPanel, Mirror, Ports, Profile, Replication, Selector, ValueSet
+from .listed import Profile, Selector, ValueSet
 from .match import Learn, MatchTable
 from .node import Node
+from .ports import FrontPanel, PortGroups, Ports, QueueScheduling
+from .replication import CopyToCpu, Mirror, Replication
 
 # Of the real shell, and so no program's name.
 _NOT_SIMULATED = ("tf1", "tf2", "tf3", "tm", "pktgen", "dev", "transaction_begin",
@@ -69,8 +71,11 @@ class Root(Node):
         self._program = _Program(device.program.name)
         pipe = device.program.stored.get("pipeline", "pipe")
         self._program._insert(pipe, _make_pipeline(device, pipe))
-        for table in (*Replication.make_all(device).values(), Mirror(device), Ports(device),
-                      FrontPanel(device)):
+        chip = "tf2" if device.program.stored.get("architecture") == "t2na" else "tf1"
+        groups = PortGroups(device, chip)
+        for table in (*Replication.make_all(device).values(), CopyToCpu(device), Mirror(device),
+                      Ports(device), FrontPanel(device), groups,
+                      QueueScheduling(device, chip, groups)):
             self._insert(table._name, table)
         self._children[device.program.name] = self._program
         self._has_batch = False

@@ -103,6 +103,13 @@ class Device:
     def remove(self, kind: str, item: Any) -> None:
         self._write("delete", {kind: [item]}, _ITEM_BYTES, lambda: self.store.remove(kind, item))
 
+    def copy_to(self, port: int) -> None:
+        """Sets where copy_to_cpu sends."""
+        if not self.link.sets_up and port not in (self.cpu_port, *self.ports):
+            raise ControlError(f"the controller is at port {self.cpu_port}; give --cpu-port={port}")
+        self._write("set", {"cpu_port": port}, _ITEM_BYTES,
+                    lambda: setattr(self.store, "cpu_port", port))
+
     def read_register(self, register: Json, first: int | Entry,
                       count: int = 1) -> list[list[list[int]]]:
         """Returns the bits by cell, by pipe, and by lane and half."""

@@ -22,6 +22,7 @@ _IDENTITIES = {
     "register_params": ("param",),
     "meters": ("meter", "index"),
     "value_sets": ("set", "value", "mask"),
+    "queue_priorities": ("port", "queue"),
     "loopback_ports": (),
 }
 
@@ -37,6 +38,7 @@ class Store:
         self._program = program
         self.tables = {name: {identify(entry): entry for entry in table.own_entries}
                        for name, table in program.tables.items()}
+        self.cpu_port: int | None = stored.get("cpu_port")  # Where copy_to_cpu sends.
         self.defaults: dict[str, Entry] = {}
         # What was written to an entry's own register or meter: each with its kind.
         self.direct: dict[tuple[str, Identity], list[tuple[str, Json]]] = {}
@@ -66,7 +68,7 @@ class Store:
     def describe(self) -> Json:
         """Returns the stored form of all that is not part of the program."""
         stored: Json = {kind: list(items.values()) for kind, items in self.items.items()}
-        stored.update(format=1, tables=[], defaults=[
+        stored.update(format=1, cpu_port=self.cpu_port, tables=[], defaults=[
             self._program.tables[name].store(entry) for name, entry in self.defaults.items()])
         for name, entries in self.tables.items():
             table, loaded = self._program.tables[name], list(entries.values())
