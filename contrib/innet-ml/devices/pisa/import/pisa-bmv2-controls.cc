@@ -207,6 +207,7 @@ Bmv2Importer::ReadTable(const Document& json)
     table.size = json.Has("entries") && !json.Has("max_size")
                      ? json.GetItems("entries").size()
                      : json.At("max_size").AsUnsigned(UINT32_MAX);
+    table.idleTimeout = json.Get("support_timeout", false).AsBool();
     for (const Document& key : json.GetItems("key"))
     {
         table.keys.push_back(ReadKey(key));
