@@ -274,6 +274,20 @@ TEST_F(TofinoEngineTest, MirrorsHaveTheirHeaderBeforeTheOldOrTheNewBytes)
     EXPECT_EQ(Ports({2, 6, 0, 0}), Numbers{1});
 }
 
+TEST(Tofino2, AMirrorTakesTheBytesThatItIsToldTo)
+{
+    TofinoProgram t(Architecture::T2NA);
+    t.p.Ingress({Assign(t.dprsr["mirror_type"], 1),
+                 Assign(t.dprsr["mirror_io_select"], Slice(t.h["a"], 0, 0)),
+                 Assign(t.h["b"], 7)});
+    t.p.IngressDeparser({Clone(3)}, {t.h});
+    t.Start("mirroring_add 3 8");
+    EXPECT_EQ(t.Out({0, 0, 0, 0}), (Bytes{0, 0, 0, 0}));
+    EXPECT_EQ(t.Out({1, 0, 0, 0}), (Bytes{1, 7, 0, 0}));
+    t.p.Ingress({Assign(t.dprsr["mtu_trunc_len"], 64)});
+    EXPECT_THAT(GetInputError([&] { t.Start(); }), testing::HasSubstr("is not simulated"));
+}
+
 TEST_F(TofinoEngineTest, MulticastPrunesAtBothLevelsAndChoosesByHash)
 {
     p.Ingress({Assign(tm["mcast_grp_a"], 1),

@@ -2,6 +2,9 @@
 
 #include "pisa-intrinsics.h"
 
+#include "ns3/innet-error.h"
+#include "ns3/innet-text.h"
+
 #include <algorithm>
 
 namespace ns3::innet::pisa
@@ -54,7 +57,8 @@ class Mentions
 
     bool Has(const char* field) const
     {
-        return m_fields[FindField(m_program, field)];
+        const Id id = FindField(m_program, field);
+        return id != NONE && m_fields[id];
     }
 
     bool mirrors = false;
@@ -159,7 +163,23 @@ Intrinsics::Intrinsics(const Program& program, const Layout& layout)
     egressRidFirst = bits("egress_rid_first");
     egressQueue = bits("egress_qid");
     length = bits("pkt_length");
+    if (program.architecture == Architecture::T2NA)
+    {
+        mirrorsOutput = {slot("ig_dprsr_md.mirror_io_select"),
+                         slot("eg_dprsr_md.mirror_io_select")};
+    }
     const Mentions mentions(program);
+    // The others that are not simulated do nothing on a chip either, until they are set up.
+    for (const char* field : {"ig_dprsr_md.mtu_trunc_len",
+                              "ig_dprsr_md.pktgen",
+                              "eg_dprsr_md.mtu_trunc_len",
+                              "eg_oport_md.update_delay_on_tx"})
+    {
+        if (mentions.Has(field))
+        {
+            throw InputError(Concat(program.name, " uses ", field, ", which is not simulated"));
+        }
+    }
     readsParserError = mentions.Has("ig_prsr_md.parser_err");
     standardFields = StandardFieldsLike(mentions);
 }

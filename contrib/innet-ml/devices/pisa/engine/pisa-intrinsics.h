@@ -29,7 +29,8 @@ struct Intrinsics
         uint32_t width = 0; ///< how many
     };
 
-    /// Looks them up for a valid @p program.
+    /// Looks them up for a valid @p program. Throws InputError if it uses one that is not
+    /// simulated.
     Intrinsics(const Program& program, const Layout& layout);
 
     /// @name Metadata of ingress
@@ -46,6 +47,9 @@ struct Intrinsics
     Bits egressPort, enqueueDepth, enqueueTime, dequeueDepth, queueTime;
     Bits egressRid, egressRidFirst, egressQueue, length;
     /// @}
+
+    /// By deparser, ingress first: T2NA's mirror_io_select, or 0 in TNA.
+    std::array<Offset, 2> mirrorsOutput{};
 
     uint32_t ingressPrefix;    ///< the bytes before a packet at the ingress parser
     uint32_t egressPrefix;     ///< and at the egress parser

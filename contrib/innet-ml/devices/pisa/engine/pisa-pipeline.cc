@@ -77,12 +77,13 @@ Pipeline::PlacesOf(const std::vector<Id>& headers) const
 uint32_t
 Pipeline::Length(const Emits& headers) const
 {
+    const auto* memory = reinterpret_cast<const uint8_t*>(m_slots);
     uint32_t length = machine.size - machine.cursor;
     for (const Layout::HeaderPlace& header : headers)
     {
-        if (const uint64_t* record = m_slots + header.valid / 8; record[0] != 0)
+        if (Get(memory + header.valid) != 0)
         {
-            length += header.bytes + (header.varbitMax != 0 ? record[1] : 0);
+            length += header.bytes + (header.varbitMax != 0 ? Get(memory + header.valid + 8) : 0);
         }
     }
     return length;

@@ -66,7 +66,7 @@ TofinoPipeline::Receive(const Arrival& arrival, EngineHost& host)
     }
     if (m_slots[CLONE_KEEPS] != 0)
     {
-        StoreMirror(arrival.bytes, arrival.size, true);
+        StoreMirror(true);
     }
     if (StoreNormal(arrival.size))
     {
@@ -285,7 +285,7 @@ TofinoPipeline::Egress(Stored& packet, uint32_t port, const QueueStay& stay)
     Serialise(m_deparser, m_output.data());
     if (m_slots[CLONE_KEEPS] != 0 && (drop & NO_EGRESS_MIRROR) == 0)
     {
-        StoreMirror(m_output.data(), length, false);
+        StoreMirror(false);
     }
     (drop & NO_FORWARDING) != 0 ? Drop(DropCause::EGRESS) : Transmit(m_output.data(), length, port);
 }

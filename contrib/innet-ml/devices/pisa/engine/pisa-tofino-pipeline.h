@@ -68,8 +68,8 @@ class TofinoPipeline final : public Pipeline
     void Resubmit(const Arrival& arrival);
     /// Fills m_normal from what ingress left. @return whether it has anywhere to go
     bool StoreNormal(uint32_t arrivalBytes);
-    /// Stores the mirror that a deparser asked for, if its session allows, of @p size @p bytes.
-    void StoreMirror(const uint8_t* bytes, uint32_t size, bool fromIngress);
+    /// Stores the mirror that a deparser asked for, if its session allows.
+    void StoreMirror(bool fromIngress);
     /// Serves the mirrored packets that are stored, and theirs.
     void DrainMirrors();
     /// Offers each copy of @p packet to its queue.

@@ -22,7 +22,7 @@ ChooseNode(const std::vector<MulticastNode>& nodes, uint32_t hash)
 } // namespace
 
 void
-TofinoPipeline::StoreMirror(const uint8_t* bytes, uint32_t size, bool fromIngress)
+TofinoPipeline::StoreMirror(bool fromIngress)
 {
     const auto found = store.mirrors.find(m_slots[CLONE_SESSION]);
     if (found == store.mirrors.end() ||
@@ -40,9 +40,22 @@ TofinoPipeline::StoreMirror(const uint8_t* bytes, uint32_t size, bool fromIngres
     Stored& copy = m_mirrors.emplace_back();
     copy.bytes.resize(m_at.egressPrefix);
     copy.bytes.insert(copy.bytes.end(), machine.mirrored.begin(), machine.mirrored.end());
-    copy.bytes.insert(copy.bytes.end(), bytes, bytes + size);
+    // Tofino mirrors what came into ingress, or what leaves egress. Tofino 2 lets the program say.
+    const Offset choice = m_at.mirrorsOutput[fromIngress ? 0 : 1];
+    if (choice != 0 ? Slot(choice) != 0 : !fromIngress)
+    {
+        const Emits& headers = fromIngress ? m_ingressEmits : m_deparser;
+        const size_t start = copy.bytes.size();
+        copy.bytes.resize(start + Length(headers));
+        Serialise(headers, copy.bytes.data() + start);
+    }
+    else
+    {
+        const uint32_t prefix = fromIngress ? m_at.ingressPrefix : m_at.egressPrefix;
+        copy.bytes.insert(copy.bytes.end(), machine.packet + prefix, machine.packet + machine.size);
+    }
     uint32_t length = copy.bytes.size() - m_at.egressPrefix;
-    length = session.maxBytes != 0 ? std::min(length, session.maxBytes) : length;
+    length = std::min(length, session.maxBytes != 0 ? session.maxBytes : MAX_PACKET_BYTES);
     copy.bytes.resize(m_at.egressPrefix + length);
     copy.descriptor = {length + TOFINO_FCS_BYTES, session.queue, passes};
     copy.destination = {session.port,

@@ -225,7 +225,10 @@ V1modelPipeline::Egress(uint32_t port, const QueueStay& stay)
     {
         machine.trace(Concat("egress of pipe ", machine.pipe, ": to port ", port));
     }
-    Run(m_code.egress);
+    if (m_code.egress + 1 < m_code.checksums) // more than its end
+    {
+        Run(m_code.egress);
+    }
     if (m_slots[CLONE_KEEPS] != 0)
     {
         CloneFromEgress();
