@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 namespace ns3::innet
 {
@@ -288,23 +289,29 @@ std::vector<std::string>
 Flags::ParseKnown(const std::vector<std::string>& words)
 {
     std::vector<std::string> others;
+    std::set<const Flag*> lists;
     for (std::size_t i = 0; i < words.size(); ++i)
     {
         const std::string& word = words[i];
         const std::size_t equals = word.find('=');
         Flag* flag = StartsWith(word, "--") ? Find(word.substr(2, equals - 2)) : nullptr;
+        // These two add up when they are repeated, as a compiler's -I and -D do.
+        const bool adds = flag != nullptr &&
+                          (flag->m_name == "include" || flag->m_name == "define") &&
+                          flag->m_kind == FlagKind::TEXT && !lists.insert(flag).second;
+        const std::string before = adds ? flag->GetValue().AsText() + "," : "";
         if (flag == nullptr)
         {
             others.push_back(word);
         }
         else if (equals != std::string::npos)
         {
-            flag->Set(word.substr(equals + 1));
+            flag->Set(before + word.substr(equals + 1));
         }
         else if (flag->m_kind != FlagKind::BOOLEAN && i + 1 < words.size() &&
                  !StartsWith(words[i + 1], "--"))
         {
-            flag->Set(words[++i]);
+            flag->Set(before + words[++i]);
         }
         else if (const auto bare = GetBareValue(ToString(flag->m_kind), flag->m_default))
         {

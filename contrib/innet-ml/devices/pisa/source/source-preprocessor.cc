@@ -69,17 +69,17 @@ ExplainAbsence(const std::string& name)
                : Concat("there is no file ", Quote(name), "; --include=DIR says where to look");
 }
 
-/// @return the items of a flag's list; a comma in brackets belongs to its item
+/// @return the items between commas or, since a sweep takes those, semicolons; not those in
+/// brackets
 Words
 SplitList(const std::string& list)
 {
-    Words items;
-    bool isOpen = false;
-    for (const std::string& piece : Split(list, ','))
+    Words items(1);
+    int depth = 0;
+    for (const char c : list)
     {
-        isOpen ? items.back() += "," + piece : items.emplace_back(piece);
-        isOpen = std::count(items.back().begin(), items.back().end(), '(') >
-                 std::count(items.back().begin(), items.back().end(), ')');
+        depth += c == '(' ? 1 : c == ')' ? -1 : 0;
+        (c == ',' || c == ';') && depth <= 0 ? items.push_back("") : items.back().push_back(c);
     }
     items.erase(std::remove(items.begin(), items.end(), ""), items.end());
     return items;
@@ -115,11 +115,13 @@ class Stage
 
     SourceText Run(const Words& defines) const
     {
-        if (!FindOnPath("cpp"))
+        const auto cpp = FindOnPath("cpp");
+        if (!cpp)
         {
             throw InputError(NameOf(MAIN), 0, "P4 source needs the C preprocessor, cpp, on PATH");
         }
-        Words words = {"sh",
+        NoteRead(*cpp);
+        Words words = {"/bin/sh",
                        "-c",
                        BOUNDED_CPP,
                        "sh",

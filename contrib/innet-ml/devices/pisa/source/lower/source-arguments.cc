@@ -58,6 +58,21 @@ IsCheap(const Item& item)
              (!item.parts || std::all_of(item.parts->begin(), item.parts->end(), IsCheap))));
 }
 
+/// @return whether both are places, and the first lies within the second and is less than it
+bool
+IsPartOf(const Item& part, const Item& whole)
+{
+    const auto holds = [&](const Item& each) {
+        const bool isSame =
+            part.parts
+                ? each.parts == part.parts
+                : SameExpr(each.expr, part.expr.op == Op::SLICE ? part.expr.args[0] : part.expr);
+        return isSame || IsPartOf(part, each);
+    };
+    return part.isStored && whole.isStored && !part.isChoice && !whole.isChoice && whole.parts &&
+           std::any_of(whole.parts->begin(), whole.parts->end(), holds);
+}
+
 } // namespace
 
 const std::vector<Node>&
@@ -269,7 +284,11 @@ Lowerer::ConvertArguments(Call& call)
     }
 }
 
-/// @return which arguments need a copy, if the callee sees nothing else of its caller
+/**
+ * Where one of two arguments is written and one is a part of the other, a copy of the part keeps
+ * them apart. If they overlap otherwise, each needs a copy that the other's writing would change.
+ * @return which arguments need one, if the callee sees nothing else of its caller
+ */
 std::vector<bool>
 Lowerer::FindAliases(const Call& call)
 {
@@ -285,7 +304,12 @@ Lowerer::FindAliases(const Call& call)
         for (size_t k = 0; k < copies.size() && !copies[i]; ++k)
         {
             Spend(1 + footprints[i].fields.size() / 16);
-            copies[i] = k != i && call.Writes(k) && footprints[i].Overlaps(footprints[k]);
+            if (k != i && (call.Writes(i) || call.Writes(k)) &&
+                footprints[i].Overlaps(footprints[k]))
+            {
+                copies[i] = IsPartOf(call.args[i], call.args[k]) ||
+                            (call.Writes(k) && !IsPartOf(call.args[k], call.args[i]));
+            }
         }
     }
     return copies;
@@ -335,7 +359,13 @@ Lowerer::CopyOut(const Call& call, const std::vector<bool>& copies, const std::v
     const Nested nested(*this, call.at, &block);
     for (size_t i = 0; i < bound.size(); ++i)
     {
-        if (copies[i] && call.Writes(i))
+        // Results go back from left to right, so a later whole overwrites an earlier part.
+        bool isKept = copies[i] && call.Writes(i);
+        for (size_t k = i + 1; isKept && k < bound.size(); ++k)
+        {
+            isKept = !call.Writes(k) || !IsPartOf(call.args[i], call.args[k]);
+        }
+        if (isKept)
         {
             Store(call.args[i], bound[i]);
         }

@@ -66,7 +66,12 @@ Lowerer::Convert(const Item& item, TypeRef type, Position at)
     {
         return item;
     }
-    if (from->kind == P4Type::INTEGER && type->kind == P4Type::BITS)
+    if (from->kind == P4Type::BITS && type->kind == P4Type::INTEGER && item.IsConstant())
+    {
+        return MakeScalar(type, ToInteger(item.expr));
+    }
+    if (from->kind == P4Type::INTEGER &&
+        (type->kind == P4Type::NEW_TYPE ? type->base : type)->kind == P4Type::BITS)
     {
         return MakeScalar(type, Resize(item.expr, type->bits));
     }
@@ -136,24 +141,21 @@ Lowerer::CastTo(const Item& item, TypeRef type, Position at)
         same.isWritable = false;
         return same;
     }
-    if (from->base != nullptr && (from->kind == P4Type::ENUM || AreSame(from->base, type) ||
-                                  type->kind != P4Type::NEW_TYPE || !AreSame(from, type->base)))
+    if (from->base != nullptr && (from->kind == P4Type::ENUM || AreSame(from->base, type)))
     {
-        if (from->kind == P4Type::ENUM || AreSame(from->base, type))
-        {
-            return CastTo(MakeScalar(from->base, item.expr), type, at);
-        }
+        return CastTo(MakeScalar(from->base, item.expr), type, at);
     }
-    else if (type->base != nullptr && (from->kind == P4Type::INTEGER || AreSame(from, type->base)))
+    if (type->base != nullptr && (from->kind == P4Type::INTEGER || AreSame(from, type->base)))
     {
         return MakeScalar(type, CastTo(item, type->base, at).expr);
     }
     const auto isBit = [](TypeRef each) {
         return each->kind == P4Type::BITS && SameType(each->bits, 1);
     };
-    if (from->kind == P4Type::BITS && type->kind == P4Type::INTEGER && item.IsConstant())
+    if (from->kind == P4Type::BITS && type->kind == P4Type::INTEGER)
     {
-        return MakeScalar(type, ToInteger(item.expr));
+        const Type room = Signed(from->bits.width + (from->bits.isSigned ? 0 : 1));
+        return MakeScalar(type, item.IsConstant() ? ToInteger(item.expr) : Resize(item.expr, room));
     }
     const bool isNumber =
         from->kind == P4Type::INTEGER ||
@@ -166,7 +168,7 @@ Lowerer::CastTo(const Item& item, TypeRef type, Position at)
     {
         return MakeScalar(type, Resize(item.expr, type->bits));
     }
-    Fail(at, Concat("a ", Spell(from), " cannot be cast to ", Spell(type)));
+    Fail(at, Concat("there is no cast from ", Spell(from), " to ", Spell(type)));
 }
 
 /// @return a member of a serializable enum as its number, and anything else as it is

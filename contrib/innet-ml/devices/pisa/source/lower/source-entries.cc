@@ -28,6 +28,13 @@ Lowerer::LowerEntries(Object& object, const Node& property, const std::vector<Ty
         {
             entry.keys.push_back(MakeMatch(set, table.keys[entry.keys.size()], row.target.at));
         }
+        if (row.type.form != Phrase::NOTHING && (!NeedsPriority(table) || property.isConst ||
+                                                 property.members[0].type.form == Phrase::NOTHING))
+        {
+            Fail(
+                row.at,
+                "priorities are for entries that are not const and may overlap, from the first on");
+        }
         entry.priority = NeedsPriority(table) ? priorities[table.constEntries.size()] : 0;
         try
         {
@@ -54,6 +61,10 @@ Lowerer::MakeMatch(const KeySet& set, const Key& key, Position at) const
             Fail(at, Concat("the mask for ", Quote(key.name), " is not a prefix"));
         }
         return Match::Prefix(set.first.value, width - rest);
+    }
+    if (set.form == Match::MASKED && key.kind == MatchKind::OPTIONAL)
+    {
+        Fail(at, Concat("the optional key ", Quote(key.name), " takes a value or '_'"));
     }
     if (set.form == Match::EXACT)
     {

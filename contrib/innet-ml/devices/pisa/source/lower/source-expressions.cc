@@ -291,7 +291,7 @@ Lowerer::EvaluateIndex(const Phrase& phrase)
         }
         return MapChoice(whole, [&](const Item& each) { return each.Part(position); });
     }
-    if (index.type->kind != P4Type::BITS)
+    if (index.type->kind != P4Type::BITS && index.type->kind != P4Type::INTEGER)
     {
         Fail(at, "an index must be a number, but this is " + Spell(index.type));
     }

@@ -340,7 +340,7 @@ Lowerer::DeclareRoutine(const Node& node)
     {
         Fail(node.at, Quote(node.name) + " cannot be declared here");
     }
-    RequireUniqueNames(node.parameters);
+    CheckLater(nullptr, [this, &node] { CheckSignature(node, m_context.scope); });
     Item routine;
     routine.role = Item::ROUTINE;
     routine.node = &node;
@@ -361,7 +361,7 @@ Lowerer::CheckLater(const Node* unlessVisited, std::function<void()> check)
 {
     Spend(4);
     m_checks.emplace_back([this, unlessVisited, check = std::move(check), context = m_context] {
-        if (m_visited.insert(unlessVisited).second)
+        if (unlessVisited == nullptr || m_visited.insert(unlessVisited).second)
         {
             Block unused;
             m_context = context;

@@ -237,6 +237,7 @@ class Lowerer
     TypeRef MakeDeclaredType(const Node& node, Scope* scope, const std::vector<TypeRef>& arguments);
     TypeRef MakeEnum(const Node& node);
     void DeclareType(const Node& node);
+    void CheckSignature(const Node& node, Scope* scope);
     void CheckField(const P4Type& whole, Position at) const;
     Scope* BindTypes(const Node& node, Scope* outer, const std::vector<TypeRef>& arguments);
 

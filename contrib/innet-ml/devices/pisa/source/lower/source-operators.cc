@@ -227,8 +227,9 @@ Lowerer::OperateOnIntegers(Op op, const Item& a, const Item& b, Position at)
 Item
 Lowerer::Shift(Op op, const Item& a, const Item& b, Position at)
 {
-    if (IsNegative(b.expr) || (b.type->kind != P4Type::INTEGER &&
-                               (b.type->kind != P4Type::BITS || b.type->bits.isSigned)))
+    if (IsNegative(b.expr) ||
+        (b.type->kind != P4Type::INTEGER &&
+         (b.type->kind != P4Type::BITS || (b.type->bits.isSigned && !b.IsConstant()))))
     {
         Fail(at, "a shift's amount must be unsigned, or a constant that is not negative");
     }

@@ -85,14 +85,18 @@ Lowerer::LowerBranch(const Node& node)
 void
 Lowerer::RequireWritable(const Item& item, const Phrase& phrase)
 {
+    if (m_context.inLoop && phrase.form == Phrase::NAME && item.role == Item::VALUE &&
+        !item.isWritable && !item.isStored)
+    {
+        Refuse(phrase.at,
+               Concat("changing ", Quote(phrase.text), " inside a loop that is unrolled"));
+    }
     if (item.role != Item::VALUE || !item.isWritable)
     {
         Fail(phrase.at,
              Concat(Quote(Describe(phrase)),
                     " cannot be written",
-                    item.isStored      ? ": it is read-only here"
-                    : m_context.inLoop ? " (a loop's counter cannot, since loops are unrolled)"
-                                       : ""));
+                    item.isStored ? ": it is read-only here" : ""));
     }
 }
 

@@ -20,6 +20,19 @@ FindProperty(const Node& table, const std::string& name)
     return index == NONE ? nullptr : &table.members[index];
 }
 
+bool
+IsSamePhrase(const Phrase* a, const Phrase* b)
+{
+    const auto same = [](const Phrase& x, const Phrase& y) { return IsSamePhrase(&x, &y); };
+    return a == nullptr || b == nullptr ? a == b
+                                        : a->form == b->form && a->text == b->text &&
+                                              std::equal(a->parts.begin(),
+                                                         a->parts.end(),
+                                                         b->parts.begin(),
+                                                         b->parts.end(),
+                                                         same);
+}
+
 } // namespace
 
 /// As in p4c, a table that is never applied is not part of the program.
@@ -90,7 +103,12 @@ Lowerer::LowerTable(Object& object)
     m_context.scope = object.around;
     m_context.at = node.at;
     m_context.table = object.id = m_program.tables.size();
-    object.name = MakeUnique("table", NameOf(node, object.around));
+    const std::string name = NameOf(node, object.around);
+    object.name = MakeUnique("table", name);
+    if (object.name != name && m_model != nullptr)
+    {
+        Fail(node.at, "the control plane knows another table as " + Quote(name));
+    }
     Table& table = m_program.tables.emplace_back();
     table.name = object.name;
     table.source = Locate(node.at);
@@ -339,6 +357,15 @@ Lowerer::ReadActionCall(Object& object, const Phrase& phrase, std::vector<Value>
     {
         if (call.node->parameters[i].direction != Direction::NO)
         {
+            const std::vector<Node>& rows = FindProperty(*object.declaration, "actions")->members;
+            Call listed = call;
+            MatchArguments(position < rows.size() ? rows[position].value : phrase, listed, true);
+            if (!IsSamePhrase(listed.phrases[i], call.phrases[i]))
+            {
+                Fail(phrase.at,
+                     Concat(Quote(call.node->parameters[i].name),
+                            " must have the argument that it has in 'actions'"));
+            }
             continue;
         }
         if (call.args[i].role != Item::VALUE || !call.args[i].IsConstant())

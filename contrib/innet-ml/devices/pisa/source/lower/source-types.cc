@@ -6,6 +6,7 @@
 #include "ns3/pisa-architecture.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace ns3::innet::pisa::source
 {
@@ -298,13 +299,18 @@ Lowerer::CheckField(const P4Type& whole, Position at) const
     bool good = IsData(type);
     if (whole.kind == P4Type::BLOCK)
     {
-        good = good || (whole.members.back().node->direction == Direction::NO && type->kind != P4Type::BLOCK);
+        good = good || (whole.members.back().node->direction == Direction::NO &&
+                        type->kind != P4Type::BLOCK);
     }
     else if (whole.kind == P4Type::HEADER)
     {
         good = IsSerializable(type) &&
                (type->kind != P4Type::VARBIT ||
                 std::count_if(whole.members.begin(), whole.members.end(), isVarbit) == 1);
+    }
+    else if (whole.kind == P4Type::TUPLE)
+    {
+        good = good || type->kind == P4Type::INTEGER || type->kind == P4Type::MATCH_KIND;
     }
     else if (whole.kind == P4Type::UNION)
     {
@@ -318,6 +324,39 @@ Lowerer::CheckField(const P4Type& whole, Position at) const
                     whole.kind == P4Type::BLOCK ? "parameter" : "field",
                     " of type ",
                     Spell(type)));
+    }
+}
+
+/// Checks the types of the parameters and result of a function, action or method.
+void
+Lowerer::CheckSignature(const Node& node, Scope* scope)
+{
+    const Nested nested(*this, node.at);
+    m_context.scope = BindTypes(node, scope, {});
+    bool hasData = false;
+    for (const Node& parameter : node.parameters)
+    {
+        const TypeRef type = Resolve(parameter.type);
+        const bool isData = parameter.direction == Direction::NO;
+        const bool isAction = node.kind == Node::ACTION;
+        if (!IsData(type) && (!isData || isAction || type->kind == P4Type::VOID))
+        {
+            Fail(parameter.at,
+                 Concat(Quote(parameter.name),
+                        " cannot have the type ",
+                        Spell(type),
+                        isAction ? " in an action" : " and a direction"));
+        }
+        if (isAction && std::exchange(hasData, isData) && !isData)
+        {
+            Fail(parameter.at, "an action's parameters with no direction come last");
+        }
+    }
+    const TypeRef result =
+        node.type.form == Phrase::NOTHING ? Basic(P4Type::VOID) : Resolve(node.type);
+    if (result->IsGeneric() || result->kind == P4Type::BLOCK)
+    {
+        Fail(node.type.at, "nothing can return a " + Spell(result));
     }
 }
 
@@ -411,6 +450,12 @@ Lowerer::DeclareType(const Node& node)
         item.type = MakeDeclaredType(node, m_context.scope, {});
     }
     Bind(node.name, item, node.at, node.kind == Node::EXTERN ? node.at : node.end);
+    for (size_t i = 0; node.kind == Node::EXTERN && i < node.members.size(); ++i)
+    {
+        CheckLater(nullptr, [this, &node, i, type = item.type] {
+            CheckSignature(node.members[i], type->scope);
+        });
+    }
     if ((node.kind == Node::PARSER || node.kind == Node::CONTROL) && node.hasBody &&
         node.typeParameters.empty() && node.constructorParameters.empty())
     {

@@ -2,6 +2,10 @@
 
 #include "source-parser.h"
 
+#include "ns3/innet-text.h"
+
+#include <algorithm>
+
 namespace ns3::innet::pisa::source
 {
 
@@ -99,6 +103,11 @@ Parser::ParseTyped(Node& node)
         ParseItems(node.value, ")");
     }
     TakeName(node);
+    if (node.kind == Node::INSTANCE && Is("["))
+    {
+        m_source.Refuse(node.at, "an array of instances");
+    }
+    node.type = ParseDimensions(std::move(node.type));
     if (node.kind == Node::INSTANCE && Accept("="))
     {
         const Level level(*this);
@@ -147,6 +156,7 @@ Parser::ParseStruct(Node& node)
         Node& field = node.members.emplace_back(Begin(Node::VARIABLE, ParseNotes()));
         field.type = ParseType();
         TakeName(field);
+        field.type = ParseDimensions(std::move(field.type));
     }
 }
 
@@ -194,6 +204,10 @@ Parser::ParseExtern(Node& node)
         method.isAbstract = Accept("abstract");
         method.type = Is(node.name) && Is("(", 1) ? Phrase() : ParseType();
         ParseSignature(method);
+        if (method.hasBody || (method.name == node.name && method.type.form != Phrase::NOTHING))
+        {
+            m_source.Fail(method.at, "an extern's method has no body, and its constructor no type");
+        }
     }
 }
 
@@ -223,6 +237,12 @@ Parser::ParseTypeParameters(Node& node)
     {
         do
         {
+            if (std::count(node.typeParameters.begin(), node.typeParameters.end(), Peek().text) !=
+                    0 ||
+                node.typeParameters.size() == MAX_PARAMETERS)
+            {
+                Expected(Concat("another name, and at most ", MAX_PARAMETERS));
+            }
             node.typeParameters.push_back(TakeName());
             Declare(node.typeParameters.back(), true);
         } while (Accept(","));
@@ -248,6 +268,18 @@ Parser::ParseParameters()
         parameter.type = ParseType();
         TakeName(parameter);
         parameter.value = Accept("=") ? ParseExpression() : Phrase();
+        if (parameters.size() > MAX_PARAMETERS)
+        {
+            m_source.Fail(parameter.at, Concat("there may be ", MAX_PARAMETERS, " parameters"));
+        }
+        if (FindByName(parameters, parameter.name) + 1 != parameters.size())
+        {
+            m_source.Fail(parameter.at, Quote(parameter.name) + " is declared twice");
+        }
+        if (parameter.direction >= Direction::OUT && parameter.value.form != Phrase::NOTHING)
+        {
+            m_source.Fail(parameter.at, "a parameter that is written can have no default");
+        }
     }
     for (const Node& parameter : parameters)
     {

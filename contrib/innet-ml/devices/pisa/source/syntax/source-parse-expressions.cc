@@ -58,6 +58,13 @@ Parser::ParseType()
     {
         type = ParseTypeArguments(std::move(type));
     }
+    return ParseDimensions(std::move(type));
+}
+
+/// The size of an array follows its type or, as in C, its name.
+Phrase
+Parser::ParseDimensions(Phrase type)
+{
     while (Accept("["))
     {
         type = Wrap(Phrase::INDEX, std::move(type));
@@ -86,7 +93,7 @@ Parser::ParseBaseType()
     Phrase type = Make(Phrase::BASE_TYPE, at, Take().text);
     if ((type.text == "bit" || type.text == "int" || type.text == "varbit") && Accept("<"))
     {
-        Attach(type, ParsePrimary());
+        Attach(type, ParseBinary(PrecedenceOf("+")));
         Expect(">");
     }
     return type;

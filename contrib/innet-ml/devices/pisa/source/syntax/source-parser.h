@@ -53,6 +53,7 @@ class Parser
     void Attach(Phrase& whole, Phrase part) const;
     Phrase Wrap(Phrase::Form form, Phrase first, std::string_view text = "") const;
     Phrase ParseType();
+    Phrase ParseDimensions(Phrase type);
     Phrase ParseBaseType();
     Phrase ParseTypeArguments(Phrase base);
     Phrase ParseName();

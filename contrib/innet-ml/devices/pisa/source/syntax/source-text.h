@@ -15,6 +15,7 @@ using Position = uint32_t; ///< An offset into the preprocessed text, so also th
 
 constexpr uint64_t MAX_SOURCE_BYTES = 16 << 20; ///< of all files, and after preprocessing
 constexpr size_t MAX_TOKENS = 2'000'000;        ///< after preprocessing
+constexpr size_t MAX_PARAMETERS = 1024;         ///< of one declaration
 constexpr uint32_t MAX_NESTING = 500;           ///< of statements and expressions together
 
 /// Valid P4, for all we know, that we cannot run.
