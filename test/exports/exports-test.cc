@@ -148,6 +148,19 @@ TEST(Nfp, ItsScriptSetsEverySizeOrNone)
     EXPECT_NE(published, exported.Read("opal-build.h"));
 }
 
+TEST(Switches, PassTheirPacketTestAsTheReadmeSaysUntilTheyAreBroken)
+{
+    for (const std::string target : {"bmv2", "tofino", "tofino2"})
+    {
+        const Exported exported("p4 --hosts=4 --target=" + target);
+        ASSERT_THAT(exported.GetResult(), Succeeded());
+        const std::string commands = exported.FindCommands("--stf");
+        EXPECT_THAT(exported.Run(commands), Succeeded()) << target;
+        exported.Write("router.p4", ReplaceFirst(exported.Read("router.p4"), "ttl - ", "ttl + "));
+        EXPECT_EQ(exported.Run(commands).status, 1) << target;
+    }
+}
+
 TEST(Export, WritesEachAgentOfDdosThatDiffers)
 {
     const ScenarioRun trained("ddos", {"--agents=2", "--duration=40ms"});

@@ -247,7 +247,7 @@ TEST(ExportCommand, ReplacesAnEarlierExportWholeAndKeepsOtherFiles)
     const Document manifest = ReadJsonFile(folder.GetPath("export.json"));
     for (const Document& name : manifest.GetItems("files"))
     {
-        expected.insert(name.AsText());
+        expected.insert(Split(name.AsText(), '/')[0]);
     }
     std::set<std::string> found;
     for (const auto& entry : std::filesystem::directory_iterator(folder.GetPath()))

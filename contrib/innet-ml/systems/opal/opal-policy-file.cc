@@ -102,6 +102,17 @@ ParseToolPolicy(const Document& file, const OpalSetup& setup, const OpalTiling& 
     return policy;
 }
 
+/// @return the part with tiles of a file that is not the control tool's
+const Document&
+FindTiles(const Document& file)
+{
+    if (!file.IsMap() || !(file.Has("format") || file.Has("policies")))
+    {
+        file.Fail(R"(expected a policy: with the key "format", or OPaL's "Quantised" or "Float")");
+    }
+    return FindPolicies(file, "tiles");
+}
+
 /// @return the sets of @p shape, each in the nearest memory that has room and keeps their order
 OpalTiling
 ReadShapeSets(const Document& shape, const OpalLimits& limits)
@@ -151,7 +162,7 @@ ReadShapeSetup(const Document& shape, const OpalBuild& build)
 bool
 IsOpalPolicy(const Document& file)
 {
-    return !file.IsMap() || !(file.Has("format") || file.Has("policies"));
+    return file.IsMap() && (file.Has("Quantised") || file.Has("Float"));
 }
 
 std::vector<std::vector<int32_t>>
@@ -161,7 +172,7 @@ ParsePolicies(const Document& file, const OpalSetup& setup, const OpalTiling& ti
     {
         return {ParseToolPolicy(file, setup, tiling)};
     }
-    const Document& part = FindPolicies(file, "tiles");
+    const Document& part = FindTiles(file);
     RequireShape(part, DescribeTileShape(setup, tiling));
     std::vector<std::vector<int32_t>> policies;
     for (const Document& list : part.At("policies").GetItems())
@@ -195,8 +206,8 @@ DescribeTileShape(const OpalSetup& setup, const OpalTiling& tiling)
 std::optional<OpalConfig>
 MakeConfigForPolicy(const Document& file, const OpalBuild& build)
 {
-    const Document& part = IsOpalPolicy(file) ? GetVariant(file, "Quantised", "Float").second
-                                              : FindPolicies(file, "tiles");
+    const Document& part =
+        IsOpalPolicy(file) ? GetVariant(file, "Quantised", "Float").second : FindTiles(file);
     const Document* shape = part.Find("shape");
     if (shape == nullptr)
     {

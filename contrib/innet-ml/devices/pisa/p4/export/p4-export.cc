@@ -7,6 +7,7 @@
 #include "ns3/innet-text.h"
 #include "ns3/net-topology-document.h"
 #include "ns3/p4-layout.h"
+#include "ns3/pisa-acceptance.h"
 #include "ns3/pisa-architecture.h"
 #include "ns3/pisa-expressions.h"
 #include "ns3/pisa-json.h"
@@ -115,6 +116,7 @@ class DesignWriter
                               "\n",
                               IsBmv2() ? DescribeBmv2() : DescribeTofino(),
                               DescribeChecks(),
+                              DescribeTests(),
                               WriteExportAdditions(design, m_target.name, m_folder),
                               DescribeNotices()));
         return m_notices;
@@ -193,6 +195,7 @@ class DesignWriter
 
     void WriteSwitch(const pisa::SwitchDesign& design, const Topology& topology)
     {
+        const size_t knownPrograms = m_programs.size();
         const PrintedProgram& program = WriteProgram(design);
         const pisa::Entries& entries = design.entries;
         pisa::RequireFit(program.fit, *design.program, entries);
@@ -232,7 +235,27 @@ class DesignWriter
             m_folder.Write(printed.stem + "-runtime.json",
                            program.printer.PrintRuntimeJson(entries, program.stem));
         }
+        if (m_programs.size() > knownPrograms)
+        {
+            WriteTest(design, printed);
+        }
         m_switches.push_back(std::move(printed));
+    }
+
+    void WriteTest(const pisa::SwitchDesign& design, const PrintedSwitch& printed)
+    {
+        const pisa::AcceptanceTest test = pisa::MakeAcceptanceTest(design, printed.ports);
+        const std::string file = "test/" + printed.stem + ".stf";
+        m_tests +=
+            Concat("- `", test.stf.empty() ? printed.stem : file, "`: ", test.summary, ".\n");
+        if (!test.stf.empty())
+        {
+            m_folder.Write(file, test.stf);
+            m_testCommands +=
+                Concat("innet run p4 --target=", m_target.name, " --program=", printed.program) +
+                Concat(".p4 --entries=", printed.stem, IsBmv2() ? "-commands.txt" : "-bfrt.py") +
+                Concat(" --stf=", file, "\n");
+        }
     }
 
     void WriteTopology(Topology topology)
@@ -365,6 +388,17 @@ class DesignWriter
                ". The manual's page on exporting P4\n  lists the designs that were tried.\n";
     }
 
+    std::string DescribeTests() const
+    {
+        return Concat("\n## Packet tests\n\nFor the first switch of each program, in p4c's STF "
+                      "format: packets, and what the simulated\nswitch sends for each.\n\n",
+                      m_tests,
+                      m_testCommands.empty() ? ""
+                                             : "\nThis reads the exported files back, and takes "
+                                               "the tests:\n\n```sh\n" +
+                                                   m_testCommands + "```\n");
+    }
+
     std::string DescribeNotices() const
     {
         return m_notices.empty() ? "" : "\n## Notices\n\n- " + Join(m_notices, "\n- ") + "\n";
@@ -378,6 +412,8 @@ class DesignWriter
     std::vector<PrintedProgram> m_programs;                          ///< written so far
     std::vector<PrintedSwitch> m_switches;                           ///< written so far
     std::vector<std::string> m_notices;                              ///< for the user
+    std::string m_tests;                                             ///< a line for each program
+    std::string m_testCommands;                                      ///< that take those tests
     bool m_hasTopology = false;                                      ///< whether one was written
     bool m_hasPriorities = false;                                    ///< whether any switch has
     std::map<SharedProgram, SharedProgram> m_withPortZero;           ///< by the program as designed

@@ -6,7 +6,7 @@
 // AXI4-Stream, and answers each state with an action on the other. Both have their first byte in
 // the lowest lane, and only a frame's last beat may be partly filled. Unless the answers are held
 // up, it takes a beat in every cycle, and an answer starts in the fourth cycle after its state.
-// host/qtaccel_driver.h lists the registers. After a reset it is stopped.
+// host/qtaccel_driver.h lists the registers. After a reset, of four cycles or more, it is stopped.
 module qtaccel_agent (
     input wire aclk,
     input wire aresetn,

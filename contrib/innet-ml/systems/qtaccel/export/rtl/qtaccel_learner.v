@@ -216,7 +216,8 @@ module qtaccel_learner #(
   always @* begin
     new_row3 = old_row3;
     for (i = 0; i < ACTIONS; i = i + 1)
-      if (last_action3 == i[ACTION_BITS-1:0]) new_row3[i*Q_BITS+:Q_BITS] = poke3 ? poke_q : updated3;
+      if (last_action3 == i[ACTION_BITS-1:0])
+        new_row3[i*Q_BITS+:Q_BITS] = poke3 ? poke_q : updated3;
   end
 endmodule
 
