@@ -6,6 +6,7 @@
 #include "ns3/innet-text.h"
 #include "ns3/test-support.h"
 
+#include <algorithm>
 #include <cstring>
 #include <set>
 #include <stdexcept>
@@ -70,6 +71,18 @@ MakePcap(const Packets& packets, uint32_t port)
     return file;
 }
 
+} // namespace
+
+PacketsByPort
+Sorted(PacketsByPort packets)
+{
+    for (auto& [port, frames] : packets)
+    {
+        std::sort(frames.begin(), frames.end());
+    }
+    return packets;
+}
+
 std::string
 ToHex(const Bytes& bytes)
 {
@@ -77,8 +90,6 @@ ToHex(const Bytes& bytes)
                   " bytes ",
                   pisa::Value::FromBytes(bytes.data(), bytes.size()).ToHex());
 }
-
-} // namespace
 
 PacketsByPort
 RunEngine(const ExportCase& test)

@@ -37,6 +37,23 @@ ExportCase MakeReplicatingCase();
 /// Fits Tofino, and uses each extern that the TNA printer knows.
 ExportCase MakeChipCase();
 
+/// Fits Tofino: clones from both controls with several kept lists, two resubmits, and multicast.
+ExportCase MakeMirroringCase();
+
+/// Fits Tofino: parser errors, hashes of odd widths, digests, the time and priorities.
+ExportCase MakeOddsAndEndsCase();
+
+/**
+ * Random packets that follow the parser's transitions and often hit the entries; some are cut
+ * short.
+ * @param small The fields, "header.field", that stay below 4, since they are indices.
+ */
+Packets MakeTraffic(const pisa::Program& program,
+                    const pisa::Entries& entries,
+                    const std::vector<uint32_t>& ports,
+                    size_t count,
+                    const std::vector<std::string>& small = {});
+
 /// @return what our engine sends for the case's packets
 PacketsByPort RunEngine(const ExportCase& test);
 
@@ -57,6 +74,12 @@ PacketsByPort RunBmv2(const std::string& json,
                       const std::string& commands,
                       const Packets& packets,
                       const PacketsByPort& expected);
+
+/// @return @p packets, with those of each port in the order of their bytes
+PacketsByPort Sorted(PacketsByPort packets);
+
+/// @return the length and the bytes, for a message
+std::string ToHex(const Bytes& bytes);
 
 /// @return the first difference between the two, or nothing
 std::string Compare(const PacketsByPort& expected, const PacketsByPort& actual);

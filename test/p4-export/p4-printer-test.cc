@@ -91,7 +91,7 @@ TEST(P4Printer, TnaCarriesWhatEgressNeedsAcross)
                  "hdr.tag.count = packets_access.execute(hdr.bridge.bucket);",
                  "hdr.bridge.ingress_port = ig_intr_md.ingress_port;",
                  "hdr.tag.setValid();\n            hdr.present.tag = 1;",
-                 "sent.count((bit<32>)hdr.bridge.bucket);"});
+                 "sent.count((bit<32>)hdr.bridge.bucket, 32w9);"});
 }
 
 TEST(P4Printer, RefusesByNameWhatAnArchitectureLacks)
@@ -103,10 +103,10 @@ TEST(P4Printer, RefusesByNameWhatAnArchitectureLacks)
         return GetInputError([&] { P4Printer(p.Build(), architecture).PrintProgram(); });
     };
     const SourceLocation line = {"mine.p4", 3};
-    EXPECT_EQ(refusal(Clone(1, {}, line), P4Architecture::TNA),
-              "mine.p4:3: the TNA export cannot express clone");
-    ExpectLines(refusal(If(Standard(INSTANCE_TYPE) == 0, {Drop()}), P4Architecture::T2NA),
-                {"instance_type in ingress"});
+    EXPECT_EQ(refusal(Truncate(64, line), P4Architecture::TNA),
+              "mine.p4:3: the TNA export cannot express truncate");
+    ExpectLines(refusal(If(Standard(EGRESS_RID) == 0, {Drop()}), P4Architecture::T2NA),
+                {"egress_rid in ingress"});
     const Expr hash = HashOf(HashAlgorithm::CRC_CCITT, 9, {Standard(MCAST_GRP)});
     ExpectLines(refusal(Assign(Standard(EGRESS_SPEC), hash), P4Architecture::V1MODEL),
                 {"crc_ccitt"});

@@ -64,15 +64,55 @@ class TnaExport : public testing::Test
     Block egress;
 };
 
-TEST_F(TnaExport, RefusesAHashThatTheChipComputesOtherwise)
+TEST_F(TnaExport, RefusesAHashOfAHeaderThatMayBeAbsent)
 {
-    const auto identity = [&](const std::vector<Expr>& inputs) {
-        ingress = {Assign(h["a"], HashOf(HashAlgorithm::IDENTITY, 16, inputs)), Assign(out, 1)};
+    const HeaderRef more = p.AddHeader("more", {{"c", 16}});
+    start.Select({h["a"]}).When({6}, "more");
+    p.AddState("more").Extract(more);
+    const Statement hash = Assign(h["b"], HashOf(HashAlgorithm::CRC16, 16, {h["wide"], more["c"]}));
+    for (const Expr& guard : {more.IsValid(), h["a"] == 6})
+    {
+        ingress = {If(guard, {hash}), Assign(out, 1)};
+        EXPECT_THAT(Export(), HasSubstr("HashAlgorithm_t.CRC16"));
+    }
+    ingress = {If(h["a"] != 5, {hash}), Assign(out, 1)};
+    EXPECT_THAT(Export(), HasSubstr("a hash of more.c where more may be invalid"));
+}
+
+TEST_F(TnaExport, KeepsAKeyZeroWhoseHeaderIsAbsent)
+{
+    const HeaderRef more = p.AddHeader("more", {{"c", 16}});
+    start.Select({h["a"]}).When({6}, "more");
+    p.AddState("more").Extract(more);
+    const Statement apply = Apply(p.AddTable("t", {Exact(more["c"])}, {p.AddAction("nothing")}));
+    ingress = {Assign(out, 1), If(more.IsValid(), {apply})};
+    EXPECT_THAT(Export(), Not(HasSubstr("@pa_no_overlay")));
+    ingress = {Assign(out, 1), apply, SetInvalid(more)};
+    EXPECT_THAT(Export(), HasSubstr(R"(@pa_no_overlay("ingress", "hdr.more.c"))"));
+    ingress = {Assign(out, 1), SetInvalid(more), apply};
+    EXPECT_THAT(Export(), HasSubstr("the key more.c where its header was filled"));
+}
+
+TEST_F(TnaExport, RefusesMoreThanTheChipDoesInAPass)
+{
+    const Expr passes = p.AddMetadata("passes", 8);
+    const Block again = {Assign(passes, passes + 1), Resubmit({passes})};
+    const Statement notify = CallExtern(p.AddDigest("seen", {{"a", 16}}), {h["a"]});
+    const auto with = [&](const Block& block) {
+        ingress = block;
+        ingress.push_back(Assign(out, 1));
         return Export();
     };
-    EXPECT_THAT(identity({h["b"]}), HasSubstr("HashAlgorithm_t.IDENTITY"));
-    EXPECT_THAT(identity({Standard(INGRESS_PORT)}), HasSubstr("the hash identity of 9 bits"));
-    EXPECT_THAT(identity({h["wide"], h["b"]}), HasSubstr("the hash identity of 80 bits"));
+    EXPECT_THAT(with({If(passes < 1, again)}), HasSubstr("Resubmit()"));
+    EXPECT_THAT(with({If(passes < 2, again)}), HasSubstr("a second resubmit"));
+    EXPECT_THAT(with({If(passes == 0, again, {Clone(1)})}), HasSubstr("Mirror()"));
+    EXPECT_THAT(with({Clone(1), If(passes == 0, again)}), HasSubstr("a clone and a resubmit"));
+    EXPECT_THAT(with({If(h["b"] == 1, {notify}), If(h["b"] == 2, {notify})}), HasSubstr(".pack("));
+    EXPECT_THAT(with({If(h["b"] == 1, {notify}), notify}), HasSubstr("a second digest"));
+    EXPECT_THAT(with({Clone(1024)}), HasSubstr("outside 1 to 1023"));
+    EXPECT_THAT(with({If(passes == 0,
+                         {Assign(passes, 1), Resubmit({passes, p.AddMetadata("large", 64)})})}),
+                HasSubstr("keeps 9 bytes"));
 }
 
 TEST_F(TnaExport, RefusesWhatTheChipCountsInOtherUnits)
@@ -85,12 +125,13 @@ TEST_F(TnaExport, RefusesWhatTheChipCountsInOtherUnits)
     }
 }
 
-TEST_F(TnaExport, LeavesQueuesToBmv2)
+TEST_F(TnaExport, GivesQueuesTheirPrioritiesButNoLimits)
 {
     ingress = {Assign(out, 1)};
     EXPECT_THAT(Export("set_queue_rate 500 1"), HasSubstr("limits on queues"));
     ingress = {Assign(out, 1), Assign(Standard(PRIORITY), 3)};
-    EXPECT_THAT(Export(), HasSubstr("cannot express a priority"));
+    EXPECT_THAT(Export(), HasSubstr("ig_tm_md.qid[2:0] = 3;"));
+    EXPECT_THAT(ReadTextFile(folder.GetPath("out/s0-bfrt.py")), HasSubstr("PORT[1]], 3, 3)"));
     EXPECT_THAT(Export("set_queue_rate 500 1", "bmv2"), HasSubstr("V1Switch"));
     EXPECT_EQ(ReadTextFile(folder.GetPath("out/s0-commands.txt")), "set_queue_rate 500 1\n");
     EXPECT_THAT(ReadTextFile(folder.GetPath("out/README.md")), HasSubstr("--priority-queues 8"));
@@ -133,6 +174,17 @@ TEST_F(TnaExport, TheScriptChecksItsPortMap)
     Export();
     EXPECT_EQ(RunScript("{}"), "");
     EXPECT_THAT(RunScript("{1: 4}"), HasSubstr("names port 1"));
+
+    // A port may pass through metadata, but not come from the packet.
+    const Expr next = p.AddMetadata("next", 9);
+    const ActionRef choose = p.AddAction("choose", {{"port", 9}});
+    choose.Body({Assign(next, choose["port"])});
+    ingress = {Apply(p.AddTable("t", {Exact(h["b"])}, {choose})), Assign(out, next)};
+    Export("table_add t choose 7 => 1");
+    EXPECT_THAT(ReadTextFile(folder.GetPath("out/s0-bfrt.py")), HasSubstr("(7, PORT[1])"));
+    ingress = {Assign(out, Slice(h["a"], 8, 0))};
+    Export();
+    EXPECT_THAT(RunScript("{1: 40}"), HasSubstr("compute with the numbers of ports"));
 }
 
 } // namespace
