@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "nesoi-scenario.h"
 
+#include "ns3/classifier-scores.h"
 #include "ns3/innet-run-record.h"
+#include "ns3/ml-model.h"
 #include "ns3/nesoi-program.h"
 #include "ns3/pisa-recording.h"
 
@@ -91,12 +93,24 @@ InferenceRecorder::ReportAccuracy()
 {
     size_t rightInFloat = 0;
     size_t rightQuantised = 0;
+    std::vector<std::string> names = m_model.samples.classNames;
+    while (names.size() < nesoi::CountClasses(m_model.network))
+    {
+        names.push_back(Concat(names.size()));
+    }
+    // A matrix has a cell for every two classes.
+    const bool hasMatrix = names.size() <= ml::MAX_CLASSES;
+    ConfusionMatrix confusion(hasMatrix ? names : std::vector<std::string>());
     size_t rightInNetwork = 0;
     const std::vector<size_t>& labels = m_model.samples.labels;
     for (size_t sample = 0; sample < labels.size(); ++sample)
     {
         rightInFloat += m_model.GetFloatClass(sample) == labels[sample] ? 1 : 0;
         rightQuantised += m_model.GetClass(m_model.expected[sample]) == labels[sample] ? 1 : 0;
+        if (hasMatrix && !m_outputs[sample].empty())
+        {
+            confusion.Add(labels[sample], m_model.GetClass(m_outputs[sample]));
+        }
         rightInNetwork +=
             !m_outputs[sample].empty() && m_model.GetClass(m_outputs[sample]) == labels[sample] ? 1
                                                                                                 : 0;
@@ -110,6 +124,7 @@ InferenceRecorder::ReportAccuracy()
                           Share(rightQuantised, labels.size()),
                           "Accuracy, quantised");
         m_run.SetHeadline("accuracy", Share(rightInNetwork, m_answered), "Accuracy in the network");
+        confusion.Report(m_run);
     }
 }
 

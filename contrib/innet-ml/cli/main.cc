@@ -32,7 +32,7 @@ GetCommands()
         {"sweep", "SCENARIO [flags]", "run every combination of lists and ranges of flags"},
         {"report", "DIR...", "write report.html for runs or a sweep"},
         {"check", "WHAT [flags]", "tell whether a switch program fits a target"},
-        {"compile", "FILE.nesoi", "compile a neural network for switches"},
+        {"compile", "FILE", "compile a trained model or a NESOI source for switches"},
         {"export", "SCENARIO [flags]", "write the design for a real target"},
         {"calibrate", "[flags]", "fit a device profile to measurements"},
         {"validate", "[SYSTEM]", "compare the models with published figures"},

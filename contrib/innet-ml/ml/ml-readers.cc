@@ -122,11 +122,25 @@ EndWithScores(std::vector<LayerWeights>& layers)
 Model
 ReadOnnxDense(onnx::Graph graph, const std::string& path)
 {
+    std::vector<std::string> operators;
+    operators.reserve(graph.nodes.size());
+    for (const onnx::Node& node : graph.nodes)
+    {
+        operators.push_back(node.op);
+    }
+    if (std::none_of(graph.nodes.begin(), graph.nodes.end(), [](const onnx::Node& node) {
+            return node.IsOneOf({"Gemm", "MatMul", "LinearClassifier"});
+        }))
+    {
+        throw InputError(path,
+                         0,
+                         "has neither trees nor a dense layer, but " + Quote(Join(operators, " ")));
+    }
     const size_t inputs = CountDenseInputs(graph);
     Weights weights = onnx::FoldDense(std::move(graph), path, inputs);
     if (weights.layers.empty())
     {
-        throw InputError(path, 0, "has neither trees nor a dense layer");
+        throw InputError(path, 0, "its output does not come from a dense layer");
     }
     Model model;
     model.features = weights.layers[0].rows[0].size();

@@ -135,8 +135,15 @@ ReadFeature(const CsvReader& csv, size_t column, const SampleShape& shape, size_
     {
         return static_cast<double>(csv.GetInteger(column, 0, (int64_t{1} << width) - 1));
     }
-    if (shape.takesMissing && (csv.GetText(column).empty() || std::isnan(csv.GetAnyReal(column))))
+    if (csv.GetText(column).empty() || std::isnan(csv.GetAnyReal(column)))
     {
+        if (!shape.takesMissing)
+        {
+            csv.Fail(
+                Concat("column ",
+                       column + 1,
+                       ": a number is missing, and the model does not say what to do without one"));
+        }
         return NAN;
     }
     const double value = csv.GetReal(column);

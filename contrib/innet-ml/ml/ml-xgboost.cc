@@ -177,7 +177,9 @@ ReadBoostedLine(const Document& weights, size_t outputs, Model& model)
 {
     LayerWeights& layer = model.layers.emplace_back();
     layer.rows.assign(model.classes, std::vector<double>(model.features));
-    layer.bias.swap(model.base);
+    // Of several base scores, XGBoost adds the first to every output of this booster.
+    layer.bias = outputs == 1 ? model.base : std::vector<double>(outputs, model.base[0]);
+    model.base.clear();
     for (size_t output = 0; output < outputs; ++output)
     {
         const size_t row = outputs == 1 ? 1 : output;

@@ -31,9 +31,10 @@ Options::AddFlags(Flags& flags)
              "The most on one switch, or auto for several where they fit",
              neuronsPerSwitch)
         .AtLeast(1);
-    flags.AddInput("target",
-                   "bmv2, tofino, tofino2, npl or a profile, where the topology names none",
-                   target);
+    flags.AddInput(
+        "target",
+        "bmv2, tofino, tofino2, npl or a profile; auto is bmv2 for a NESOI source, else tofino",
+        target);
     flags.AddChoice(
         "sums",
         "Where running sums are kept",

@@ -55,6 +55,9 @@ class PacketFormat
     WireLayout m_layout;               ///< Sources, and the order of the inputs
 };
 
+/// @return model.json, which tells a host how to send samples and read the outputs
+Document DescribeModel(const TrainedModel& model, const Deployment& deployment);
+
 } // namespace ns3::innet::nesoi
 
 #endif // NESOI_PACKETS_H

@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// innet compile: the NESOI compiler.
+// innet compile: a trained model, or a NESOI source, to switch programs.
 
 #include "ns3/cli-manifest.h"
 #include "ns3/cli-programs.h"
+#include "ns3/inference-plan.h"
 #include "ns3/innet-error.h"
 #include "ns3/innet-flags.h"
 #include "ns3/innet-log.h"
 #include "ns3/innet-text.h"
 #include "ns3/nesoi-output.h"
 #include "ns3/nesoi-program.h"
+#include "ns3/net-topology-document.h"
+#include "ns3/p4-export.h"
 #include "ns3/pisa-ports.h"
 #include "ns3/pisa-ranges.h"
 
@@ -29,7 +32,7 @@ constexpr const char* MANIFEST = "compile.json";
 
 struct Request
 {
-    Options options;
+    InferenceOptions options;
     std::string emit = "programs";
     std::string config;
     std::string out;
@@ -40,7 +43,10 @@ struct Request
     Request()
     {
         options.AddFlags(flags);
-        flags.Add("seed", "Of random weights and samples; RngRun of the scenario", options.seed);
+        flags.Add("seed",
+                  "Of random weights and samples; RngRun of the scenario",
+                  options.network.seed);
+        options.oneSwitch.willRun = false;
         flags.AddChoice("emit", "What to write", emit, {"programs", "hlir"});
         flags.Add("config", "Read flags from a TOML file; its paths start at its folder", config);
         flags.Add("out", "Folder for the files; by default results/compile-N", out);
@@ -137,26 +143,99 @@ Finish(const Request& request, OutputFolder& folder, const Document& metrics, co
     PrintSummary(request.json ? summary.ToJson() : text, request.json);
 }
 
+void
+CompileNetwork(const Request& request, const TrainedModel& model, OutputFolder& folder)
+{
+    const Deployment deployment = Deploy(model, request.options.network);
+    RequireFit(deployment);
+    for (const Site& site : deployment.switches)
+    {
+        pisa::RequireFit(site.fit, *site.design.program, site.design.entries);
+        pisa::RequirePorts(site.design, *site.kind.target, deployment.topology);
+    }
+    Words notices = model.weights.trained
+                        ? model.notices
+                        : Words{"no --weights, so no entries are written; compile again with them, "
+                                "as the programs' shifts and clamps follow from them too"};
+    for (const Words& more :
+         {deployment.notices,
+          WriteDeployment(model, deployment, request.options.network.resources, folder)})
+    {
+        notices.insert(notices.end(), more.begin(), more.end());
+    }
+    Finish(request, folder, Summarise(model, deployment), notices);
+}
+
+void
+CompileModel(const Request& request)
+{
+    if (request.emit == "hlir")
+    {
+        throw InputError("--emit: only a NESOI source has an hlir");
+    }
+    OutputFolder folder(request.out, "compile", request.force);
+    folder.CheckFree(MANIFEST);
+    const InferencePlan plan = PlanInference(request.options, request.flags);
+    if (plan.network)
+    {
+        CompileNetwork(request, *plan.network, folder);
+        return;
+    }
+    const classifier::Design& design = *plan.design;
+    // A user's profile has judged the fit; the program is printed for its architecture.
+    const std::map<std::string, std::string> targets{{"v1model", "bmv2"},
+                                                     {"tna", "tofino"},
+                                                     {"t2na", "tofino2"}};
+    Words notices = ExportP4(Document::Map({{"topology", DescribeTopology(design.topology)},
+                                            {"switches", pisa::DescribeSwitches({design.site})},
+                                            {"classifier", DescribeClassifier(plan.task, design)}}),
+                             targets.at(design.fit.target.architecture),
+                             folder);
+    notices.insert(notices.begin(), plan.task.notices.begin(), plan.task.notices.end());
+    Finish(request, folder, MeasureDesign(design), notices);
+}
+
+/// Takes a model's file, which its name tells from NESOI source, out of @p sources.
+void
+TakeModel(Words& sources, Flags& flags)
+{
+    const std::string name = sources.size() == 1 ? ToLower(sources[0]) : "";
+    if ((EndsWith(name, ".onnx") || EndsWith(name, ".json")) && !flags.IsChanged("model"))
+    {
+        flags.Find("model")->Set(sources[0]);
+        sources.clear();
+    }
+}
+
 int
 Compile(const Words& arguments)
 {
     Request request;
     if (AsksForHelp(arguments))
     {
-        std::printf("Usage: innet compile FILE.nesoi... [flags]\n\n"
-                    "Compiles a neural network to a program and entries for each switch.\n\n%s",
+        std::printf("Usage: innet compile FILE.onnx|FILE.json [flags]\n"
+                    "       innet compile FILE.nesoi... [flags]\n\n"
+                    "Compiles a trained model to a program and entries for each switch.\n\n%s",
                     request.flags.FormatHelp().c_str());
         return EXIT_DONE;
     }
-    const Words sources = request.flags.Parse(arguments);
+    Words sources = request.flags.Parse(arguments);
     if (!request.config.empty())
     {
         ReadConfig(std::string(request.config), request.flags);
         request.flags.Parse(arguments); // the command line wins
     }
+    TakeModel(sources, request.flags);
+    request.options.Settle(request.flags, !sources.empty());
+    if (request.options.NeedsPlan())
+    {
+        CompileModel(request);
+        return EXIT_DONE;
+    }
     if (sources.empty())
     {
-        throw InputError("compile needs a source file: innet compile FILE.nesoi");
+        throw InputError(
+            "compile needs a source file or a model: innet compile FILE.nesoi, or FILE.onnx");
     }
     Hlir program = ReadProgram(sources);
     OutputFolder folder(request.out, "compile", request.force);
@@ -174,25 +253,7 @@ Compile(const Words& arguments)
                    : Words{"the program has no NeuralNetwork, so it was only checked"});
         return EXIT_DONE;
     }
-    const TrainedModel model = LoadModel(std::move(program), request.options);
-    const Deployment deployment = Deploy(model, request.options);
-    RequireFit(deployment);
-    for (const Site& site : deployment.switches)
-    {
-        pisa::RequireFit(site.fit, *site.design.program, site.design.entries);
-        pisa::RequirePorts(site.design, *site.kind.target, deployment.topology);
-    }
-    Words notices = model.weights.trained
-                        ? model.notices
-                        : Words{"no --weights, so no entries are written; compile again with them, "
-                                "as the programs' shifts and clamps follow from them too"};
-    for (const Words& more :
-         {deployment.notices,
-          WriteDeployment(model, deployment, request.options.resources, folder)})
-    {
-        notices.insert(notices.end(), more.begin(), more.end());
-    }
-    Finish(request, folder, Summarise(model, deployment), notices);
+    CompileNetwork(request, LoadModel(std::move(program), request.options.network), folder);
     return EXIT_DONE;
 }
 

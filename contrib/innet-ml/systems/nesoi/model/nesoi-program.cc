@@ -29,7 +29,9 @@ ReadProgram(const std::vector<std::string>& paths)
     sources.reserve(paths.size());
     for (const std::string& path : paths)
     {
-        DescribeInput(path, "NESOI source is wanted here, and a trained model goes to --weights");
+        DescribeInput(
+            path,
+            "NESOI source is wanted here, and a trained model goes to --weights or --model");
         sources.push_back({path, ReadTextFile(path, MAX_SOURCE_BYTES)});
     }
     return CheckProgram(std::move(sources));

@@ -1,0 +1,446 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "classifier-task.h"
+
+#include "ns3/classifier-flow-table.h"
+#include "ns3/innet-csv.h"
+#include "ns3/innet-error.h"
+#include "ns3/innet-text.h"
+#include "ns3/net-framing.h"
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+#include <set>
+
+namespace ns3::innet::classifier
+{
+namespace
+{
+
+using Words = std::vector<std::string>;
+
+constexpr uint32_t DEFAULT_FLOW_PACKETS = 4;
+constexpr size_t MAX_CALIBRATION = 20'000;
+constexpr size_t RANDOM_ROWS = 2000;
+
+Words
+ReadList(const char* flag, const std::string& list, std::optional<size_t> wanted)
+{
+    Words words = SplitList(list);
+    if (std::set(words.begin(), words.end()).size() != words.size())
+    {
+        throw InputError(Concat(flag, ": a name is there twice"));
+    }
+    if (!words.empty() && words.size() != wanted.value_or(words.size()))
+    {
+        throw InputError(
+            Concat(flag, ": the model has ", *wanted, ", but the list has ", words.size()));
+    }
+    return words;
+}
+
+/// @return those of @p names that the switch can compute
+Features
+FindKnown(const Words& names)
+{
+    Features known;
+    for (const std::string& name : names)
+    {
+        known.insert(known.end(), FindFeature(name) != nullptr ? 1 : 0, FindFeature(name));
+    }
+    return known;
+}
+
+bool
+HasFlowFeatures(const Features& features)
+{
+    return std::any_of(features.begin(), features.end(), [](const Feature* feature) {
+        return feature->source == Feature::FLOW;
+    });
+}
+
+/// @return a field that holds feature @p index of all @p sets: exactly, unless a dense model's is
+/// real
+Encoding
+ChooseEncoding(const std::vector<const Rows*>& sets, size_t index, bool forTrees)
+{
+    double least = HUGE_VAL;
+    double most = -HUGE_VAL;
+    bool whole = true;
+    for (const Rows* rows : sets)
+    {
+        for (const std::vector<double>& row : *rows)
+        {
+            least = std::min(least, row[index]);
+            most = std::max(most, row[index]);
+            whole = whole && row[index] == std::floor(row[index]);
+        }
+    }
+    if (least > most && !forTrees)
+    {
+        return {};
+    }
+    if (whole && least >= 0 && least <= most && most <= UINT32_MAX)
+    {
+        return {most > UINT16_MAX ? 32U : (most > UINT8_MAX || forTrees ? 16U : 8U)};
+    }
+    const double span = most > least ? most - least : std::max(std::abs(most), 1.0);
+    return forTrees ? Encoding{32, true}
+                    : Encoding{16, false, least - span / 2, 2 * span / UINT16_MAX};
+}
+
+class TaskLoader
+{
+  public:
+    explicit TaskLoader(const Options& options)
+        : m_options(options)
+    {
+    }
+
+    Task Load()
+    {
+        if (!m_options.model.empty())
+        {
+            m_task.model = ml::ReadModel(m_options.model);
+            Notice(m_task.model->notices);
+        }
+        m_task.scoreBits = m_options.scoreBits;
+        if (m_task.scoreBits.value_or(16) % 16 != 0)
+        {
+            throw InputError("--score-bits: expected 16 or 32");
+        }
+        ChooseFeatures();
+        ChooseFlows();
+        OpenCapture();
+        if (m_task.model)
+        {
+            ReadSamples();
+            NameClasses();
+            m_task.treatments = ReadTreatments(m_options, m_task);
+        }
+        return std::move(m_task);
+    }
+
+  private:
+    void Notice(const Words& notices)
+    {
+        m_task.notices.insert(m_task.notices.end(), notices.begin(), notices.end());
+    }
+
+    /// @return the features of a model that --features does not name, if the switch computes them
+    Features GuessFeatures()
+    {
+        const ml::Model& model = *m_task.model;
+        const bool hasSamples = !m_options.samples.empty();
+        if (m_options.replay.empty() && hasSamples)
+        {
+            return {};
+        }
+        const Words names = hasSamples && model.featureNames.empty()
+                                ? CsvReader(m_options.samples, {}, CsvHeader::OPTIONAL).GetHeader()
+                                : model.featureNames;
+        if (Features known = FindKnown(names); known.size() == model.features)
+        {
+            return known;
+        }
+        if (Features usual = GetDefaultFeatures(); names.empty() && usual.size() == model.features)
+        {
+            Notice({"no --features: the model's inputs are taken to be the columns of "
+                    "features.csv, in order"});
+            return usual;
+        }
+        if (!m_options.replay.empty())
+        {
+            throw InputError(Concat("--features: name the model's ",
+                                    model.features,
+                                    " inputs, in order, from ",
+                                    Join(ListFeatureNames(), ", ")));
+        }
+        return {};
+    }
+
+    void ChooseFeatures()
+    {
+        const std::optional<ml::Model>& model = m_task.model;
+        Words& names = m_task.featureNames;
+        names = ReadList("--features",
+                         m_options.features,
+                         model ? std::optional(model->features) : std::nullopt);
+        Features& features = m_task.features;
+        features =
+            names.empty() ? (model ? GuessFeatures() : GetDefaultFeatures()) : FindKnown(names);
+        const bool sendsSamples = m_options.replay.empty() && !m_options.samples.empty();
+        if (features.size() < names.size() && !sendsSamples)
+        {
+            const std::string& odd = *std::find_if_not(names.begin(), names.end(), FindFeature);
+            throw InputError(Concat("--features: a switch cannot compute ",
+                                    Quote(odd),
+                                    "; it can ",
+                                    Join(ListFeatureNames(), ", ")));
+        }
+        if (const Features own = FindKnown(model ? model->featureNames : Words());
+            own.size() == features.size() && !own.empty() && own != features)
+        {
+            throw InputError("--features: the model's file names its inputs otherwise: " +
+                             Quote(Join(model->featureNames, ",")));
+        }
+        if (features.size() < names.size() ||
+            (sendsSamples && m_options.willRun && HasFlowFeatures(features)))
+        {
+            Notice({"--features only picks the columns of --samples, which travel in a header of "
+                    "their own"});
+            features.clear();
+        }
+        if (features.empty() && !m_options.willRun)
+        {
+            Notice({"the switch reads the features from a datagram; with --features or --replay it "
+                    "computes them from traffic"});
+        }
+        names = names.empty() && model ? model->featureNames : names;
+        names.resize(features.empty() ? names.size() : features.size());
+        for (size_t i = 0; i < features.size(); ++i)
+        {
+            names[i] = names[i].empty() ? features[i]->name : names[i];
+            m_task.encodings.push_back({features[i]->width});
+        }
+    }
+
+    void ChooseFlows()
+    {
+        FlowSettings& flows = m_task.flows;
+        flows = {m_options.flowPackets.value_or(
+                     HasFlowFeatures(m_task.features) ? DEFAULT_FLOW_PACKETS : 0),
+                 m_options.flowSlots,
+                 m_options.flowTimeout};
+        if ((flows.slots & (flows.slots - 1)) != 0)
+        {
+            throw InputError(Concat("--flow-slots: ",
+                                    flows.slots,
+                                    " is not a power of two, as a hash's bits need"));
+        }
+        if (flows.packets > 0 &&
+            (m_task.features.empty() || (m_options.willRun && m_options.replay.empty())))
+        {
+            throw InputError(
+                m_task.features.empty()
+                    ? "--flow-packets: samples have no flows; give --replay or --features"
+                    : "--replay: a flow's features come from its packets, so a run needs a "
+                      "capture");
+        }
+        constexpr Picoseconds CLOCK_SPAN = NANOSECOND << (32 + GAP_TICK_BITS);
+        const bool keepsDuration = std::count(m_task.features.begin(),
+                                              m_task.features.end(),
+                                              FindFeature("duration_ticks")) > 0;
+        if (keepsDuration && (flows.packets - 1) * (flows.timeout + MILLISECOND) >= CLOCK_SPAN)
+        {
+            throw InputError("--flow-timeout: so many packets so far apart could outlast "
+                             "duration_ticks, which holds 73 minutes");
+        }
+    }
+
+    void OpenCapture()
+    {
+        if (m_options.replay.empty())
+        {
+            if (!m_options.labels.empty())
+            {
+                throw InputError("--labels: they are those of a capture, so give --replay; samples "
+                                 "have theirs in a column");
+            }
+            return;
+        }
+        m_task.capture = std::make_unique<CaptureStream>(m_options.replay);
+        Notice(m_task.capture->GetNotices());
+        if (!m_options.labels.empty())
+        {
+            m_task.labelsPath = m_options.labels;
+            m_task.labels.emplace(m_options.labels, m_options.labelColumn, m_options.defaultLabel);
+            m_task.labels->RequirePackets(m_task.capture->GetSize());
+            Notice(m_task.labels->GetNotices());
+        }
+    }
+
+    ml::SampleShape GetShape() const
+    {
+        const ml::Model& model = *m_task.model;
+        ml::SampleShape shape{model.features,
+                              model.classes,
+                              {},
+                              m_task.classNames,
+                              model.takesMissing};
+        for (size_t i = 0; i < m_task.featureNames.size(); ++i)
+        {
+            const Feature* feature = m_task.features.empty() ? nullptr : m_task.features[i];
+            Words names = feature != nullptr ? feature->ListNames() : Words();
+            names.insert(names.begin(), m_task.featureNames[i]);
+            names.push_back(names.front());
+            shape.named.push_back({names, feature != nullptr ? feature->width : 0});
+        }
+        return shape;
+    }
+
+    /// @return what the first packets of the capture give the model
+    Rows SampleCapture()
+    {
+        Rows rows;
+        FlowTable table(m_task.flows);
+        for (auto packet = m_task.capture->Next(); packet.frame && rows.size() < MAX_CALIBRATION;
+             packet = m_task.capture->Next())
+        {
+            packet.frame.Resize(std::max(packet.frame.Size(), MIN_FRAME_BYTES));
+            const auto headers = PacketHeaders::Read(packet.frame.Data());
+            const FlowTable::Flow* flow =
+                headers && m_task.flows.packets > 0 ? &table.Add(*headers, packet.time) : nullptr;
+            if (headers && (flow == nullptr || flow->packets == m_task.flows.packets))
+            {
+                rows.push_back(ReadFeatures(m_task.features,
+                                            *headers,
+                                            flow != nullptr ? flow->values.get() : nullptr));
+            }
+        }
+        m_task.capture->Rewind();
+        return rows;
+    }
+
+    /// @return whole numbers whose lengths in bits are spread evenly over each field
+    ml::Samples DrawSamples() const
+    {
+        std::mt19937_64 random(m_options.seed);
+        ml::Samples samples;
+        samples.source = "random samples";
+        samples.lines.resize(RANDOM_ROWS);
+        while (samples.rows.size() < RANDOM_ROWS)
+        {
+            std::vector<double>& row = samples.rows.emplace_back();
+            for (size_t i = 0; i < m_task.encodings.size(); ++i)
+            {
+                const Encoding& encoding = m_task.encodings[i];
+                const unsigned bits = 1 + random() % (encoding.isFloat ? 16 : encoding.width);
+                const bool isProtocol =
+                    !m_task.features.empty() && m_task.features[i] == FindFeature("protocol");
+                row.push_back(isProtocol ? 6 : static_cast<double>(random() >> (64 - bits)));
+            }
+        }
+        return samples;
+    }
+
+    void ReadSamples()
+    {
+        const ml::Model& model = *m_task.model;
+        m_task.classNames = m_options.classes.empty()
+                                ? model.classNames
+                                : ReadList("--classes", m_options.classes, model.classes);
+        const std::string& path =
+            m_options.samples.empty() ? m_options.calibration : m_options.samples;
+        ml::Samples& samples = m_task.samples;
+        samples = path.empty() ? samples : ml::ReadSamples(path, GetShape());
+        Notice(samples.notice.empty() ? Words() : Words{samples.notice});
+        const Rows apart = m_options.calibration.empty() || m_options.calibration == path
+                               ? Rows()
+                               : ml::ReadSamples(m_options.calibration, GetShape()).rows;
+        while (m_task.encodings.size() < model.features)
+        {
+            m_task.encodings.push_back(ChooseEncoding({&samples.rows, &apart},
+                                                      m_task.encodings.size(),
+                                                      model.layers.empty()));
+        }
+        if (path.empty() && m_task.capture && !model.layers.empty())
+        {
+            samples.rows = SampleCapture();
+        }
+        if (samples.rows.empty())
+        {
+            samples = DrawSamples();
+            NoticeRandomSamples();
+        }
+        const Rows& source = apart.empty() ? samples.rows : apart;
+        for (size_t i = 0; i < source.size() && !model.layers.empty();
+             i += 1 + source.size() / MAX_CALIBRATION)
+        {
+            m_task.calibration.push_back(source[i]);
+        }
+    }
+
+    void NoticeRandomSamples()
+    {
+        if (!m_task.model->layers.empty())
+        {
+            Notice({m_task.features.empty() ? "no --samples: features are taken to be whole "
+                                              "numbers of 16 bits, and tried at random"
+                                            : "no --samples: the sums span each feature's whole "
+                                              "range, so they are coarse"});
+        }
+        else if (m_options.willRun && !m_task.capture)
+        {
+            Notice({"no --samples: sending seeded random ones"});
+        }
+    }
+
+    void NameClasses()
+    {
+        Words& names = m_task.classNames;
+        names = names.empty() ? m_task.samples.classNames : names;
+        if (m_task.labels)
+        {
+            MatchLabelsToClasses(*m_task.labels);
+        }
+        while (names.size() < m_task.model->classes)
+        {
+            names.push_back(Concat(names.size()));
+        }
+    }
+
+    /// A file may have labels that the capture lacks, so one that is no class is refused when met.
+    void MatchLabelsToClasses(const Labels& labels)
+    {
+        ml::Samples all{m_options.labels, {}, labels.GetLines(), {}, {}, {}};
+        if (m_task.classNames.empty() && labels.GetNames().size() == m_task.model->classes)
+        {
+            ml::ResolveLabels(labels.GetNames(), GetShape(), all);
+            m_task.classNames = all.classNames;
+        }
+        const ml::SampleShape shape = GetShape();
+        for (const std::string& name : labels.GetNames())
+        {
+            ml::Samples one{"", {}, {0}, {}, {}, {}};
+            try
+            {
+                ml::ResolveLabels({name}, shape, one);
+                m_task.classOfLabel.emplace_back(one.labels[0]);
+            }
+            catch (const InputError&)
+            {
+                m_task.classOfLabel.emplace_back();
+            }
+        }
+    }
+
+    const Options& m_options;
+    Task m_task;
+};
+
+} // namespace
+
+size_t
+Task::FindClass(size_t index) const
+{
+    if (!classOfLabel[index])
+    {
+        throw InputError(labelsPath,
+                         labels->GetLines()[index],
+                         Concat("label ",
+                                Quote(labels->GetNames()[index]),
+                                " is none of the model's classes, ",
+                                Quote(Join(classNames, ", ")),
+                                "; --classes names them, and --label-column picks other labels"));
+    }
+    return *classOfLabel[index];
+}
+
+Task
+LoadTask(const Options& options)
+{
+    return TaskLoader(options).Load();
+}
+
+} // namespace ns3::innet::classifier

@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "classifier-axis.h"
+
+#include "classifier-sums.h"
+
+#include <set>
+
+namespace ns3::innet::classifier
+{
+namespace
+{
+
+/// @return where the runs of fields begin over which the value only rises or only falls, and their
+/// end
+std::vector<uint64_t>
+ListRuns(const Encoding& encoding)
+{
+    constexpr uint64_t INFINITE = 0x7f800000; // NaNs follow it
+    constexpr uint64_t SIGN = 0x80000000;
+    const uint64_t end = uint64_t{encoding.GetTop()} + 1;
+    if (!encoding.isFloat)
+    {
+        return {0, end};
+    }
+    return {0, INFINITE, INFINITE + 1, SIGN, SIGN + INFINITE, SIGN + INFINITE + 1, end};
+}
+
+/// @return the first field up to @p high for which @p test differs from that of @p low, or @p low
+template <typename Test>
+uint64_t
+FindChange(uint64_t low, uint64_t high, Test test)
+{
+    const bool first = test(low);
+    if (test(high) == first)
+    {
+        return low;
+    }
+    while (high - low > 1)
+    {
+        const uint64_t middle = (low + high) / 2;
+        (test(middle) == first ? low : high) = middle;
+    }
+    return high;
+}
+
+} // namespace
+
+Axis::Axis(const ml::Model& model,
+           const Encoding& encoding,
+           const std::vector<ml::Question>& questions)
+    : m_width(encoding.width)
+{
+    // The cuts are searched for with the model's own arithmetic, so its rounding is kept.
+    const std::vector<uint64_t> runs = ListRuns(encoding);
+    std::set<uint64_t> starts(runs.begin(), runs.end());
+    for (const ml::Question& question : questions)
+    {
+        const auto value = [&](uint64_t field) {
+            return model.columns[question.column].Compute(encoding.Decode(field));
+        };
+        const auto below = [&](uint64_t field) { return value(field) < question.threshold; };
+        const auto above = [&](uint64_t field) { return value(field) > question.threshold; };
+        for (size_t run = 1; run < runs.size(); ++run)
+        {
+            starts.insert(FindChange(runs[run - 1], runs[run] - 1, below));
+            starts.insert(FindChange(runs[run - 1], runs[run] - 1, above));
+        }
+        m_columns[question.column];
+    }
+    m_starts.assign(starts.begin(), starts.end());
+    for (auto& [column, values] : m_columns)
+    {
+        for (size_t i = 0; i < GetSize(); ++i)
+        {
+            values.push_back(model.columns[column].Compute(encoding.Decode(m_starts[i])));
+        }
+    }
+}
+
+size_t
+Axis::GetSize() const
+{
+    return m_starts.size() - 1;
+}
+
+Stretches
+Axis::Answer(const ml::Question& question) const
+{
+    const std::vector<double>& values = m_columns.at(question.column);
+    Stretches yes(GetSize());
+    for (size_t i = 0; i < values.size(); ++i)
+    {
+        yes[i] = question.Holds(values[i]);
+    }
+    return yes;
+}
+
+Lookup
+Axis::MakeLookup(const Rows& values) const
+{
+    constexpr unsigned MOST_EXACT_BITS = 8; // SRAM is plentiful, and TCAM is not
+    Lookup lookup{"", m_width <= MOST_EXACT_BITS ? Lookup::EXACT : Lookup::PREFIX, {}};
+    uint64_t covered = 0;
+    for (size_t i = 0; i < GetSize(); ++i)
+    {
+        if (i + 1 < GetSize() && values[i] == values[i + 1])
+        {
+            continue;
+        }
+        // Of the blocks that make up all below the stretch's end, it needs those that reach into
+        // it. Earlier stretches have longer prefixes inside the first of them.
+        for (uint64_t end = m_starts[i + 1]; end > covered;)
+        {
+            const uint64_t size = lookup.kind == Lookup::EXACT ? 1 : end & (~end + 1);
+            end -= size;
+            lookup.rows.push_back(
+                {{{static_cast<uint32_t>(end), MaskOfBlock(size, m_width)}}, values[i]});
+        }
+        covered = m_starts[i + 1];
+    }
+    return lookup;
+}
+
+} // namespace ns3::innet::classifier

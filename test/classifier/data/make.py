@@ -1,0 +1,85 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0-only
+"""Trains the tests' models, and writes them here with their frameworks' own answers.
+
+Needs scikit-learn, skl2onnx, XGBoost, LightGBM and onnxmltools. The data is made up.
+traffic.pcap and labels.csv come from `examples/classifier/capture.py traffic.pcap labels.csv 40 3`.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import lightgbm
+import numpy
+import onnxmltools
+import xgboost
+from onnxmltools.convert.common.data_types import FloatTensorType
+from skl2onnx import to_onnx
+from sklearn import compose, datasets, ensemble, linear_model, neural_network, preprocessing, tree
+from sklearn.pipeline import make_pipeline
+
+HERE = Path(__file__).parent
+TRAINED, TRIED = 1500, 300
+
+
+def write_table(name: str, header: list[str], rows: Any) -> None:
+    lines = [header, *([str(cell) for cell in row] for row in rows)]
+    (HERE / name).write_text("".join(",".join(line) + "\n" for line in lines))
+
+
+def save(name: str, model: Any, example: Any) -> None:
+    if name.endswith(".json"):
+        model.save_model(HERE / name)
+        return
+    shape = [("x", FloatTensorType([None, example.shape[1]]))]
+    if isinstance(model, xgboost.XGBClassifier):
+        graph = onnxmltools.convert_xgboost(model, initial_types=shape)
+    elif isinstance(model, lightgbm.LGBMClassifier):
+        graph = onnxmltools.convert_lightgbm(model, initial_types=shape)
+    else:
+        graph = to_onnx(model, example.astype(numpy.float32))
+    (HERE / name).write_bytes(graph.SerializeToString())
+
+
+def main() -> None:
+    real, three = datasets.make_classification(
+        TRAINED + TRIED, 8, n_informative=6, n_redundant=0, n_classes=3, random_state=1
+    )
+    whole = numpy.round(preprocessing.minmax_scale(real) * 65535).astype(int)
+    real = numpy.round(real * [1, 10, 0.1, 1e4, 1, 1, 1, 1], 3)
+    holes = numpy.where(numpy.random.default_rng(1).random(real.shape) < 0.1, numpy.nan, real)
+    sets = {"whole.csv": whole, "real.csv": real, "holes.csv": holes}
+    two, six = three % 2, three * 2 + (whole[:, 0] > 30000)
+    words, sparse = numpy.array(["bulk", "chat", "flood"])[three], numpy.array([-3, 7, 100])[three]
+    scaler = preprocessing.StandardScaler
+    four = compose.ColumnTransformer([("scaled", scaler(), [0, 2, 4, 6])])
+    forest: Any = ensemble.RandomForestClassifier
+    boosted: Any = {"n_estimators": 4, "max_depth": 3, "random_state": 1}
+    network: Any = {"solver": "lbfgs", "max_iter": 2000, "random_state": 1}
+    mlp = neural_network.MLPClassifier
+    cases = {
+        "tree.onnx": ("whole.csv", sparse, tree.DecisionTreeClassifier(max_depth=5, random_state=1)),
+        "forest.onnx": ("whole.csv", words, forest(7, max_depth=5, random_state=1)),
+        "votes.onnx": ("whole.csv", two, forest(4, max_samples=40, random_state=1)),
+        "scaled.onnx": ("real.csv", six, make_pipeline(scaler(), forest(**boosted))),
+        "gradient.onnx": ("whole.csv", two, ensemble.GradientBoostingClassifier(**boosted)),
+        "xgboost.onnx": ("whole.csv", two, xgboost.XGBClassifier(**boosted)),
+        "xgboost.json": ("holes.csv", three, xgboost.XGBClassifier(**boosted)),
+        "lightgbm.onnx": ("holes.csv", three, lightgbm.LGBMClassifier(verbose=-1, **boosted)),
+        "linear.onnx": ("real.csv", two, make_pipeline(scaler(), linear_model.LogisticRegression())),
+        "ridge.onnx": ("whole.csv", six, linear_model.RidgeClassifier()),
+        "mlp.onnx": ("whole.csv", words, make_pipeline(four, mlp((4,), **network))),
+        "tanh.onnx": ("real.csv", two, make_pipeline(scaler(), mlp((5,), "tanh", **network))),
+    }
+    answers = []
+    for name, (data, labels, model) in cases.items():
+        model.fit(sets[data][:TRAINED], labels[:TRAINED])
+        save(name, model, sets[data][:1])
+        answers.append([name, data, " ".join(map(str, model.predict(sets[data][TRAINED:])))])
+    write_table("answers.csv", ["model", "samples", "classes"], answers)
+    for name, rows in sets.items():
+        write_table(name, [f"x{i}" for i in range(8)], rows[TRAINED:])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,292 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Models from real frameworks, and random ones, on the switch.
+
+#include "classifier-fixture.h"
+
+#include "ns3/innet-csv.h"
+#include "ns3/innet-text-file.h"
+
+#include <cmath>
+#include <filesystem>
+#include <random>
+#include <regex>
+
+namespace ns3::innet::classifier
+{
+namespace
+{
+
+using testing::HasSubstr;
+
+Task
+LoadModel(const std::string& model, const std::string& samples)
+{
+    Options options;
+    options.model = GetData(model);
+    options.samples = GetData(samples);
+    return LoadTask(options);
+}
+
+/// Makes random trees whose thresholds are a few values, so that samples often lie on one.
+struct ForestMaker
+{
+    std::mt19937_64 random;
+    std::vector<double> values;
+    ml::Model model{};
+
+    double Pick()
+    {
+        return values[random() % values.size()];
+    }
+
+    size_t Grow(ml::Tree& tree, size_t depth)
+    {
+        const size_t place = tree.size();
+        tree.emplace_back();
+        if (depth == 0)
+        {
+            std::generate_n(std::back_inserter(tree[place].scores), model.classes, [&] {
+                return static_cast<double>(random() % 4096) / 16 - 100;
+            });
+            return place;
+        }
+        const size_t column = random() % model.features;
+        tree[place].question = {column,
+                                static_cast<ml::Question::Mode>(random() % 6),
+                                model.columns[column].Compute(Pick()),
+                                random() % 2 == 0};
+        const size_t yes = Grow(tree, depth - 1);
+        const size_t no = Grow(tree, depth - 1);
+        tree[place].yes = yes;
+        tree[place].no = no;
+        return place;
+    }
+
+    ml::Model Make(size_t features, size_t classes, size_t trees, size_t depth)
+    {
+        model = {};
+        model.features = features;
+        model.classes = classes;
+        model.base.resize(classes);
+        while (model.columns.size() < features)
+        {
+            const std::vector<ml::Preparation> scaler{{ml::Preparation::ADD, -7.25},
+                                                      {ml::Preparation::MULTIPLY, -0.375}};
+            model.columns.push_back({model.columns.size(),
+                                     random() % 2 == 0 ? scaler : std::vector<ml::Preparation>()});
+        }
+        while (model.trees.size() < trees)
+        {
+            Grow(model.trees.emplace_back(), depth);
+        }
+        return model;
+    }
+};
+
+TEST(ClassifierModels, ATofinoGivesTheClassesOfTheFrameworks)
+{
+    CsvReader answers(GetData("answers.csv"), {"model", "samples", "classes"});
+    size_t models = 0;
+    for (; answers.Next(); ++models)
+    {
+        SCOPED_TRACE(answers.GetText(0));
+        Task task = LoadModel(answers.GetText(0), answers.GetText(1));
+        // The scales see a third of the samples, so some others lie beyond their ranges.
+        task.calibration.resize(task.calibration.size() / 3);
+        const Design design = DesignForTofino(task);
+        BareSwitch bare(design);
+        const std::vector<std::string> expected = SplitWords(answers.GetText(2));
+        ASSERT_EQ(task.samples.rows.size(), expected.size());
+        size_t differing = 0;
+        for (size_t i = 0; i < expected.size(); ++i)
+        {
+            const std::vector<double>& sample = task.samples.rows[i];
+            const size_t verdict = bare.Classify(PackSample(task, *design.mapping, sample));
+            EXPECT_EQ(task.classNames[task.model->Classify(sample)], expected[i]);
+            EXPECT_TRUE(design.Allows(task, sample, verdict));
+            differing += task.classNames.at(verdict) != expected[i] ? 1 : 0;
+        }
+        EXPECT_LE(differing, task.model->layers.empty() ? 0 : expected.size() / 100);
+    }
+    EXPECT_EQ(models, 12U);
+}
+
+TEST(ClassifierModels, EveryLayoutOfRandomTreesGivesTheirClass)
+{
+    ForestMaker maker{std::mt19937_64(1), {}};
+    for (size_t round = 0; round < 60; ++round)
+    {
+        SCOPED_TRACE(round);
+        const Encoding encoding = std::vector<Encoding>{{8}, {16}, {32}, {32, true}}[round % 4];
+        const double top = encoding.isFloat ? 1e30 : encoding.GetTop();
+        maker.values = {0, 1, 2, 100, 101, 254, std::floor(top / 3), top - 1, top};
+        maker.values.insert(maker.values.end(), encoding.isFloat ? 3 : 0, -2.5);
+        Specification specification;
+        specification.model = maker.Make(3, 2 + round % 5, 1 + round % 7, round % 6);
+        specification.encodings.assign(3, encoding);
+        specification.treatments.resize(specification.model->classes);
+        const TreePlan plan{round % 3 == 0 ? 1U : 300U, round % 9 * 10, 32};
+        Attempt attempt{MapTrees(*specification.model, specification.encodings, plan), {}, {}, {}};
+        attempt.built = BuildProgram(specification, &attempt.mapping.value(), 1 + round % 3);
+        const Design design = MakeDesign(specification, std::move(attempt));
+        BareSwitch bare(design);
+        maker.values.insert(maker.values.end(), {3, 99, 255});
+        for (const double odd : {-0.0, -1e-3, 0.5, HUGE_VAL, -HUGE_VAL, std::nan("")})
+        {
+            maker.values.insert(maker.values.end(), encoding.isFloat ? 1 : 0, odd);
+        }
+        for (int i = 0; i < 200; ++i)
+        {
+            const std::vector<double> sample{maker.Pick(), maker.Pick(), maker.Pick()};
+            const std::vector<double> scores = specification.model->Score(sample);
+            const size_t verdict =
+                bare.Classify(PackSample(specification, *design.mapping, sample));
+            ASSERT_EQ(scores.at(verdict), *std::max_element(scores.begin(), scores.end()));
+        }
+    }
+}
+
+TEST(ClassifierModels, AForestThatIsTooLargeIsToldWhatFits)
+{
+    ForestMaker maker{std::mt19937_64(2), std::vector<double>(5000)};
+    std::generate(maker.values.begin(), maker.values.end(), [&] { return maker.random() % 65536; });
+    Specification specification;
+    specification.model = maker.Make(6, 2, 6, 10);
+    specification.encodings.resize(6);
+    specification.treatments.resize(2);
+    const std::string error = GetInputError([&] { DesignForTofino(specification); });
+    std::smatch found;
+    ASSERT_TRUE(
+        std::regex_search(error,
+                          found,
+                          std::regex("it fits with (\\d+) of its 6 trees, or with a depth of \\d")))
+        << error;
+    specification.model->trees.resize(std::stoul(found[1]) + 1);
+    EXPECT_THAT(GetInputError([&] { DesignForTofino(specification); }), HasSubstr("does not fit"));
+    specification.model->trees.pop_back();
+    EXPECT_EQ(GetInputError([&] { DesignForTofino(specification); }), "no error");
+}
+
+TEST(ClassifierModels, BadModelsAreRefusedWithTheCause)
+{
+    const std::string json = ReadTextFile(GetData("xgboost.json"));
+    const std::string onnx = ReadBinaryFile(GetData("tree.onnx"));
+    for (const auto& [bytes, cause] : std::vector<std::pair<std::string, const char*>>{
+             {"", "neither JSON nor"},
+             {onnx.substr(0, onnx.size() / 2), "neither JSON nor"},
+             {"\x80\x04pickled", "a Python pickle"},
+             {"tree\nversion=v4\n", "LightGBM's text"},
+             {"{L", "binary JSON"},
+             {"[{\"nodeid\": 0}]", "save_model()"},
+             {ReplaceFirst(onnx, "BRANCH_LEQ", "BRANCH_LET"), "unknown kind of node 'BRANCH_LET'"},
+             {ReplaceFirst(onnx, "class_ids", "class_idx"), "class_ids must have"},
+             {ReplaceFirst(json, "multi:softprob", "reg:squarederror"), "gives no class"},
+             {ReplaceFirst(json, "\"left_children\":[1", "\"left_children\":[0"), "has a loop"},
+             {ReplaceFirst(json, "\"split_type\":[0", "\"split_type\":[1"), "on categories"},
+             {ReplaceFirst(json, "\"num_target\":\"1\"", "\"num_target\":\"2\""),
+              "several labels"}})
+    {
+        EXPECT_THAT(GetInputError([&, &bytes = bytes] { ml::ParseModel(bytes, "m"); }),
+                    HasSubstr(cause));
+    }
+    // Its file does not say which way the trees send a missing value.
+    EXPECT_THAT(GetInputError([] { LoadModel("forest.onnx", "holes.csv"); }),
+                HasSubstr("holes.csv:"));
+}
+
+TEST(ClassifierModels, DamagedModelsAreReadOrRefused)
+{
+    std::mt19937_64 random(3);
+    size_t refused = 0;
+    for (const char* name : {"scaled.onnx", "xgboost.onnx", "linear.onnx"})
+    {
+        const std::string whole = ReadBinaryFile(GetData(name));
+        for (int round = 0; round < 300; ++round)
+        {
+            std::string bytes = whole;
+            bytes[random() % bytes.size()] = static_cast<char>(random());
+            const auto use = [&] {
+                const ml::Model model = ml::ParseModel(bytes, "m");
+                EXPECT_LT(model.Classify(std::vector<double>(model.features)), model.classes);
+            };
+            refused += GetInputError(use) != "no error" ? 1 : 0;
+        }
+    }
+    EXPECT_GT(refused, 100U);
+}
+
+TEST(ClassifierModels, NesoiTakesANetworkThatOneSwitchCannotHold)
+{
+    const TemporaryFolder folder;
+    const std::string profile =
+        ReadTextFile(GetSourcePath("contrib/innet-ml/profiles/tofino.toml"));
+    const std::string narrow =
+        folder.Write("narrow.toml", ReplaceFirst(profile, "stages = 12", "stages = 8"));
+    std::vector<std::string> flags{"--model=" + GetData("tanh.onnx"),
+                                   "--samples=" + GetData("real.csv"),
+                                   "--target=" + narrow};
+    const ScenarioRun spread("inference", flags);
+    EXPECT_THAT(spread.GetResult().err, HasSubstr("NESOI spreads the model"));
+    EXPECT_EQ(spread.GetMetric("switches"), 8 + 5 + 1);
+    EXPECT_GE(spread.GetMetric("agreement_with_float"), 0.99);
+    flags.emplace_back("--mapping=switch");
+    EXPECT_THAT(ScenarioRun("inference", flags).GetResult().err, HasSubstr("it fits with"));
+}
+
+TEST(ClassifierModels, CompileAndExportWriteTheSameFiles)
+{
+    const TemporaryFolder folder;
+    const std::string model = GetData("forest.onnx");
+    ASSERT_EQ(RunTool({"compile", model, "--out=" + folder.GetPath("a")}).status, 0);
+    ASSERT_EQ(RunTool({"export",
+                       "inference",
+                       "--model=" + model,
+                       "--target=tofino",
+                       "--out=" + folder.GetPath("b")})
+                  .status,
+              0);
+    for (const std::string name : {"/classifier.p4", "/s0-bfrt.py", "/model.json"})
+    {
+        EXPECT_EQ(ReadTextFile(folder.GetPath("a") + name),
+                  ReadTextFile(folder.GetPath("b") + name));
+    }
+    EXPECT_EQ(ReadJsonFile(folder.GetPath("a/model.json")).At("classes").At(2).At("name").AsText(),
+              "flood");
+    ASSERT_EQ(
+        RunTool({"export", "inference", "--target=bmv2", "--out=" + folder.GetPath("c")}).status,
+        0);
+    EXPECT_EQ(ReadJsonFile(folder.GetPath("c/model.json")).At("outputs").AsInteger(), 3);
+    EXPECT_TRUE(std::filesystem::exists(folder.GetPath("c/classify.py")));
+}
+
+TEST(ClassifierModels, TheTofinoCompilerAndAssemblerAcceptEachMapping)
+{
+    const auto p4c = FindOracle("p4c-barefoot");
+    const auto assembler = FindOracle("bfas");
+    if (!p4c || !assembler)
+    {
+        GTEST_SKIP() << "needs p4c-barefoot and bfas under INNET_ORACLES or on PATH";
+    }
+    const std::string samples = "--samples=" + GetData("whole.csv");
+    for (const auto& [model, flag] :
+         {std::pair(GetData("forest.onnx"), samples),
+          {GetData("mlp.onnx"), samples},
+          {GetSourcePath("examples/classifier/forest.onnx"), "--drop=flood"}})
+    {
+        const TemporaryFolder folder;
+        ProcessOptions options;
+        options.directory = folder.GetPath("out");
+        ASSERT_EQ(RunTool({"compile", model, flag, "--out=" + options.directory}).status, 0);
+        const ProcessResult compiled = RunProcess(
+            {*p4c, "--target", "tofino", "--arch", "tna", "-o", "build", "classifier.p4"},
+            options);
+        ASSERT_EQ(compiled.status, 0) << model << compiled.err;
+        EXPECT_EQ(RunProcess({*assembler, "-o", "build/pipe", "build/pipe/classifier.bfa"}, options)
+                      .status,
+                  0)
+            << model;
+    }
+}
+
+} // namespace
+} // namespace ns3::innet::classifier
