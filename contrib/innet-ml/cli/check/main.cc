@@ -106,9 +106,10 @@ Report(const Subject& subject, const std::string& target, bool json)
             {
                 names.push_back(other.name);
                 pisa::Fit& fit = fits.back();
-                const auto missing = pisa::CheckPorts(other,
-                                                      fit.target,
-                                                      pisa::PortsOf(subject.topology, other.name));
+                const auto missing =
+                    pisa::CheckPorts(other,
+                                     fit.target,
+                                     pisa::PortsOf(subject.topology, other.name, other.entries));
                 fit.violations.insert(fit.violations.end(), missing.begin(), missing.end());
                 pisa::CheckRangeEntries(*other.program, other.entries, fit);
             }

@@ -6,6 +6,7 @@
 #include "ns3/innet-integer.h"
 #include "ns3/innet-text.h"
 #include "ns3/net-topology.h"
+#include "ns3/pisa-architecture.h"
 #include "ns3/pisa-json.h"
 
 #include <algorithm>
@@ -77,8 +78,8 @@ CheckPipes(const SwitchDesign& design, const Target& target, const std::vector<L
     {
         numbers.push_back(port.number);
     }
-    // The engine has registers for each of its pipes, but one meter for all.
-    const bool hasMeters = !design.program->meters.empty();
+    // The engine has registers for each of its pipes, but in v1model one meter for all.
+    const bool hasMeters = !design.program->meters.empty() && !IsTofino(*design.program);
     std::map<uint32_t, uint32_t> firstOfPipe;
     for (const uint32_t number : numbers)
     {
@@ -105,14 +106,15 @@ CheckPipes(const SwitchDesign& design, const Target& target, const std::vector<L
 } // namespace
 
 std::vector<LinkedPort>
-PortsOf(const Topology& topology, const std::string& name)
+PortsOf(const Topology& topology, const std::string& name, const Entries& entries)
 {
     std::vector<LinkedPort> ports;
     if (const std::optional<NodeId> node = topology.Find(name))
     {
         for (const TopologyPort& port : topology.GetNode(*node).ports)
         {
-            ports.push_back({port.number, topology.GetLinks()[port.link].spec.rate});
+            ports.push_back(
+                {DevicePort(entries, port.number), topology.GetLinks()[port.link].spec.rate});
         }
     }
     return ports;
@@ -164,7 +166,8 @@ CheckPorts(const SwitchDesign& design, const Target& target, const std::vector<L
 void
 RequirePorts(const SwitchDesign& design, const Target& target, const Topology& topology)
 {
-    const auto violations = CheckPorts(design, target, PortsOf(topology, design.name));
+    const auto violations =
+        CheckPorts(design, target, PortsOf(topology, design.name, design.entries));
     if (!violations.empty())
     {
         throw FitError(ToString(violations.front()));

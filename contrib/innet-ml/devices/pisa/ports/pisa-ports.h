@@ -28,8 +28,10 @@ struct LinkedPort
 /// The limit that ports break which share state in the simulation, but cannot on the chip.
 constexpr const char* PIPES_LIMIT = "chip.pipes";
 
-/// @return the ports of the node called @p name; none if there is no such node
-std::vector<LinkedPort> PortsOf(const Topology& topology, const std::string& name);
+/// @return the ports of the node called @p name, numbered as @p entries say; none if it is absent
+std::vector<LinkedPort> PortsOf(const Topology& topology,
+                                const std::string& name,
+                                const Entries& entries = {});
 
 /// @return whether @p program has registers or meters, which each pipe of a chip has for itself
 bool KeepsStateInPipes(const Program& program);
