@@ -65,7 +65,8 @@ TEST_F(Limits, OnlyAWriteDelaysWhatFollows)
 {
     const Statement write = Assign(h["a"], h["b"] + 1);
     EXPECT_EQ(Place({write, Assign(h["c"], h["a"])}).stages.size(), 2);
-    EXPECT_EQ(Place({write, Assign(h["a"], 0)}).stages.size(), 2);
+    EXPECT_EQ(Place({write, If(h["s"] == 0, {Assign(h["a"], 0)})}).stages.size(), 2);
+    EXPECT_EQ(Place({write, Assign(h["a"], 0)}).stages.size(), 1) << "the first write is dead";
     EXPECT_EQ(Place({write, Assign(h["b"], 0)}).stages.size(), 1);
     EXPECT_EQ(Place({If(h["s"] == 0, {write}, {Assign(h["a"], 0)})}).stages.size(), 1);
     EXPECT_EQ(Place({write, Assign(h["c"], h["a"])}).stages[1].ingress.dependency,
@@ -76,10 +77,11 @@ TEST_F(Limits, OnlyAWriteDelaysWhatFollows)
 
 TEST_F(Limits, AnEmptyPipeTakesItsFixedCycles)
 {
-    // Stages 0 and 6 match, ten take a cycle each, and stage 6 is four cycles away.
+    // Stages 0 and 6 match, ten take a cycle each, and stage 6 is four cycles away. The table
+    // that sends to port 0, as v1model does by default, is timed as a ternary one.
     const Fit fit = Place({});
-    EXPECT_EQ(fit.ingressCycles, 20 + 20 + 10 + 4);
-    EXPECT_EQ(fit.ingressLatency, 44262 + (27 + 103 + 131) * NANOSECOND); // 54 cycles at 1.22 GHz
+    EXPECT_EQ(fit.ingressCycles, 22 + 20 + 10 + 4);
+    EXPECT_EQ(fit.ingressLatency, 45902 + (27 + 103 + 131) * NANOSECOND); // 56 cycles at 1.22 GHz
     EXPECT_GE(fit.egressCycles, 160);
     EXPECT_LT(fit.egressCycles, 160 + 20);
 }
@@ -160,7 +162,7 @@ TEST_F(Limits, ATablesActionRunsAtOnce)
               "rules.one_operation");
     EXPECT_EQ(verdict("branch", {If(h["a"] == 0, {Drop()})}), "rules.one_operation");
     EXPECT_EQ(verdict("both", {Execute(Counter("x"), 0), Execute(Counter("y"), 0)}),
-              "rules.one_operation");
+              "stage.tables");
     EXPECT_EQ(verdict("compare", {Assign(h["s"], h["a"] == h["b"])}), "rules.compare_into_field");
 }
 

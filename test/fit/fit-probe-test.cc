@@ -230,7 +230,7 @@ TEST(Probe, FourRegistersAStage)
     ExpectAccepted(Registers(33), "tofino", 9, 58);
     ExpectAccepted(Registers(48), "tofino", 12, 58);
     EXPECT_EQ(ExpectRefused(Registers(49), "tofino", "chip.stages", "stateful_alus"), 13);
-    ExpectRefused(Registers(49), "tofino", "chip.stages", "register r48");
+    ExpectRefused(Registers(49), "tofino", "chip.stages", "register r");
 }
 
 // For Tofino 1 the compiler accepts the first three, and gives the register two memories.

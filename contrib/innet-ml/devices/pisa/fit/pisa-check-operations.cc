@@ -19,20 +19,11 @@ IsOperand(const Expr& expr)
     const Expr& inner = Unwrap(expr);
     if (inner.op == Op::HASH || inner.op == Op::RANDOM)
     {
-        return std::all_of(inner.args.begin(), inner.args.end(), IsWiring);
-    }
-    return IsWiring(expr);
-}
-
-/// @return whether @p expr is wiring, with or without a constant mask
-bool
-IsMaskedWiring(const Expr& expr)
-{
-    const Expr& inner = Unwrap(expr);
-    if (inner.op == Op::BIT_AND)
-    {
-        return IsWiring(inner.args[0]) && IsWiring(inner.args[1]) &&
-               (inner.args[0].op == Op::CONSTANT || inner.args[1].op == Op::CONSTANT);
+        // A hash is a matrix over its inputs' bits, so an exclusive or of them is free.
+        return std::all_of(inner.args.begin(), inner.args.end(), [](const Expr& arg) {
+            return arg.op == Op::BIT_XOR ? IsWiring(arg.args[0]) && IsWiring(arg.args[1])
+                                         : IsWiring(arg);
+        });
     }
     return IsWiring(expr);
 }
@@ -57,14 +48,6 @@ IsOneOperation(const Expr& expr)
     });
 }
 
-/// The bits that a condition feeds to its gateway.
-struct GatewayInput
-{
-    std::vector<Expr> equal; ///< compared for equality
-    uint64_t pairedBits = 0; ///< of those, the ones compared with another field
-    uint64_t rangedBits = 0; ///< compared by size
-};
-
 uint64_t
 SignificantBits(const Expr& expr)
 {
@@ -83,23 +66,6 @@ SignificantBits(const Expr& expr)
     return bits;
 }
 
-/// @return the bits of a field that @p comparison with a constant must order; 0 if a mask will do
-uint64_t
-RangedBits(const Expr& comparison)
-{
-    const bool mirrored = comparison.args[0].op == Op::CONSTANT;
-    const bool strict = comparison.op == Op::LESS || comparison.op == Op::GREATER_EQUAL;
-    // As "field < bound" or its opposite, which the bound's trailing zeros do not affect.
-    const uint64_t bound =
-        comparison.args[mirrored ? 0 : 1].value.Word() + (strict == mirrored ? 1 : 0);
-    if (comparison.op <= Op::NOT_EQUAL || (bound & (bound - 1)) == 0)
-    {
-        return 0;
-    }
-    const uint64_t bits = SignificantBits(comparison.args[mirrored ? 1 : 0]);
-    return bits - std::min<uint64_t>(bits, Value(bound & (0 - bound)).BitLength() - 1);
-}
-
 /// Checks what the stages compute outside the stateful ALUs.
 class OperationChecker
 {
@@ -116,14 +82,6 @@ class OperationChecker
             if (statement.kind == StatementKind::IF)
             {
                 CheckCondition(statement);
-            }
-            else if (AppliesTable(statement))
-            {
-                CheckKeys(m_program.tables[statement.id]);
-            }
-            else
-            {
-                CheckStatement(statement, "");
             }
             for (const Id action : ActionsOf(m_program, statement))
             {
@@ -146,24 +104,27 @@ class OperationChecker
         }
     }
 
-    void CheckKeys(const Table& table)
+    /// A hash is computed beside the match, before the entry is known.
+    void CheckHash(const Expr& hash, const SourceLocation& source, const std::string& owner)
     {
-        for (const Key& key : table.keys)
+        if (Contains(hash, Op::PARAMETER))
         {
-            if (!IsMaskedWiring(key.value))
-            {
-                RefuseSteps(table.source,
-                            Concat("table ",
-                                   table.name,
-                                   " computes its key ",
-                                   Show(key.value),
-                                   "; assign it to a field first"));
-            }
+            RefuseSteps(source,
+                        owner + "a hash cannot take a parameter; store it in an earlier stage");
         }
     }
 
     void CheckStatement(const Statement& statement, const std::string& owner)
     {
+        for (const Expr& arg : statement.args)
+        {
+            ForEachExpr(arg, [&](const Expr& expr) {
+                if (expr.op == Op::HASH)
+                {
+                    CheckHash(expr, statement.source, owner);
+                }
+            });
+        }
         if (statement.kind == StatementKind::EXTERN && !m_program.externs[statement.id].isDigest)
         {
             RefuseSteps(statement.source,
@@ -218,15 +179,19 @@ class OperationChecker
         {
             refuse(" has no field as an operand; at most one may be a parameter or a constant");
         }
+        else if ((inner.op == Op::SUBTRACT || inner.op == Op::SATURATING_SUBTRACT) &&
+                 Unwrap(inner.args[1]).op == Op::PARAMETER)
+        {
+            refuse(" subtracts a parameter, which an ALU cannot; add its negative");
+        }
     }
 
     /// All statements of an action run at once, on the old values.
     void CheckAction(const Action& action)
     {
-        const std::string owner = "action " + action.name + ": ";
+        const std::string owner = action.name.empty() ? "" : "action " + action.name + ": ";
         Symbols symbols(m_program);
         Touches earlier;
-        std::vector<Id> registers;
         for (const Statement& statement : action.body)
         {
             CheckBranchInAction(statement, owner);
@@ -247,28 +212,14 @@ class OperationChecker
             }
             symbols.Run(statement);
             earlier.insert(earlier.end(), touches.begin(), touches.end());
-            if (const Id reg = RegisterOf(m_program, statement); reg != NONE)
-            {
-                registers.push_back(reg);
-            }
-        }
-        if (std::adjacent_find(registers.begin(), registers.end(), std::not_equal_to<>()) !=
-            registers.end())
-        {
-            RefuseSteps(action.source,
-                        Concat(owner,
-                               "a table drives one register, not ",
-                               m_program.registers[registers.front()].name,
-                               " and ",
-                               m_program.registers[registers.back()].name));
         }
     }
 
     /// @return whether a statement is still one operation with earlier results put in their place
     static bool Forwards(const Expr& value, const Statement& statement)
     {
-        // A plain copy of a register's result or of a hash is written straight to its target.
-        return Symbols::IsUnknown(value) ? IsWiring(statement.args[0]) : IsOneOperation(value);
+        // A register's result, which is unknown here, reaches the ALUs as an argument does.
+        return IsOneOperation(value) && IsOneOperation(statement.args[0]);
     }
 
     void CheckBranchInAction(const Statement& statement, const std::string& owner)
@@ -293,94 +244,17 @@ class OperationChecker
         }
     }
 
-    /// @return whether @p condition compares only wiring
-    static bool Gather(const Expr& condition, GatewayInput& input)
-    {
-        if (condition.op >= Op::LOGICAL_AND && condition.op <= Op::LOGICAL_NOT)
-        {
-            return Gather(condition.args.front(), input) &&
-                   (condition.args.size() == 1 || Gather(condition.args.back(), input));
-        }
-        if (!IsComparison(condition.op))
-        {
-            AddDistinct(input.equal, condition);
-            return IsWiring(condition);
-        }
-        const Expr& a = condition.args[0];
-        const Expr& b = condition.args[1];
-        const bool twoFields = a.op != Op::CONSTANT && b.op != Op::CONSTANT;
-        const Expr& field = a.op == Op::CONSTANT ? b : a;
-        if (condition.op > Op::NOT_EQUAL && twoFields)
-        {
-            input.rangedBits += SignificantBits(a) + SignificantBits(b);
-        }
-        else if (const uint64_t ranged = twoFields ? 0 : RangedBits(condition); ranged > 0)
-        {
-            input.rangedBits = std::max(input.rangedBits, ranged);
-        }
-        else if (twoFields)
-        {
-            input.pairedBits += std::max(SignificantBits(a), SignificantBits(b));
-        }
-        else
-        {
-            AddDistinct(input.equal, field);
-        }
-        return IsMaskedWiring(a) && IsMaskedWiring(b);
-    }
-
     void CheckCondition(const Statement& branch)
     {
-        if (!m_fit.target.gateway)
-        {
-            return;
-        }
-        const GatewayLimits& limits = *m_fit.target.gateway;
-        const std::string name = "the condition " + Show(branch.args[0]);
-        GatewayInput input;
-        if (!Gather(branch.args[0], input))
+        const std::optional<GatewayLimits>& limits = m_fit.target.gateway;
+        if (const GatewayPlan plan =
+                limits ? PlanGateway(m_program, branch.args[0], *limits) : GatewayPlan();
+            plan.limit != nullptr)
         {
             Refuse(m_fit,
-                   "gateway",
+                   plan.limit,
                    branch.source,
-                   name + " computes a value; a gateway only compares, so assign it first");
-            return;
-        }
-        const auto sum = [](const std::vector<Expr>& fields) {
-            uint64_t bits = 0;
-            for (const Expr& field : fields)
-            {
-                bits += SignificantBits(field);
-            }
-            return bits;
-        };
-        const uint64_t ranged = input.rangedBits;
-        const uint64_t all = ranged + sum(input.equal) + input.pairedBits;
-        if (ranged > limits.rangeBits)
-        {
-            Refuse(m_fit,
-                   "gateway.range_bits",
-                   branch.source,
-                   Concat(name,
-                          " orders ",
-                          ranged,
-                          " bits of fields; a gateway orders ",
-                          limits.rangeBits,
-                          ": subtract first, and test the result"));
-        }
-        else if (all > uint64_t{limits.equalityBits} + limits.rangeBits)
-        {
-            Refuse(m_fit,
-                   "gateway.equality_bits",
-                   branch.source,
-                   Concat(name,
-                          " tests ",
-                          all,
-                          " bits; a gateway tests ",
-                          limits.equalityBits,
-                          " + ",
-                          limits.rangeBits,
-                          ": nest two conditions, or use a table"));
+                   "the condition " + Show(branch.args[0]) + " " + plan.problem);
         }
     }
 

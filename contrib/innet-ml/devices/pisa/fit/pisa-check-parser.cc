@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
 #include "pisa-fit-passes.h"
-#include "pisa-lowering.h"
 
 #include "ns3/innet-integer.h"
 #include "ns3/innet-text.h"
@@ -12,9 +11,6 @@ namespace ns3::innet::pisa
 {
 namespace
 {
-
-/// What Tofino puts before a packet in egress: its own metadata.
-constexpr uint64_t EGRESS_METADATA_BYTES = 28;
 
 /// @return the most bytes that one visit of @p state consumes; a stack counts as filled at once
 uint64_t
@@ -42,58 +38,45 @@ StateBytes(const Program& program, const ParserState& state, bool wholeStacks)
     return bits / 8;
 }
 
-/// @return the bytes on the longest path through the parser that visits no state twice
+/// @return the bytes on the longest path through the parser of @p side that visits no state twice
 uint64_t
-ParseDepth(const Program& program)
+ParseDepth(const Program& program, const Side& side)
 {
-    // A depth-first walk with a stack of its own, since a parser may be a long chain.
     std::vector<uint64_t> depth(program.parser.size());
-    std::vector<bool> seen(program.parser.size());
-    std::vector<std::pair<Id, size_t>> path = {{0, 0}};
-    seen[0] = true;
-    while (!path.empty())
+    for (auto id = side.states.rbegin(); id != side.states.rend(); ++id)
     {
-        const Id id = path.back().first;
-        const ParserState& state = program.parser[id];
-        if (const size_t way = path.back().second++; way < state.transitions.size())
-        {
-            const Id next = state.transitions[way].next;
-            if (next < seen.size() && !seen[next])
-            {
-                seen[next] = true;
-                path.emplace_back(next, 0);
-            }
-            continue;
-        }
         uint64_t rest = 0;
-        for (const Transition& transition : state.transitions)
+        for (const Transition& transition : program.parser[*id].transitions)
         {
             rest = std::max(rest, transition.next < depth.size() ? depth[transition.next] : 0);
         }
-        depth[id] = rest + StateBytes(program, state, true);
-        path.pop_back();
+        depth[*id] = rest + StateBytes(program, program.parser[*id], true);
     }
-    return depth[0];
+    return side.states.empty() ? 0 : depth[side.states[0]];
 }
 
+/// @return the rows of the parser's TCAM that @p state takes
 uint64_t
-EgressDepth(const Program& program)
+CountRows(const Program& program, const ParserState& state, const ParserLimits& limits)
 {
-    if (program.egress.empty())
+    const uint64_t bytes = StateBytes(program, state, false);
+    uint64_t rows = std::max<uint64_t>(DivideUp(bytes, limits.windowBytes), 1) - 1;
+    for (const Transition& transition : state.transitions)
     {
-        return 0;
+        uint64_t members = 1;
+        for (const Annotation& note : program.annotations)
+        {
+            if (transition.valueSet != NONE && note.name == "value_set_size" &&
+                note.args.size() == 2 &&
+                note.args[0] == program.valueSets[transition.valueSet].name)
+            {
+                members = static_cast<uint32_t>(Value::Parse(note.args[1]).value_or(1).Word());
+            }
+        }
+        rows += members;
     }
-    const EgressInput input = FindEgressInput(program);
-    uint64_t bytes = EGRESS_METADATA_BYTES + DivideUp(input.headers.size(), 8);
-    for (const Id field : input.fields)
-    {
-        bytes += DivideUp(program.fields[field].type.width, 8);
-    }
-    for (const Id header : input.headers)
-    {
-        bytes += HeaderWidth(program, header) / 8;
-    }
-    return bytes;
+    // A loop that fills a stack is unrolled.
+    return rows * (bytes == 0 ? 1 : StateBytes(program, state, true) / bytes);
 }
 
 /// A chip's memories lie in its stages, and the rules on accesses follow only the controls.
@@ -128,7 +111,7 @@ CheckMemories(const Program& program, const Statement& statement, Fit& fit)
 } // namespace
 
 void
-CheckParser(const Program& program, Fit& fit)
+CheckParserMemories(const Program& program, Fit& fit)
 {
     for (const ParserState& state : program.parser)
     {
@@ -136,63 +119,38 @@ CheckParser(const Program& program, Fit& fit)
             CheckMemories(program, statement, fit);
         });
     }
+}
+
+void
+CheckParser(const Program& program, const Sides& sides, Fit& fit)
+{
     if (!fit.target.parser)
     {
         return;
     }
     const ParserLimits& limits = *fit.target.parser;
-    uint64_t transitions = 0;
-    for (const ParserState& state : program.parser)
+    uint64_t most = 0;
+    for (const Side& side : sides)
     {
-        const uint64_t steps = DivideUp(StateBytes(program, state, false), limits.windowBytes);
-        transitions += state.transitions.size() + std::max<uint64_t>(steps, 1) - 1;
-        uint64_t keyBits = 0;
-        for (const Expr& key : state.keys)
+        uint64_t rows = 0;
+        for (const Id state : side.states)
         {
-            keyBits += key.type.width;
+            rows += CountRows(program, program.parser[state], limits);
         }
-        if (keyBits > limits.keyBits)
-        {
-            Refuse(fit,
-                   "parser.key_bits",
-                   state.source,
-                   Concat("parser state ",
-                          state.name,
-                          " selects on ",
-                          keyBits,
-                          " bits; ",
-                          fit.target.name,
-                          " selects on ",
-                          limits.keyBits));
-        }
+        CheckParserFields(program, side, fit);
+        most = std::max(most, rows);
     }
-    Spend(fit, "parser.transitions", transitions, limits.transitions, "parser transitions");
+    Spend(fit, "parser.transitions", most, limits.transitions, "parser transitions");
     Spend(fit,
           "parser.ingress_bytes",
-          ParseDepth(program),
+          ParseDepth(program, sides[0]),
           limits.ingressBytes,
           "bytes parsed in ingress");
     Spend(fit,
           "parser.egress_bytes",
-          EgressDepth(program),
+          ParseDepth(program, sides[1]),
           limits.egressBytes,
-          "bytes parsed in egress, up to the last header that egress uses");
-    if (!program.verifiedChecksums.empty())
-    {
-        Spend(fit,
-              "parser.checksums",
-              program.verifiedChecksums.size(),
-              limits.checksums,
-              "checksums verified");
-    }
-    if (!program.updatedChecksums.empty())
-    {
-        Spend(fit,
-              "parser.updates",
-              program.updatedChecksums.size(),
-              limits.updates,
-              "checksums updated");
-    }
+          "bytes parsed in egress");
 }
 
 } // namespace ns3::innet::pisa

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
+#include "pisa-containers.h"
 #include "pisa-fit-passes.h"
-#include "pisa-lowering.h"
 
 #include "ns3/innet-integer.h"
 #include "ns3/innet-text.h"
 
 #include <algorithm>
-#include <numeric>
+#include <map>
 
 namespace ns3::innet::pisa
 {
@@ -19,21 +19,34 @@ constexpr uint32_t WORD_BITS = 32;
 /// What one side of the pipe does with a field.
 struct FieldLife
 {
-    bool carried = false;   ///< it is in a header that this side parses or sends
-    bool computed = false;  ///< it is in arithmetic, so it needs a container to itself
+    bool carried = false;   ///< it is in a header that this side sends
+    uint32_t size = 0;      ///< of the containers that arithmetic or a pragma needs for it, or 0
     bool result = false;    ///< an ALU's result is written to it
+    bool linked = false;    ///< it is an operand or a result together with another field
     uint32_t first = NONE;  ///< the stage from which it needs a container; NONE if no stage uses it
     uint32_t last = 0;      ///< the last such stage
     Id group = NONE;        ///< towards the field that stands for all that it is linked with
     SourceLocation linking; ///< a statement that links it
 };
 
+/// What one side needs of the header vector in one stage.
+struct VectorUse
+{
+    uint64_t looseBits = 0; ///< of fields that can lie anywhere
+    uint64_t bits = 0;      ///< of all fields
+    uint64_t words = 0;     ///< 32-bit containers for arithmetic
+};
+
 /// The header vector of ingress or of egress. Metadata takes room only while it is live.
 class SideVector
 {
   public:
-    SideVector(const Program& program, const std::vector<Unit>& units, bool egress, uint32_t stages)
+    SideVector(const Program& program,
+               const Side& side,
+               const std::vector<Unit>& units,
+               uint32_t stages)
         : m_program(program),
+          m_side(side),
           m_fields(program.fields.size()),
           m_stages(stages)
     {
@@ -41,51 +54,29 @@ class SideVector
         {
             m_fields[field].group = field;
         }
+        for (const Id header : side.emitted)
+        {
+            for (const Id field : program.headers[header].fields)
+            {
+                m_fields[field].carried = true;
+            }
+        }
         for (const Unit& unit : units)
         {
-            if (unit.inEgress == egress)
+            if (unit.inEgress == side.isEgress)
             {
                 NoteUses(unit);
             }
         }
-        ForEachReachable(program,
-                         egress ? program.egress : program.ingress,
-                         [this](const Statement& statement) { Link(statement); });
-    }
-
-    /// Notes that @p header passes through this side.
-    void Carry(Id header)
-    {
-        for (const Id field : m_program.headers[header].fields)
+        ForEachReachable(program, ControlOf(program, side), [this](const Statement& statement) {
+            Link(statement);
+        });
+        for (const auto& [field, pragma] : FindPragmas(program, side, "pa_container_size"))
         {
-            m_fields[field].carried = true;
+            const uint64_t size = Value::Parse(pragma->args.back()).value_or(0).Word();
+            m_fields[field].size = size == 8 || size == 16 || size == 32 ? size : 0;
         }
-    }
-
-    /// Keeps @p field from the parser to the deparser.
-    void Keep(Id field)
-    {
-        m_fields[field].first = 0;
-        m_fields[field].last = m_stages;
-    }
-
-    /// @return the most bits that the stages use at once
-    uint64_t CountBits() const
-    {
-        return Peak([this](Id field) -> uint64_t {
-            const uint32_t width = Width(field);
-            const uint32_t container = width <= 8 ? 8 : std::min(WORD_BITS, (width + 15) / 16 * 16);
-            return m_fields[field].computed ? DivideUp(width, container) * container : width;
-        });
-    }
-
-    /// @return the most 32-bit containers that arithmetic needs at once
-    uint64_t CountWords() const
-    {
-        return Peak([this](Id field) -> uint64_t {
-            const bool wide = m_fields[field].computed && Width(field) > WORD_BITS / 2;
-            return wide ? DivideUp(Width(field), WORD_BITS) : 0;
-        });
+        OverlayHeaders();
     }
 
     /// @return the bits that no stage uses
@@ -99,40 +90,47 @@ class SideVector
         return bits;
     }
 
-    /// An ALU reaches only the containers of its own group.
-    void CheckGroups(const PhvLimits& limits, Fit& fit)
+    /// Adds the clusters that are live in @p stage to @p clusters.
+    VectorUse Gather(uint32_t stage, std::vector<Cluster>& clusters)
     {
-        std::vector<uint32_t> sizes(m_fields.size());
-        std::vector<Id> roots(m_fields.size());
+        VectorUse use;
+        std::map<Id, Cluster> found;
+        std::set<uint64_t> wireBytes;
         for (Id field = 0; field < m_fields.size(); ++field)
         {
-            roots[field] = Root(field);
-            ++sizes[roots[field]];
-        }
-        for (Id root = 0; root < m_fields.size(); ++root)
-        {
-            if (sizes[root] <= std::min(limits.groupSize, limits.groupAlus))
+            const FieldLife& life = m_fields[field];
+            if (life.first > stage || life.last < stage)
             {
                 continue;
             }
-            const uint64_t all = Peak([&](Id field) { return roots[field] == root ? 1 : 0; });
-            const uint64_t results = Peak(
-                [&](Id field) { return roots[field] == root && m_fields[field].result ? 1 : 0; });
-            if (all > limits.groupSize || results > limits.groupAlus)
+            const uint32_t width = Width(field);
+            if (life.linked || life.size > 0)
             {
-                const bool size = all > limits.groupSize;
-                Refuse(fit,
-                       size ? "phv.group_size" : "phv.group_alus",
-                       m_fields[root].linking,
-                       Concat("copies and arithmetic link ",
-                              size ? all : results,
-                              size ? " fields with " : " results with ",
-                              FieldName(m_program, root),
-                              "; they must share a group of ",
-                              size ? limits.groupSize : limits.groupAlus,
-                              " containers"));
+                Cluster& cluster = found[Root(field)];
+                cluster.members.push_back({width, life.result});
+                cluster.size = std::max(cluster.size, life.size);
+                cluster.onWire = cluster.onWire || (life.carried && IsOnWire(m_program, field));
+                use.bits += life.size > 0 ? DivideUp(width, life.size) * life.size : width;
+                use.words += life.size == WORD_BITS ? DivideUp(width, WORD_BITS) : 0;
+                continue;
             }
+            // A field of a header brings the rest of its bytes with it.
+            const size_t before = wireBytes.size();
+            for (const VectorByte& byte : BytesOf(m_program, Touch{field}))
+            {
+                wireBytes.insert(byte.id);
+            }
+            use.looseBits += life.carried ? 8 * (wireBytes.size() - before) : width;
         }
+        for (auto& [root, cluster] : found)
+        {
+            cluster.inEgress = m_side.isEgress;
+            cluster.field = root;
+            cluster.source = m_fields[root].linking;
+            clusters.push_back(std::move(cluster));
+        }
+        use.bits += use.looseBits;
+        return use;
     }
 
   private:
@@ -150,20 +148,82 @@ class SideVector
                 continue;
             }
             FieldLife& life = m_fields[touch.field];
-            if (touch.header == 0 || !m_program.headers[touch.header].isMetadata)
+            // A result is there from the next stage on, so it can replace its own operand.
+            const uint32_t delay = touch.Writes() ? 1 : 0;
+            const bool fromStart = m_side.filled[touch.field] || (life.first == NONE && delay == 0);
+            life.first = fromStart ? 0 : std::min(life.first, unit.stages.front() + delay);
+            life.last = life.carried || m_side.kept[touch.field]
+                            ? m_stages
+                            : std::max(life.last, unit.stages.back() + delay);
+        }
+    }
+
+    /// Headers that no packet has together share containers, so only the fullest path counts.
+    void OverlayHeaders()
+    {
+        std::vector<uint64_t> bits(m_program.parser.size());
+        std::vector<Id> next(m_program.parser.size(), NONE);
+        std::vector<std::vector<Id>> headers(m_program.parser.size());
+        for (auto state = m_side.states.rbegin(); state != m_side.states.rend(); ++state)
+        {
+            uint64_t rest = 0;
+            for (const Transition& way : m_program.parser[*state].transitions)
             {
-                Keep(touch.field);
+                if (way.next < bits.size() && bits[way.next] > rest)
+                {
+                    rest = bits[next[*state] = way.next];
+                }
             }
-            else if (touch.Writes())
+            ForEachStatement(m_program.parser[*state].body, [&](const Statement& statement) {
+                for (const Id header : HeadersMadeValid(m_program, statement))
+                {
+                    headers[*state].push_back(header);
+                    rest += Weigh(header);
+                }
+            });
+            bits[*state] = rest;
+        }
+        std::set<Id> hidden(m_side.parsed.begin(), m_side.parsed.end());
+        for (Id state = m_side.states.empty() ? NONE : m_side.states[0]; state != NONE;
+             state = next[state])
+        {
+            for (const Id header : headers[state])
             {
-                // A result is there from the next stage on, so it can replace its own operand.
-                life.first = std::min(life.first, unit.stage + 1);
-                life.last = std::max(life.last, unit.stage + 1);
+                hidden.erase(header);
             }
-            else
+        }
+        if (!m_side.states.empty())
+        {
+            Hide(std::move(hidden));
+        }
+    }
+
+    /// A bit that a stage uses counts for more than one that can go round the stages.
+    uint64_t Weigh(Id header) const
+    {
+        uint64_t weight = 0;
+        for (const Id field : m_program.headers[header].fields)
+        {
+            const FieldLife& life = m_fields[field];
+            weight += uint64_t{Width(field)} * (life.first != NONE ? 2 : (life.carried ? 1 : 0));
+        }
+        return weight;
+    }
+
+    void Hide(std::set<Id> headers)
+    {
+        ForEachReachable(m_program, ControlOf(m_program, m_side), [&](const Statement& statement) {
+            for (const Id header : HeadersMadeValid(m_program, statement))
             {
-                life.first = life.first == NONE ? 0 : life.first;
-                life.last = std::max(life.last, unit.stage);
+                headers.erase(header);
+            }
+        });
+        for (const Id header : headers)
+        {
+            for (const Id field : m_program.headers[header].fields)
+            {
+                m_fields[field].carried = false;
+                m_fields[field].first = NONE;
             }
         }
     }
@@ -177,111 +237,143 @@ class SideVector
         return field;
     }
 
+    void Unite(Id a, Id b, const SourceLocation& source)
+    {
+        const Id root = Root(b);
+        m_fields[Root(a)].group = root;
+        m_fields[root].linking = source;
+        m_fields[a].linked = m_fields[a].linked || a != b;
+        m_fields[b].linked = m_fields[b].linked || a != b;
+    }
+
     void Link(const Statement& statement)
     {
+        for (size_t i = 0; statement.kind == StatementKind::COPY_HEADER &&
+                           i < m_program.headers[statement.id].fields.size();
+             ++i)
+        {
+            Unite(m_program.headers[statement.id].fields[i],
+                  m_program.headers[statement.index].fields[i],
+                  statement.source);
+        }
         if (statement.kind != StatementKind::ASSIGN)
         {
             return;
         }
-        const Id target = Unwrap(statement.targets[0]).id;
+        const Expr& target = statement.targets[0];
+        const Id result = Unwrap(target).id;
         const Op op = Unwrap(statement.args[0]).op;
-        const bool arithmetic =
+        // A carry or a shift stays within a container, or a pair of the largest.
+        const bool whole =
             (op >= Op::ADD && op <= Op::MAXIMUM) || op == Op::SHIFT_LEFT || op == Op::SHIFT_RIGHT;
-        m_fields[target].computed = m_fields[target].computed || arithmetic;
-        m_fields[target].result = m_fields[target].result || !IsWiring(statement.args[0]);
+        const uint32_t size =
+            whole ? std::clamp(1U << CeilLog2(target.type.width), 8U, WORD_BITS) : 0;
+        m_fields[result].size = std::max(m_fields[result].size, size);
+        m_fields[result].result = m_fields[result].result || !IsWiring(statement.args[0]);
         Touches reads;
         AddTouches(m_program, statement.args[0], Touch::OPERAND, reads);
         for (const Touch& read : reads)
         {
-            if (read.use == Touch::OPERAND && read.field != NONE)
+            // A field is cut where a slice of it is copied, and the pieces go their own ways.
+            if (read.use == Touch::OPERAND && read.field != NONE &&
+                (whole || (target.op == Op::FIELD && read.high - read.low == Width(read.field))))
             {
-                m_fields[read.field].computed = m_fields[read.field].computed || arithmetic;
-                const Id root = Root(read.field);
-                m_fields[Root(target)].group = root;
-                m_fields[root].linking = statement.source;
+                m_fields[read.field].size = std::max(m_fields[read.field].size, size);
+                Unite(result, read.field, statement.source);
             }
         }
-    }
-
-    /// @return the largest sum of @p weight over the fields that are live in one stage
-    uint64_t Peak(const std::function<uint64_t(Id)>& weight) const
-    {
-        std::vector<int64_t> steps(m_stages + 2);
-        for (Id field = 0; field < m_fields.size(); ++field)
-        {
-            if (const FieldLife& life = m_fields[field]; life.first != NONE)
-            {
-                const auto amount = static_cast<int64_t>(weight(field));
-                steps[life.first] += amount;
-                steps[life.last + 1] -= amount;
-            }
-        }
-        std::partial_sum(steps.begin(), steps.end(), steps.begin());
-        return static_cast<uint64_t>(*std::max_element(steps.begin(), steps.end()));
     }
 
     const Program& m_program;        ///< being checked
+    const Side& m_side;              ///< the one in hand
     std::vector<FieldLife> m_fields; ///< by id
     uint32_t m_stages;               ///< used; this number stands for the deparser
 };
 
+void
+RefuseCluster(const Program& program, const Cluster& cluster, Fit& fit)
+{
+    const PhvLimits& limits = *fit.target.phv;
+    const size_t all = cluster.members.size();
+    const auto results = static_cast<size_t>(std::count_if(cluster.members.begin(),
+                                                           cluster.members.end(),
+                                                           std::mem_fn(&ClusterMember::result)));
+    const std::string name = FieldName(program, cluster.field);
+    if (all > limits.groupSize || results > limits.groupAlus)
+    {
+        const bool size = all > limits.groupSize;
+        Refuse(fit,
+               size ? "phv.group_size" : "phv.group_alus",
+               cluster.source,
+               Concat("copies and arithmetic link ", size ? all : results) +
+                   Concat(size ? " fields with " : " results with ", name) +
+                   Concat("; they must share a group of ",
+                          size ? limits.groupSize : limits.groupAlus,
+                          " containers"));
+        return;
+    }
+    Refuse(fit,
+           cluster.size == 8 ? "phv.bytes" : (cluster.size == 16 ? "phv.half_words" : "phv.words"),
+           cluster.source,
+           Concat("no group of containers has room left for ", name) +
+               (all > 1 ? Concat(" and the ", all - 1, " that copies and arithmetic link with it")
+                        : ""));
+}
+
 } // namespace
 
 void
-CheckPhv(const Program& program, const std::vector<Unit>& units, Fit& fit)
+CheckPhv(const Program& program, const Sides& sides, const std::vector<Unit>& units, Fit& fit)
 {
     if (!fit.target.phv)
     {
         return;
     }
     const PhvLimits& limits = *fit.target.phv;
+    CheckContainerAlus(program, sides[0], fit);
+    CheckContainerAlus(program, sides[1], fit);
     const auto stages = static_cast<uint32_t>(fit.stages.size());
-    SideVector ingress(program, units, false, stages);
-    SideVector egress(program, units, true, stages);
-    uint64_t headers = 0;
-    for (Id header = 0; header < program.headers.size(); ++header)
-    {
-        if (!program.headers[header].isMetadata)
-        {
-            ingress.Carry(header);
-            ++headers;
-        }
-    }
-    const EgressInput input = FindEgressInput(program);
-    for (const Id header : input.headers)
-    {
-        egress.Carry(header);
-    }
-    for (const Id field : input.fields)
-    {
-        ingress.Keep(field);
-    }
-
+    SideVector ingress(program, sides[0], units, stages);
+    SideVector egress(program, sides[1], units, stages);
     const uint64_t bypassing = ingress.CountBypassing() + egress.CountBypassing();
     const uint64_t spilled = bypassing - std::min<uint64_t>(bypassing, limits.bypassBits);
+
+    VectorUse both;
+    VectorUse one;
+    std::optional<Cluster> leftOver;
+    for (uint32_t stage = 0; stage <= std::min(stages, fit.target.stages); ++stage)
+    {
+        std::vector<Cluster> clusters;
+        const VectorUse a = ingress.Gather(stage, clusters);
+        const VectorUse b = egress.Gather(stage, clusters);
+        const Packing packing = PackClusters(clusters, limits);
+        both.bits =
+            std::max({both.bits, a.bits + b.bits, packing.bits + a.looseBits + b.looseBits});
+        both.words = std::max(both.words, a.words + b.words);
+        one.bits = std::max({one.bits, a.bits, b.bits});
+        one.words = std::max({one.words, a.words, b.words});
+        if (packing.leftOver != nullptr && !leftOver)
+        {
+            leftOver = *packing.leftOver;
+        }
+    }
+    const size_t known = fit.violations.size();
+    const std::string side = " in one of ingress and egress";
+    const std::string bits = "bits of header vector";
+    const std::string words = "32-bit containers for arithmetic";
+    Spend(fit, "phv.bits", both.bits + spilled, limits.bits, bits);
+    Spend(fit, "phv.bits_one_side", one.bits, limits.bitsOneSide, bits + side);
+    Spend(fit, "phv.words", both.words, limits.words, words);
+    Spend(fit, "phv.words_one_side", one.words, limits.wordsOneSide, words + side);
     Spend(fit,
-          "phv.bits",
-          ingress.CountBits() + egress.CountBits() + spilled,
-          limits.bits,
-          "bits of header vector");
-    Spend(fit,
-          "phv.bits_one_side",
-          std::max(ingress.CountBits(), egress.CountBits()),
-          limits.bitsOneSide,
-          "bits of header vector in one of ingress and egress");
-    Spend(fit,
-          "phv.words",
-          ingress.CountWords() + egress.CountWords(),
-          limits.words,
-          "32-bit containers for arithmetic");
-    Spend(fit,
-          "phv.words_one_side",
-          std::max(ingress.CountWords(), egress.CountWords()),
-          limits.wordsOneSide,
-          "32-bit containers for arithmetic in one of ingress and egress");
-    Spend(fit, "phv.headers", headers, limits.headers, "headers");
-    ingress.CheckGroups(limits, fit);
-    egress.CheckGroups(limits, fit);
+          "phv.headers",
+          std::max(sides[0].emitted.size(), sides[1].emitted.size()),
+          limits.headers,
+          "headers");
+    if (leftOver && fit.violations.size() == known)
+    {
+        RefuseCluster(program, *leftOver, fit);
+    }
 }
 
 } // namespace ns3::innet::pisa

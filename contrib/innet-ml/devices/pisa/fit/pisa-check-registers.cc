@@ -21,11 +21,23 @@ IsSmallConstant(const Expr& constant)
            constant.value.Negated(constant.type.width).BitLength() <= 3;
 }
 
-/// @return whether @p expr is a half of the cell, an input or a constant
+/// @return whether @p expr comes in through the crossbar, with or without a hash
+bool
+IsAluInput(const Expr& expr)
+{
+    const bool joined = expr.op == Op::CONCAT && IsWiring(expr) && !Contains(expr, Op::CELL);
+    const bool sliced = expr.op == Op::SLICE && Unwrap(expr).op == Op::FIELD;
+    return joined || sliced || expr.op == Op::FIELD || expr.op == Op::PARAMETER ||
+           expr.op == Op::IS_VALID || expr.op == Op::HASH;
+}
+
+/// @return whether @p expr is a half of the cell, an input, a constant, or the math unit's result
 bool
 IsAluOperand(const Expr& expr)
 {
-    return Unwrap(expr).op <= Op::CELL;
+    const Expr& inner = Unwrap(expr);
+    return inner.op <= Op::CELL || inner.op == Op::REGISTER_PARAM || IsAluInput(inner) ||
+           (inner.op == Op::MATH && IsAluOperand(inner.args[0]));
 }
 
 /// @return whether an arithmetic unit computes @p expr
@@ -68,7 +80,7 @@ CountTerms(const Expr& expr, Terms& terms)
         return;
     }
     terms.cells += inner.op == Op::CELL ? 1 : 0;
-    terms.inputs += inner.op == Op::FIELD || inner.op == Op::PARAMETER ? 1 : 0;
+    terms.inputs += IsAluInput(inner) ? 1 : 0;
     terms.linear = terms.linear && IsAluOperand(inner);
 }
 
@@ -121,7 +133,7 @@ class AluChecker
         const MemoryShape& shape = m_fit.target.memory;
         const uint64_t most =
             uint64_t{m_limits.blocks} * shape.sramWords * shape.sramBits / cellBits;
-        if (m_register.size > most)
+        if (m_register.size > most && m_register.table == NONE)
         {
             Fail("stateful_alu.blocks",
                  Concat("has ",
@@ -174,7 +186,14 @@ class AluChecker
         m_source = action.source;
         m_conditions.clear();
         m_spare.clear();
+        if (const Statement* again = FindSecondWrite(action.body))
+        {
+            Fail("stateful_alu.updates",
+                 "assigns " + Show(again->targets) +
+                     " twice on one path; its ALU does all at once, so use if and else");
+        }
         Symbols symbols(m_program);
+        symbols.KeepBranches();
         symbols.Run(action.body);
         std::vector<Expr> sources; // what an output can be taken from
         for (Id half = 0; half < (m_register.paired ? 2 : 1); ++half)
@@ -185,6 +204,11 @@ class AluChecker
             SplitChoices(sources.back(), values, m_conditions);
             const auto kept = [&](const Expr& value) { return SameExpr(value, Half(half)); };
             values.erase(std::remove_if(values.begin(), values.end(), kept), values.end());
+            // The results of a half's two units are joined by an or.
+            if (values.size() == 1 && values[0].op == Op::BIT_OR && !IsAluOperation(values[0]))
+            {
+                values = std::vector(values[0].args);
+            }
             CheckUpdates(values);
         }
         uint64_t words = 0;
@@ -261,6 +285,12 @@ class AluChecker
         }
         std::vector<Expr> values;
         SplitChoices(output, values, m_conditions);
+        // The predicate has a bit for each outcome of the comparisons.
+        const auto outcome = [](const Expr& value) { return ExactLog2(value).has_value(); };
+        if (values.size() > 2 && std::all_of(values.begin(), values.end(), outcome))
+        {
+            return;
+        }
         const auto zero = [](const Expr& value) {
             return value.op == Op::CONSTANT && value.value == Value(0);
         };
@@ -317,6 +347,13 @@ class AluChecker
         for (const Expr& comparison : comparisons)
         {
             NoteOperands(comparison);
+            ForEachExpr(comparison, [&](const Expr& part) {
+                if (part.op == Op::SLICE && Unwrap(part).op == Op::CELL)
+                {
+                    Fail("stateful_alu.comparators",
+                         "tests " + Show({part}) + ", a part of a cell");
+                }
+            });
             Terms terms;
             for (const Expr& side :
                  IsComparison(comparison.op) ? comparison.args : std::vector{comparison})
@@ -340,17 +377,16 @@ class AluChecker
 
     void NoteOperands(const Expr& expr)
     {
-        const bool sliced = expr.op == Op::SLICE && expr.args[0].op == Op::FIELD;
-        if (sliced || expr.op == Op::FIELD || expr.op == Op::PARAMETER)
+        if (IsAluInput(expr))
         {
             AddDistinct(m_inputs, expr);
             Limit("stateful_alu.input_bits",
                   expr.type.width,
-                  m_limits.inputBits,
+                  std::clamp(m_register.type.width, 8U, std::max(m_limits.inputBits, 8U)),
                   "bits of " + Show({expr}));
             return;
         }
-        if (expr.op == Op::CONSTANT && !IsSmallConstant(expr))
+        if (expr.op == Op::REGISTER_PARAM || (expr.op == Op::CONSTANT && !IsSmallConstant(expr)))
         {
             AddDistinct(m_constants, expr);
         }

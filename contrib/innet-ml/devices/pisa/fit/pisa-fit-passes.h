@@ -10,7 +10,7 @@
 
 #include "pisa-fit.h"
 #include "pisa-rewrite.h"
-#include "pisa-touches.h"
+#include "pisa-units.h"
 
 namespace ns3::innet::pisa
 {
@@ -41,59 +41,46 @@ void CheckOperations(const Program& program, Fit& fit);
 /// Refuses registers and register actions that a stateful ALU cannot hold or compute.
 void CheckRegisters(const Program& program, Fit& fit);
 
-/// Refuses a parser or deparser that is too large, and a parser that uses a stage's memory.
-void CheckParser(const Program& program, Fit& fit);
+/// Refuses tables whose keys, actions or memories do not go together.
+void CheckTables(const Program& program, const std::vector<Unit>& units, Fit& fit);
 
-/// A unit's need to come after another.
-struct Precedence
+/// Refuses operations that the layout of a header puts out of the reach of its ALUs.
+void CheckContainerAlus(const Program& program, const Side& side, Fit& fit);
+
+/// Refuses a parser that uses a stage's memory.
+void CheckParserMemories(const Program& program, Fit& fit);
+
+/// Refuses parsers that are too large, with CheckParserFields.
+void CheckParser(const Program& program, const Sides& sides, Fit& fit);
+
+/// Refuses selects on too many bytes and arithmetic in the parser of @p side.
+void CheckParserFields(const Program& program, const Side& side, Fit& fit);
+
+/// Refuses digests, mirrors, resubmissions and checksums that a deparser cannot make.
+void CheckDeparser(const Program& program, Fit& fit);
+
+/// How a condition is tested.
+struct GatewayPlan
 {
-    size_t unit = 0;  ///< the other
-    uint32_t gap = 0; ///< 1 for a later stage; 0 if the same will do
+    uint32_t gateways = 1;       ///< one after the other
+    const char* limit = nullptr; ///< the profile's key that it breaks, if any
+    std::string problem{};       ///< how; completes "the condition"
 };
 
-/// What is placed in a stage as a whole: a condition, a table, or statements run together.
-struct Unit
-{
-    std::string label;     ///< for people
-    SourceLocation source; ///< where it was written
-    bool inEgress = false; ///< else in ingress
-    Touches touches;       ///< what it reads and writes
-    Resources cost{};      ///< with the registers, counters and meters that it is first to use
-    std::vector<Precedence> after; ///< what cannot come later; those that share memory form a ring
-    std::string shared;            ///< the last such memory: "register count"
-    bool isHashed = false;         ///< whether it uses a hash slice
-    bool timedAsTcam = false;      ///< whether its match takes as long as a ternary one
-    bool hasSelector = false;      ///< whether it has an action selector
-    bool isStateful = false;       ///< whether it uses a stateful ALU
-    uint32_t stage = NONE;         ///< once placed
-};
+/// @return what it takes to test @p condition
+GatewayPlan PlanGateway(const Program& program, const Expr& condition, const GatewayLimits& limits);
 
-/// @return the units of both controls, in program order. @param refused Registers to leave untied.
-std::vector<Unit> BuildUnits(const Program& program, const std::vector<bool>& refused, Fit& fit);
-
-/// @return what @p entries entries of @p table take, without the registers that its actions use
-Resources TableCost(const Program& program, const Table& table, uint64_t entries, const Target& on);
-
-/// @return what an array of @p cells cells of @p bits bits takes, with an @p alu
-Resources ArrayCost(uint64_t cells, uint32_t bits, Resource alu, const Target& target);
-
-/// @return the bytes of the fields in @p touches that go through the key crossbar
-uint64_t MatchedBytes(const Touches& touches);
-
-/// Adds @p more to @p total.
-void AddResources(Resources& total, const Resources& more);
-
-/// @return the first resource of which @p need is more than a stage has, or RESOURCE_COUNT
-Resource FindShortage(const Resources& need, const Target& target);
-
-/// Gives each unit a stage, and fills Fit::stages.
+/// Gives each unit its stages, and fills Fit::stages.
 void PlaceUnits(std::vector<Unit>& units, Fit& fit);
 
 /// Works out the dependency and the cycles of each stage, and the latencies.
 void ComputeLatency(const Program& program, const std::vector<Unit>& units, Fit& fit);
 
-/// Refuses more fields than the header vector holds.
-void CheckPhv(const Program& program, const std::vector<Unit>& units, Fit& fit);
+/// Refuses a program whose costliest path draws too much power.
+void CheckPower(const std::vector<Unit>& units, Fit& fit);
+
+/// Refuses fields that the containers of the header vector cannot hold.
+void CheckPhv(const Program& program, const Sides& sides, const std::vector<Unit>& units, Fit& fit);
 
 } // namespace ns3::innet::pisa
 

@@ -2,12 +2,73 @@
 
 #include "pisa-fit-passes.h"
 #include "pisa-lowering.h"
+#include "pisa-midend.h"
 #include "pisa-ranges.h"
+#include "pisa-to-tna.h"
 
 #include "ns3/innet-text.h"
+#include "ns3/pisa-architecture.h"
 
 namespace ns3::innet::pisa
 {
+namespace
+{
+
+/// @return whether programs reach @p target through a Tofino's compiler
+bool
+IsChip(const Target& target)
+{
+    return target.stateful || target.phv || target.parser;
+}
+
+/// Lowers @p program as its export does, unless it was written for the chip, and checks the rules
+/// that speak of what was written. @return By register, whether it is used twice in a pass.
+std::vector<bool>
+Lower(Program& program, Fit& fit)
+{
+    const bool asWritten = IsTofino(program);
+    SplitLanes(program);
+    if (asWritten)
+    {
+        BranchForChoices(program);
+    }
+    SimplifyExpressions(program);
+    if (!asWritten)
+    {
+        InlineCalls(program);
+        CheckArithmetic(program, fit);
+    }
+    std::vector<bool> refused(program.registers.size());
+    CheckAccesses(program, false, refused, fit);
+    FuseRegisterAccesses(program);
+    if (!asWritten)
+    {
+        ExposeOperands(program);
+    }
+    if (fit.target.stateful)
+    {
+        CheckAccesses(program, true, refused, fit);
+    }
+    CheckAggregations(program, fit);
+    CheckParserMemories(program, fit);
+    if (IsChip(fit.target) && !asWritten)
+    {
+        MapOntoTna(program,
+                   fit.target.architecture == "t2na" ? Architecture::T2NA : Architecture::TNA);
+    }
+    if (IsChip(fit.target))
+    {
+        PropagateCopies(program);
+    }
+    if (asWritten)
+    {
+        CheckArithmetic(program, fit);
+    }
+    refused.resize(program.registers.size());
+    return refused;
+}
+
+} // namespace
 
 void
 Refuse(Fit& fit, const char* limit, const SourceLocation& source, const std::string& message)
@@ -43,36 +104,41 @@ FitProgram(const Program& program, const Target& target)
     fit.program = program.name;
     fit.target = target;
 
-    Program lowered = program;
-    SplitLanes(lowered);
-    SimplifyExpressions(lowered);
-    InlineCalls(lowered);
-    std::vector<bool> refused(lowered.registers.size());
-    CheckArithmetic(lowered, fit);
-    CheckAccesses(lowered, false, refused, fit);
-
-    FuseRegisterAccesses(lowered);
-    ExposeOperands(lowered);
-    if (target.stateful)
+    if (program.architecture == Architecture::T2NA && target.architecture == "tna")
     {
-        SeparateDestinations(lowered);
-        CheckAccesses(lowered, true, refused, fit);
+        Refuse(fit, "chip.architecture", {}, "the program is for T2NA; check it on tofino2");
     }
-    CheckAggregations(lowered, fit);
+
+    Program lowered = program;
+    const std::vector<bool> refused = Lower(lowered, fit);
     CheckRegisters(lowered, fit);
-    CheckOperations(lowered, fit);
-    CheckParser(lowered, fit);
     CheckRangeKeys(lowered, fit);
     CheckRangeEntries(lowered, {}, fit);
+    FormActions(lowered);
+    CheckOperations(lowered, fit);
+    const Sides sides = IsChip(target) ? FindSides(lowered) : Sides();
+    if (IsChip(target))
+    {
+        CheckParser(lowered, sides, fit);
+        CheckDeparser(lowered, fit);
+        RemoveDeadCode(lowered, sides[0]);
+        RemoveDeadCode(lowered, sides[1]);
+    }
 
-    std::vector<Unit> units = BuildUnits(lowered, refused, fit);
+    std::vector<Unit> units = BuildUnits(lowered, refused, target);
+    if (target.stateful)
+    {
+        CheckTables(lowered, units, fit);
+    }
+    FindDependencies(lowered, target, units);
     PlaceUnits(units, fit);
     ComputeLatency(lowered, units, fit);
-    CheckPhv(lowered, units, fit);
+    CheckPhv(lowered, sides, units, fit);
+    CheckPower(units, fit);
     if (fit.violations.empty() && fit.stages.size() == target.stages)
     {
-        fit.notices.emplace_back("it takes every stage by our count, and p4c can need one more; "
-                                 "compile and assemble its export before you count on it");
+        fit.notices.emplace_back("it takes every stage, and the chip's compiler can need one more "
+                                 "than we count: compile and assemble it before you count on it");
     }
     return fit;
 }

@@ -19,7 +19,7 @@ struct TimedStage
 };
 
 void
-FindDependencies(const Program& program, const StageTiming& timing, std::vector<TimedStage>& stages)
+FindWaits(const Program& program, const StageTiming& timing, std::vector<TimedStage>& stages)
 {
     const auto place = [&](const Touch& touch) {
         return touch.field == NONE ? program.fields.size() + touch.header : touch.field;
@@ -98,11 +98,14 @@ TimeSide(const Program& program, const std::vector<Unit>& units, bool egress, Fi
     {
         if (unit.inEgress == egress)
         {
-            stages.resize(std::max<size_t>(stages.size(), unit.stage + 1));
-            stages[unit.stage].units.push_back(&unit);
+            stages.resize(std::max<size_t>(stages.size(), unit.stages.back() + 1));
+            for (const uint32_t stage : unit.stages)
+            {
+                stages[stage].units.push_back(&unit);
+            }
         }
     }
-    FindDependencies(program, timing, stages);
+    FindWaits(program, timing, stages);
     uint32_t cycles = CountCycles(timing, stages);
     for (size_t i = 0; egress && i < stages.size() && cycles < timing.minimumEgressCycles; ++i)
     {

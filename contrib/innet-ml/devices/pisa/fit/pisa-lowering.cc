@@ -114,11 +114,28 @@ AssignByBranches(const Expr& target, const Expr& value, const SourceLocation& so
     }
 }
 
-/// The standard metadata that a chip gives to ingress alone.
-bool
-IsKnownOnlyToIngress(Id field)
+/// Rewrites @p action, whose register has no halves, with one assignment of each target on a path.
+void
+AssignOnce(const Program& program, RegisterAction& action)
 {
-    return field == INGRESS_PORT || field == INGRESS_GLOBAL_TIMESTAMP || field == CHECKSUM_ERROR;
+    Symbols symbols(program);
+    symbols.Run(action.body);
+    const Expr cell = MakeExpr(Op::CELL, program.registers[action.reg].type);
+    const Expr next = symbols.Evaluate(cell);
+    bool known = !Symbols::IsUnknown(next);
+    Block before;
+    Block after;
+    for (Id id = 0; id < action.outputs.size(); ++id)
+    {
+        const Expr output = MakeExpr(Op::OUTPUT, action.outputs[id], {}, id);
+        const Expr value = symbols.Evaluate(output);
+        const bool isNew = SameExpr(value, next);
+        known = known && !Symbols::IsUnknown(value);
+        AssignByBranches(output, isNew ? cell : value, action.source, isNew ? after : before);
+    }
+    AssignByBranches(cell, next, action.source, before);
+    before.insert(before.end(), after.begin(), after.end());
+    action.body = known ? before : action.body;
 }
 
 } // namespace
@@ -188,6 +205,10 @@ ExposeOperands(Program& program)
     for (RegisterAction& action : program.registerActions)
     {
         ExpandStatements(action.body, expand);
+        if (!program.registers[action.reg].paired && FindSecondWrite(action.body) != nullptr)
+        {
+            AssignOnce(program, action);
+        }
     }
 }
 
@@ -198,56 +219,6 @@ LowerForChip(Program& program)
     InlineCalls(program);
     FuseRegisterAccesses(program);
     ExposeOperands(program);
-}
-
-EgressInput
-FindEgressInput(const Program& program)
-{
-    EgressInput input;
-    Touches egress = TouchesOf(program, program.egress);
-    const Touches updates = TouchesOfUpdates(program);
-    input.updatesChecksums = DependsOn(updates, egress) || DependsOn(egress, updates);
-    if (input.updatesChecksums)
-    {
-        egress.insert(egress.end(), updates.begin(), updates.end());
-    }
-
-    std::vector<bool> written(program.fields.size());
-    Touches ingress = TouchesOf(program, program.ingress);
-    for (const ParserState& state : program.parser)
-    {
-        const Touches parser = TouchesOf(program, state.body);
-        ingress.insert(ingress.end(), parser.begin(), parser.end());
-    }
-    for (const Touch& touch : ingress)
-    {
-        if (touch.use == Touch::WRITE && touch.field != NONE && touch.header != 0)
-        {
-            written[touch.field] = true;
-        }
-    }
-
-    size_t parsed = 0;
-    std::vector<bool> listed(program.fields.size());
-    for (const Touch& touch : egress)
-    {
-        if (!program.headers[touch.header].isMetadata)
-        {
-            const auto& sent = program.deparser;
-            const auto place = std::find(sent.begin(), sent.end(), touch.header);
-            parsed =
-                place == sent.end() ? parsed : std::max<size_t>(parsed, place - sent.begin() + 1);
-        }
-        else if (touch.field != NONE && !touch.Writes() && !listed[touch.field] &&
-                 (written[touch.field] || IsKnownOnlyToIngress(touch.field)))
-        {
-            listed[touch.field] = true;
-            input.fields.push_back(touch.field);
-        }
-    }
-    input.headers = program.deparser;
-    input.headers.resize(parsed);
-    return input;
 }
 
 } // namespace ns3::innet::pisa

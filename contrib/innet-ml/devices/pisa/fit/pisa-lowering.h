@@ -57,17 +57,6 @@ struct ChipDestinations
  */
 ChipDestinations SeparateDestinations(Program& program);
 
-/// What egress needs from ingress on a chip, where only the packet's bytes pass between them.
-struct EgressInput
-{
-    std::vector<Id> headers;       ///< those sent, up to the last that egress uses: it parses them
-    std::vector<Id> fields;        ///< metadata that egress reads: it goes in front of the packet
-    bool updatesChecksums = false; ///< whether the checksums must wait until after egress
-};
-
-/// @return what the egress of @p program needs
-EgressInput FindEgressInput(const Program& program);
-
 } // namespace ns3::innet::pisa
 
 #endif // INNET_PISA_LOWERING_H

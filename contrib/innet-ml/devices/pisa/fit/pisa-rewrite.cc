@@ -136,6 +136,8 @@ ForEachRoot(Program& program, const std::function<void(Expr&)>& change)
     };
     ForEachRoot(program.ingress, change);
     ForEachRoot(program.egress, change);
+    ForEachRoot(program.ingressDeparser, change);
+    ForEachRoot(program.egressDeparser, change);
     for (ParserState& state : program.parser)
     {
         ForEachRoot(state.body, change);

@@ -92,7 +92,7 @@ RenumberFields(Program& program, const std::vector<Id>& first)
     }
     for (Meter& meter : program.meters)
     {
-        meter.result = meter.table == NONE ? NONE : first[meter.result];
+        meter.result = meter.table == NONE || meter.result == NONE ? NONE : first[meter.result];
     }
 }
 

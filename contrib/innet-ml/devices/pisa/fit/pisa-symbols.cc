@@ -149,12 +149,50 @@ SimplifyNode(Expr& expr)
     case Op::CAST:
         SimplifyCast(expr);
         break;
+    case Op::CONCAT:
+        if (IsConstant(expr.args[0], 0) && !expr.args[1].type.isSigned)
+        {
+            expr = MakeExpr(Op::CAST, expr.type, {expr.args[1]});
+            SimplifyCast(expr);
+        }
+        break;
     case Op::SELECT:
         SimplifySelect(expr);
         break;
     default:
         break;
     }
+}
+
+const Statement*
+FindSecondWrite(const Block& body)
+{
+    // All assignments run at once, and what they give one target is combined by a bitwise or.
+    std::map<std::pair<Op, Id>, bool> always;
+    const Statement* second = nullptr;
+    for (const Statement& outer : body)
+    {
+        std::map<std::pair<Op, Id>, bool> own;
+        const auto note = [&](const Statement& statement) {
+            if (statement.kind != StatementKind::ASSIGN ||
+                (&statement == &outer && IsConstant(statement.args[0], 0) && always.empty()))
+            {
+                return;
+            }
+            const Expr& target = Unwrap(statement.targets[0]);
+            const auto earlier = always.find({target.op, target.id});
+            if (earlier != always.end() && (earlier->second || &statement == &outer))
+            {
+                second = &statement;
+            }
+            own[{target.op, target.id}] = &statement == &outer && !IsConstant(statement.args[0], 0);
+        };
+        note(outer);
+        ForEachStatement(outer.body, note);
+        ForEachStatement(outer.otherwise, note);
+        always.merge(own);
+    }
+    return second;
 }
 
 void
@@ -179,6 +217,12 @@ void
 Symbols::Follow(Id reg)
 {
     m_register = reg;
+}
+
+void
+Symbols::KeepBranches()
+{
+    m_keepsBranches = true;
 }
 
 void
@@ -281,7 +325,10 @@ Symbols::Branch(const Statement& statement)
             Expr choice = MakeExpr(Op::SELECT,
                                    value.type,
                                    {condition, taken.Evaluate(name), other.Evaluate(name)});
-            SimplifyNode(choice);
+            if (!m_keepsBranches || SameExpr(choice.args[1], choice.args[2]))
+            {
+                SimplifyNode(choice);
+            }
             m_values[place] = Bounded(std::move(choice));
         }
     }

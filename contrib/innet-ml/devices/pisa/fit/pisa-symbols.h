@@ -24,6 +24,9 @@ class Symbols
     /// Follows the accesses of register @p reg too, taking them all to be of one CELL.
     void Follow(Id reg);
 
+    /// From now on, takes no branch for a minimum or a maximum.
+    void KeepBranches();
+
     /// Runs @p statement and its branches.
     void Run(const Statement& statement);
 
@@ -48,11 +51,15 @@ class Symbols
 
     const Program* m_program;       ///< whose statements these are
     Id m_register = NONE;           ///< the one that is followed
+    bool m_keepsBranches = false;   ///< whether KeepBranches() was called
     std::map<Place, Expr> m_values; ///< of what was written
 };
 
 /// Rewrites @p expr, whose operands are simple already, as something equal and cheaper.
 void SimplifyNode(Expr& expr);
+
+/// @return an assignment in a register action that p4c takes for a second of its target, or null
+const Statement* FindSecondWrite(const Block& body);
 
 /// Adds to @p values what a tree of SELECTs chooses from, and to @p conditions what it chooses by.
 void SplitChoices(const Expr& expr, std::vector<Expr>& values, std::vector<Expr>& conditions);

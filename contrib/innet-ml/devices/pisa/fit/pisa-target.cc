@@ -49,6 +49,13 @@ class ProfileSection
         return *this;
     }
 
+    /// Lets the keys that are read from here on be left out.
+    ProfileSection& Optionally()
+    {
+        m_complete = false;
+        return *this;
+    }
+
     /// Refuses any key that was not asked for.
     void Finish() const
     {
@@ -146,6 +153,7 @@ ReadStage(const Document& profile, Target& target)
         .Read("sram_bits", target.memory.sramBits, 1)
         .Read("tcam_words", target.memory.tcamWords, 1)
         .Read("tcam_bits", target.memory.tcamBits, 1)
+        .Read("tcam_columns", target.memory.tcamColumns, 1, 2)
         .Finish();
 }
 
@@ -157,6 +165,8 @@ ReadRules(const Document& profile, ProgramRules& rules)
         .Read("one_operation", rules.oneOperation)
         .Read("compare_into_field", rules.compareIntoField)
         .Read("one_access", rules.oneAccess)
+        .Read("one_next_table", rules.oneNextTable)
+        .Read("exit_takes_stage", rules.exitTakesStage)
         .Read("shift_bits", rules.shiftBits)
         .Read("aggregations", rules.aggregations)
         .Read("range_key_bits", rules.rangeKeyBits)
@@ -185,16 +195,19 @@ ReadStateful(const Document& profile, StatefulLimits& alu)
 void
 ReadPhv(const Document& profile, PhvLimits& phv)
 {
-    ProfileSection(profile, "phv", true)
-        .Read("bits", phv.bits)
+    ProfileSection section(profile, "phv", true);
+    section.Read("bits", phv.bits)
         .Read("bits_one_side", phv.bitsOneSide)
         .Read("words", phv.words)
         .Read("words_one_side", phv.wordsOneSide)
         .Read("bypass_bits", phv.bypassBits)
         .Read("group_size", phv.groupSize)
         .Read("group_alus", phv.groupAlus)
-        .Read("headers", phv.headers)
-        .Finish();
+        .Read("headers", phv.headers);
+    // Both Tofinos have their containers in these proportions.
+    phv.halfWords = phv.words * 3 / 2;
+    phv.bytes = phv.words;
+    section.Optionally().Read("half_words", phv.halfWords).Read("bytes", phv.bytes).Finish();
 }
 
 void
@@ -208,6 +221,31 @@ ReadParser(const Document& profile, ParserLimits& parser)
         .Read("egress_bytes", parser.egressBytes)
         .Read("checksums", parser.checksums)
         .Read("updates", parser.updates)
+        .Optionally()
+        .Read("overwrites", parser.overwrites)
+        .Finish();
+}
+
+void
+ReadDeparser(const Document& profile, DeparserLimits& deparser)
+{
+    ProfileSection(profile, "deparser", true)
+        .Read("digest_bytes", deparser.digestBytes)
+        .Read("mirror_bytes", deparser.mirrorBytes)
+        .Read("resubmit_bytes", deparser.resubmitBytes)
+        .Read("kinds", deparser.kinds)
+        .Finish();
+}
+
+void
+ReadPower(const Document& profile, PowerLimits& power)
+{
+    ProfileSection(profile, "power", true)
+        .Read("budget_uw", power.budget)
+        .Read("sram_read_uw", power.sramRead)
+        .Read("sram_write_uw", power.sramWrite)
+        .Read("tcam_search_uw", power.tcamSearch)
+        .Read("map_ram_read_uw", power.mapRamRead)
         .Finish();
 }
 
@@ -228,7 +266,8 @@ ToString(Resource resource)
                                                                      "ternary_key_bytes",
                                                                      "hash_slices",
                                                                      "action_data_bytes",
-                                                                     "instructions"};
+                                                                     "instructions",
+                                                                     "hash_ways"};
     return KEYS.at(resource);
 }
 
@@ -237,7 +276,7 @@ LoadTarget(const std::string& nameOrPath)
 {
     const Document profile = LoadProfile(nameOrPath, "pisa");
     profile.AllowOnly(SplitWords("format kind description chip timing stage memory rules "
-                                 "stateful_alu gateway phv parser"));
+                                 "stateful_alu gateway phv parser deparser power"));
     Target target;
     target.name = nameOrPath;
     ReadChip(profile, target);
@@ -263,6 +302,14 @@ LoadTarget(const std::string& nameOrPath)
     if (profile.Has("parser"))
     {
         ReadParser(profile, target.parser.emplace());
+    }
+    if (profile.Has("deparser"))
+    {
+        ReadDeparser(profile, target.deparser.emplace());
+    }
+    if (profile.Has("power"))
+    {
+        ReadPower(profile, target.power.emplace());
     }
     return target;
 }

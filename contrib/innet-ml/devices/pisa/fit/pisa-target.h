@@ -33,6 +33,7 @@ enum Resource : uint8_t
     HASH_SLICES,
     ACTION_DATA_BYTES,
     INSTRUCTIONS,
+    HASH_WAYS,
     RESOURCE_COUNT
 };
 
@@ -75,6 +76,7 @@ struct MemoryShape
     uint32_t sramBits = 128;   ///< bits of one of them
     uint32_t tcamWords = 512;  ///< words of a TCAM block
     uint32_t tcamBits = 44;    ///< bits of one of them
+    uint32_t tcamColumns = 1;  ///< of a stage; the blocks of one key lie in one
 };
 
 /// Rules that a program keeps or breaks wherever it is placed.
@@ -84,6 +86,8 @@ struct ProgramRules
     bool oneOperation = false;         ///< whether a stage does one operation a field, no more
     bool compareIntoField = true;      ///< whether an action can store a comparison
     bool oneAccess = false;            ///< whether a packet may touch a register only once a pass
+    bool oneNextTable = false;         ///< whether a branch must end before what follows it starts
+    bool exitTakesStage = false;       ///< whether an exit is a flag that later tables test
     uint32_t shiftBits = UNLIMITED;    ///< width of a shift count that is not a constant
     uint32_t aggregations = UNLIMITED; ///< registers that one pass adds packet data to
     uint32_t rangeKeyBits = UNLIMITED; ///< width of a range key; if set, ranges expand in TCAM
@@ -120,6 +124,8 @@ struct PhvLimits
     uint32_t bitsOneSide = 0;  ///< of those, the most that ingress or egress can have
     uint32_t words = 0;        ///< 32-bit containers with an ALU
     uint32_t wordsOneSide = 0; ///< of those, the most that ingress or egress can have
+    uint32_t halfWords = 0;    ///< 16-bit containers with an ALU
+    uint32_t bytes = 0;        ///< 8-bit containers with an ALU
     uint32_t bypassBits = 0;   ///< for fields that go from parser to deparser untouched
     uint32_t groupSize = 0;    ///< containers that can be each other's operands
     uint32_t groupAlus = 0;    ///< of those, the ones that can be computed on
@@ -136,6 +142,26 @@ struct ParserLimits
     uint32_t egressBytes = 0;  ///< how deep egress parses
     uint32_t checksums = 0;    ///< verified by the parser
     uint32_t updates = 0;      ///< checksums written by the deparser
+    bool overwrites = true;    ///< whether it can replace a field that it wrote; else bits only set
+};
+
+/// What the deparser can send besides the packet.
+struct DeparserLimits
+{
+    uint32_t digestBytes = 0;   ///< of a digest
+    uint32_t mirrorBytes = 0;   ///< in front of a mirrored packet
+    uint32_t resubmitBytes = 0; ///< in front of a resubmitted packet
+    uint32_t kinds = 0;         ///< different lists of fields for each of the three
+};
+
+/// What a packet's accesses to memory draw, in microwatts for one pipe at its full rate.
+struct PowerLimits
+{
+    uint32_t budget = 0;     ///< of a pipe
+    uint32_t sramRead = 0;   ///< for a block
+    uint32_t sramWrite = 0;  ///< likewise
+    uint32_t tcamSearch = 0; ///< likewise
+    uint32_t mapRamRead = 0; ///< likewise
 };
 
 /// A switch chip, or a set of rules, as its profile describes it. docs/devices/fit.md has the keys.
@@ -158,6 +184,8 @@ struct Target
     std::optional<GatewayLimits> gateway;   ///< if limited
     std::optional<PhvLimits> phv;           ///< if limited
     std::optional<ParserLimits> parser;     ///< if limited
+    std::optional<DeparserLimits> deparser; ///< if limited
+    std::optional<PowerLimits> power;       ///< if limited
 };
 
 /// Loads "tofino", "tofino2", "bmv2", "lab", or a user's TOML profile of kind "pisa".

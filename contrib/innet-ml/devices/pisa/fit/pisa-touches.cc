@@ -54,7 +54,7 @@ TouchTable(const Program& program, Id id, Touches& out)
     }
     for (const Meter& meter : program.meters)
     {
-        if (meter.table == id)
+        if (meter.table == id && meter.result != NONE)
         {
             AddTouches(program, FieldExpr(program, meter.result), Touch::WRITE, out);
         }
@@ -129,7 +129,7 @@ AddTouches(const Program& program, const Expr& expr, Touch::Use use, Touches& ou
 }
 
 Touches
-TouchesOf(const Program& program, const Statement& statement)
+OwnTouches(const Program& program, const Statement& statement)
 {
     Touches out;
     const bool operands =
@@ -139,14 +139,21 @@ TouchesOf(const Program& program, const Statement& statement)
         AddTouches(program, arg, operands ? Touch::OPERAND : Touch::MATCH, out);
     }
     TouchObjects(program, statement, out);
+    for (const Expr& target : statement.targets)
+    {
+        AddTouches(program, target, Touch::WRITE, out);
+    }
+    return out;
+}
+
+Touches
+TouchesOf(const Program& program, const Statement& statement)
+{
+    Touches out = OwnTouches(program, statement);
     for (const Id action : ActionsOf(program, statement))
     {
         const Touches inner = TouchesOf(program, program.actions[action].body);
         out.insert(out.end(), inner.begin(), inner.end());
-    }
-    for (const Expr& target : statement.targets)
-    {
-        AddTouches(program, target, Touch::WRITE, out);
     }
     return out;
 }

@@ -50,6 +50,9 @@ using Touches = std::vector<Touch>; ///< In the order in which they happen.
 /// Appends a touch of kind @p use for each field in @p expr.
 void AddTouches(const Program& program, const Expr& expr, Touch::Use use, Touches& out);
 
+/// @return what @p statement does, with its table's keys but without actions or branches
+Touches OwnTouches(const Program& program, const Statement& statement);
+
 /// @return what @p statement does, with its table and actions but without its branches
 Touches TouchesOf(const Program& program, const Statement& statement);
 

@@ -12,349 +12,275 @@ namespace ns3::innet::pisa
 namespace
 {
 
-constexpr uint32_t COUNTER_BITS = 128; ///< packets and bytes, 64 bits each
 constexpr uint32_t METER_BITS = 128;
 constexpr uint32_t HASH_SLICE_BITS = 16;
+constexpr uint64_t SELECTOR_WAYS = 4; ///< a whole hash function
+constexpr uint32_t LAST_ASKED = 100;  ///< beyond any chip, so that the wait for a stage is short
 
-/// A table is spread over at most this many stages when the target does not say how many it has.
-constexpr uint64_t MOST_PIECES = 64;
-
-/// The branches that lead to a unit, outermost first: the unit that chooses, and its choice.
-using Branches = std::vector<std::pair<size_t, size_t>>;
-
-/// @return whether no packet takes both
-bool
-Exclusive(const Branches& a, const Branches& b)
-{
-    const auto [x, y] = std::mismatch(a.begin(), a.end(), b.begin(), b.end());
-    return x != a.end() && y != b.end() && x->first == y->first;
-}
-
-/// Cuts the controls into units, as p4c does, and finds what each must come after.
+/// Cuts the controls into units, and finds what each takes of a stage.
 class UnitBuilder
 {
   public:
-    UnitBuilder(const Program& program, const std::vector<bool>& untied, Fit& fit)
+    UnitBuilder(const Program& program, const std::vector<bool>& untied, const Target& target)
         : m_program(program),
           m_untied(untied),
-          m_fit(fit),
-          m_users(program.registers.size() + program.counters.size() + program.meters.size()),
-          m_addresses(m_users.size())
+          m_target(target),
+          m_applies(program.tables.size(), NONE)
     {
     }
 
     std::vector<Unit> Run()
     {
-        for (const bool egress : {false, true})
-        {
-            m_inEgress = egress;
-            m_history.assign(m_program.fields.size() + m_program.headers.size(), {});
-            m_exits.clear();
-            AddBlock(egress ? m_program.egress : m_program.ingress);
-        }
-        for (const std::vector<size_t>& users : m_users)
-        {
-            for (size_t i = 0; users.size() > 1 && i < users.size(); ++i)
-            {
-                m_units[users[i]].after.push_back({users[(i + 1) % users.size()], 0});
-            }
-        }
+        AddBlock(m_program.ingress, NONE, 0);
+        m_inEgress = true;
+        AddBlock(m_program.egress, NONE, 0);
         return std::move(m_units);
     }
 
   private:
-    using Earlier = std::pair<size_t, Touch>; ///< a unit, and a touch of it
-
-    void AddBlock(const Block& block)
+    void AddBlock(const Block& block, Id parent, uint32_t branch)
     {
-        for (auto first = block.begin(); first != block.end();)
+        for (const Statement& statement : block)
         {
-            if (const auto next = EndOfGroup(m_program, first, block.end()); next != first)
+            const auto id = static_cast<Id>(m_units.size());
+            Unit unit = MakeUnit(statement);
+            unit.parent = parent;
+            unit.branch = branch;
+            m_units.push_back(std::move(unit));
+            AddBlock(statement.body, id, 0);
+            for (uint32_t i = 0; i < statement.cases.size(); ++i)
             {
-                AddStatements(first, next);
-                first = next;
-                continue;
+                AddBlock(statement.cases[i].body, id, i + 2);
             }
-            const Statement& statement = *first++;
-            const size_t chooser =
-                AppliesTable(statement) ? AddTable(statement) : AddSingle(statement);
-            m_branches.emplace_back(chooser, 0);
-            AddBlock(statement.body);
-            ++m_branches.back().second;
-            AddBlock(statement.otherwise);
-            for (const Case& branch : statement.cases)
-            {
-                ++m_branches.back().second;
-                AddBlock(branch.body);
-            }
-            m_branches.pop_back();
+            AddBlock(statement.otherwise, id, 1);
+            m_units[id].end = static_cast<Id>(m_units.size());
         }
     }
 
-    /// Makes one unit of statements that run at once.
-    void AddStatements(Block::const_iterator first, Block::const_iterator next)
-    {
-        Unit unit = NewUnit(*first, "");
-        unit.touches = TouchesOf(m_program, Block(first, next));
-        unit.cost[TABLES] = unit.cost[INSTRUCTIONS] = 1;
-        unit.cost[EXACT_KEY_BYTES] = MatchedBytes(unit.touches);
-        std::for_each(first, next, [&](const Statement& statement) { Attach(statement, unit); });
-        // The compiler builds a table that has no key and computes no address as a ternary one.
-        unit.timedAsTcam = !unit.isHashed;
-        unit.label = !unit.shared.empty() ? unit.shared : Describe(*first, next - first - 1);
-        Add(std::move(unit));
-    }
-
-    std::string Describe(const Statement& statement, ptrdiff_t others) const
-    {
-        const std::string own = statement.targets.empty()
-                                    ? ToString(statement.kind)
-                                    : "set " + ToString(m_program, statement.targets[0]);
-        return others == 0 ? own : Concat(own, " (+", others, ")");
-    }
-
-    /// Adds a condition or a call.
-    size_t AddSingle(const Statement& statement)
-    {
-        const bool gateway = statement.kind == StatementKind::IF;
-        Unit unit = NewUnit(statement,
-                            gateway ? "if " + ToString(m_program, statement.args[0])
-                                    : "action " + m_program.actions[statement.id].name);
-        unit.touches = TouchesOf(m_program, statement);
-        unit.cost[gateway ? GATEWAYS : TABLES] = 1;
-        unit.cost[INSTRUCTIONS] = gateway ? 0 : 1;
-        unit.cost[EXACT_KEY_BYTES] = MatchedBytes(unit.touches);
-        AttachActions(statement, unit);
-        unit.timedAsTcam = !gateway && !unit.isHashed;
-        return Add(std::move(unit));
-    }
-
-    /// Adds a table; one too large for a stage is cut into pieces. @return The last piece.
-    size_t AddTable(const Statement& statement)
-    {
-        const Table& table = m_program.tables[statement.id];
-        const Target& target = m_fit.target;
-        Unit unit = NewUnit(statement, "table " + table.name);
-        unit.source = table.source.line == 0 ? unit.source : table.source;
-        unit.touches = TouchesOf(m_program, statement);
-        unit.hasSelector =
-            table.profile != NONE && !m_program.profiles[table.profile].inputs.empty();
-        AttachActions(statement, unit);
-
-        const uint64_t size = std::max<uint64_t>({table.size, table.constEntries.size(), 1});
-        const uint64_t most =
-            unit.shared.empty() ? std::min<uint64_t>(target.stages, MOST_PIECES) : 1;
-        uint64_t pieces = 1;
-        while (pieces <= most && FindShortage(PieceCost(statement.id, DivideUp(size, pieces)),
-                                              target) != RESOURCE_COUNT)
-        {
-            ++pieces;
-        }
-        pieces = pieces > most ? 1 : pieces; // whole, for the placement to refuse
-        AddResources(unit.cost, PieceCost(statement.id, DivideUp(size, pieces)));
-        unit.timedAsTcam = unit.cost[TERNARY_TABLES] > 0 || table.keys.empty();
-        unit.isStateful = unit.isStateful || unit.cost[STATEFUL_ALUS] > 0;
-
-        // An entry is in one piece only, so the pieces are like exclusive branches.
-        const size_t first = m_units.size();
-        for (uint64_t piece = 0; piece < pieces; ++piece)
-        {
-            Unit part = unit;
-            part.label += pieces == 1 ? "" : Concat(" (", piece + 1, " of ", pieces, ")");
-            if (piece > 0)
-            {
-                part.after.push_back({m_units.size() - 1, 0});
-            }
-            Add(std::move(part), first);
-        }
-        return m_units.size() - 1;
-    }
-
-    Resources PieceCost(Id table, uint64_t entries) const
-    {
-        const Target& target = m_fit.target;
-        Resources cost = TableCost(m_program, m_program.tables[table], entries, target);
-        for (const Counter& counter : m_program.counters)
-        {
-            if (counter.table == table)
-            {
-                AddResources(cost, ArrayCost(entries, COUNTER_BITS, COUNTER_ALUS, target));
-            }
-        }
-        for (const Meter& meter : m_program.meters)
-        {
-            if (meter.table == table)
-            {
-                AddResources(cost, ArrayCost(entries, METER_BITS, STATEFUL_ALUS, target));
-            }
-        }
-        return cost;
-    }
-
-    Unit NewUnit(const Statement& statement, const std::string& label) const
+    Unit MakeUnit(const Statement& statement)
     {
         Unit unit;
-        unit.label = label;
         unit.source = statement.source;
         unit.inEgress = m_inEgress;
+        unit.touches = TouchesOf(m_program, statement);
+        m_memory.clear();
+        m_isHashed = false;
+        Touches fed = unit.touches;
+        for (const Id action : ActionsOf(m_program, statement))
+        {
+            const Block& body = m_program.actions[action].body;
+            unit.demand.Add({{{INSTRUCTIONS, body.empty() ? 0U : 1U}}});
+            ForEachStatement(body, [&](const Statement& inner) { Attach(inner, unit); });
+        }
+        if (statement.kind == StatementKind::IF)
+        {
+            DescribeCondition(statement.args[0], unit);
+        }
+        else if (statement.kind == StatementKind::CALL)
+        {
+            DescribeCall(m_program.actions[statement.id], unit);
+        }
+        else
+        {
+            fed.erase(fed.begin(), fed.begin() + DescribeTable(statement.id, unit));
+        }
+        for (const VectorByte& byte : BytesOf(m_program, fed, Touch::MATCH))
+        {
+            unit.demand.claims.push_back({EXACT_KEY_BYTES, 1, MixBits(byte.id) ^ m_inEgress});
+        }
+        if (unit.original != NONE)
+        {
+            unit.demand = {};
+            unit.shape.reset();
+        }
         return unit;
     }
 
-    void AttachActions(const Statement& statement, Unit& unit)
+    void DescribeCondition(const Expr& condition, Unit& unit) const
     {
-        for (const Id action : ActionsOf(m_program, statement))
+        const uint32_t count =
+            m_target.gateway ? PlanGateway(m_program, condition, *m_target.gateway).gateways : 1;
+        unit.label = "if " + ToString(m_program, condition);
+        unit.isGateway = true;
+        unit.demand.Add({{{GATEWAYS, count}, {TABLES, count - 1}}});
+    }
+
+    void DescribeCall(const Action& action, Unit& unit) const
+    {
+        // The compiler builds a table that has no key and computes no address as a ternary one.
+        unit.timedAsTcam = !m_isHashed;
+        unit.label = action.name.empty() ? m_memory : "action " + action.name;
+        if (unit.label.empty() && !action.body.empty())
         {
-            ForEachStatement(m_program.actions[action].body,
-                             [&](const Statement& inner) { Attach(inner, unit); });
+            const Statement& last = action.body.back();
+            unit.label = last.targets.empty() ? ToString(last.kind)
+                                              : "set " + ToString(m_program, last.targets[0]);
+            unit.label += action.body.size() == 1 ? "" : Concat(" (+", action.body.size() - 1, ")");
+        }
+        NoteWishes(action.annotations, unit);
+    }
+
+    void NoteWishes(const Annotations& annotations, Unit& unit) const
+    {
+        const uint64_t stage = m_target.stateful ? NumberOf(annotations, "stage", NONE) : NONE;
+        unit.firstStage = stage == NONE ? NONE : std::min<uint64_t>(stage, LAST_ASKED);
+        unit.priority = NumberOf(annotations, "placement_priority", 0);
+    }
+
+    /// @return how many of the unit's touches are those of the key
+    ptrdiff_t DescribeTable(Id id, Unit& unit)
+    {
+        const Table& table = m_program.tables[id];
+        unit.label = "table " + table.name;
+        unit.source = table.source.line == 0 ? unit.source : table.source;
+        unit.table = id;
+        NoteWishes(table.annotations, unit);
+        if (m_target.stateful)
+        {
+            unit.original = m_applies[id];
+            m_applies[id] = std::min(m_applies[id], static_cast<Id>(m_units.size()));
+        }
+        unit.ties.push_back({unit.original == NONE ? m_units.size() : unit.original, unit.label});
+        const uint64_t data = ActionDataBytes(m_program, table);
+        unit.demand.Add({{{ACTION_DATA_BYTES, data}}});
+        if (table.profile != NONE)
+        {
+            AttachProfile(m_program.profiles[table.profile], data, unit);
+        }
+        if (table.keys.empty())
+        {
+            unit.timedAsTcam = !m_isHashed;
+            return 0;
+        }
+        const TableShape& shape = unit.shape.emplace(ShapeTable(m_program, id, m_target));
+        unit.timedAsTcam = shape.tcamWidth > 0;
+        Touches key;
+        for (const Key& part : table.keys)
+        {
+            AddTouches(m_program, part.value, Touch::MATCH, key);
+        }
+        ClaimKey(BytesOf(m_program, key, Touch::MATCH), shape.tcamWidth, unit);
+        return static_cast<ptrdiff_t>(key.size());
+    }
+
+    /// Ternary tables with the same key share its way through the crossbar.
+    void ClaimKey(const std::vector<VectorByte>& bytes, uint32_t tcamWidth, Unit& unit) const
+    {
+        uint64_t name = m_inEgress ? 2 : 1;
+        for (const VectorByte& byte : bytes)
+        {
+            name = MixBits(name + byte.id);
+        }
+        if (tcamWidth == 0)
+        {
+            unit.demand.Add({{{EXACT_KEY_BYTES, bytes.size()}}});
+            return;
+        }
+        const uint64_t taken = uint64_t{tcamWidth} * m_target.memory.tcamBits / 8;
+        unit.demand.Add({{{TERNARY_TABLES, 1}, {TERNARY_KEY_BYTES, taken, name + tcamWidth}}});
+    }
+
+    void AttachProfile(const ActionProfile& profile, uint64_t dataBytes, Unit& unit) const
+    {
+        const uint64_t name = Name("profile " + profile.name);
+        const uint64_t blocks = ArrayBlocks(profile.size, dataBytes * 8, m_target.memory);
+        unit.demand.Add({{{SRAM_BLOCKS, blocks, name}}});
+        unit.hasSelector = !profile.inputs.empty();
+        if (unit.hasSelector)
+        {
+            unit.demand.Add(DemandOfArray({1}, profile.size, name + 1, m_target));
+            unit.demand.Add({{{HASH_WAYS, SELECTOR_WAYS, name}}});
         }
     }
 
-    /// Gives @p unit, which is added next, the memories and hash units that @p statement uses.
+    uint64_t Name(const std::string& text) const
+    {
+        return MixBits(std::hash<std::string>()(text) + (m_inEgress ? 1 : 0));
+    }
+
+    /// Gives @p unit the memories and hash units that @p statement uses.
     void Attach(const Statement& statement, Unit& unit)
     {
-        if (statement.kind == StatementKind::EXIT)
-        {
-            m_exits.push_back(m_units.size());
-        }
+        unit.exits = unit.exits || statement.kind == StatementKind::EXIT;
         if (!UsesExtern(statement))
         {
             return;
         }
-        const Expr& address = statement.args[0];
-        if (statement.kind == StatementKind::ASSIGN)
+        const Expr& value = statement.args[0];
+        const std::string memory = DescribeMemory(m_program, statement);
+        m_isHashed = m_isHashed || memory.empty() || Contains(value, Op::FIELD);
+        if (!memory.empty())
         {
-            unit.cost[HASH_SLICES] += DivideUp(address.type.width, HASH_SLICE_BITS);
-            unit.isHashed = true;
+            AttachMemory(statement, m_memory = memory, unit);
             return;
         }
-        unit.isHashed = unit.isHashed || Contains(address, Op::FIELD);
-        const Target& target = m_fit.target;
-        const size_t counters = m_program.registers.size();
-        if (const Id id = RegisterOf(m_program, statement); id != NONE)
+        ForEachExpr(value, [&](const Expr& expr) {
+            if (expr.op == Op::HASH)
+            {
+                const uint32_t bits = std::min(expr.type.width, statement.targets[0].type.width);
+                const uint64_t name = Name(ToString(m_program, expr)) + expr.index + m_units.size();
+                unit.demand.Add({{{HASH_SLICES, DivideUp(bits, HASH_SLICE_BITS), name}}});
+            }
+        });
+    }
+
+    void AttachMemory(const Statement& statement, const std::string& memory, Unit& unit)
+    {
+        DirectArray array{METER_BITS, STATEFUL_ALUS, true};
+        uint64_t cells = 0;
+        // With no ALU to run on, nothing ties the accesses of a register to one stage.
+        bool tied = m_target.stateful.has_value();
+        if (const Id reg = RegisterOf(m_program, statement); reg != NONE)
         {
-            const Register& reg = m_program.registers[id];
-            const uint32_t bits = CellBits(reg);
-            Share(id,
-                  "register " + reg.name,
-                  ArrayCost(reg.size, bits, STATEFUL_ALUS, target),
-                  address,
-                  unit);
+            array = {CellBits(m_program.registers[reg])};
+            cells = m_program.registers[reg].size;
+            tied = tied && !m_untied[reg];
             unit.isStateful = true;
         }
         else if (statement.kind == StatementKind::COUNT)
         {
-            const Counter& counter = m_program.counters[statement.id];
-            Share(counters + statement.id,
-                  "counter " + counter.name,
-                  ArrayCost(counter.size, COUNTER_BITS, COUNTER_ALUS, target),
-                  address,
-                  unit);
+            array = {CounterBits(m_program.counters[statement.id]), COUNTER_ALUS};
+            cells = m_program.counters[statement.id].size;
+            tied = false; // each stage that counts gets a copy, and the driver adds them up
         }
         else
         {
-            const Meter& meter = m_program.meters[statement.id];
-            Share(counters + m_program.counters.size() + statement.id,
-                  "meter " + meter.name,
-                  ArrayCost(meter.size, METER_BITS, STATEFUL_ALUS, target),
-                  address,
-                  unit);
+            cells = m_program.meters[statement.id].size;
+        }
+        const Expr& index = statement.args[0];
+        const uint64_t name = Name(memory);
+        const auto known = [name](const Claim& claim) { return claim.shared == name; };
+        if (index.op != Op::ENTRY &&
+            std::none_of(unit.demand.claims.begin(), unit.demand.claims.end(), known))
+        {
+            unit.demand.Add(DemandOfArray(array, cells, name, m_target));
+            if (tied)
+            {
+                unit.ties.push_back({name, memory});
+            }
+        }
+        if (Contains(index, Op::FIELD))
+        {
+            unit.demand.Add({{{HASH_SLICES, 1, Name(memory + ToString(m_program, index))}}});
         }
     }
 
-    /// A memory is in one stage, with all the units that use it.
-    void Share(size_t memory,
-               const std::string& name,
-               const Resources& cost,
-               const Expr& address,
-               Unit& unit)
-    {
-        // Its users share the hash slice that carries an index, and the way of its inputs.
-        std::vector<Expr>& addresses = m_addresses[memory];
-        const size_t known = addresses.size();
-        if (Contains(address, Op::FIELD))
-        {
-            AddDistinct(addresses, address);
-        }
-        unit.cost[HASH_SLICES] += addresses.size() - known;
-        if (!m_users[memory].empty() && addresses.size() == known)
-        {
-            unit.cost[EXACT_KEY_BYTES] = 0;
-        }
-        std::vector<size_t>& users = m_users[memory];
-        if (users.empty())
-        {
-            AddResources(unit.cost, cost);
-        }
-        // With no ALU to run on, nothing ties the accesses of a register to one stage.
-        const bool tied = m_fit.target.stateful && (memory >= m_untied.size() || !m_untied[memory]);
-        if (users.empty() || (tied && users.back() != m_units.size()))
-        {
-            users.push_back(m_units.size());
-        }
-        unit.shared = name;
-    }
-
-    /// @param sibling Units from this one on are pieces of the same table.
-    size_t Add(Unit unit, size_t sibling = NONE)
-    {
-        const size_t id = m_units.size();
-        const auto precedes = [&](size_t other) {
-            return other < std::min(id, sibling) && !Exclusive(m_paths[other], m_branches);
-        };
-        if (!m_branches.empty())
-        {
-            unit.after.push_back({m_branches.back().first, 0});
-        }
-        for (const size_t exit : m_exits)
-        {
-            if (precedes(exit))
-            {
-                unit.after.push_back({exit, 0});
-            }
-        }
-        for (const Touch& touch : unit.touches)
-        {
-            if (touch.use == Touch::IMPLIED)
-            {
-                continue;
-            }
-            std::vector<Earlier>& history =
-                m_history[touch.field == NONE ? m_program.fields.size() + touch.header
-                                              : touch.field];
-            for (const auto& [other, earlier] : history)
-            {
-                if ((touch.Writes() || earlier.Writes()) && touch.Overlaps(earlier) &&
-                    precedes(other))
-                {
-                    unit.after.push_back({other, earlier.Writes() ? 1U : 0U});
-                }
-            }
-            history.emplace_back(id, touch);
-        }
-        m_units.push_back(std::move(unit));
-        m_paths.push_back(m_branches);
-        return id;
-    }
-
-    const Program& m_program;                    ///< being cut up
-    const std::vector<bool>& m_untied;           ///< registers whose users need not share a stage
-    Fit& m_fit;                                  ///< has the target
-    std::vector<Unit> m_units;                   ///< so far
-    std::vector<Branches> m_paths;               ///< of each of them
-    Branches m_branches;                         ///< of the next
-    bool m_inEgress = false;                     ///< the control in hand
-    std::vector<size_t> m_exits;                 ///< its units that can leave it
-    std::vector<std::vector<Earlier>> m_history; ///< its touches, by field and then by header
-    std::vector<std::vector<size_t>> m_users;    ///< of each register, counter and meter
-    std::vector<std::vector<Expr>> m_addresses;  ///< the indices that each of those is given
+    const Program& m_program;          ///< being cut up
+    const std::vector<bool>& m_untied; ///< registers whose users need not share a stage
+    const Target& m_target;            ///< has the shapes of memories
+    std::vector<Unit> m_units;         ///< so far
+    std::vector<Id> m_applies;         ///< by table: the first unit that applies it
+    bool m_inEgress = false;           ///< the control in hand
+    std::string m_memory;              ///< the last that the unit in hand uses
+    bool m_isHashed = false;           ///< whether that unit uses a hash slice
 };
 
 } // namespace
 
 std::vector<Unit>
-BuildUnits(const Program& program, const std::vector<bool>& refused, Fit& fit)
+BuildUnits(const Program& program, const std::vector<bool>& untied, const Target& target)
 {
-    return UnitBuilder(program, refused, fit).Run();
+    return UnitBuilder(program, untied, target).Run();
 }
 
 } // namespace ns3::innet::pisa

@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+// Which unit must follow which; p4c, backends/tofino/bf-p4c/mau/table_dependency_graph.cpp.
+
+#include "pisa-units.h"
+
+#include "ns3/innet-text.h"
+
+#include <algorithm>
+#include <map>
+
+namespace ns3::innet::pisa
+{
+namespace
+{
+
+/// @return the units around @p a and @p b, or those themselves, that have one parent; equal if one
+///         of the two is in a branch of the other
+std::pair<Id, Id>
+FindSiblings(const std::vector<Unit>& units, Id a, Id b)
+{
+    const auto climb = [&](Id from, Id other) {
+        const auto holds = [&](Id unit) { return unit <= other && other < units[unit].end; };
+        while (!holds(from) && units[from].parent != NONE && !holds(units[from].parent))
+        {
+            from = units[from].parent;
+        }
+        return from;
+    };
+    const Id first = std::min(a, b);
+    return std::max(a, b) < units[first].end ? std::pair(first, first)
+                                             : std::pair(climb(a, b), climb(b, a));
+}
+
+class DependencyFinder
+{
+  public:
+    DependencyFinder(const Program& program, const Target& target, std::vector<Unit>& units)
+        : m_program(program),
+          m_target(target),
+          m_units(units),
+          m_gaps(units.size())
+    {
+    }
+
+    void Run()
+    {
+        for (Id id = 0; id < m_units.size(); ++id)
+        {
+            if (id > 0 && m_units[id].inEgress != m_units[id - 1].inEgress)
+            {
+                m_history.clear();
+                m_writers.clear();
+                m_exits.clear();
+            }
+            m_units[id].opensBranch = m_units[id].parent != NONE;
+            FollowFields(id);
+            FollowExits(id);
+            if (m_target.phv)
+            {
+                FindConflicts(id);
+            }
+        }
+        for (const auto& [earlier, later] : m_ordered)
+        {
+            m_units[later].opensBranch = false;
+            // A table names only its one successor, so a branch that is entered must be finished.
+            for (Id inner = earlier; m_target.rules.oneNextTable && inner < m_units[earlier].end;
+                 ++inner)
+            {
+                m_gaps[later].emplace(inner, 0);
+            }
+        }
+        for (Id id = 0; id < m_units.size(); ++id)
+        {
+            if (m_units[id].parent != NONE)
+            {
+                m_gaps[id].emplace(m_units[id].parent, 0);
+            }
+            for (const auto& [other, gap] : m_gaps[id])
+            {
+                m_units[id].after.push_back({other, gap});
+            }
+        }
+    }
+
+  private:
+    using Earlier = std::pair<Id, Touch>; ///< a unit, and a touch of it
+
+    bool Ignores(Id unit, Id other) const
+    {
+        if (m_units[unit].table == NONE || m_units[other].table == NONE)
+        {
+            return false;
+        }
+        const Annotations& annotations = m_program.tables[m_units[unit].table].annotations;
+        return std::any_of(annotations.begin(), annotations.end(), [&](const Annotation& pragma) {
+            return pragma.name == "ignore_table_dependency" && !pragma.args.empty() &&
+                   EndsWith(m_program.tables[m_units[other].table].name, pragma.args[0]);
+        });
+    }
+
+    bool Meet(Id earlier, Id later) const
+    {
+        return earlier != later && !AreExclusive(m_units, earlier, later) &&
+               !Ignores(earlier, later) && !Ignores(later, earlier);
+    }
+
+    void Order(Id earlier, Id later, uint32_t gap)
+    {
+        if (!Meet(earlier, later))
+        {
+            return;
+        }
+        for (const Id unit : {earlier, m_units[earlier].original})
+        {
+            if (unit != NONE)
+            {
+                m_gaps[later][unit] = std::max(m_gaps[later][unit], gap);
+            }
+        }
+        if (const auto [a, b] = FindSiblings(m_units, earlier, later); a != b)
+        {
+            m_ordered.emplace(a, b);
+        }
+    }
+
+    void FollowFields(Id id)
+    {
+        for (const Touch& touch : m_units[id].touches)
+        {
+            if (touch.use == Touch::IMPLIED)
+            {
+                continue;
+            }
+            std::vector<Earlier>& history = m_history[{touch.header, touch.field}];
+            for (const auto& [other, earlier] : history)
+            {
+                if ((touch.Writes() || earlier.Writes()) && touch.Overlaps(earlier))
+                {
+                    Order(other, id, earlier.Writes() ? 1 : 0);
+                }
+            }
+            history.emplace_back(id, touch);
+        }
+    }
+
+    /// Nothing moves past a unit that can leave the control, in either direction.
+    void FollowExits(Id id)
+    {
+        const bool flagged = m_target.rules.exitTakesStage;
+        for (const Id exit : m_exits)
+        {
+            if (!flagged || id >= m_units[exit].end || m_units[exit].table != NONE)
+            {
+                Order(exit, id, flagged ? 1 : 0);
+            }
+        }
+        if (!m_units[id].exits)
+        {
+            return;
+        }
+        m_exits.push_back(id);
+        for (Id other = id; m_target.rules.oneNextTable && other-- > 0 &&
+                            m_units[other].inEgress == m_units[id].inEgress;)
+        {
+            Order(other, id, 0);
+        }
+    }
+
+    /// A container has one ALU, so two tables of a stage cannot both write bits of one byte.
+    void FindConflicts(Id id)
+    {
+        for (const VectorByte& byte : BytesOf(m_program, m_units[id].touches, Touch::WRITE))
+        {
+            std::vector<Id>& writers = m_writers[byte.id];
+            for (const Id other : byte.mask == 0xff ? std::vector<Id>() : writers)
+            {
+                if (byte.isFixed && Meet(other, id))
+                {
+                    m_units[id].conflicts.push_back(other);
+                    m_units[other].conflicts.push_back(id);
+                }
+            }
+            writers.push_back(id);
+        }
+    }
+
+    const Program& m_program;                                    ///< has the fields and tables
+    const Target& m_target;                                      ///< has the rules
+    std::vector<Unit>& m_units;                                  ///< take the result
+    std::vector<std::map<Id, uint32_t>> m_gaps;                  ///< by unit: Unit::after, so far
+    std::set<std::pair<Id, Id>> m_ordered;                       ///< units of one branch, in order
+    std::map<std::pair<Id, Id>, std::vector<Earlier>> m_history; ///< by header and field
+    std::map<uint64_t, std::vector<Id>> m_writers;               ///< by byte
+    std::vector<Id> m_exits;                                     ///< of the control in hand
+};
+
+} // namespace
+
+bool
+AreExclusive(const std::vector<Unit>& units, Id a, Id b)
+{
+    const auto [x, y] = FindSiblings(units, a, b);
+    return units[x].branch != units[y].branch;
+}
+
+void
+FindDependencies(const Program& program, const Target& target, std::vector<Unit>& units)
+{
+    DependencyFinder(program, target, units).Run();
+}
+
+} // namespace ns3::innet::pisa
