@@ -12,13 +12,17 @@ namespace ns3::innet
 {
 
 void
-AgentOptions::AddFlags(Flags& flags)
+AgentOptions::AddFlags(Flags& flags, bool hasRule)
 {
     site.AddFlags(flags);
     std::vector<std::pair<std::string, Policy>> policies = {{"learn", Policy::LEARN},
                                                             {"frozen", Policy::FROZEN},
                                                             {"random", Policy::RANDOM},
                                                             {"none", Policy::NONE}};
+    if (hasRule)
+    {
+        policies.emplace_back("rule", Policy::RULE);
+    }
     if (IsDrivenByPython())
     {
         policies.emplace_back("python", Policy::PYTHON); // for the summary
@@ -47,7 +51,7 @@ AgentOptions::Apply(RunRecord& run, AgentDesign design)
     {
         throw InputError("--policy=frozen needs a --policy-file, such as a run's policy.json");
     }
-    if ((policy == Policy::RANDOM || policy == Policy::NONE) && !policyFile.empty())
+    if (policy != Policy::LEARN && policy != Policy::FROZEN && !policyFile.empty())
     {
         throw InputError("--policy-file needs --policy=learn or --policy=frozen");
     }
@@ -60,9 +64,11 @@ AgentOptions::Apply(RunRecord& run, AgentDesign design)
         NoticeUnused(run, {"alpha", "gamma", "epsilon", "explore"}, "without --policy=learn");
         design.mode = policy == Policy::RANDOM ? AgentMode::RANDOM : AgentMode::FROZEN;
     }
-    if (policy == Policy::NONE)
+    if (policy == Policy::NONE || policy == Policy::RULE)
     {
-        NoticeUnused(run, {"site", "profile"}, "with --policy=none");
+        NoticeUnused(run,
+                     {"site", "profile"},
+                     policy == Policy::NONE ? "with --policy=none" : "with --policy=rule");
     }
     else
     {

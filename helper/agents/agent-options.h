@@ -22,6 +22,7 @@ class AgentOptions
         LEARN,  ///< Online, from nothing or from a file.
         FROZEN, ///< From a file, unchanged.
         RANDOM, ///< Random actions.
+        RULE,   ///< No agents, but the scenario's own fixed rule.
         NONE,   ///< No agents.
         PYTHON, ///< As `innet.Env` says. No flag asks for it.
     };
@@ -34,8 +35,8 @@ class AgentOptions
     std::optional<double> epsilon;   ///< --epsilon
     std::optional<uint32_t> explore; ///< --explore
 
-    /// Declares a flag for each.
-    void AddFlags(Flags& flags);
+    /// Declares a flag for each. --policy takes "rule" if the scenario @p hasRule.
+    void AddFlags(Flags& flags, bool hasRule = false);
 
     /// @return @p design with what the flags change. Those left at "auto" take its values.
     AgentDesign Apply(RunRecord& run, AgentDesign design);

@@ -7,6 +7,7 @@
 #include "ns3/double.h"
 #include "ns3/innet-run-record.h"
 #include "ns3/net-topology-document.h"
+#include "ns3/pisa-router.h"
 #include "ns3/uinteger.h"
 
 namespace ns3::innet
@@ -29,6 +30,30 @@ GetBuffer(const DdosOptions& options)
     return std::max(LEAST_BUFFER, static_cast<uint64_t>(bytes));
 }
 
+/// Adds routes to the addresses that attackers make up, which the victim answers like any other.
+void
+InstallRouters(PisaHelper& switches, const Network& network, const DdosTree& tree)
+{
+    const Topology& topology = tree.topology;
+    const auto router = std::make_shared<const pisa::Program>(
+        pisa::MakeIpv4Router(std::max<uint32_t>(4096, 2 * tree.sources.size())));
+    for (const NodeId node : tree.core)
+    {
+        pisa::Entries entries = pisa::MakeRouterEntries(topology, network.GetRoutes(), node);
+        for (uint32_t guard = 0; guard < tree.guards.size(); ++guard)
+        {
+            const NodeId host = tree.sources[guard * tree.sources.size() / tree.guards.size()].node;
+            const TopologyPort port = network.GetRoutes().GetNextHops(node, host).front();
+            entries.tables.push_back(pisa::MakeRoute({DdosTree::GetNetwork(guard), 16},
+                                                     port.number,
+                                                     port.mac,
+                                                     port.peerMac));
+        }
+        switches.Install(network, node, router, std::move(entries));
+    }
+    switches.InstallRouters(network);
+}
+
 } // namespace
 
 DdosDefence::DdosDefence(const Network& network,
@@ -39,15 +64,12 @@ DdosDefence::DdosDefence(const Network& network,
     : m_tree(tree),
       m_options(options),
       m_design(std::move(design)),
-      m_switches("bmv2"),
+      m_switches("tofino"),
       m_factory(options.agent.site)
 {
-    const bool defends = options.agent.policy != AgentOptions::Policy::NONE;
-    const DdosLevels levels(options.guard.actions);
-    pisa::Entries entries;
-    entries.registers.push_back({DDOS_QUOTA, 0, defends ? DDOS_FIRST_QUOTA : 0});
-    const auto program =
-        std::make_shared<const pisa::Program>(MakeDdosProgram(levels, options.guard.step));
+    const AgentOptions::Policy policy = options.agent.policy;
+    const pisa::Entries entries = MakeDdosEntries(DdosLevels(options.guard.actions));
+    const auto program = std::make_shared<const pisa::Program>(MakeDdosProgram());
     // A flood towards the victim must leave room for the reports that come back.
     m_switches.SetAttribute("BufferBytes", UintegerValue(2 * GetBuffer(options)));
     m_switches.SetAttribute("BufferAlpha", DoubleValue(1));
@@ -56,19 +78,23 @@ DdosDefence::DdosDefence(const Network& network,
     for (const NodeId node : tree.guards)
     {
         pisa::Engine& engine = m_switches.Install(network, node, program, entries)->GetEngine();
-        if (defends)
+        if (policy == AgentOptions::Policy::NONE)
+        {
+            engine.BindExtern(DDOS_DIGEST, [](const pisa::ExternCall&) {});
+        }
+        else if (policy == AgentOptions::Policy::RULE)
+        {
+            m_guards.emplace_back(engine, nullptr, options.guard, observer);
+        }
+        else
         {
             const bool follows = options.fleet > 0 && m_agents.size() >= options.fleet;
             m_agents.push_back(follows ? m_factory.Create(follower, OpalDesign::IND)
                                        : m_factory.Create(m_design));
-            m_guards.emplace_back(engine, *m_agents.back(), options.guard, observer);
-        }
-        else
-        {
-            engine.BindExtern(DDOS_DIGEST, [](const pisa::ExternCall&) {});
+            m_guards.emplace_back(engine, m_agents.back().get(), options.guard, observer);
         }
     }
-    m_switches.InstallRouters(network);
+    InstallRouters(m_switches, network, tree);
     m_switches.AssignStreams(SWITCH_STREAMS);
     options.agent.Load(m_agents);
     if (options.fleet > 0)
@@ -95,14 +121,17 @@ DdosDefence::Describe(RunRecord& run) const
 void
 DdosDefence::Report(RunRecord& run) const
 {
-    run.SetMetric("switch_drops_buffer", m_switches.GetDrops(pisa::DropCause::BUFFER));
+    m_switches.Report(run);
     uint64_t drops = 0;
     uint64_t rules = 0;
     std::optional<uint32_t> quota;
-    for (size_t i = 0; i < m_guards.size(); ++i)
+    for (const DdosGuard& guard : m_guards)
+    {
+        rules += guard.GetRulesInstalled();
+    }
+    for (size_t i = 0; i < m_agents.size(); ++i)
     {
         drops += m_agents[i]->GetDrops();
-        rules += m_guards[i].GetRulesInstalled();
         // Until its first decision, a guard's quota is a guess.
         if (m_agents[i]->GetActions() > 0)
         {

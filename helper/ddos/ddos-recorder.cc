@@ -70,7 +70,7 @@ DdosRecorder::Sample()
                            toMbps(bytes.delivered),
                            toMbps(bytes.attackSent),
                            toMbps(bytes.junk));
-    m_atAttack = now <= m_options.GetAttackStart() ? totals : m_atAttack;
+    m_atAttack = now <= m_options.schedule.start ? totals : m_atAttack;
     m_atHalf = now <= m_options.duration / 2 ? totals : m_atHalf;
     TrackMitigation(now - step,
                     1e6 * toMbps(bytes.junk) / static_cast<double>(m_options.GetCapacity()));
@@ -90,10 +90,13 @@ void
 DdosRecorder::TrackMitigation(Picoseconds start, double junk)
 {
     const Picoseconds end = start + m_options.guard.step;
-    const std::optional<int64_t> pulse = m_options.GetPulse(start);
-    if (!pulse || pulse != m_options.GetPulse(end - 1))
+    const DdosBurst burst = m_options.schedule.GetBurst(start);
+    if (start <= burst.start || end > burst.end)
     {
         ClosePulse();
+    }
+    if (start < burst.start || end > burst.end)
+    {
         return;
     }
     if (!m_onset)

@@ -37,7 +37,7 @@ class DdosRecorder
     /// Adds a row to learning.csv.
     void AddLearningRow();
 
-    /// A pulse, or a steady attack.
+    /// A DdosBurst.
     struct Onset
     {
         Picoseconds start = 0;  ///< Of the first step that lies within it.

@@ -5,12 +5,13 @@
 #include "ns3/inet-socket-address.h"
 #include "ns3/innet-clock.h"
 #include "ns3/net-framing.h"
-#include "ns3/net-headers.h"
 #include "ns3/net-schedule.h"
 #include "ns3/node.h"
 #include "ns3/packet.h"
+#include "ns3/pisa-switch.h"
 #include "ns3/uinteger.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace ns3::innet
@@ -19,26 +20,23 @@ namespace ns3::innet
 namespace
 {
 
-constexpr uint16_t SERVICE_PORT = 5001; ///< For users and attackers alike.
+constexpr uint16_t SERVICE_PORT = 5001; ///< For TCP, and for datagrams that get no answer.
+constexpr uint16_t REQUEST_PORT = 5002; ///< For those that do.
 constexpr uint32_t TCP_PAYLOAD = 1448;
 constexpr uint32_t TCP_HEADERS = 66; ///< Ethernet, IPv4, and TCP with timestamps.
 constexpr uint32_t UDP_PAYLOAD = 700;
 constexpr uint32_t FLOOD_PAYLOAD = 1472; ///< A frame as long as TCP's.
+constexpr uint32_t ANSWER_PAYLOAD = 24;  ///< A frame as long as an ACK's.
 constexpr uint32_t SEND_BUFFER = 16 * TCP_PAYLOAD;
 constexpr Picoseconds STEPS_OF_RTO = 4;       ///< As Linux's 200 ms is to a step of 50 ms.
 constexpr Picoseconds STEPS_OF_PATIENCE = 20; ///< After which a user connects again.
 constexpr uint64_t JUNK = 1;                  ///< A Frame::Label, which no switch program sees.
 constexpr uint32_t IPV4_SOURCE_OFFSET = ETHERNET_HEADER_BYTES + 12;
 
-uint32_t
-GetWireBytes(DdosRole role)
+bool
+IsMimic(DdosAttack kind)
 {
-    if (role == DdosRole::TCP_USER)
-    {
-        return WireBytes(TCP_HEADERS + TCP_PAYLOAD);
-    }
-    return WireBytes(UDP_PAYLOAD_OFFSET +
-                     (role == DdosRole::ATTACKER ? FLOOD_PAYLOAD : UDP_PAYLOAD));
+    return kind != DdosAttack::STEADY && kind != DdosAttack::PULSED;
 }
 
 } // namespace
@@ -68,13 +66,19 @@ DdosTraffic::DdosTraffic(const Network& network,
       m_options(options),
       m_victim(tree.topology.GetNode(tree.victim)),
       m_victimPort(GetFramePort(network.GetDevice(tree.victim))),
-      m_random(CreateObject<UniformRandomVariable>())
+      m_random(CreateObject<UniformRandomVariable>()),
+      m_disguises(options.agents)
 {
     m_random->SetStream(stream);
     std::vector<NodeId> stacks = {tree.victim};
+    m_ports.resize(tree.sources.back().node + 1);
     for (const DdosSource& source : tree.sources)
     {
-        m_senders.push_back({source, &GetFramePort(network.GetDevice(source.node)), nullptr});
+        m_ports[source.node] = &GetFramePort(network.GetDevice(source.node));
+        if (source.role != DdosRole::ATTACKER)
+        {
+            m_senders.push_back({source, nullptr});
+        }
         if (source.role == DdosRole::TCP_USER)
         {
             stacks.push_back(source.node);
@@ -89,9 +93,22 @@ DdosTraffic::DdosTraffic(const Network& network,
                                   MakeCallback(&DdosTraffic::Accept, this));
     for (Sender& sender : m_senders)
     {
-        sender.phase = std::llround(m_random->GetValue(0, static_cast<double>(options.renew)));
         const double start = m_random->GetValue(0, static_cast<double>(options.guard.step));
         ScheduleAt(std::llround(start), [this, &sender] { Send(sender); });
+    }
+    const double userRate = options.load * static_cast<double>(options.GetCapacity()) /
+                            static_cast<double>(m_senders.size());
+    for (const DdosSource& source : tree.sources)
+    {
+        if (source.role == DdosRole::ATTACKER)
+        {
+            AddBots(source, userRate);
+        }
+    }
+    for (Bot& bot : m_bots)
+    {
+        bot.phase = std::llround(m_random->GetValue(0, static_cast<double>(options.renew)));
+        ScheduleAt(0, [this, &bot] { Attack(bot); });
     }
     ScheduleAt(options.guard.step - tree.reportTime, [this] { Report(); });
 }
@@ -103,45 +120,107 @@ DdosTraffic::GetTotals() const
 }
 
 void
+DdosTraffic::AddBots(const DdosSource& attacker, double userRate)
+{
+    m_bots.push_back({attacker});
+    const std::vector<DdosAttack>& kinds = m_options.schedule.kinds;
+    if (std::none_of(kinds.begin(), kinds.end(), IsMimic))
+    {
+        return;
+    }
+    for (double left = attacker.rate; left > 0;)
+    {
+        Bot bot{attacker, true};
+        bot.source.rate = userRate * m_random->GetValue(1 - DDOS_RATE_SPREAD, 1 + DDOS_RATE_SPREAD);
+        // The last is kept by chance, so that none stands out and the mean is right.
+        if (m_random->GetValue(0, bot.source.rate) < left)
+        {
+            m_bots.push_back(bot);
+        }
+        left -= bot.source.rate;
+    }
+}
+
+void
 DdosTraffic::Send(Sender& sender)
 {
-    const Picoseconds now = NowPicoseconds();
-    const DdosRole role = sender.source.role;
-    const uint32_t address = m_tree.topology.GetNode(sender.source.node).ip;
-    if (role == DdosRole::TCP_USER)
+    const DdosSource& source = sender.source;
+    const bool tcp = source.role == DdosRole::TCP_USER;
+    m_totals.offered += tcp ? TCP_PAYLOAD : UDP_PAYLOAD;
+    if (tcp)
     {
-        m_totals.offered += TCP_PAYLOAD;
         SendTcp(sender);
     }
-    else if (role == DdosRole::UDP_USER)
+    else
     {
-        m_totals.offered += UDP_PAYLOAD;
-        SendUdp(sender, address, UDP_PAYLOAD);
+        const uint32_t address = m_tree.topology.GetNode(source.node).ip;
+        SendUdp(source, address, UDP_PAYLOAD, source.role == DdosRole::UDP_USER);
     }
-    else if (const auto pulse = m_options.GetPulse(now))
-    {
-        m_totals.attackSent += GetWireBytes(role);
-        const bool renews = m_options.attack == DdosAttack::STEADY && m_options.renew > 0;
-        const int64_t turn = renews ? (now + sender.phase) / m_options.renew : *pulse;
-        SendUdp(sender, DdosTree::Disguise(address, turn), FLOOD_PAYLOAD);
-    }
-    // Even spacing would lock senders into phase with the victim's queue.
-    const double gap = 8.0 * GetWireBytes(role) * SECOND / sender.source.rate;
-    ScheduleAt(now + std::llround(gap * m_random->GetValue(0.5, 1.5)),
+    const uint32_t frame = tcp ? TCP_HEADERS + TCP_PAYLOAD : UDP_PAYLOAD_OFFSET + UDP_PAYLOAD;
+    ScheduleAt(NowPicoseconds() + DrawGap(source, WireBytes(frame)),
                [this, &sender] { Send(sender); });
 }
 
 void
-DdosTraffic::SendUdp(const Sender& sender, uint32_t address, uint32_t payloadBytes) const
+DdosTraffic::Attack(Bot& bot)
 {
-    const TopologyPort& link = m_tree.topology.GetNode(sender.source.node).ports[0];
+    const Picoseconds now = NowPicoseconds();
+    const DdosBurst burst = m_options.schedule.GetBurst(now);
+    const bool small = burst.kind == DdosAttack::MIMIC || burst.kind == DdosAttack::MIMIC_ONE_WAY;
+    const uint32_t payload = small ? UDP_PAYLOAD : FLOOD_PAYLOAD;
+    const uint32_t wireBytes = WireBytes(UDP_PAYLOAD_OFFSET + payload);
+    Picoseconds next = now + DrawGap(bot.source, wireBytes);
+    if (IsMimic(burst.kind) != bot.mimics)
+    {
+        next = burst.end + (next - now) / 2;
+    }
+    else if (now < burst.start)
+    {
+        next = burst.start + (next - now) / 2;
+    }
+    else
+    {
+        if (now >= bot.expires)
+        {
+            const uint32_t guard =
+                DdosTree::GetGuardOf(m_tree.topology.GetNode(bot.source.node).ip);
+            const Picoseconds renew = burst.kind == DdosAttack::PULSED ? 0 : m_options.renew;
+            bot.address = DdosTree::Disguise(guard, m_disguises[guard]++);
+            bot.expires = renew > 0 ? std::min(now + renew - (now + bot.phase) % renew, burst.end)
+                                    : burst.end;
+        }
+        m_totals.attackSent += wireBytes;
+        const bool answered =
+            burst.kind == DdosAttack::MIMIC || burst.kind == DdosAttack::MIMIC_TCP;
+        SendUdp(bot.source, bot.address, payload, answered);
+    }
+    if (next < m_options.duration)
+    {
+        ScheduleAt(next, [this, &bot] { Attack(bot); });
+    }
+}
+
+Picoseconds
+DdosTraffic::DrawGap(const DdosSource& source, uint32_t wireBytes) const
+{
+    // Even spacing would lock senders into phase with the victim's queue.
+    return std::llround(8.0 * wireBytes * SECOND / source.rate * m_random->GetValue(0.5, 1.5));
+}
+
+void
+DdosTraffic::SendUdp(const DdosSource& source,
+                     uint32_t address,
+                     uint32_t payloadBytes,
+                     bool answered) const
+{
+    const TopologyPort& link = m_tree.topology.GetNode(source.node).ports[0];
     Frame frame = Frame::Zeroed(UDP_PAYLOAD_OFFSET + payloadBytes);
     WriteUdpHeaders(frame.Data(),
                     {link.mac, address, SERVICE_PORT},
-                    {link.peerMac, m_victim.ip, SERVICE_PORT},
+                    {link.peerMac, m_victim.ip, answered ? REQUEST_PORT : SERVICE_PORT},
                     payloadBytes);
-    frame.SetLabel(sender.source.role == DdosRole::ATTACKER ? JUNK : 0);
-    sender.port->Send(std::move(frame), NowPicoseconds());
+    frame.SetLabel(source.role == DdosRole::ATTACKER ? JUNK : 0);
+    m_ports[source.node]->Send(std::move(frame), NowPicoseconds());
 }
 
 void
@@ -207,60 +286,86 @@ DdosTraffic::ReceiveFrame(Frame frame, uint32_t /* port */, Picoseconds /* now *
     const int64_t bytes = WireBytes(frame.Size());
     const bool junk = frame.Label() == JUNK;
     m_totals.received += bytes;
-    m_credits[LoadBe32(frame.Data() + IPV4_SOURCE_OFFSET)] += junk ? -bytes : bytes;
-    if (junk)
+    ++m_frames;
+    const DdosReward reward = m_options.guard.reward;
+    if (reward == DdosReward::VERDICT || reward == DdosReward::BYTES)
     {
-        m_totals.junk += bytes;
+        m_credits[LoadBe32(frame.Data() + IPV4_SOURCE_OFFSET)] += junk ? -bytes : bytes;
     }
-    else if (const auto datagram = ReadUdp(frame))
-    {
-        m_totals.delivered += datagram->payloadBytes;
-    }
-    else
+    const auto datagram = ReadUdp(frame);
+    if (!datagram)
     {
         m_victimPort.DeliverToStack(std::move(frame));
+        return;
     }
+    m_totals.junk += junk ? bytes : 0;
+    m_totals.delivered += junk ? 0 : datagram->payloadBytes;
+    if (datagram->destination.port == REQUEST_PORT)
+    {
+        Answer(*datagram);
+    }
+}
+
+void
+DdosTraffic::Answer(const UdpDatagram& request) const
+{
+    Frame frame = Frame::Zeroed(UDP_PAYLOAD_OFFSET + ANSWER_PAYLOAD);
+    WriteUdpHeaders(frame.Data(), request.destination, request.source, ANSWER_PAYLOAD);
+    m_victimPort.Send(std::move(frame), NowPicoseconds());
+}
+
+double
+DdosTraffic::MeasureLoad(const DdosTotals& step)
+{
+    // A port's counter of discards gives frames, which are taken to be like those that arrive.
+    const auto root = m_network.GetNode(m_tree.root)->GetObject<PisaSwitch>();
+    const uint64_t dropped = root->GetDrops(pisa::DropCause::BUFFER);
+    const auto lost = static_cast<double>(dropped - std::exchange(m_dropped, dropped));
+    const auto frames = static_cast<double>(std::max<uint64_t>(std::exchange(m_frames, 0), 1));
+    const double room = static_cast<double>(m_options.GetCapacity()) / 8 *
+                        static_cast<double>(m_options.guard.step) / SECOND;
+    return static_cast<double>(step.received) * (1 + lost / frames) / room;
 }
 
 void
 DdosTraffic::Report()
 {
     const DdosTotals step = m_totals - std::exchange(m_reported, m_totals);
+    const double load = MeasureLoad(step);
+    const bool shared = m_options.guard.reward == DdosReward::SHARED;
+    const double goodput = shared ? std::min(step.GetGoodput(), 1.0) : 0;
     for (uint32_t guard = 0; guard < m_options.agents; ++guard)
     {
-        SendReport(guard, 0, 0, step);
+        SendReport(guard, 0, 0, load, goodput);
     }
     for (const auto& [source, credit] : std::exchange(m_credits, {}))
     {
-        if (m_options.guard.reward != DdosReward::SHARED)
-        {
-            SendReport(DdosTree::GetGuardOf(source), source, credit, step);
-        }
+        SendReport(DdosTree::GetGuardOf(source), source, credit, load, goodput);
     }
     ScheduleAt(NowPicoseconds() + m_options.guard.step, [this] { Report(); });
 }
 
 void
-DdosTraffic::SendReport(uint32_t guard, uint32_t source, int64_t credit, const DdosTotals& step)
+DdosTraffic::SendReport(uint32_t guard,
+                        uint32_t source,
+                        int64_t credit,
+                        double load,
+                        double goodput)
 {
     // Any host behind the guard will do: the guard takes the report off the wire.
-    const NodeId behind = m_tree.sources[size_t{guard} * m_options.sources].node;
+    const NodeId behind = m_tree.sources[size_t{guard} * m_options.guard.sources].node;
     const TopologyPort& link = m_victim.ports[0];
     Frame frame = Frame::Zeroed(UDP_PAYLOAD_OFFSET + DDOS_REPORT_BYTES);
     WriteUdpHeaders(frame.Data(),
                     {link.mac, m_victim.ip, DDOS_REPORT_PORT},
                     {link.peerMac, m_tree.topology.GetNode(behind).ip, DDOS_REPORT_PORT},
                     DDOS_REPORT_BYTES);
-    const double room = static_cast<double>(m_options.GetCapacity()) / 8 *
-                        static_cast<double>(m_options.guard.step) / SECOND;
-    const auto toUnits = [](double share) {
-        return static_cast<uint16_t>(std::min(share, 1.0) * DDOS_UNIT);
-    };
     uint8_t* payload = frame.Data() + UDP_PAYLOAD_OFFSET;
     StoreBe32(payload, source);
     StoreBe32(payload + 4, std::clamp<int64_t>(credit, INT32_MIN, INT32_MAX));
-    StoreBe16(payload + 8, toUnits(static_cast<double>(step.received) / room));
-    StoreBe16(payload + 10, toUnits(step.GetGoodput()));
+    // A guard takes a status of 0 for no report.
+    StoreBe16(payload + 8, static_cast<uint16_t>(std::clamp(load * DDOS_UNIT, 1.0, 65535.0)));
+    StoreBe16(payload + 10, static_cast<uint16_t>(goodput * DDOS_UNIT));
     m_victimPort.Send(std::move(frame), NowPicoseconds());
 }
 

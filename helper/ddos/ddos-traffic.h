@@ -5,6 +5,7 @@
 
 #include "ddos-tree.h"
 
+#include "ns3/net-headers.h"
 #include "ns3/net-network.h"
 #include "ns3/net-port.h"
 #include "ns3/random-variable-stream.h"
@@ -31,8 +32,8 @@ struct DdosTotals
 
 /**
  * The sources and the victim. Users send at a steady mean rate, by UDP or by ns-3's TCP, and what
- * their socket has no room for is lost. The victim tells useful packets from junk, and reports to
- * the guards, in packets, just before each step ends.
+ * their socket has no room for is lost. The victim answers every datagram to its port for requests,
+ * whoever sent it, and reports its load to the guards, in packets, just before each step ends.
  */
 class DdosTraffic : private FrameReceiver
 {
@@ -49,21 +50,38 @@ class DdosTraffic : private FrameReceiver
     const DdosTotals& GetTotals() const;
 
   private:
-    /// A source at work.
+    /// A user at work.
     struct Sender
     {
         DdosSource source;        ///< What it does.
-        FramePort* port;          ///< Its link.
         Ptr<Socket> socket;       ///< For TCP.
-        Picoseconds phase = 0;    ///< Of an attacker's changes of address.
         uint32_t room = 0;        ///< In the socket's buffer, after the last write.
         Picoseconds progress = 0; ///< When the connection was last seen to work.
     };
 
-    /// Sends a packet of @p sender, if it is its time, and arranges for the next.
+    /// One of an attacker's streams, which has one address at a time.
+    struct Bot
+    {
+        DdosSource source;       ///< Its host, and its own rate.
+        bool mimics = false;     ///< Whether it sends in a mimic's bursts, or in the others.
+        Picoseconds phase = 0;   ///< Of its changes of address.
+        uint32_t address = 0;    ///< For now.
+        Picoseconds expires = 0; ///< When it needs another.
+    };
+
+    /// Gives @p attacker one stream for floods, and as many at a user's rate as add up to that.
+    void AddBots(const DdosSource& attacker, double userRate);
+    /// Sends a packet of @p sender, and arranges for the next.
     void Send(Sender& sender);
-    /// Sends a datagram of @p payloadBytes from @p address.
-    void SendUdp(const Sender& sender, uint32_t address, uint32_t payloadBytes) const;
+    /// Likewise, if @p bot has a part in the present burst.
+    void Attack(Bot& bot);
+    /// @return the time until @p source's next packet, after one of @p wireBytes
+    Picoseconds DrawGap(const DdosSource& source, uint32_t wireBytes) const;
+    /// Sends a datagram of @p payloadBytes from @p address, as a request if it is @p answered.
+    void SendUdp(const DdosSource& source,
+                 uint32_t address,
+                 uint32_t payloadBytes,
+                 bool answered) const;
     /// Writes a segment, to a new connection if the old one has stalled.
     void SendTcp(Sender& sender) const;
     /// @return a TCP socket on @p node, with timers in proportion to the step
@@ -74,10 +92,14 @@ class DdosTraffic : private FrameReceiver
     void Drain(Ptr<Socket> socket);
     /// Counts a frame on the victim's link.
     void ReceiveFrame(Frame frame, uint32_t port, Picoseconds now) override;
+    /// Sends a short answer to the sender of @p request.
+    void Answer(const UdpDatagram& request) const;
+    /// @return what has been sent to the victim's link over what it carries, given @p step
+    double MeasureLoad(const DdosTotals& step);
     /// Sends the reports on the last step, now and in each step.
     void Report();
-    /// Sends @p guard the @p credit of @p source, with the figures of @p step.
-    void SendReport(uint32_t guard, uint32_t source, int64_t credit, const DdosTotals& step);
+    /// Sends @p guard the @p credit of @p source, with @p load and @p goodput.
+    void SendReport(uint32_t guard, uint32_t source, int64_t credit, double load, double goodput);
 
     const Network& m_network;              ///< Made from the tree.
     const DdosTree& m_tree;                ///< Who is where.
@@ -85,10 +107,15 @@ class DdosTraffic : private FrameReceiver
     const TopologyNode& m_victim;          ///< Its addresses.
     FramePort& m_victimPort;               ///< Its link.
     Ptr<UniformRandomVariable> m_random;   ///< Spaces packets.
-    std::vector<Sender> m_senders;         ///< By source.
+    std::vector<FramePort*> m_ports;       ///< By node: the link of a source.
+    std::vector<Sender> m_senders;         ///< By user.
+    std::vector<Bot> m_bots;               ///< Of all attackers.
+    std::vector<uint64_t> m_disguises;     ///< By guard: the addresses made up so far.
     Ptr<Socket> m_listener;                ///< At the victim.
     std::map<uint32_t, int64_t> m_credits; ///< By source address, since the last report.
     DdosTotals m_totals;                   ///< So far.
+    uint64_t m_frames = 0;                 ///< At the victim, since the last report.
+    uint64_t m_dropped = 0;                ///< By its switch, up to the last report.
     DdosTotals m_reported;                 ///< At the last report.
 };
 

@@ -10,11 +10,14 @@
 namespace ns3::innet
 {
 
+constexpr double DDOS_RATE_SPREAD = 0.4; ///< A rate is within this share of its kind's mean.
+
 /// What a host behind a guard does.
 enum class DdosRole : uint8_t
 {
     TCP_USER,
-    UDP_USER,
+    UDP_USER,     ///< Each of its datagrams is answered.
+    ONE_WAY_USER, ///< It sends UDP, and nothing returns.
     ATTACKER,
 };
 
@@ -39,11 +42,17 @@ struct DdosTree
     /// @return the guard behind which @p address lies: its second byte, less one
     static uint32_t GetGuardOf(uint32_t address);
 
-    /// @return the address that the attacker at @p address uses after @p turn changes
-    static uint32_t Disguise(uint32_t address, int64_t turn);
+    /// @return the first of the 65,536 addresses behind @p guard
+    static uint32_t GetNetwork(uint32_t guard);
+
+    /// @return the @p number th address that attackers make up behind @p guard. It shares no slot
+    /// with a host's own, and returns only when the guard has long had to drop its rule.
+    static uint32_t Disguise(uint32_t guard, uint64_t number);
 
     Topology topology;               ///< With addresses.
     NodeId victim = 0;               ///< A host.
+    NodeId root = 0;                 ///< Its switch.
+    std::vector<NodeId> core;        ///< That, and the others on the way to the guards.
     std::vector<NodeId> guards;      ///< Switches of two ports.
     std::vector<DdosSource> sources; ///< Guard by guard.
     Picoseconds reportTime = 0;      ///< A bound on the time that a step's reports take to arrive.

@@ -37,6 +37,10 @@ AddKey(const AgentDesign& design)
     {
         throw InputError("an agent needs a lowest and a highest value for each dimension");
     }
+    if (design.tilesPerDim < 2)
+    {
+        throw InputError("an agent needs at least 2 tiles along a dimension");
+    }
     for (size_t dim = 0; dim < space.mins.size(); ++dim)
     {
         const double min = space.mins[dim];
@@ -117,6 +121,7 @@ MakeTiledConfig(const AgentDesign& design)
     config.setup.mins = Quantise(space.mins, AGENT_FORMAT);
     config.setup.maxes = Quantise(space.maxes, AGENT_FORMAT);
     config.setup.actions = space.actions;
+    config.setup.tilesPerDim = design.tilesPerDim;
 
     SarsaSettings& sarsa = config.setup.sarsa;
     sarsa.format = AGENT_FORMAT;
@@ -145,6 +150,7 @@ MakeTiledBuild(const AgentDesign& design, OpalDesign kind, uint32_t workers)
     build.design = kind;
     build.workers = workers;
     build.limits.actions = design.space.actions;
+    build.limits.tilesPerDim = design.tilesPerDim;
     build.limits.stateDims = AddKey(design).mins.size();
     build.limits.sets = {};
     for (const OpalSet& set : MakeTiling(design))

@@ -37,6 +37,7 @@ struct AgentDesign
     uint32_t exploreActions = 2000;    ///< Over which that chance falls to 0.
     uint32_t keys = 4096;              ///< Flows whose last step and reward are remembered.
     uint32_t queueSlots = 10;          ///< Payloads that can wait for a NIC or a host.
+    uint32_t tilesPerDim = 6;          ///< In each tiling; from 2, and fewer generalise further.
 };
 
 /// @return @p design as tile-coded Sarsa. The flow's key is a last dimension, which is not tiled.

@@ -11,85 +11,19 @@ namespace ns3::innet
 namespace
 {
 
-/// The dimensions of the state.
-enum Dimension : uint8_t
-{
-    RATE,
-    LEVEL,
-    SIZE,
-    RETURN,
-    LOAD,
-};
+constexpr uint32_t FIRST_QUOTA = 4; ///< Until an agent has shown its speed.
+constexpr uint32_t KEY_BITS = 24;   ///< Keys that are made up lie in 0.0.0.0/8, as no source does.
 
-constexpr double MOST_SHARES = 5;    ///< The highest rate that the agent tells apart.
-constexpr double MOST_JUNK = 10;     ///< In shares: the most that a source is charged for.
-constexpr double FULL_FRAME = 1514;  ///< Bytes.
-constexpr double MOST_RETURN = 0.03; ///< TCP's delayed ACKs are 2.2% of its data.
-constexpr double FULL_LOAD = 0.97;   ///< Whole frames in a step do not add up to the rate exactly.
-/// Of any action, so that one never tried, whose value is 0, is preferred to one that does nothing.
-constexpr double ACTION_COST = 0.1;
-
-/// @return @p bytes, over the time of a digest, as a multiple of @p share
-double
-ToShares(double bytes, const uint64_t* fields, uint64_t share)
+uint32_t
+ToCell(double chance)
 {
-    const double seconds = static_cast<double>(std::max<uint64_t>(fields[DDOS_ELAPSED], 1)) / 1e6;
-    return 8 * bytes / seconds / static_cast<double>(share);
-}
-
-/// Below zero, so that a policy of zeros is optimistic and tries every action.
-double
-PayShared(const uint64_t* fields)
-{
-    const bool full = static_cast<double>(fields[DDOS_LOAD]) >= FULL_LOAD * DDOS_UNIT;
-    return (full ? -1 : static_cast<double>(fields[DDOS_GOODPUT]) / DDOS_UNIT) - 1;
-}
-
-/// Likewise.
-double
-PayBytes(const uint64_t* fields, const DdosGuardSettings& settings)
-{
-    // The victim reports whole steps, however short the guard's own window was.
-    const double step = ToMicroseconds(static_cast<double>(settings.step));
-    const double steps =
-        std::max(1.0, std::round(static_cast<double>(fields[DDOS_ELAPSED]) / step));
-    const double fair = static_cast<double>(settings.share) / 8e6 * step * steps;
-    return std::clamp(static_cast<int32_t>(fields[DDOS_CREDIT]) / fair, -MOST_JUNK, 2.0) - 2;
+    return static_cast<uint32_t>(chance * DDOS_CERTAIN);
 }
 
 } // namespace
 
-AgentDesign
-MakeDdosDesign(const DdosGuardSettings& settings)
-{
-    const DdosLevels levels(settings.actions);
-    const auto count = static_cast<uint32_t>(levels.drops.size());
-    const bool guarded = settings.actions == DdosActions::GUARDED;
-    AgentDesign design;
-    design.space = {{0, 0, 0, 0, 0},
-                    {MOST_SHARES, static_cast<double>(count), 1, MOST_RETURN, 1},
-                    levels.CountActions()};
-    design.sets = {{RATE}, {RATE, LEVEL}, {SIZE, LEVEL}, {RETURN, LEVEL}, {LOAD, RATE}};
-    // A table does not generalise: with more bins of rate, a guard's few attackers leave some
-    // empty.
-    design.bins = {2, guarded ? count : 1, 1, 2, 1};
-    design.gamma = guarded && settings.reward != DdosReward::VERDICT ? 0.8 : 0;
-    return design;
-}
-
-std::vector<double>
-MakeDdosState(const uint64_t* fields, uint64_t share)
-{
-    const auto get = [fields](DdosField field) { return static_cast<double>(fields[field]); };
-    return {std::min(ToShares(get(DDOS_BYTES_IN), fields, share), MOST_SHARES),
-            get(DDOS_LEVEL),
-            std::min(get(DDOS_BYTES_IN) / std::max(get(DDOS_PACKETS_IN), 1.0) / FULL_FRAME, 1.0),
-            std::min(get(DDOS_BYTES_OUT) / std::max(get(DDOS_BYTES_IN), 1.0), MOST_RETURN),
-            get(DDOS_LOAD) / DDOS_UNIT};
-}
-
 DdosGuard::DdosGuard(pisa::Engine& engine,
-                     SiteAgent& agent,
+                     SiteAgent* agent,
                      const DdosGuardSettings& settings,
                      Observer observer)
     : m_engine(engine),
@@ -97,11 +31,22 @@ DdosGuard::DdosGuard(pisa::Engine& engine,
       m_settings(settings),
       m_levels(settings.actions),
       m_observer(std::move(observer)),
-      m_moves(DDOS_SLOTS)
+      m_shedder(settings.sources)
 {
-    engine.BindExtern(DDOS_DIGEST, [this](const pisa::ExternCall& call) { Judge(call.args); });
-    agent.SetActionCallback([this](uint32_t action, uint64_t tag) { Act(action, tag); });
-    engine.SetDefault({DDOS_RULES, {}, DDOS_RULE_ACTION, {m_levels.first}});
+    engine.BindExtern(DDOS_DIGEST, [this](const pisa::ExternCall& call) {
+        DdosDigest digest;
+        std::copy_n(call.args, digest.size(), digest.begin());
+        Hear(digest);
+    });
+    if (agent != nullptr)
+    {
+        agent->SetActionCallback(
+            [this](uint32_t action, uint64_t tag) { Act(m_asked.extract(tag).mapped(), action); });
+    }
+    for (uint32_t level = 0; level < m_levels.drops.size(); ++level)
+    {
+        Write(DDOS_CHANCES, level, ToCell(m_levels.drops[level]));
+    }
     Pace();
     CutBatch();
 }
@@ -118,76 +63,153 @@ DdosGuard::GetRulesInstalled() const
     return m_rulesInstalled;
 }
 
-double
-DdosGuard::GetReward(const uint64_t* fields) const
+void
+DdosGuard::Hear(const DdosDigest& digest)
 {
-    if (m_settings.reward != DdosReward::VERDICT)
+    const Picoseconds now = NowPicoseconds();
+    const auto source = static_cast<uint32_t>(digest[DDOS_SOURCE]);
+    const auto level = static_cast<uint32_t>(digest[DDOS_LEVEL]);
+    Slot& slot = m_slots[source % DDOS_SLOTS];
+    const bool known = slot.track.GetSource() == source;
+    if (known)
     {
-        return m_settings.reward == DdosReward::SHARED ? PayShared(fields)
-                                                       : PayBytes(fields, m_settings);
+        slot.track.Add(digest, now, m_levels.drops.at(level), m_settings.share);
+        const double credit = slot.track.GetWindow().credit;
+        slot.verdict = credit != 0 ? credit : slot.verdict;
     }
-    const auto verdict = static_cast<int32_t>(fields[DDOS_VERDICT]);
-    const Move& move = m_moves[fields[DDOS_SOURCE] % DDOS_SLOTS];
-    if (verdict == 0)
+    else
     {
-        return 0;
+        slot = {};
+        slot.track = DdosTrack(digest, now);
+        slot.key = static_cast<int32_t>(source);
     }
-    if (m_settings.actions == DdosActions::GUARDED)
+    m_shedder.SetLoad(GetDdosLoad(digest));
+    m_shedder.Hear(slot.track, level, now);
+    if (known)
     {
-        return (verdict < 0 ? 1 : -1) * (static_cast<double>(move.to) - move.from) - ACTION_COST;
+        Judge(slot);
     }
-    const double height = move.to / static_cast<double>(m_levels.drops.size() - 1);
-    return verdict < 0 ? height - 1 : -height;
+    WriteChances();
 }
 
 void
-DdosGuard::Judge(const uint64_t* fields)
+DdosGuard::Judge(Slot& slot)
 {
+    const DdosConduct& conduct = slot.track.GetConduct();
     DdosDecision decision;
-    decision.source = fields[DDOS_SOURCE];
-    uint32_t& awaited = m_moves[decision.source % DDOS_SLOTS].awaited;
+    decision.source = slot.track.GetSource();
+    decision.level = slot.track.GetWindow().level;
+    decision.asked = NowPicoseconds();
+    decision.reward =
+        slot.asked < 0 ? 0
+                       : GetDdosReward(m_settings, slot.move, slot.track, m_shedder, slot.verdict);
+    if (m_agent == nullptr)
+    {
+        slot.asked = decision.asked;
+        slot.move.look = conduct.GetLook();
+        Act(decision, m_settings.rule.GetRank(conduct, m_shedder));
+        return;
+    }
+    if (++m_spent == m_quota)
+    {
+        Write(DDOS_ROUND, 0, 0);
+    }
     // Asking again would pay that answer for what an older one did. An idle agent has lost it.
-    if (awaited == decision.source && m_agent.GetDone() < m_agent.GetAccepted())
+    if (slot.answered < slot.asked && m_agent->GetDone() < m_agent->GetAccepted())
     {
         return;
     }
-    decision.level = fields[DDOS_LEVEL];
-    decision.reward = GetReward(fields);
-    decision.asked = NowPicoseconds();
+    RationLessons(slot);
     const uint64_t tag = m_nextTag++;
-    const auto key = static_cast<int32_t>(decision.source);
-    if (m_agent.Ask(MakeDdosState(fields, m_settings.share), decision.reward, key, tag))
+    if (m_agent->Ask(MakeDdosState(m_settings, slot.track), decision.reward, slot.key, tag))
     {
         m_asked[tag] = decision;
-        awaited = decision.source;
+        slot.asked = decision.asked;
+        slot.move.look = conduct.GetLook();
+        slot.situation = 2 * conduct.GetLook() + (conduct.Yields() ? 1 : 0);
     }
 }
 
+// OPaL measures an error against the value that a flow saw at its last decision, so the updates of
+// a crowd would add up and overshoot. An agent learns nothing from a key that it has not seen.
 void
-DdosGuard::Act(uint32_t action, uint64_t tag)
+DdosGuard::RationLessons(Slot& slot)
 {
-    DdosDecision decision = m_asked.at(tag);
-    m_asked.erase(tag);
+    if (m_settings.actions != DdosActions::RANKED || slot.asked < 0 ||
+        m_agent->GetDesign().mode != AgentMode::LEARN)
+    {
+        return;
+    }
+    const Picoseconds now = NowPicoseconds();
+    Picoseconds& taught = m_taught[{slot.situation, slot.move.to}];
+    if (taught < slot.asked)
+    {
+        taught = now;
+        return;
+    }
+    slot.key = static_cast<int32_t>(m_nextTag % (1U << KEY_BITS));
+}
+
+void
+DdosGuard::Act(DdosDecision decision, uint32_t action)
+{
     const uint32_t from = std::exchange(decision.level, m_levels.Move(decision.level, action));
-    decision.answered = decision.effective = NowPicoseconds();
-    m_moves[decision.source % DDOS_SLOTS] = {from, decision.level, decision.answered};
+    decision.answered = NowPicoseconds();
+    Slot& slot = m_slots[decision.source % DDOS_SLOTS];
     m_batch[decision.source] = decision;
+    if (slot.track.GetSource() != decision.source)
+    {
+        return; // it has lost its slot meanwhile, and gets only a rule
+    }
+    slot.move.from = from;
+    slot.move.to = decision.level;
+    slot.answered = decision.answered;
     if (m_settings.localTable)
     {
         const uint64_t cell = MakeLocalAction(decision.source, decision.level);
         Write(DDOS_LOCAL, decision.source % DDOS_SLOTS, cell);
-        m_observer(decision);
+        TakeEffect(decision);
+    }
+}
+
+void
+DdosGuard::TakeEffect(DdosDecision decision)
+{
+    m_shedder.Move(decision.source, decision.level);
+    WriteChances();
+    decision.effective = NowPicoseconds();
+    m_observer(decision);
+}
+
+void
+DdosGuard::WriteChances()
+{
+    for (uint32_t rank = 0; m_settings.actions == DdosActions::RANKED && rank < DDOS_RANKS; ++rank)
+    {
+        const double chance = m_shedder.GetChance(rank);
+        if (ToCell(std::exchange(m_levels.drops[rank], chance)) != ToCell(chance))
+        {
+            Write(DDOS_CHANCES, rank, ToCell(chance));
+        }
     }
 }
 
 void
 DdosGuard::Pace()
 {
-    const Picoseconds each = m_agent.GetTimePerDecision();
-    m_quota = each == 0 ? DDOS_FIRST_QUOTA
+    const Picoseconds now = NowPicoseconds();
+    m_shedder.EndStep();
+    if (std::exchange(m_spent, 0) < m_quota)
+    {
+        m_shedder.EndRound(now);
+        ++m_round;
+    }
+    Write(DDOS_ROUND, 0, m_round);
+    WriteChances();
+    const Picoseconds each = m_agent != nullptr ? m_agent->GetTimePerDecision() : 0;
+    m_quota = each == 0 ? FIRST_QUOTA
                         : std::clamp<Picoseconds>(m_settings.deadline / each, 1, DDOS_SLOTS);
-    Write(DDOS_QUOTA, 0, m_quota);
-    ScheduleAt(NowPicoseconds() + m_settings.step, [this] { Pace(); });
+    ScheduleAt(now + m_settings.step, [this] { Pace(); });
 }
 
 void
@@ -202,7 +224,7 @@ DdosGuard::CutBatch()
 void
 DdosGuard::Install(const Batch& batch)
 {
-    for (auto [source, decision] : batch)
+    for (const auto& [source, decision] : batch)
     {
         if (m_ruled.size() == DDOS_SLOTS) // the oldest rule makes room
         {
@@ -216,14 +238,13 @@ DdosGuard::Install(const Batch& batch)
         }
         ++m_rulesInstalled;
 
-        if (const uint32_t slot = source % DDOS_SLOTS; m_moves[slot].answered == decision.answered)
+        if (const uint32_t slot = source % DDOS_SLOTS; m_slots[slot].answered == decision.answered)
         {
             Write(DDOS_LOCAL, slot, 0);
         }
         if (!m_settings.localTable)
         {
-            decision.effective = NowPicoseconds();
-            m_observer(decision);
+            TakeEffect(decision);
         }
     }
 }

@@ -3,7 +3,7 @@
 #ifndef INNET_DDOS_GUARD_H
 #define INNET_DDOS_GUARD_H
 
-#include "ddos-program.h"
+#include "ddos-task.h"
 
 #include "ns3/agent-site.h"
 #include "ns3/pisa-engine.h"
@@ -14,25 +14,14 @@
 namespace ns3::innet
 {
 
-/// What an action on a source earns.
-enum class DdosReward : uint8_t
-{
-    VERDICT, ///< Whether it suited what the victim's link has shown that source to be.
-    BYTES,   ///< The useful bytes of that source on the victim's link, less its junk.
-    SHARED,  ///< For all sources alike: -1 if that link is full, and else the users' goodput.
-};
-
 /// How a guard works.
-struct DdosGuardSettings
+struct DdosGuardSettings : DdosTask
 {
-    DdosActions actions = DdosActions::GUARDED; ///< What its agent can do.
-    DdosReward reward = DdosReward::VERDICT;    ///< What its agent is paid.
-    uint64_t share = 32'000'000;                ///< The victim's bits per second for each source.
-    Picoseconds step = MILLISECOND;             ///< A source is judged at most once in this.
-    Picoseconds deadline = MILLISECOND;         ///< The agent's time for the decisions of a step.
-    bool localTable = true;                     ///< Whether actions apply before they are rules.
-    Picoseconds rulePeriod = 5 * MILLISECOND;   ///< Between the controller's batches of rules.
-    Picoseconds ruleDelay = 0;                  ///< From the cut of a batch until it is in force.
+    DdosRule rule;                            ///< Decides if there is no agent.
+    Picoseconds deadline = MILLISECOND;       ///< The agent's time for the decisions of a step.
+    bool localTable = true;                   ///< Whether actions apply before they are rules.
+    Picoseconds rulePeriod = 5 * MILLISECOND; ///< Between the controller's batches of rules.
+    Picoseconds ruleDelay = 0;                ///< From the cut of a batch until it is in force.
 };
 
 /// A decision that has taken effect.
@@ -46,15 +35,12 @@ struct DdosDecision
     Picoseconds effective = 0; ///< A table had it.
 };
 
-/// @return the task of a guard's agent, and the discount that suits its reward
-AgentDesign MakeDdosDesign(const DdosGuardSettings& settings);
-
-/// @return the agent's state for the fields of a digest: rate, level, size, return share, load
-std::vector<double> MakeDdosState(const uint64_t* fields, uint64_t share);
-
 /**
  * Joins a running MakeDdosProgram to an agent: digests become states, and actions go to the local
  * table and, in batches, to the rules. It must outlive the simulation.
+ *
+ * Sources are judged in rounds, by timed random sequential (TRS) scheduling: each once a round, at
+ * its first packet that finds the step's quota unspent. A step with quota to spare ends the round.
  */
 class DdosGuard
 {
@@ -62,9 +48,9 @@ class DdosGuard
     /// Told of each decision as it takes effect.
     using Observer = std::function<void(const DdosDecision&)>;
 
-    /// Begins at once. @p engine and @p agent must outlive it.
+    /// Begins at once. @p engine and @p agent must outlive it. With no agent, the rule decides.
     DdosGuard(pisa::Engine& engine,
-              SiteAgent& agent,
+              SiteAgent* agent,
               const DdosGuardSettings& settings,
               Observer observer);
     DdosGuard(const DdosGuard&) = delete;
@@ -76,22 +62,31 @@ class DdosGuard
   private:
     using Batch = std::map<uint32_t, DdosDecision>; ///< The latest decision, by source.
 
-    /// The last decision on the source in a slot.
-    struct Move
+    /// The owner of a slot.
+    struct Slot
     {
-        uint32_t from = 0;         ///< The level that it found.
-        uint32_t to = 0;           ///< The level that it set.
-        Picoseconds answered = -1; ///< When.
-        uint32_t awaited = 0;      ///< The source on which the next is under way, if any.
+        DdosTrack track;           ///< What it does.
+        DdosMove move;             ///< The last decision on it.
+        double verdict = 0;        ///< Its last credit.
+        int32_t key = 0;           ///< By which the agent knows it.
+        uint32_t situation = 0;    ///< At that decision: its look, and whether it yielded.
+        Picoseconds asked = -1;    ///< When that was asked for.
+        Picoseconds answered = -1; ///< When it was made.
     };
 
-    /// @return what the last decision on the source of a digest has earned
-    double GetReward(const uint64_t* fields) const;
-    /// Asks the agent about the source of a digest, unless the last answer on it is still due.
-    void Judge(const uint64_t* fields);
-    /// Takes the agent's answer to the state with @p tag.
-    void Act(uint32_t action, uint64_t tag);
-    /// Sets the quota from the agent's speed so far, now and in each step.
+    /// Takes a digest.
+    void Hear(const DdosDigest& digest);
+    /// Has the owner of @p slot judged, unless the last answer on it is still due.
+    void Judge(Slot& slot);
+    /// Gives @p slot a new key if the agent should not learn from the last decision on it.
+    void RationLessons(Slot& slot);
+    /// Applies @p action to the source of @p decision, which is still at its old level.
+    void Act(DdosDecision decision, uint32_t action);
+    /// Tells the shedder and the observer that a table has @p decision.
+    void TakeEffect(DdosDecision decision);
+    /// Gives the program the chances of a drop that have changed.
+    void WriteChances();
+    /// Starts a step, with a quota from the agent's speed so far; now and in each step.
     void Pace();
     /// Sends the decisions since the last batch on their way, now and in each period.
     void CutBatch();
@@ -101,17 +96,22 @@ class DdosGuard
     void Write(const char* name, uint32_t index, uint64_t value);
 
     pisa::Engine& m_engine;                   ///< The program.
-    SiteAgent& m_agent;                       ///< Who decides.
+    SiteAgent* m_agent;                       ///< Who decides; may be null.
     DdosGuardSettings m_settings;             ///< As given.
-    DdosLevels m_levels;                      ///< From the settings.
+    DdosLevels m_levels;                      ///< From the settings, with the chances in force.
     Observer m_observer;                      ///< As given.
-    std::vector<Move> m_moves;                ///< By slot.
+    DdosShedder m_shedder;                    ///< Sets the chances of ranks.
+    std::map<uint32_t, Slot> m_slots;         ///< Those that have had an owner.
     std::map<uint64_t, DdosDecision> m_asked; ///< Unanswered, by tag, at their old levels.
     Batch m_batch;                            ///< Not yet sent to the controller.
     std::deque<uint32_t> m_ruled;             ///< The sources that have a rule, oldest first.
     uint64_t m_nextTag = 0;                   ///< For the next state.
     uint64_t m_rulesInstalled = 0;            ///< So far.
-    uint32_t m_quota = 0;                     ///< As last written.
+    uint32_t m_round = 0;                     ///< Under way.
+    uint32_t m_quota = 1;                     ///< Of this step.
+    uint32_t m_spent = 0;                     ///< Of that.
+    /// By situation and level: when such a decision was last learned from.
+    std::map<std::pair<uint32_t, uint32_t>, Picoseconds> m_taught;
 };
 
 } // namespace ns3::innet

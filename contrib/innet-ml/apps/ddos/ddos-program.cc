@@ -5,8 +5,6 @@
 #include "ns3/net-headers.h"
 #include "ns3/pisa-builder.h"
 
-#include <cmath>
-
 namespace ns3::innet
 {
 
@@ -16,60 +14,40 @@ namespace
 using namespace pisa;
 
 constexpr uint32_t SLOT_BITS = 12;
-constexpr uint32_t CHANCE_BITS = 16;
+constexpr uint32_t LOCAL_IN_USE = 8; ///< The bit above the level, in a cell of DDOS_LOCAL.
+constexpr uint32_t MOST_LEVELS = 16;
 static_assert(DDOS_SLOTS == 1U << SLOT_BITS);
 
-/// A register of 32-bit cells, with the field through which one of them is read.
-struct Variable
+/// A sum for each slot. Every packet of the owner adds to each, if only a zero.
+struct Tally
 {
-    /// One cell for all packets, or with @p slot one for each source.
-    Variable(ProgramBuilder& p, const std::string& name, const std::optional<Expr>& slot = {})
-        : cells(p.AddRegister(name, 32, slot ? DDOS_SLOTS : 1)),
-          value(p.AddMetadata(name + "_value", 32)),
-          index(slot.value_or(Constant(0, 32)))
+    Tally(ProgramBuilder& p, const std::string& name)
+        : addend(p.AddMetadata(name + "_addend", 32)),
+          total(p.AddMetadata(name + "_total", 32))
     {
+        const RegisterRef cells = p.AddRegister(name, 32, DDOS_SLOTS);
+        add = cells.AddAction("add_" + name,
+                              {Assign(cells.Cell(), cells.Cell() + addend), Output(cells.Cell())});
     }
 
-    Statement Load() const
+    Statement Add(const Expr& slot) const
     {
-        return ReadRegister(value, cells, index);
+        return Execute(add, slot, {total});
     }
 
-    Statement Store(const Term& term) const
-    {
-        return Group({Assign(value, term), WriteRegister(cells, index, value)});
-    }
-
-    Statement Add(const Term& term) const
-    {
-        return Group({Load(), Store(value + term)});
-    }
-
-    RegisterRef cells;
-    Expr value;
-    Expr index;
+    Expr addend;
+    Expr total;
+    RegisterActionRef add;
 };
 
 /// The program's declarations, and a method for each part of its ingress.
 class Writer
 {
   public:
-    Program Write(const DdosLevels& levels, Picoseconds step)
+    Program Write()
     {
         Parse();
-        const Block fromSource = {Assign(Standard(EGRESS_SPEC), DDOS_VICTIM_SIDE),
-                                  If(m_ipv4.IsValid(),
-                                     {Assign(m_now, Cast(Standard(INGRESS_GLOBAL_TIMESTAMP), 32)),
-                                      FindSlot(m_ipv4["src"]),
-                                      KeepTime(step),
-                                      Measure(),
-                                      FindLevel(),
-                                      Schedule(),
-                                      Police(levels)})};
-        const Block fromVictim = {
-            Assign(Standard(EGRESS_SPEC), DDOS_SOURCE_SIDE),
-            If(m_report.IsValid(), {TakeReport()}, {If(m_ipv4.IsValid(), {MeasureReturn()})})};
-        m_p.Ingress({If(Standard(INGRESS_PORT) == DDOS_SOURCE_SIDE, fromSource, fromVictim)});
+        m_p.Ingress({Classify(), TakeTurn(), FindLevel(), Measure(), Police(), Tell()});
         return m_p.Build();
     }
 
@@ -91,44 +69,39 @@ class Writer
         m_p.AddState("parse_report").Extract(m_report);
     }
 
-    Statement FindSlot(const Expr& address) const
+    /// Says whom a packet is about, and what it adds to that source's sums.
+    Statement Classify()
     {
-        return Group({Assign(m_slot, address & (DDOS_SLOTS - 1)), m_owner.Load()});
+        const auto about = [this](const Expr& address) {
+            return Group({Assign(m_address, address), Assign(m_slot, address & (DDOS_SLOTS - 1))});
+        };
+        const auto length = Cast(m_ipv4["length"], 32);
+        const Block inbound = {about(m_ipv4["src"]),
+                               Assign(m_inbound, 1),
+                               Assign(m_bytesIn.addend, length),
+                               Assign(m_packetsIn.addend, 1)};
+        const Block report = {about(m_report["source"]),
+                              Assign(m_credit.addend, m_report["credit"]),
+                              Assign(m_reported, m_report["status"]),
+                              Drop()};
+        const Block outbound = {
+            Assign(Standard(EGRESS_SPEC), DDOS_SOURCE_SIDE),
+            If(m_ipv4.IsValid(), {about(m_ipv4["dst"]), Assign(m_bytesOut.addend, length)})};
+        return If(Standard(INGRESS_PORT) == DDOS_SOURCE_SIDE,
+                  {Assign(Standard(EGRESS_SPEC), DDOS_VICTIM_SIDE), If(m_ipv4.IsValid(), inbound)},
+                  {If(m_report.IsValid(), report, outbound)});
     }
 
-    Statement KeepTime(Picoseconds step)
+    /// Leaves m_round and m_lastRound different if it is the slot's turn, and else equal.
+    Statement TakeTurn()
     {
-        // P4 has no division, so the step's number comes from a reciprocal.
-        const auto reciprocal = std::llround(0x1p32 * MICROSECOND / static_cast<double>(step));
-        const Expr number = m_p.AddMetadata("step_now", 32);
-        const Variable last(m_p, "step");
-        return Group({Assign(number, Cast((Cast(m_now, 64) * reciprocal) >> 32, 32)),
-                      last.Load(),
-                      m_quota.Load(),
-                      m_spent.Load(),
-                      m_round.Load(),
-                      If(number != last.value,
-                         {last.Store(number),
-                          If(m_spent.value < m_quota.value, {m_round.Store(m_round.value + 1)}),
-                          m_spent.Store(0)})});
-    }
-
-    /// The packet that opens a window is not counted in it, so a steady rate comes out exactly.
-    Statement OpenWindow() const
-    {
-        return Group({m_since.Store(m_now),
-                      m_judged.Store(m_round.value),
-                      m_bytesIn.Store(0),
-                      m_packetsIn.Store(0),
-                      m_bytesOut.Store(0),
-                      m_credit.Store(0)});
-    }
-
-    Statement Measure() const
-    {
-        return If(m_owner.value == m_ipv4["src"],
-                  {m_bytesIn.Add(Standard(PACKET_LENGTH)), m_packetsIn.Add(1), m_judged.Load()},
-                  {m_owner.Store(m_ipv4["src"]), m_verdict.Store(0), OpenWindow()});
+        const auto round = m_p.AddRegister(DDOS_ROUND, 32, 1);
+        const auto judged = m_p.AddRegister("judged_round", 32, DDOS_SLOTS);
+        const auto read = round.AddAction("read_round", {Output(round.Cell())});
+        const auto swap =
+            judged.AddAction("swap_round", {Output(judged.Cell()), Assign(judged.Cell(), m_round)});
+        return Group({If(m_inbound == 1, {Execute(read, Constant(0, 32), {m_round})}),
+                      If(m_round != 0, {Execute(swap, m_slot, {m_lastRound})})});
     }
 
     Statement FindLevel()
@@ -137,129 +110,121 @@ class Writer
         punish.Body({Assign(m_level, punish["level"])});
         const auto rules = m_p.AddTable(DDOS_RULES, {Exact(m_ipv4["src"])}, {punish}, DDOS_SLOTS)
                                .Default(punish, {0});
-        const Variable local(m_p, DDOS_LOCAL, m_slot);
-        const Expr stored = Slice(local.value, SLOT_BITS - 1, 0);
-        return Group({local.Load(),
-                      If(stored != 0 && ((local.value ^ m_ipv4["src"]) >> SLOT_BITS) == 0,
-                         {Assign(m_level, Cast(stored - 1, 8))},
-                         {Apply(rules)})});
+        const auto local = m_p.AddRegister(DDOS_LOCAL, 32, DDOS_SLOTS);
+        const auto read = local.AddAction("read_local", {Output(local.Cell())});
+        const Expr cell = m_p.AddMetadata("local_action", 32);
+        return Group({If(m_inbound == 1, {Execute(read, m_slot, {cell}), Apply(rules)}),
+                      If(Slice(cell, LOCAL_IN_USE, LOCAL_IN_USE) == 1,
+                         {If(Slice(cell, 31, SLOT_BITS) == Slice(m_address, 31, SLOT_BITS),
+                             {Assign(m_level, Slice(cell, LOCAL_IN_USE - 1, 0))})})});
     }
 
-    Statement Schedule()
+    Statement Measure()
+    {
+        const auto status = m_p.AddRegister("status", 32, 1);
+        const auto keep = status.AddAction(
+            "keep_status",
+            {If(m_reported != 0, {Assign(status.Cell(), m_reported)}), Output(status.Cell())});
+        const auto owners = m_p.AddRegister("owners", 32, DDOS_SLOTS);
+        const auto claim =
+            owners.AddAction("claim_slot",
+                             {Assign(owners.Cell(), m_address), Output(owners.Cell())});
+        const auto read = owners.AddAction("read_owner", {Output(owners.Cell())});
+        const Expr owner = m_p.AddMetadata("owner", 32);
+        return Group({Execute(keep, Constant(0, 32), {m_status}),
+                      If(m_round != m_lastRound,
+                         {Execute(claim, m_slot, {owner})},
+                         {Execute(read, m_slot, {owner})}),
+                      If(owner == m_address,
+                         {m_bytesIn.Add(m_slot),
+                          m_packetsIn.Add(m_slot),
+                          m_bytesOut.Add(m_slot),
+                          m_credit.Add(m_slot)})});
+    }
+
+    /// A chip's conditions order few bits, so the draw is compared by a subtraction.
+    Statement Police()
+    {
+        const auto chances = m_p.AddRegister(DDOS_CHANCES, 16, MOST_LEVELS);
+        const auto read = chances.AddAction("read_chance", {Output(chances.Cell())});
+        const Expr chance = m_p.AddMetadata("chance", 16);
+        const Expr draw = m_p.AddMetadata("draw", 16);
+        const Expr excess = m_p.AddMetadata("excess", 16);
+        return Group({If(m_inbound == 1, {Execute(read, m_level, {chance})}),
+                      If(chance != 0,
+                         {Assign(draw, Random(16, 0, DDOS_CERTAIN - 1)),
+                          Assign(excess, SaturatingSubtract(chance, draw)),
+                          If(excess != 0, {Drop()})})});
+    }
+
+    Statement Tell()
     {
         const auto judge = m_p.AddDigest(DDOS_DIGEST,
                                          {{"source", 32},
                                           {"level", 8},
-                                          {"elapsed", 32},
                                           {"bytes_in", 32},
                                           {"packets_in", 32},
                                           {"bytes_out", 32},
-                                          {"load", 32},
                                           {"credit", 32},
-                                          {"verdict", 32},
-                                          {"goodput", 32}});
-        return If(m_judged.value != m_round.value && m_spent.value < m_quota.value,
-                  {m_spent.Store(m_spent.value + 1),
-                   m_since.Load(),
-                   m_bytesOut.Load(),
-                   m_load.Load(),
-                   m_credit.Load(),
-                   m_verdict.Load(),
-                   m_goodput.Load(),
-                   CallExtern(judge,
-                              {m_ipv4["src"],
+                                          {"status", 32}});
+        return If(m_round != m_lastRound,
+                  {CallExtern(judge,
+                              {m_address,
                                m_level,
-                               m_now - m_since.value,
-                               m_bytesIn.value,
-                               m_packetsIn.value,
-                               m_bytesOut.value,
-                               m_load.value,
-                               m_credit.value,
-                               m_verdict.value,
-                               m_goodput.value}),
-                   OpenWindow()});
-    }
-
-    Statement Police(const DdosLevels& levels)
-    {
-        const Expr chance = m_p.AddMetadata("drop_chance", 32);
-        const auto setChance = m_p.AddAction("set_chance", {{"chance", 32}});
-        setChance.Body({Assign(chance, setChance["chance"])});
-        const auto chances = m_p.AddTable("chances", {Exact(m_level)}, {setChance}, 16);
-        for (uint32_t level = 0; level < levels.drops.size(); ++level)
-        {
-            const auto scaled = static_cast<uint32_t>(std::ldexp(levels.drops[level], CHANCE_BITS));
-            chances.ConstEntry({level}, setChance, {scaled});
-        }
-        const Expr draw = m_p.AddMetadata("draw", 32);
-        return Group({Apply(chances),
-                      If(chance != 0,
-                         {Assign(draw, Random(32, 0, (1U << CHANCE_BITS) - 1)),
-                          If(draw < chance, {Drop()})})});
-    }
-
-    Statement TakeReport() const
-    {
-        return Group({m_load.Store(m_report["load"]),
-                      m_goodput.Store(m_report["goodput"]),
-                      FindSlot(m_report["source"]),
-                      If(m_owner.value == m_report["source"],
-                         {m_credit.Add(m_report["credit"]), m_verdict.Store(m_report["credit"])}),
-                      Drop()});
-    }
-
-    Statement MeasureReturn() const
-    {
-        return Group(
-            {FindSlot(m_ipv4["dst"]),
-             If(m_owner.value == m_ipv4["dst"], {m_bytesOut.Add(Standard(PACKET_LENGTH))})});
+                               m_bytesIn.total,
+                               m_packetsIn.total,
+                               m_bytesOut.total,
+                               m_credit.total,
+                               m_status})});
     }
 
     ProgramBuilder m_p{"ddos_guard"};
     HeaderRef m_ethernet = AddEthernetHeader(m_p);
     HeaderRef m_ipv4 = AddIpv4Header(m_p);
     HeaderRef m_udp = AddUdpHeader(m_p);
-    HeaderRef m_report =
-        m_p.AddHeader("report", {{"source", 32}, {"credit", 32}, {"load", 16}, {"goodput", 16}});
-    Expr m_now = m_p.AddMetadata("now", 32);
+    HeaderRef m_report = m_p.AddHeader("report", {{"source", 32}, {"credit", 32}, {"status", 32}});
+    Expr m_inbound = m_p.AddMetadata("inbound", 8);
+    Expr m_address = m_p.AddMetadata("address", 32);
     Expr m_slot = m_p.AddMetadata("slot", 32);
     Expr m_level = m_p.AddMetadata("level", 8);
-    Variable m_quota{m_p, DDOS_QUOTA};
-    Variable m_spent{m_p, "spent"};
-    Variable m_round{m_p, "round"};
-    Variable m_load{m_p, "load"};
-    Variable m_goodput{m_p, "goodput"};
-    Variable m_owner{m_p, "owner", m_slot};
-    Variable m_judged{m_p, "judged_round", m_slot};
-    Variable m_since{m_p, "since", m_slot};
-    Variable m_bytesIn{m_p, "bytes_in", m_slot};
-    Variable m_packetsIn{m_p, "packets_in", m_slot};
-    Variable m_bytesOut{m_p, "bytes_out", m_slot};
-    Variable m_credit{m_p, "credit", m_slot};
-    Variable m_verdict{m_p, "verdict", m_slot};
+    Expr m_round = m_p.AddMetadata("this_round", 32);
+    Expr m_lastRound = m_p.AddMetadata("last_round", 32);
+    Expr m_reported = m_p.AddMetadata("reported", 32);
+    Expr m_status = m_p.AddMetadata("last_status", 32);
+    Tally m_bytesIn{m_p, "bytes_in"};
+    Tally m_packetsIn{m_p, "packets_in"};
+    Tally m_bytesOut{m_p, "bytes_out"};
+    Tally m_credit{m_p, "credit"};
 };
 
 } // namespace
 
 DdosLevels::DdosLevels(DdosActions actions)
     : kind(actions),
-      drops(actions == DdosActions::GUARDED
-                ? std::vector<double>{0, 0.05, 0.25, 0.5, 1}
-                : std::vector<double>{0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9}),
-      first(actions == DdosActions::GUARDED ? 1 : 0)
+      drops(DDOS_RANKS)
 {
+    if (actions == DdosActions::GUARDED)
+    {
+        drops = {0, 0.05, 0.25, 0.5, 1};
+        first = 1;
+    }
+    else if (actions == DdosActions::INSTANT)
+    {
+        drops = {0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9};
+        first = 0;
+    }
 }
 
 uint32_t
 DdosLevels::CountActions() const
 {
-    return kind == DdosActions::GUARDED ? 3 : drops.size();
+    return kind == DdosActions::INSTANT ? drops.size() : 3;
 }
 
 uint32_t
 DdosLevels::Move(uint32_t level, uint32_t action) const
 {
-    if (kind == DdosActions::INSTANT)
+    if (kind != DdosActions::GUARDED)
     {
         return action;
     }
@@ -272,13 +237,22 @@ uint64_t
 MakeLocalAction(uint32_t source, uint32_t level)
 {
     // The slot gives the low bits of the address, which leaves room for the level.
-    return (source & ~(DDOS_SLOTS - 1)) | (level + 1);
+    return (source & ~(DDOS_SLOTS - 1)) | 1U << LOCAL_IN_USE | level;
 }
 
 pisa::Program
-MakeDdosProgram(const DdosLevels& levels, Picoseconds step)
+MakeDdosProgram()
 {
-    return Writer().Write(levels, step);
+    return Writer().Write();
+}
+
+pisa::Entries
+MakeDdosEntries(const DdosLevels& levels)
+{
+    pisa::Entries entries;
+    entries.defaults.push_back({DDOS_RULES, {}, DDOS_RULE_ACTION, {levels.first}});
+    entries.registers.push_back({DDOS_ROUND, 0, 1});
+    return entries;
 }
 
 } // namespace ns3::innet

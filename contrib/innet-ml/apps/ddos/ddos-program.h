@@ -3,17 +3,18 @@
 #ifndef INNET_DDOS_PROGRAM_H
 #define INNET_DDOS_PROGRAM_H
 
-#include "ns3/innet-quantity.h"
 #include "ns3/pisa-program.h"
 
 /**
  * @file
- * The switch program of a guard: a bump in the wire that measures each source, picks sources for
- * the agent to judge, and drops a share of their packets.
+ * The switch program of a guard: a bump in the wire that counts each source's traffic, tells its
+ * controller once a round, and drops a share of the packets at each level.
  *
  * The victim's reports are UDP datagrams to DDOS_REPORT_PORT, believed only from the victim's side:
  *
  *     u32 source, or 0; i32 credit, in bytes; u16 load; u16 goodput (both in DDOS_UNITs)
+ *
+ * Source, credit and goodput come from the true labels, and are 0 unless the reward needs them.
  */
 
 namespace ns3::innet
@@ -25,33 +26,44 @@ constexpr uint32_t DDOS_SLOTS = 4096;        ///< Sources tracked, by the low bi
 constexpr uint16_t DDOS_REPORT_PORT = 16770; ///< UDP.
 constexpr uint32_t DDOS_REPORT_BYTES = 12;   ///< Of a report's payload.
 constexpr uint32_t DDOS_UNIT = 1024;         ///< Stands for 1 in a report.
+constexpr uint32_t DDOS_CERTAIN = 32768;     ///< Stands for 1 in DDOS_CHANCES.
 
 constexpr const char* DDOS_DIGEST = "judge";        ///< Carries a DdosField each.
 constexpr const char* DDOS_RULES = "rules";         ///< Table: source to DDOS_RULE_ACTION.
 constexpr const char* DDOS_RULE_ACTION = "punish";  ///< Takes a level.
 constexpr const char* DDOS_LOCAL = "local_actions"; ///< Register: MakeLocalAction by slot.
-constexpr const char* DDOS_QUOTA = "quota";         ///< Register: decisions in a step.
+constexpr const char* DDOS_CHANCES = "chances";     ///< Register: of a drop, by level.
+constexpr const char* DDOS_ROUND = "round";         ///< Register: its number; 0 stops the digests.
 
-/// The fields of the digest. Counts are since the source was last judged, or first seen.
+/// The fields of the digest. Counts are the slot's, run on for ever, and wrap at 32 bits.
 enum DdosField : uint8_t
 {
-    DDOS_SOURCE,     ///< Its address.
+    DDOS_SOURCE,     ///< Its address. It owns the slot until the slot's next digest.
     DDOS_LEVEL,      ///< The level in force.
-    DDOS_ELAPSED,    ///< Microseconds.
-    DDOS_BYTES_IN,   ///< From it, dropped or not.
+    DDOS_BYTES_IN,   ///< Of IPv4 from the owner, dropped or not.
     DDOS_PACKETS_IN, ///< Likewise.
-    DDOS_BYTES_OUT,  ///< To it.
-    DDOS_LOAD,       ///< Of the victim's link, as last reported.
-    DDOS_CREDIT,     ///< For the reward only: its useful bytes at the victim, less its junk.
-    DDOS_VERDICT,    ///< For the reward only: the last credit reported for it, however long ago.
-    DDOS_GOODPUT,    ///< For the reward only: of all users, as last reported.
+    DDOS_BYTES_OUT,  ///< Of IPv4 to the owner.
+    DDOS_CREDIT,     ///< The sum of the credits reported for the owner.
+    DDOS_STATUS,     ///< Of the last report: the load, and below it 16 bits of goodput.
+    DDOS_FIELDS,     ///< How many there are.
 };
 
-/// How an agent's action sets a source's level (Simpson, Rogers and Pezaros, IEEE TNSM 2020).
+/// How an agent's action sets a source's level.
 enum class DdosActions : uint8_t
 {
-    GUARDED, ///< Stay, up or down, along five levels.
-    INSTANT, ///< Any of ten levels.
+    RANKED,  ///< To one of three ranks, which a DdosShedder drops from the last.
+    GUARDED, ///< Stay, up or down, along five levels (Simpson, Rogers and Pezaros, TNSM 2020).
+    INSTANT, ///< Any of ten levels (likewise).
+};
+
+/// The levels of DdosActions::RANKED.
+enum DdosRank : uint8_t
+{
+    DDOS_TRUSTED,  ///< Never dropped.
+    DDOS_ORDINARY, ///< Dropped last.
+    DDOS_SUSPECT,  ///< The worst that an agent can give.
+    DDOS_UNKNOWN,  ///< Not judged yet, and dropped first.
+    DDOS_RANKS,    ///< How many there are.
 };
 
 /// The levels of punishment, and how actions move between them.
@@ -66,28 +78,22 @@ struct DdosLevels
     /// @return the level that @p action leads to from @p level
     uint32_t Move(uint32_t level, uint32_t action) const;
 
-    DdosActions kind;          ///< As given.
-    std::vector<double> drops; ///< By level: the chance that a packet is dropped.
-    uint32_t first;            ///< The level of a source that has not been judged.
+    DdosActions kind;              ///< As given.
+    std::vector<double> drops;     ///< By level: the chance of a drop; for ranks, to begin with.
+    uint32_t first = DDOS_UNKNOWN; ///< The level of a source that has not been judged.
 };
 
 /// @return the cell of DDOS_LOCAL that puts @p source at @p level, ahead of any rule
 uint64_t MakeLocalAction(uint32_t source, uint32_t level);
 
-/// Digests in a step, until an agent has shown its speed.
-constexpr uint32_t DDOS_FIRST_QUOTA = 4;
-
 /**
- * The program drops nothing until its controller, a DdosGuard, gives it levels.
- *
- * Sources are judged in rounds, by timed random sequential (TRS) scheduling: each once a round, at
- * its first packet that finds the step's quota unspent. A step with quota to spare ends the round.
- *
- * @param levels what is dropped
- * @param step at least 2 us
- * @return the program
+ * The first packet of a slot in each round makes its source the slot's owner, and sends a digest.
+ * The controller numbers the rounds. Each register is used once in a pass, as Tofino requires.
  */
-pisa::Program MakeDdosProgram(const DdosLevels& levels, Picoseconds step);
+pisa::Program MakeDdosProgram();
+
+/// @return what a guard with @p levels starts with. It drops nothing until it has a controller.
+pisa::Entries MakeDdosEntries(const DdosLevels& levels);
 
 } // namespace ns3::innet
 

@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "ddos-shedder.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace ns3::innet
+{
+
+namespace
+{
+
+constexpr double PARTS = 1024;        ///< Of a share.
+constexpr double OVERLOAD = 1.1;      ///< Below it, drops at the edge cost more than they save.
+constexpr double TARGET_LOAD = 0.92;  ///< Leaves room for TCP's bursts.
+constexpr double LEAST_SCALE = 0.85;  ///< If all guards keep to this, the link has room.
+constexpr double SCALE_GAIN = 0.25;   ///< Of the error in the load, in a step.
+constexpr double MOST_GROWTH = 0.03;  ///< In a step.
+constexpr double NEWCOMER_GAIN = 0.3; ///< The weight of the latest.
+constexpr uint32_t ALERT_STEPS = 100; ///< For which the budget outlasts an attack.
+
+} // namespace
+
+DdosShedder::DdosShedder(double shares)
+    : m_shares(shares)
+{
+}
+
+void
+DdosShedder::SetLoad(double load)
+{
+    m_load = load;
+    if (load > OVERLOAD)
+    {
+        m_scale = m_scale > 0 ? m_scale : LEAST_SCALE;
+        m_calmSteps = 0;
+    }
+}
+
+void
+DdosShedder::Hear(const DdosTrack& track, uint32_t level, Picoseconds now)
+{
+    const DdosConduct& conduct = track.GetConduct();
+    const bool measured = track.CountWindows() > 0;
+    m_newcomer += track.CountWindows() == 1 ? NEWCOMER_GAIN * (conduct.rate - m_newcomer) : 0;
+    Claim& claim = m_claims[track.GetSource() % DDOS_SLOTS];
+    Count(claim, -1);
+    claim = {track.GetSource(),
+             std::min<uint32_t>(level, DDOS_UNKNOWN),
+             measured && !conduct.Yields() ? conduct.GetLook() : DdosConduct::LOOKS,
+             static_cast<int64_t>(PARTS * (measured ? conduct.rate : m_newcomer)),
+             now + 2 * track.GetWindow().length};
+    Count(claim, 1);
+}
+
+void
+DdosShedder::Move(uint32_t source, uint32_t level)
+{
+    const auto found = m_claims.find(source % DDOS_SLOTS);
+    if (found != m_claims.end() && found->second.source == source)
+    {
+        Count(found->second, -1);
+        found->second.rank = std::min<uint32_t>(level, DDOS_UNKNOWN);
+        Count(found->second, 1);
+    }
+}
+
+void
+DdosShedder::EndStep()
+{
+    if (m_scale == 0)
+    {
+        return;
+    }
+    const bool sheds = GetRoom(DDOS_RANKS) < 0;
+    // A budget that is not used up must not grow, or the next pulse would find it wide open.
+    const double change = std::min(SCALE_GAIN * (TARGET_LOAD - m_load), sheds ? MOST_GROWTH : 0);
+    m_calmSteps = sheds ? 0 : m_calmSteps + 1;
+    m_scale = m_calmSteps > ALERT_STEPS ? 0 : std::max(m_scale * (1 + change), LEAST_SCALE);
+}
+
+void
+DdosShedder::EndRound(Picoseconds now)
+{
+    for (auto entry = m_claims.begin(); entry != m_claims.end();)
+    {
+        Claim& claim = entry->second;
+        const bool silent = !std::exchange(claim.heard, false) && now > claim.until;
+        Count(claim, silent ? -1 : 0);
+        entry = silent ? m_claims.erase(entry) : std::next(entry);
+    }
+}
+
+double
+DdosShedder::GetChance(uint32_t rank) const
+{
+    if (m_scale == 0 || rank == DDOS_TRUSTED)
+    {
+        return 0;
+    }
+    const auto demand = static_cast<double>(std::max<int64_t>(m_byRank[rank], 1));
+    return std::clamp(1 - GetRoom(rank) / demand, 0.0, 1.0);
+}
+
+bool
+DdosShedder::IsCrowd(uint32_t look) const
+{
+    const int64_t most = *std::max_element(m_byLook.begin(), m_byLook.end() - 1);
+    return m_scale > 0 && GetRoom(DDOS_RANKS) < 0 && 2 * m_byLook[look] > most;
+}
+
+void
+DdosShedder::Count(const Claim& claim, int64_t times)
+{
+    m_byRank[claim.rank] += times * claim.demand;
+    m_byLook[claim.look] += times * claim.demand;
+}
+
+double
+DdosShedder::GetRoom(uint32_t rank) const
+{
+    double room = PARTS * m_shares * m_scale;
+    for (uint32_t better = 0; better < rank; ++better)
+    {
+        room -= static_cast<double>(m_byRank[better]);
+    }
+    return room;
+}
+
+} // namespace ns3::innet
