@@ -18,7 +18,8 @@ constexpr double FULL_LOAD = 0.97;   ///< Whole frames in a step do not add up t
 constexpr double ACTION_COST = 0.1;
 constexpr uint32_t EXPLORED_STEPS = 200;
 
-/// Rewards are at most 0, so a policy of zeros tries each rank in turn, and needs no epsilon.
+/// Rewards are at most 0, so a policy of zeros tries each rank in turn. The little
+/// exploring that is left never ends, since an attack may change at any time.
 AgentDesign
 MakeRankingDesign()
 {
@@ -29,7 +30,8 @@ MakeRankingDesign()
     design.bins = {2, 2, 2, 2};
     design.alpha = 0.5;
     design.gamma = 0;
-    design.epsilon = 0;
+    design.epsilon = 0.005;
+    design.exploreActions = 1'000'000'000;
     return design;
 }
 
@@ -61,6 +63,7 @@ MakeLevelDesign(const DdosTask& task, bool tabular)
     // OPaL measures an error against the value that a flow saw a step ago, so the updates of all
     // flows in a step add up. QTAccel reads the value as it stands.
     design.alpha = tabular ? 0.2 : 1.6 / std::max(task.sources, 8U);
+    design.exploreActions = EXPLORED_STEPS * task.sources;
     return design;
 }
 
@@ -89,8 +92,9 @@ PayMove(const DdosTask& task, const DdosMove& move, DdosRank rank)
     const bool guilty = rank == DDOS_SUSPECT;
     if (task.actions == DdosActions::RANKED)
     {
-        // All wrong ranks cost alike, so one that stops being right sinks below those tried before.
-        return move.to == rank ? 0 : -1;
+        // Staying wrong costs more than trying, so a rank that stops being right soon sinks below
+        // those that exploring has kept fresh.
+        return move.to == rank ? 0 : move.to == move.from ? -2 : -1;
     }
     if (task.actions == DdosActions::GUARDED)
     {
@@ -105,10 +109,8 @@ PayMove(const DdosTask& task, const DdosMove& move, DdosRank rank)
 AgentDesign
 MakeDdosDesign(const DdosTask& task, bool tabular)
 {
-    AgentDesign design =
-        task.actions == DdosActions::RANKED ? MakeRankingDesign() : MakeLevelDesign(task, tabular);
-    design.exploreActions = EXPLORED_STEPS * task.sources;
-    return design;
+    return task.actions == DdosActions::RANKED ? MakeRankingDesign()
+                                               : MakeLevelDesign(task, tabular);
 }
 
 std::vector<double>

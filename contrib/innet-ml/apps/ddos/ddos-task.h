@@ -66,7 +66,7 @@ struct DdosRule
     double rate = 2.5;          ///< One above so many shares is dropped first,
     uint32_t size = 1000;       ///< as is one whose frames are longer than this.
     double fairShare = 2;       ///< One above so many shares is suspect,
-    bool wantsAnswers = false;  ///< as is one that gets no answers,
+    bool wantsAnswers = true;   ///< as is one that gets no answers,
     bool countsCrowds = false;  ///< and one whose look crowds the link, as for the reward.
 
     /// @return the rank for @p conduct

@@ -17,6 +17,7 @@ constexpr double RATE_MEMORY = 0.75; ///< The weight of earlier windows.
 constexpr double SLOWED = 0.4;       ///< Of the usual rate. An even sender's windows stay above.
 constexpr double FELT_LOSS = 0.02;   ///< From which slowing down counts as an answer.
 constexpr double CLEAR_LOSS = 0.25;  ///< From which not slowing down counts against a source.
+constexpr double FADING = 0.1;       ///< Slow, since TCP sends a window more after a loss.
 constexpr double UNANSWERED = 16;    ///< Packets with no return, after which none is expected.
 
 } // namespace
@@ -83,7 +84,7 @@ DdosTrack::Weigh(double loss, uint64_t share)
     }
     else
     {
-        m_conduct.yield *= loss >= CLEAR_LOSS ? 1 - loss / 2 : 1;
+        m_conduct.yield *= loss >= CLEAR_LOSS ? 1 - FADING * loss : 1;
         m_sent = RATE_MEMORY * m_sent + shares * static_cast<double>(m_window.length);
         m_time = RATE_MEMORY * m_time + static_cast<double>(m_window.length);
         m_conduct.rate = m_sent / m_time;
