@@ -2,7 +2,7 @@
 
 /**
  * @file
- * As much of CUDA as the exported program uses, on a CPU. The threads of a block are coroutines
+ * As much of CUDA as the exported programs use, on a CPU. The threads of a block are coroutines
  * that change at barriers and shuffles. Between barriers the warps run one after another, last
  * first, so a kernel that lacks a barrier reads stale values here as it might on a GPU.
  */
@@ -130,6 +130,13 @@ __shfl_down_sync(unsigned /* mask */, int value, unsigned distance)
     emulated::Yield(emulated::Stop::SHUFFLE);
     const unsigned lane = threadIdx.x % emulated::WARP + distance;
     return lane < emulated::WARP ? emulated::g_exchange[lane] : value;
+}
+
+/// Threads change only at barriers and shuffles, so any addition is atomic.
+inline void
+atomicAdd(int* word, int value)
+{
+    *word = static_cast<int>(static_cast<unsigned>(*word) + static_cast<unsigned>(value));
 }
 
 enum cudaError_t

@@ -3,7 +3,10 @@
 #include "agent-gpu.h"
 
 #include "ns3/innet-clock.h"
+#include "ns3/innet-integer.h"
 #include "ns3/net-schedule.h"
+
+#include <map>
 
 namespace ns3::innet
 {
@@ -11,25 +14,57 @@ namespace ns3::innet
 namespace
 {
 
-// Estimates: no such kernel has been written or timed. Copies and launches outweigh them.
-constexpr double TILE_INSTRUCTIONS = 40;  ///< To find a tile of up to four dimensions.
-constexpr double WEIGHT_INSTRUCTIONS = 4; ///< To load a weight and add to it.
-constexpr uint32_t WORD_BYTES = 4;
+// Counted in the machine code that nvcc 13.0 makes of the kernels for sm_90, at five shapes. Their
+// loops are unrolled, so a state runs each instruction at most once.
+constexpr double STATE_INSTRUCTIONS = 17;
+constexpr double TILING_INSTRUCTIONS = 20; ///< And one more for each action.
+constexpr double TERM_INSTRUCTIONS = 35;   ///< A dimension of a tiling, with its division.
+constexpr double ACTION_INSTRUCTIONS = 15; ///< To sum it over the warp.
+constexpr double LEARN_INSTRUCTIONS = 60;
+constexpr double LEARN_TILING_INSTRUCTIONS = 15;
+constexpr double LEARN_ACTION_INSTRUCTIONS = 12;
 
-/// A block for each of @p states, whose threads each touch @p weights weights of one tile.
-GpuKernel
-MakeTileKernel(uint32_t states, uint32_t tilings, uint32_t weights)
+constexpr uint32_t WARP_THREADS = 32;
+constexpr uint32_t WORD_BYTES = 4;
+constexpr uint32_t REQUEST_WORDS = 5; ///< Besides the state.
+
+/// Adds @p states of @p model to @p kernel, whose time is that of its slowest block.
+void
+AddBlocks(GpuKernel& kernel, const OpalModel& model, uint32_t states)
 {
-    GpuKernel kernel;
-    kernel.blocks = states;
-    kernel.threadsPerBlock = tilings;
-    kernel.instructionsPerThread = TILE_INSTRUCTIONS + weights * WEIGHT_INSTRUCTIONS;
-    kernel.memoryBytes = static_cast<double>(states) * tilings * weights * WORD_BYTES;
-    kernel.dependentAccesses = 2; // the state, and then its tile
-    return kernel;
+    const OpalSetup& setup = model.GetConfig().setup;
+    const bool learns = setup.sarsa.learn;
+    const uint32_t inTurn = learns ? states : 1;
+    const auto weights = static_cast<double>(model.GetTasks().size() * setup.actions);
+    kernel.blocks += states / inTurn;
+    kernel.instructionsPerThread =
+        std::max(kernel.instructionsPerThread, inTurn * CountGpuInstructions(model.GetConfig()));
+    kernel.memoryBytes += states * weights * WORD_BYTES;
+    // The tiling, the state's values and the weights; to learn, the last step too.
+    kernel.dependentAccesses = std::max(kernel.dependentAccesses, inTurn * (learns ? 4.0 : 3.0));
+    kernel.reductionSteps = std::max(kernel.reductionSteps, inTurn * ReductionSteps(WARP_THREADS));
 }
 
 } // namespace
+
+double
+CountGpuInstructions(const OpalConfig& config)
+{
+    double terms = 1;
+    uint32_t tilings = 0;
+    for (const OpalSet& set : config.tiling)
+    {
+        terms = std::max(terms, static_cast<double>(set.dims.size()));
+        tilings += set.dims.empty() ? 1 : config.setup.tilingsPerSet;
+    }
+    const auto rounds = static_cast<double>(DivideUp(tilings, WARP_THREADS));
+    const double actions = config.setup.actions;
+    const double acting = STATE_INSTRUCTIONS + actions * ACTION_INSTRUCTIONS +
+                          rounds * (TILING_INSTRUCTIONS + actions + terms * TERM_INSTRUCTIONS);
+    const double learning = LEARN_INSTRUCTIONS + actions * LEARN_ACTION_INSTRUCTIONS +
+                            rounds * LEARN_TILING_INSTRUCTIONS;
+    return acting + (config.setup.sarsa.learn ? learning : 0);
+}
 
 GpuAgentServer::GpuAgentServer(const GpuDevice& gpu, const BatchLimits& limits, Picoseconds delay)
     : m_gpu(gpu),
@@ -56,22 +91,24 @@ Picoseconds
 GpuAgentServer::Serve(Batch& batch) const
 {
     uint64_t words = 0;
-    uint32_t updates = 0;
-    uint32_t tilings = 0;
-    uint32_t actions = 0;
+    std::map<const OpalModel*, uint32_t> states;
     for (auto& [request, arrived] : batch)
     {
-        const OpalModel& model = request.agent->GetModel();
         request.agent->Decide(request);
-        words += request.state.size() + 1; // with its reward
-        updates += request.record.updated ? 1 : 0;
-        tilings = std::max<uint32_t>(tilings, model.GetTasks().size());
-        actions = std::max(actions, model.GetConfig().setup.actions);
+        words += request.state.size() + REQUEST_WORDS;
+        ++states[&request.agent->GetModel()];
     }
-    GpuKernel choose = MakeTileKernel(batch.size(), tilings, actions);
-    choose.reductionSteps = ReductionSteps(tilings);
-    return m_gpu.CopyTime(words * WORD_BYTES) + m_gpu.KernelTime(choose) +
-           (updates > 0 ? m_gpu.KernelTime(MakeTileKernel(updates, tilings, 1)) : 0) +
+    GpuKernel act;
+    act.blocks = 0;
+    act.threadsPerBlock = WARP_THREADS;
+    act.loneWarps = true;
+    GpuKernel learn = act;
+    for (const auto& [model, count] : states)
+    {
+        AddBlocks(model->GetConfig().setup.sarsa.learn ? learn : act, *model, count);
+    }
+    return m_gpu.CopyTime(words * WORD_BYTES) + (act.blocks > 0 ? m_gpu.KernelTime(act) : 0) +
+           (learn.blocks > 0 ? m_gpu.KernelTime(learn) : 0) +
            m_gpu.CopyTime(batch.size() * WORD_BYTES);
 }
 

@@ -12,12 +12,14 @@ namespace ns3::innet
 
 class GpuAgent;
 
+/// @return the instructions that a thread of the kernel for @p config runs for one state
+double CountGpuInstructions(const OpalConfig& config);
+
 /**
  * A controller whose one GPU decides for many agents, in batches.
  *
- * A batch costs a copy in, a kernel with a block for each state and a thread for each tiling, and
- * a copy out. If any of its states completes a step, a second kernel changes the weights before
- * that copy. Values are those of serving the states in their order of arrival.
+ * A batch costs a copy in, a kernel of export/program/agent-kernels.cuh, and a copy out. An agent
+ * that learns gets a block, which serves its states in order; any other state gets one of its own.
  */
 class GpuAgentServer
 {

@@ -97,11 +97,12 @@ PolicySuits(const std::string& path, const AgentDesign& design, Site site)
 void
 DescribeAgents(RunRecord& run, const SiteAgents& agents, Site site)
 {
-    if (agents.empty() || (site != Site::NIC && site != Site::FPGA))
+    if (agents.empty() || site == Site::HOST || site == Site::VNF)
     {
         return;
     }
-    run.Describe(site == Site::NIC ? "opal_agents" : "qtaccel_agents", [&] {
+    const char* tiled = site == Site::NIC ? "opal_agents" : "gpu_agents";
+    run.Describe(site == Site::FPGA ? "qtaccel_agents" : tiled, [&] {
         Document section = Document::Map({{"format", 1}});
         Document& list = section.Set("agents", Document::List());
         for (const auto& agent : agents)

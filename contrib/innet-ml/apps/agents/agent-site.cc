@@ -166,9 +166,17 @@ SiteOptions::GetProfile() const
     }
     if (site == Site::FPGA || site == Site::GPU)
     {
-        return site == Site::FPGA ? "xcvu13p" : "gt640";
+        return site == Site::FPGA ? "xcvu13p" : "h100";
     }
-    return GetDefaultProfile(site == Site::NIC ? SmartNic::GetTypeId() : HostCpu::GetTypeId());
+    if (site == Site::NIC)
+    {
+        return GetDefaultProfile(SmartNic::GetTypeId());
+    }
+    // A host's own default is the NumPy agent of OPaL's comparison.
+    TypeId::AttributeInformation attribute;
+    HostCpu::GetTypeId().LookupAttributeByName("Profile", &attribute);
+    const bool chosen = attribute.initialValue != attribute.originalInitialValue;
+    return chosen ? GetDefaultProfile(HostCpu::GetTypeId()) : "xeon";
 }
 
 SiteAgent::SiteAgent(AgentEndpoint& endpoint, const AgentDesign& design, FixedFormat format)

@@ -27,13 +27,25 @@ OpalHostAgent::OpalHostAgent(Ptr<HostCpu> cpu, const OpalBuild& build, bool vnf)
       m_up(cpu->GetProfile().pcie),
       m_down(m_up),
       m_framework(vnf ? cpu->GetProfile().vnfRoundTrip / 2 : 0),
-      m_inferCycles(cpu->GetProfile().GetCycles("opal_infer")),
-      m_updateCycles(cpu->GetProfile().GetCycles("opal_update"))
+      m_infer(cpu->GetProfile(), "opal_infer"),
+      m_update(cpu->GetProfile(), "opal_update")
 {
     for (uint32_t process = m_model.GetBuild().workers; process-- > 0;)
     {
         m_idle.push_back(process);
     }
+}
+
+OpalHostAgent::Cycles::Cycles(const HostProfile& profile, const std::string& key)
+    : each(profile.GetCycles(key)),
+      fixed(profile.source.At("cycles").Has(key + "_fixed") ? profile.GetCycles(key + "_fixed") : 0)
+{
+}
+
+double
+OpalHostAgent::Charge(const Cycles& work) const
+{
+    return work.fixed + work.each * static_cast<double>(m_model.GetTasks().size());
 }
 
 int64_t
@@ -109,11 +121,9 @@ OpalHostAgent::Serve(uint32_t process, Request request)
     if (auto state = m_model.ReadState(request.payload))
     {
         record.kind = OpalMessage::STATE;
-        m_cpu->Run(process,
-                   m_inferCycles * static_cast<double>(m_model.GetTasks().size()),
-                   [self, process, record, state = std::move(*state)] {
-                       self->Answer(process, record, state);
-                   });
+        m_cpu->Run(process, Charge(m_infer), [self, process, record, state = std::move(*state)] {
+            self->Answer(process, record, state);
+        });
         return;
     }
     // Nobody has timed control messages on a host; beside a decision, they cost little.
@@ -141,9 +151,8 @@ OpalHostAgent::Answer(uint32_t process, OpalRecord record, StateVector state)
         Complete(process, record);
         return;
     }
-    const size_t tasks = m_model.GetTasks().size();
     record.updated = true;
-    m_cpu->Run(process, m_updateCycles * static_cast<double>(tasks), [self, process, record] {
+    m_cpu->Run(process, Charge(m_update), [self, process, record] {
         self->Complete(process, record);
     });
 }

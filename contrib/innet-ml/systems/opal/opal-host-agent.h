@@ -38,6 +38,19 @@ class OpalHostAgent : public OpalAgent
         OpalRecord record;    ///< Filled in on the way.
     };
 
+    /// What a piece of work costs.
+    struct Cycles
+    {
+        /// Reads the profile's @p key, and its optional KEY_fixed.
+        Cycles(const HostProfile& profile, const std::string& key);
+
+        double each;  ///< For each task.
+        double fixed; ///< Once.
+    };
+
+    /// @return the cycles of @p work for the present policy
+    double Charge(const Cycles& work) const;
+
     /// @return when a payload of @p bytes that is sent now over @p link arrives
     Picoseconds Carry(PcieLink& link, size_t bytes) const;
 
@@ -57,8 +70,8 @@ class OpalHostAgent : public OpalAgent
     PcieLink m_up;                  ///< NIC to host.
     PcieLink m_down;                ///< Host to NIC.
     Picoseconds m_framework;        ///< What a vNF adds each way.
-    double m_inferCycles;           ///< For one task.
-    double m_updateCycles;          ///< For one task.
+    Cycles m_infer;                 ///< Of a decision.
+    Cycles m_update;                ///< Of an update.
     std::deque<Request> m_queue;    ///< Arrived, and not yet taken by a process.
     uint32_t m_waiting{0};          ///< Those, and the ones on their way.
     std::vector<uint32_t> m_idle;   ///< Processes; the last is used next.

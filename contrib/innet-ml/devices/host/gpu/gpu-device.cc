@@ -45,7 +45,8 @@ GpuDevice::KernelTime(const GpuKernel& kernel) const
     const double waves =
         std::ceil(blocksEach / std::max(1.0, std::floor(m_residentThreads / threads)));
 
-    const double issuing = blocksEach * threads * kernel.instructionsPerThread / m_cores * m_cycle;
+    const double passes = std::max(blocksEach * threads / m_cores, kernel.loneWarps ? 1.0 : 0.0);
+    const double issuing = passes * kernel.instructionsPerThread * m_cycle;
     const double moving = kernel.memoryBytes * m_memoryByte;
     const double waitCycles =
         kernel.dependentAccesses * m_accessCycles + waves * kernel.reductionSteps * m_stepCycles;

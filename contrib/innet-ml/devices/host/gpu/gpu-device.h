@@ -21,6 +21,7 @@ struct GpuKernel
     double memoryBytes = 0;           ///< moved to and from device memory by the whole grid
     double dependentAccesses = 0;     ///< of a thread: each must return before the next can start
     uint32_t reductionSteps = 0;      ///< of a block: rounds in which threads exchange values
+    bool loneWarps = false; ///< a block is one warp, which issues at most an instruction a cycle
 };
 
 /// @return the rounds in which @p threads threads reduce their values to one
