@@ -2,7 +2,8 @@
 // Scenario: A learning DDoS defence in closed loop, with its agents on any of five devices
 //
 // Users and attackers share a tree that narrows at the victim's link. At each edge, a switch
-// program measures every source and an agent chooses how much of its traffic to drop.
+// program measures every source and an agent ranks it; what the link cannot carry is dropped by
+// rank.
 
 #include "ns3/ddos-defence.h"
 #include "ns3/ddos-recorder.h"
@@ -33,7 +34,7 @@ Scenario(RunRecord& run)
     }
     DdosTraffic traffic(network, tree, options, TRAFFIC_STREAM);
     DdosRecorder recorder(run, options, traffic);
-    const DdosDefence defence(network, tree, options, design, [&](const DdosDecision& decision) {
+    DdosDefence defence(network, tree, options, design, [&](const DdosDecision& decision) {
         recorder.Add(decision);
     });
     defence.Describe(run);
@@ -41,6 +42,7 @@ Scenario(RunRecord& run)
     RecordNetwork(run, network);
     RecordPipes(run, network);
     recorder.Start();
+    defence.Start(run);
     run.Simulate();
     recorder.Report();
     defence.Report(run);

@@ -3,10 +3,12 @@
 #include "ddos-defence.h"
 
 #include "ddos-fleet.h"
+#include "ddos-outside.h"
 
 #include "ns3/double.h"
 #include "ns3/innet-run-record.h"
 #include "ns3/net-topology-document.h"
+#include "ns3/pisa-import.h"
 #include "ns3/pisa-router.h"
 #include "ns3/uinteger.h"
 
@@ -30,7 +32,22 @@ GetBuffer(const DdosOptions& options)
     return std::max(LEAST_BUFFER, static_cast<uint64_t>(bytes));
 }
 
-/// Adds routes to the addresses that attackers make up, which the victim answers like any other.
+/// @return the target that @p program was written for
+const char*
+GetOwnTarget(const pisa::Program& program)
+{
+    switch (program.architecture)
+    {
+    case pisa::Architecture::TNA:
+        return "tofino";
+    case pisa::Architecture::T2NA:
+        return "tofino2";
+    default:
+        return "bmv2";
+    }
+}
+
+/// Adds routes to the passing addresses of users and attackers, which the victim answers alike.
 void
 InstallRouters(PisaHelper& switches, const Network& network, const DdosTree& tree)
 {
@@ -64,12 +81,14 @@ DdosDefence::DdosDefence(const Network& network,
     : m_tree(tree),
       m_options(options),
       m_design(std::move(design)),
-      m_switches("tofino"),
+      m_program(std::make_shared<const pisa::Program>(
+          options.program.empty() ? MakeDdosProgram() : pisa::LoadP4Program(options.program))),
+      m_switches(options.program.empty() ? "tofino" : GetOwnTarget(*m_program)),
       m_factory(options.agent.site)
 {
     const AgentOptions::Policy policy = options.agent.policy;
-    const pisa::Entries entries = MakeDdosEntries(DdosLevels(options.guard.actions));
-    const auto program = std::make_shared<const pisa::Program>(MakeDdosProgram());
+    const pisa::Entries entries =
+        options.program.empty() ? MakeDdosEntries(DdosLevels(options.guard.actions)) : pisa::Entries();
     // A flood towards the victim must leave room for the reports that come back.
     m_switches.SetAttribute("BufferBytes", UintegerValue(2 * GetBuffer(options)));
     m_switches.SetAttribute("BufferAlpha", DoubleValue(1));
@@ -77,7 +96,11 @@ DdosDefence::DdosDefence(const Network& network,
     follower.mode = AgentMode::FROZEN;
     for (const NodeId node : tree.guards)
     {
-        pisa::Engine& engine = m_switches.Install(network, node, program, entries)->GetEngine();
+        pisa::Engine& engine = m_switches.Install(network, node, m_program, entries)->GetEngine();
+        if (!options.controller.empty())
+        {
+            continue;
+        }
         if (policy == AgentOptions::Policy::NONE)
         {
             engine.BindExtern(DDOS_DIGEST, [](const pisa::ExternCall&) {});
@@ -116,11 +139,71 @@ DdosDefence::Describe(RunRecord& run) const
     run.Describe("topology", [this] { return DescribeTopology(m_tree.topology); });
     run.Describe("switches", [this] { return m_switches.Describe(); });
     DescribeAgents(run, m_agents, m_options.agent.site.site);
+    if (!m_guards.empty())
+    {
+        run.Describe("ddos_guards", [this] { return DescribeGuards(); });
+    }
+}
+
+Document
+DdosDefence::DescribeGuards() const
+{
+    const DdosGuardSettings& guard = m_options.guard;
+    const DdosLevels levels(guard.actions);
+    const bool trained = !m_options.agent.policyFile.empty();
+    const std::array actions = {"ranked", "guarded", "instant"};
+    Document section =
+        Document::Map({{"format", 1},
+                       {"actions", actions.at(static_cast<size_t>(guard.actions))},
+                       {"share", guard.share},
+                       {"sources", guard.sources},
+                       {"step_s", static_cast<double>(guard.step) / SECOND},
+                       {"drops", Document::ListOf(levels.drops)},
+                       {"first_level", levels.first},
+                       {"trained", trained}});
+    Document& names = section.Set("guards", Document::List());
+    for (const NodeId node : m_tree.guards)
+    {
+        names.Append(m_tree.topology.GetNode(node).name);
+    }
+    if (!trained && guard.actions == DdosActions::RANKED) // a policy of zeros would trust everyone
+    {
+        section.Set("rule",
+                    Document::Map({{"yield", guard.rule.trustsYielding},
+                                   {"rate", guard.rule.rate},
+                                   {"size", guard.rule.size},
+                                   {"share", guard.rule.fairShare},
+                                   {"return", guard.rule.wantsAnswers},
+                                   {"crowd", guard.rule.countsCrowds}}));
+        return section;
+    }
+    const Site site = m_options.agent.site.site;
+    section.Set("kind", site == Site::FPGA ? "table" : "tiles");
+    section.Set("shape", DescribePolicyShape(m_design, site));
+    Document& policies = section.Set("policies", Document::List());
+    for (const auto& agent : m_agents)
+    {
+        policies.Append(Document::ListOf(agent->GetPolicy()));
+    }
+    return section;
+}
+
+void
+DdosDefence::Start(RunRecord& run)
+{
+    if (!m_options.controller.empty())
+    {
+        m_outside = std::make_unique<OutsideControllers>(run, m_options, m_switches);
+    }
 }
 
 void
 DdosDefence::Report(RunRecord& run) const
 {
+    if (m_outside)
+    {
+        m_outside->Report(run);
+    }
     m_switches.Report(run);
     uint64_t drops = 0;
     uint64_t rules = 0;

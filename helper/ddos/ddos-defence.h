@@ -11,6 +11,7 @@ namespace ns3::innet
 {
 
 class AgentFleet;
+class OutsideControllers;
 class RunRecord;
 
 /// Programs every switch of a DdosTree, and gives each guard its agent.
@@ -25,21 +26,29 @@ class DdosDefence
                 const DdosGuard::Observer& observer);
     ~DdosDefence();
 
-    /// Offers the topology and the switches as design.json.
+    /// Offers the topology, the switches, the agents and the guards' task as design.json.
     void Describe(RunRecord& run) const;
+
+    /// Starts any --controller, once the run has started.
+    void Start(RunRecord& run);
 
     /// Sets the metrics of guards, agents and fleet, and saves the policies.
     void Report(RunRecord& run) const;
 
   private:
-    const DdosTree& m_tree;              ///< Who is where.
-    const DdosOptions& m_options;        ///< The flags.
-    AgentDesign m_design;                ///< Of the agents.
-    PisaHelper m_switches;               ///< Guards and routers.
-    AgentFactory m_factory;              ///< Makes the agents.
-    SiteAgents m_agents;                 ///< By guard; none with --policy=none.
-    std::deque<DdosGuard> m_guards;      ///< Likewise.
-    std::unique_ptr<AgentFleet> m_fleet; ///< With --fleet.
+    /// @return what a controller of the exported guards needs to know
+    Document DescribeGuards() const;
+
+    const DdosTree& m_tree;                        ///< Who is where.
+    const DdosOptions& m_options;                  ///< The flags.
+    AgentDesign m_design;                          ///< Of the agents.
+    PisaHelper::SharedProgram m_program;           ///< Of the guards.
+    PisaHelper m_switches;                         ///< Guards and routers.
+    AgentFactory m_factory;                        ///< Makes the agents.
+    SiteAgents m_agents;                           ///< By guard; none with --policy=none.
+    std::deque<DdosGuard> m_guards;                ///< Likewise.
+    std::unique_ptr<AgentFleet> m_fleet;           ///< With --fleet.
+    std::unique_ptr<OutsideControllers> m_outside; ///< With --controller.
 };
 
 } // namespace ns3::innet

@@ -2,6 +2,7 @@
 
 #include "ddos-options.h"
 
+#include "ns3/agent-python.h"
 #include "ns3/innet-error.h"
 #include "ns3/innet-run-record.h"
 #include "ns3/innet-text.h"
@@ -51,6 +52,8 @@ AddTrafficFlags(Flags& flags, DdosOptions& o)
         .Range(10 * MICROSECOND, 1000 * SECOND);
     flags.AddDuration("renew", "For which an attacker keeps an address; 0 for ever", o.renew)
         .Range(0, 3600 * SECOND);
+    flags.AddDuration("session", "The same for a user of UDP; auto is --renew", o.session)
+        .Range(0, 3600 * SECOND);
     flags.AddDuration("duration", "Simulated time", o.duration).Range(MILLISECOND, 3600 * SECOND);
 }
 
@@ -83,6 +86,8 @@ AddDefenceFlags(Flags& flags, DdosOptions& o)
         .Range(100 * MICROSECOND, 1000 * SECOND);
     flags.AddDuration("install-delay", "The controller's time for a batch of rules", o.installDelay)
         .Range(0, SECOND);
+    flags.AddInput("controller", "A Python file for each guard, in place of agents", o.controller);
+    flags.AddInput("program", "With that, the guards' P4, such as an export's", o.program);
     flags.Add("fleet", "Agents that learn one policy for all; with 0 each learns alone", o.fleet);
     flags.AddDuration("sync-period", "Time between the fleet's sums", o.syncPeriod)
         .Range(MILLISECOND, 1000 * SECOND);
@@ -143,11 +148,13 @@ void
 Advise(RunRecord& run, const DdosOptions& o)
 {
     const bool steady = o.attack != DdosAttack::PULSED;
-    if (!HasPulses(o.schedule) || !steady)
+    if (!HasPulses(o.schedule))
     {
-        NoticeUnused(run,
-                     {steady ? "pulse" : "renew"},
-                     steady ? "without --attack=pulsed" : "with --attack=pulsed");
+        NoticeUnused(run, {"pulse"}, "without --attack=pulsed");
+    }
+    if (!steady && o.session != o.renew)
+    {
+        NoticeUnused(run, {"renew"}, "with --attack=pulsed and --session");
     }
     if (o.attack != DdosAttack::SHIFTING)
     {
@@ -195,10 +202,20 @@ DdosOptions::AddFlags(Flags& flags)
 AgentDesign
 DdosOptions::Settle(RunRecord& run)
 {
+    Require(program.empty() || !controller.empty(), "--program needs a --controller");
+    if (!controller.empty())
+    {
+        const bool learns = agent.policy == AgentOptions::Policy::LEARN;
+        Require((learns || agent.policy == AgentOptions::Policy::NONE) && !IsDrivenByPython() &&
+                    agent.policyFile.empty(),
+                "--controller takes the place of --policy, --policy-file and innet.Env");
+        agent.policy = AgentOptions::Policy::NONE;
+    }
     const uint32_t sources = guard.sources;
     const std::vector<DdosAttack> shifting = ParseDdosKinds(kinds);
     schedule.kinds = attack == DdosAttack::SHIFTING ? shifting : std::vector{attack};
     schedule.start = QUIET_STEPS * guard.step;
+    session = session.value_or(renew);
     deadline = guard.deadline = deadline.value_or(guard.step);
     Require(guard.deadline <= guard.step, "--deadline must be no longer than --step");
     Require(

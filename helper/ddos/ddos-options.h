@@ -29,6 +29,7 @@ struct DdosOptions
     DdosAttack attack = DdosAttack::STEADY;     ///< How they send.
     DdosSchedule schedule;                      ///< When.
     Picoseconds renew = 50 * MILLISECOND;       ///< For which an address is kept, but in pulses.
+    std::optional<Picoseconds> session;         ///< The same for users of UDP; by default, renew.
     Picoseconds delay = 5 * MICROSECOND;        ///< Of each link.
     Picoseconds hostDelay = DEFAULT_HOST_DELAY; ///< Of the sources and the victim, each way.
     Picoseconds duration = 400 * MILLISECOND;   ///< Of the run.
@@ -36,6 +37,9 @@ struct DdosOptions
     Picoseconds installDelay = MILLISECOND;     ///< What the controller takes over a batch.
     uint32_t fleet = 0;                         ///< Agents that learn for all; 0 for lone learners.
     Picoseconds syncPeriod = 25 * MILLISECOND;  ///< Between the fleet's sums.
+
+    std::string controller; ///< A Python file that takes the agents' place.
+    std::string program;    ///< With one: the guards' P4, in place of ours.
 
     /// Of a shifting attack. Neither the learner nor the rule was tuned on this order.
     std::string kinds = "mimic-tcp+steady+mimic-one-way+pulsed+mimic";

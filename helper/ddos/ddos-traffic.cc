@@ -94,6 +94,8 @@ DdosTraffic::DdosTraffic(const Network& network,
     for (Sender& sender : m_senders)
     {
         const double start = m_random->GetValue(0, static_cast<double>(options.guard.step));
+        sender.lease.phase =
+            std::llround(m_random->GetValue(0, static_cast<double>(*options.session)));
         ScheduleAt(std::llround(start), [this, &sender] { Send(sender); });
     }
     const double userRate = options.load * static_cast<double>(options.GetCapacity()) /
@@ -107,7 +109,7 @@ DdosTraffic::DdosTraffic(const Network& network,
     }
     for (Bot& bot : m_bots)
     {
-        bot.phase = std::llround(m_random->GetValue(0, static_cast<double>(options.renew)));
+        bot.lease.phase = std::llround(m_random->GetValue(0, static_cast<double>(options.renew)));
         ScheduleAt(0, [this, &bot] { Attack(bot); });
     }
     ScheduleAt(options.guard.step - tree.reportTime, [this] { Report(); });
@@ -153,7 +155,9 @@ DdosTraffic::Send(Sender& sender)
     }
     else
     {
-        const uint32_t address = m_tree.topology.GetNode(source.node).ip;
+        const Picoseconds session = *m_options.session;
+        const uint32_t address = session > 0 ? Renew(sender.lease, source, session, INT64_MAX)
+                                             : m_tree.topology.GetNode(source.node).ip;
         SendUdp(source, address, UDP_PAYLOAD, source.role == DdosRole::UDP_USER);
     }
     const uint32_t frame = tcp ? TCP_HEADERS + TCP_PAYLOAD : UDP_PAYLOAD_OFFSET + UDP_PAYLOAD;
@@ -180,24 +184,28 @@ DdosTraffic::Attack(Bot& bot)
     }
     else
     {
-        if (now >= bot.expires)
-        {
-            const uint32_t guard =
-                DdosTree::GetGuardOf(m_tree.topology.GetNode(bot.source.node).ip);
-            const Picoseconds renew = burst.kind == DdosAttack::PULSED ? 0 : m_options.renew;
-            bot.address = DdosTree::Disguise(guard, m_disguises[guard]++);
-            bot.expires = renew > 0 ? std::min(now + renew - (now + bot.phase) % renew, burst.end)
-                                    : burst.end;
-        }
+        const Picoseconds renew = burst.kind == DdosAttack::PULSED ? 0 : m_options.renew;
         m_totals.attackSent += wireBytes;
         const bool answered =
             burst.kind == DdosAttack::MIMIC || burst.kind == DdosAttack::MIMIC_TCP;
-        SendUdp(bot.source, bot.address, payload, answered);
+        SendUdp(bot.source, Renew(bot.lease, bot.source, renew, burst.end), payload, answered);
     }
     if (next < m_options.duration)
     {
         ScheduleAt(next, [this, &bot] { Attack(bot); });
     }
+}
+
+uint32_t
+DdosTraffic::Renew(Lease& lease, const DdosSource& source, Picoseconds period, Picoseconds end)
+{
+    if (const Picoseconds now = NowPicoseconds(); now >= lease.expires)
+    {
+        const uint32_t guard = DdosTree::GetGuardOf(m_tree.topology.GetNode(source.node).ip);
+        lease.address = DdosTree::Disguise(guard, m_disguises[guard]++);
+        lease.expires = period > 0 ? std::min(now + period - (now + lease.phase) % period, end) : end;
+    }
+    return lease.address;
 }
 
 Picoseconds

@@ -50,6 +50,14 @@ class DdosTraffic : private FrameReceiver
     const DdosTotals& GetTotals() const;
 
   private:
+    /// An address that is held for a while.
+    struct Lease
+    {
+        Picoseconds phase = 0;   ///< Of its changes.
+        uint32_t address = 0;    ///< For now.
+        Picoseconds expires = 0; ///< When it needs another.
+    };
+
     /// A user at work.
     struct Sender
     {
@@ -57,16 +65,15 @@ class DdosTraffic : private FrameReceiver
         Ptr<Socket> socket;       ///< For TCP.
         uint32_t room = 0;        ///< In the socket's buffer, after the last write.
         Picoseconds progress = 0; ///< When the connection was last seen to work.
+        Lease lease{};            ///< For UDP.
     };
 
     /// One of an attacker's streams, which has one address at a time.
     struct Bot
     {
-        DdosSource source;       ///< Its host, and its own rate.
-        bool mimics = false;     ///< Whether it sends in a mimic's bursts, or in the others.
-        Picoseconds phase = 0;   ///< Of its changes of address.
-        uint32_t address = 0;    ///< For now.
-        Picoseconds expires = 0; ///< When it needs another.
+        DdosSource source;   ///< Its host, and its own rate.
+        bool mimics = false; ///< Whether it sends in a mimic's bursts, or in the others.
+        Lease lease{};       ///< Ends with the burst at the latest.
     };
 
     /// Gives @p attacker one stream for floods, and as many at a user's rate as add up to that.
@@ -75,6 +82,8 @@ class DdosTraffic : private FrameReceiver
     void Send(Sender& sender);
     /// Likewise, if @p bot has a part in the present burst.
     void Attack(Bot& bot);
+    /// @return the address of @p lease, which is new each @p period (0 for never) and after @p end
+    uint32_t Renew(Lease& lease, const DdosSource& source, Picoseconds period, Picoseconds end);
     /// @return the time until @p source's next packet, after one of @p wireBytes
     Picoseconds DrawGap(const DdosSource& source, uint32_t wireBytes) const;
     /// Sends a datagram of @p payloadBytes from @p address, as a request if it is @p answered.

@@ -45,7 +45,7 @@ struct DdosTree
     /// @return the first of the 65,536 addresses behind @p guard
     static uint32_t GetNetwork(uint32_t guard);
 
-    /// @return the @p number th address that attackers make up behind @p guard. It shares no slot
+    /// @return the @p number th passing address behind @p guard, of anyone. It shares no slot
     /// with a host's own, and returns only when the guard has long had to drop its rule.
     static uint32_t Disguise(uint32_t guard, uint64_t number);
 

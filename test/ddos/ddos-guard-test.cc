@@ -1,21 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-// The guard's program against plain counting, and the sites against closed forms.
+// The guard's program against plain counting, and its controller against closed forms.
 
-#include "ns3/agent-site.h"
 #include "ns3/ddos-guard.h"
 #include "ns3/ddos-tree.h"
 #include "ns3/innet-clock.h"
-#include "ns3/innet-error.h"
-#include "ns3/innet-profile.h"
-#include "ns3/innet-text.h"
 #include "ns3/net-headers.h"
 #include "ns3/net-schedule.h"
 #include "ns3/rl-random.h"
-#include "ns3/test-support.h"
 
-#include <cmath>
-#include <gmock/gmock.h>
+#include <gtest/gtest.h>
 #include <set>
 
 namespace ns3::innet
@@ -32,10 +26,10 @@ class Guard : public testing::Test
     Guard()
     {
         m_engine.BindExtern(DDOS_DIGEST, [this](const pisa::ExternCall& call) {
-            m_digests.emplace_back(call.args, call.args + DDOS_GOODPUT + 1);
+            std::copy_n(call.args, DDOS_FIELDS, m_digests.emplace_back().begin());
         });
-        m_engine.WriteRegister({DDOS_QUOTA, 0, 100});
-        m_engine.SetDefault({DDOS_RULES, {}, DDOS_RULE_ACTION, {m_levels.first}});
+        m_engine.Load(MakeDdosEntries(m_levels));
+        m_settings.actions = m_levels.kind;
     }
 
     ~Guard() override
@@ -74,118 +68,156 @@ class Guard : public testing::Test
                         DDOS_REPORT_BYTES);
         StoreBe32(&bytes[UDP_PAYLOAD_OFFSET], SOURCE);
         StoreBe32(&bytes[UDP_PAYLOAD_OFFSET + 4], credit);
-        m_engine.Process(bytes, port, 0);
+        StoreBe16(&bytes[UDP_PAYLOAD_OFFSET + 8], credit < 0 ? 3 * DDOS_UNIT : 1);
+        EXPECT_TRUE(m_engine.Process(bytes, port, 0).empty()) << "no report goes on";
     }
 
     DdosLevels m_levels{DdosActions::GUARDED};
-    pisa::Engine m_engine{MakeDdosProgram(m_levels, MILLISECOND)};
-    std::vector<std::vector<uint64_t>> m_digests;
+    pisa::Engine m_engine{MakeDdosProgram()};
+    DdosGuardSettings m_settings;
+    std::vector<DdosDigest> m_digests;
 };
 
 TEST_F(Guard, MeasuresEachSourceAsPlainCountingDoes)
 {
-    struct Window
-    {
-        uint64_t since, bytesIn, packetsIn, bytesOut;
-    };
-
-    std::map<uint32_t, Window> windows;
+    std::map<uint32_t, DdosTrack> tracks;
+    std::map<uint32_t, DdosWindow> expected;
     RandomBits random(1);
     for (uint64_t us = 0; us < 50'000; us += random.Next() % 20)
     {
         const uint32_t source = SOURCE + random.Next() % 6;
         const uint32_t size = 60 + random.Next() % 1400;
         const auto now = static_cast<Picoseconds>(us) * MICROSECOND;
-        const auto [entry, isNew] = windows.try_emplace(source, Window{us, 0, 0, 0});
-        Window& window = entry->second;
-        if (!isNew && random.Next() % 4 == 0)
+        m_engine.WriteRegister({DDOS_ROUND, 0, us / 1000 + 1});
+        DdosWindow& window = expected[source];
+        if (random.Next() % 4 == 0)
         {
             ASSERT_TRUE(Pass(VICTIM, source, size, now));
             window.bytesOut += size;
             continue;
         }
         const size_t before = m_digests.size();
-        Pass(source, VICTIM, size, now);
-        window.bytesIn += isNew ? 0 : size;
-        window.packetsIn += isNew ? 0 : 1;
-        if (m_digests.size() > before)
+        ASSERT_TRUE(Pass(source, VICTIM, size, now));
+        window.bytesIn += size;
+        ++window.packetsIn;
+        if (m_digests.size() == before)
         {
-            const std::vector<uint64_t> expected =
-                {source, 1, us - window.since, window.bytesIn, window.packetsIn, window.bytesOut};
-            m_digests.back().resize(DDOS_LOAD);
-            ASSERT_EQ(m_digests.back(), expected);
-            window = {us, 0, 0, 0};
+            continue;
         }
+        ASSERT_EQ(m_digests.back()[DDOS_TIME], us * 1000);
+        if (const auto [track, isNew] = tracks.try_emplace(source, m_digests.back(), now); !isNew)
+        {
+            track->second.Add(m_digests.back(), now, 0, 1);
+            const DdosWindow& got = track->second.GetWindow();
+            ASSERT_EQ(std::tie(got.bytesIn, got.packetsIn, got.bytesOut),
+                      std::tie(window.bytesIn, window.packetsIn, window.bytesOut));
+        }
+        window = {};
     }
-    EXPECT_EQ(m_digests.size(), 6 * 49) << "each source once in each step but the first";
+    EXPECT_EQ(m_digests.size(), 6 * 50) << "each source once in each round";
+}
+
+TEST_F(Guard, CountsOnlyForTheOwnerOfASlot)
+{
+    Pass(SOURCE, VICTIM, 100, 0);
+    Pass(SOURCE + DDOS_SLOTS, VICTIM, 1000, 0);
+    Pass(VICTIM, SOURCE + DDOS_SLOTS, 1000, 0);
+    m_engine.WriteRegister({DDOS_ROUND, 0, 2});
+    Pass(SOURCE, VICTIM, 100, 0);
+    ASSERT_EQ(m_digests.size(), 2);
+    EXPECT_EQ(m_digests[1][DDOS_BYTES_IN], 2 * 100);
+    EXPECT_EQ(m_digests[1][DDOS_BYTES_OUT], 0);
 }
 
 TEST_F(Guard, KeepsToItsQuotaAndJudgesQuietSourcesAsOftenAsLoudOnes)
 {
-    m_engine.WriteRegister({DDOS_QUOTA, 0, 3});
-    for (Picoseconds step = 0; step < 31; ++step)
-    {
-        const size_t before = m_digests.size();
-        for (uint32_t i = 0; i < 8; ++i)
+    // A decision takes 190 us here, so three fit.
+    m_settings.deadline = 650 * MICROSECOND;
+    AgentFactory factory({Site::HOST, "collector"});
+    const auto agent = factory.Create(MakeDdosDesign(m_settings));
+    std::map<uint32_t, int> bySource;
+    std::map<Picoseconds, int> byStep;
+    const DdosGuard guard(m_engine, agent.get(), m_settings, [&](const DdosDecision& decision) {
+        if (decision.asked > 10 * MILLISECOND)
         {
-            for (uint32_t copy = 0; copy < (i < 3 ? 20 : 1); ++copy)
-            {
-                Pass(SOURCE + i, VICTIM, 60, step * MILLISECOND + 10 * MICROSECOND);
-            }
+            ++bySource[decision.source];
+            EXPECT_LE(++byStep[decision.asked / MILLISECOND], 3);
         }
-        EXPECT_LE(m_digests.size() - before, 3);
-    }
-    std::map<uint64_t, int> counts;
-    for (const auto& digest : m_digests)
+    });
+    for (Picoseconds now = 10 * MICROSECOND; now < 40 * MILLISECOND; now += MILLISECOND)
     {
-        ++counts[digest[DDOS_SOURCE]];
+        ScheduleAt(now, [&, now] {
+            for (uint32_t i = 0; i < 3 * 20 + 5; ++i)
+            {
+                Pass(SOURCE + (i < 60 ? i / 20 : i - 57), VICTIM, 60, now);
+            }
+        });
     }
+    Simulator::Stop(MilliSeconds(41));
+    Simulator::Run();
     for (uint32_t i = 0; i < 8; ++i)
     {
-        EXPECT_EQ(counts[SOURCE + i], 10) << "a round of 8 takes 3 steps";
+        EXPECT_EQ(bySource[SOURCE + i], 10) << "a round of 8 takes 3 steps";
     }
 }
 
 TEST_F(Guard, DropsTheShareOfItsLevelAndALocalActionOverrulesARule)
 {
+    EXPECT_EQ(GetPassed(SOURCE), 1) << "with no controller";
+    const DdosGuard guard(m_engine, nullptr, m_settings, {});
+    m_engine.WriteRegister({DDOS_ROUND, 0, 0});
     EXPECT_NEAR(GetPassed(SOURCE), 0.95, 0.02);
     for (uint32_t level = 0; level < m_levels.drops.size(); ++level)
     {
         m_engine.SetEntry({DDOS_RULES, {SOURCE}, DDOS_RULE_ACTION, {level}});
         EXPECT_NEAR(GetPassed(SOURCE), 1 - m_levels.drops[level], 0.03);
     }
+    EXPECT_EQ(GetPassed(SOURCE), 0);
     m_engine.WriteRegister({DDOS_LOCAL, SOURCE % DDOS_SLOTS, MakeLocalAction(SOURCE, 0)});
     EXPECT_EQ(GetPassed(SOURCE), 1);
     EXPECT_NEAR(GetPassed(SOURCE + DDOS_SLOTS), 0.95, 0.02) << "another source in the same slot";
 }
 
-TEST_F(Guard, BelievesReportsOnlyFromTheVictimsSideAndKeepsThemOutOfTheState)
+TEST_F(Guard, BelievesReportsOnlyFromTheVictimsSideAndKeepsLabelsFromStateAndReward)
 {
     Pass(SOURCE, VICTIM, 60, 0);
     Report(DDOS_VICTIM_SIDE, -700);
     Report(DDOS_VICTIM_SIDE, -50);
     Report(DDOS_SOURCE_SIDE, 9000);
+    m_digests.pop_back(); // its sender is a source like any other
+    m_engine.WriteRegister({DDOS_ROUND, 0, 2});
     Pass(SOURCE, VICTIM, 60, 2 * MILLISECOND);
-    ASSERT_EQ(m_digests.size(), 1);
-    std::vector<uint64_t> fields = m_digests[0];
-    EXPECT_EQ(static_cast<int32_t>(fields[DDOS_CREDIT]), -750);
-    EXPECT_EQ(static_cast<int32_t>(fields[DDOS_VERDICT]), -50);
-    const std::vector<double> state = MakeDdosState(fields.data(), 1'000'000);
-    EXPECT_DOUBLE_EQ(state[0], 0.24) << "60 bytes in 2 ms";
-    fields[DDOS_SOURCE] = fields[DDOS_CREDIT] = fields[DDOS_VERDICT] = fields[DDOS_GOODPUT] = 5;
-    EXPECT_EQ(MakeDdosState(fields.data(), 1'000'000), state);
+    ASSERT_EQ(m_digests.size(), 2);
+    DdosDigest relabelled = m_digests[1];
+    relabelled[DDOS_CREDIT] = 5;
+    relabelled[DDOS_STATUS] += 5;
+    DdosTask task;
+    task.share = 1'000'000;
+    DdosTrack track(m_digests[0], 0);
+    DdosTrack other = track;
+    track.Add(m_digests[1], 2 * MILLISECOND, 0, task.share);
+    other.Add(relabelled, 2 * MILLISECOND, 0, task.share);
+    EXPECT_EQ(track.GetWindow().credit, -750);
+    EXPECT_EQ(track.GetWindow().load, 3);
+    EXPECT_DOUBLE_EQ(MakeDdosState(task, track)[0], 0.24) << "60 bytes in 2 ms";
+    EXPECT_EQ(MakeDdosState(task, track), MakeDdosState(task, other));
+    for (uint32_t rank = 0; rank < DDOS_UNKNOWN; ++rank)
+    {
+        EXPECT_EQ(GetDdosReward(task, {0, rank}, track, DdosShedder(8), -750),
+                  GetDdosReward(task, {0, rank}, other, DdosShedder(8), 5));
+    }
 }
 
 TEST_F(Guard, AnActionStaysInForceAsItMovesFromTheLocalTableToTheRules)
 {
-    DdosGuardSettings settings;
+    DdosGuardSettings& settings = m_settings;
     settings.ruleDelay = 7 * MILLISECOND; // so that batches overlap
     AgentDesign design = MakeDdosDesign(settings);
     design.mode = AgentMode::RANDOM;
     AgentFactory factory({Site::FPGA});
     const auto agent = factory.Create(design);
     uint32_t level = m_levels.first;
-    const DdosGuard guard(m_engine, *agent, settings, [&](const DdosDecision& decision) {
+    const DdosGuard guard(m_engine, agent.get(), settings, [&](const DdosDecision& decision) {
         level = decision.level;
     });
     for (Picoseconds now = 100 * MICROSECOND; now < 60 * MILLISECOND; now += MILLISECOND)
@@ -205,10 +237,10 @@ TEST_F(Guard, AnActionStaysInForceAsItMovesFromTheLocalTableToTheRules)
 
 TEST_F(Guard, AFarControllerKeepsItsQuotaAndIsAskedOnceAtATimeAboutASource)
 {
-    const DdosGuardSettings settings;
+    const DdosGuardSettings& settings = m_settings;
     AgentFactory factory({Site::GPU, "auto", 32, 100 * MICROSECOND, 1200 * MICROSECOND});
     const auto agent = factory.Create(MakeDdosDesign(settings));
-    const DdosGuard guard(m_engine, *agent, settings, [](const DdosDecision&) {});
+    const DdosGuard guard(m_engine, agent.get(), settings, [](const DdosDecision&) {});
     for (Picoseconds now = 100 * MICROSECOND; now < 61 * MILLISECOND; now += MILLISECOND)
     {
         ScheduleAt(now, [&, now] { Pass(SOURCE, VICTIM, 60, now); });
@@ -216,198 +248,93 @@ TEST_F(Guard, AFarControllerKeepsItsQuotaAndIsAskedOnceAtATimeAboutASource)
     Simulator::Stop(MilliSeconds(70));
     Simulator::Run();
     EXPECT_EQ(agent->GetActions(), 60 / 3) << "an answer takes between two and three steps";
-    const Document gpu = LoadProfile("gt640", "gpu");
-    const double batchUs = 2 * gpu.At("copy_us").AsReal() + 2 * gpu.At("launch_us").AsReal();
-    EXPECT_NEAR(guard.GetQuota(), 1000 / batchUs, 3) << "less the kernels, and rounded down";
+    EXPECT_NEAR(guard.GetQuota(), 1000 / (2 * 6 + 3 + 1.1), 2) << "two copies, a launch, a state";
 }
 
-TEST(Tree, AnAttackerHasMoreAddressesThanAGuardHasRules)
+/// @return a source after a window of a millisecond at each of @p shares, of 8 Mb/s
+DdosTrack
+MakeTrack(uint32_t source, const std::vector<double>& shares, double dropChance = 0)
+{
+    DdosDigest digest{source};
+    digest[DDOS_BYTES_IN] = UINT32_MAX - 500; // so that it wraps
+    DdosTrack track(digest, 0);
+    for (const double rate : shares)
+    {
+        digest[DDOS_BYTES_IN] += static_cast<uint32_t>(1000 * rate);
+        digest[DDOS_BYTES_IN] &= UINT32_MAX;
+        ++digest[DDOS_PACKETS_IN];
+        const auto now = static_cast<Picoseconds>(track.CountWindows() + 1) * MILLISECOND;
+        track.Add(digest, now, dropChance, 8'000'000);
+    }
+    return track;
+}
+
+TEST(Track, ASourceYieldsOnlyIfItSlowsDownAfterLosses)
+{
+    EXPECT_TRUE(MakeTrack(SOURCE, {2, 2, 0.25}, 0.5).GetConduct().Yields());
+    EXPECT_DOUBLE_EQ(MakeTrack(SOURCE, {2, 2, 0.25}, 0.5).GetConduct().rate, 2);
+    EXPECT_FALSE(MakeTrack(SOURCE, {2, 2, 0.25}, 0).GetConduct().Yields());
+    EXPECT_FALSE(MakeTrack(SOURCE, {2, 2, 1.5}, 0.5).GetConduct().Yields());
+    std::vector<double> feint(20, 2);
+    feint[1] = 0.25;
+    EXPECT_FALSE(MakeTrack(SOURCE, feint, 0.5).GetConduct().Yields());
+}
+
+TEST(Shedder, LetsItsBudgetThroughInTheOrderOfTheRanksAndOnlyUnderOverload)
+{
+    RandomBits random(2);
+    for (int trial = 0; trial < 200; ++trial)
+    {
+        DdosShedder shedder(8);
+        std::array<double, DDOS_RANKS> demand{};
+        for (uint32_t i = 0; i < 6; ++i)
+        {
+            const double shares = 1 + random.Next() % 4;
+            const uint32_t rank = random.Next() % DDOS_RANKS;
+            shedder.Hear(MakeTrack(SOURCE + i, {shares}), DDOS_UNKNOWN, 0);
+            shedder.Move(SOURCE + i, rank);
+            demand[rank] += shares;
+        }
+        shedder.SetLoad(1);
+        ASSERT_EQ(shedder.GetChance(DDOS_UNKNOWN), 0);
+        shedder.SetLoad(2);
+        double passed = 0;
+        double offered = 0;
+        for (uint32_t rank = 0; rank < DDOS_RANKS; ++rank)
+        {
+            ASSERT_TRUE(passed == offered || shedder.GetChance(rank) == 1);
+            passed += demand[rank] * (1 - shedder.GetChance(rank));
+            offered += demand[rank];
+        }
+        ASSERT_NEAR(passed, std::max(std::min(offered, 0.85 * 8), demand[DDOS_TRUSTED]), 0.01);
+    }
+}
+
+TEST(Schedule, GivesTheBurstsThatSteppingThroughTimeFinds)
+{
+    const DdosSchedule schedule{ParseDdosKinds("pulsed+mimic+pulsed"), 10, 25, 4};
+    Picoseconds nextSent = 0;
+    for (Picoseconds now = 300; now >= 0; --now)
+    {
+        const bool mimics = (now - 10) / 25 % 3 == 1;
+        const bool sends = now >= 10 && (mimics || (now - 10) % 25 / 4 % 2 == 0);
+        nextSent = sends ? now : nextSent;
+        const DdosBurst burst = schedule.GetBurst(now);
+        ASSERT_TRUE(now > 250 || std::max(burst.start, now) == nextSent) << now;
+        ASSERT_LT(now, burst.end);
+        ASSERT_TRUE(!sends || (burst.kind == DdosAttack::MIMIC) == mimics) << now;
+    }
+}
+
+TEST(Tree, AttackersHaveMoreAddressesThanAGuardHasRulesAndNoneInAHostsSlot)
 {
     std::set<uint32_t> addresses;
-    for (uint32_t turn = 0; turn < 2 * DDOS_SLOTS; ++turn)
+    for (uint32_t number = 0; number < 8 * DDOS_SLOTS; ++number)
     {
-        const uint32_t address = DdosTree::Disguise(SOURCE, turn);
-        ASSERT_TRUE(addresses.insert(address).second) << turn;
-        ASSERT_EQ(DdosTree::GetGuardOf(address), 0) << turn;
-    }
-}
-
-AgentDesign
-MakeBandit()
-{
-    AgentDesign design;
-    design.space = {{0}, {1}, 2};
-    design.gamma = 0;
-    design.epsilon = 0.5;
-    design.exploreActions = 300;
-    return design;
-}
-
-/// Two flows share an agent. One is paid for action 0 and the other for action 1.
-TEST(Sites, EachLearnsForFlowsThatShareIt)
-{
-    for (const Site where : {Site::NIC, Site::FPGA, Site::HOST, Site::VNF, Site::GPU})
-    {
-        AgentFactory factory({where});
-        const auto agent = factory.Create(MakeBandit());
-        std::vector<double> rewards = {0, 0};
-        double late = 0;
-        agent->SetActionCallback([&](uint32_t action, uint64_t tag) {
-            rewards[tag % 2] = action == tag % 2 ? 1 : -1;
-            late += tag >= 400 ? rewards[tag % 2] : 0;
-        });
-        for (int32_t i = 0; i < 500; ++i)
-        {
-            ScheduleAt(i * MILLISECOND,
-                       [&, i] { agent->Ask({i % 2 * 0.9}, rewards[i % 2], i % 2, i); });
-        }
-        Simulator::Run();
-        EXPECT_EQ(late, 100) << static_cast<int>(where);
-        EXPECT_EQ(agent->GetDone(), 1000);
-        EXPECT_EQ(GetInputError([&] { agent->Ask({1, 2}, 0); }), "a state needs 1 values, not 2");
-        Simulator::Destroy();
-    }
-}
-
-/// Action 1 pays @p scale and action 0 costs as much. @return its late share, or why the run failed
-std::string
-PlayAtScale(Site where, double scale)
-{
-    AgentDesign design = MakeBandit();
-    design.gamma = 0.9;
-    AgentFactory factory({where});
-    const auto agent = factory.Create(design);
-    double reward = 0;
-    int late = 0;
-    agent->SetActionCallback([&](uint32_t action, uint64_t tag) {
-        reward = action == 1 ? scale : -scale;
-        late += tag >= 400 && action == 1 ? 1 : 0;
-    });
-    for (int32_t i = 0; i < 500; ++i)
-    {
-        ScheduleAt(i * MILLISECOND, [&, i] { agent->Ask({0.5}, reward, 0, i); });
-    }
-    std::string outcome;
-    try
-    {
-        Simulator::Run();
-        agent->CheckRange();
-        outcome = Concat(late, "%");
-    }
-    catch (const CheckError& error)
-    {
-        outcome = error.what();
-    }
-    Simulator::Destroy();
-    return outcome;
-}
-
-TEST(Sites, RewardsOfAnyScaleGiveTheSamePolicyOrFailByTheRange)
-{
-    using testing::HasSubstr;
-    for (const Site where : {Site::NIC, Site::FPGA, Site::HOST, Site::GPU})
-    {
-        const char* range = where == Site::FPGA ? "-512 to 512" : "-2048 to 2048";
-        for (const double scale : {0.02, 1.0, 40.0})
-        {
-            EXPECT_EQ(PlayAtScale(where, scale), "100%") << scale;
-        }
-        // The first fits as a reward, but its values are ten times as large.
-        for (const double scale : {400.0, 1e3, 1e6})
-        {
-            EXPECT_THAT(PlayAtScale(where, scale), HasSubstr(range)) << scale;
-        }
-        EXPECT_THAT(PlayAtScale(where, 1e-5), HasSubstr("round away"));
-        EXPECT_THAT(PlayAtScale(where, NAN), HasSubstr("not a number"));
-    }
-}
-
-TEST(Sites, EachRefusesBoundsBeyondItsNumbersInRealUnits)
-{
-    for (const Site where : {Site::NIC, Site::FPGA, Site::HOST, Site::VNF, Site::GPU})
-    {
-        AgentFactory factory({where});
-        const auto create = [&](double min, double max) {
-            AgentDesign design;
-            design.space = {{0, min}, {1, max}, 2};
-            return GetInputError([&] { factory.Create(design); });
-        };
-        EXPECT_THAT(create(0, 9000),
-                    testing::StartsWith("dimension 1 of the agent's state runs from 0 to 9000"));
-        EXPECT_THAT(create(-1200, 1200), testing::HasSubstr("from -1200 to 1200"));
-        EXPECT_THAT(create(3, 3), testing::HasSubstr("from 3 to 3"));
-        EXPECT_EQ(create(-500, 1500), "no error");
-        EXPECT_EQ(create(-1500, 500), "no error");
-        EXPECT_EQ(create(0, 1e-5), "no error");
-        Simulator::Destroy();
-    }
-}
-
-TEST(Sites, TheFirmwareIsSizedForTheDesign)
-{
-    AgentDesign wide;
-    wide.space = {std::vector<double>(30, 0), std::vector<double>(30, 1), 11};
-    AgentDesign deep;
-    deep.space = {std::vector<double>(5, 0), std::vector<double>(5, 1), 2};
-    deep.sets = {{0, 1, 2, 3, 4}, {0, 1, 2}};
-    for (const Site where : {Site::NIC, Site::HOST, Site::GPU})
-    {
-        AgentFactory factory({where});
-        // Eight tilings of six tiles: 8 sets of one dimension and 11 of two; one of 5 and one of 3.
-        const auto agent = factory.Create(wide);
-        EXPECT_EQ(agent->GetPolicy().size(), 11 * 8 * (8 * 6 + 11 * 36));
-        EXPECT_EQ(factory.Create(deep)->GetPolicy().size(), 2 * 8 * (7776 + 216));
-        agent->Ask(std::vector<double>(30, 0.5), 0);
-        Simulator::Run();
-        EXPECT_EQ(agent->GetActions(), 1);
-        Simulator::Destroy();
-    }
-}
-
-TEST(Design, ExploringEndsAfterTheActionsAskedFor)
-{
-    AgentDesign design = MakeBandit();
-    for (const double epsilon : {0.001, 0.2, 1.0})
-    {
-        for (const uint32_t actions : {1, 100, 1600, 12'800, 110'000, 400'000, 1'000'000'000})
-        {
-            design.epsilon = epsilon;
-            design.exploreActions = actions;
-            const SarsaSettings sarsa = MakeTiledConfig(design).setup.sarsa;
-            const double decays =
-                std::ceil(static_cast<double>(sarsa.epsilon) / sarsa.epsilonDecay);
-            EXPECT_NEAR(decays * sarsa.decayPeriod / actions, 1, 0.05)
-                << epsilon << ", " << actions;
-        }
-    }
-}
-
-TEST(Design, ABiasTakesOneShareOfTheStep)
-{
-    AgentDesign design = MakeBandit();
-    design.sets = {{}, {0}};
-    design.alpha = 0.9;
-    EXPECT_NEAR(AGENT_FORMAT.ToDouble(MakeTiledConfig(design).setup.sarsa.alpha), 0.1, 1e-5);
-}
-
-TEST(Sites, TheGpuWaitsForABatchOfAnyAgentsStates)
-{
-    const Document profile = LoadProfile("gt640", "gpu");
-    const double device = 2 * profile.At("copy_us").AsReal() + profile.At("launch_us").AsReal();
-    for (const uint32_t batch : {2, 3})
-    {
-        AgentFactory factory({Site::GPU, "auto", batch, 300 * MICROSECOND, 20 * MICROSECOND});
-        const auto first = factory.Create(MakeBandit());
-        const auto second = factory.Create(MakeBandit());
-        double answered = 0;
-        first->SetActionCallback([&](uint32_t, uint64_t) {
-            answered = ToMicroseconds(static_cast<double>(NowPicoseconds()));
-        });
-        first->Ask({0}, 0);
-        ScheduleAt(100 * MICROSECOND, [&] { second->Ask({0}, 0); });
-        Simulator::Run();
-        EXPECT_NEAR(answered, (batch == 2 ? 100 : 300) + 2 * 20 + device, 2);
-        Simulator::Destroy();
+        const uint32_t address = DdosTree::Disguise(3, number);
+        ASSERT_TRUE(addresses.insert(address).second) << number;
+        ASSERT_EQ(DdosTree::GetGuardOf(address), 3) << number;
+        ASSERT_GE(address % DDOS_SLOTS, 256) << number;
     }
 }
 

@@ -3,12 +3,8 @@
 // What docs/scenarios/ddos.md and docs/scenarios/agents.md say of the scenario and of
 // scratch/queue-agent.cc.
 
-#include "ns3/ddos-program.h"
 #include "ns3/innet-profile.h"
 #include "ns3/innet-text.h"
-#include "ns3/net-headers.h"
-#include "ns3/pisa-engine.h"
-#include "ns3/pisa-json.h"
 #include "ns3/test-support.h"
 
 #include <gtest/gtest.h>
@@ -42,14 +38,80 @@ TEST(Ddos, WithoutDefenceUdpUsersGetTheirShareOfTheLink)
     EXPECT_DOUBLE_EQ(run.GetMetric("time_to_mitigate_ms"), 190);
 }
 
-TEST(Ddos, LearningBeatsNoDefenceAndRandomActionsOnTenSeeds)
+TEST(Ddos, LearningWithoutLabelsKeepsTheUsersOnTenSeeds)
 {
     for (int seed = 1; seed <= 10; ++seed)
     {
-        const std::string flags = Concat("--duration=120ms --RngRun=", seed);
-        EXPECT_GT(DdosRun(flags).GetGoodput(), 0.7) << seed;
+        const std::string flags = Concat("--agents=1 --duration=120ms --RngRun=", seed);
+        EXPECT_GT(DdosRun(flags).GetGoodput(), 0.85) << seed;
         EXPECT_LT(DdosRun(flags + " --policy=none").GetGoodput(), 0.4) << seed;
-        EXPECT_LT(DdosRun(flags + " --policy=random").GetGoodput(), 0.4) << seed;
+    }
+}
+
+TEST(Ddos, NoSiteAndNoPolicyDoesHarm)
+{
+    for (const char* attack : {"--attack=pulsed",
+                               "--attack=mimic",
+                               "--attack=shifting --shift=15ms",
+                               "--attackers=0.83",
+                               "--attackers=0"})
+    {
+        const std::string flags = Concat("--agents=1 --duration=80ms ", attack);
+        const double none = DdosRun(flags + " --policy=none").GetGoodput();
+        for (const char* defence : {" --site=nic",
+                                    " --site=fpga",
+                                    " --site=vnf",
+                                    " --site=gpu",
+                                    " --site=gpu --control-delay=10ms",
+                                    " --site=fpga --policy=random",
+                                    " --policy=rule"})
+        {
+            EXPECT_GT(DdosRun(flags + defence).GetGoodput(), none - 0.02) << attack << defence;
+        }
+    }
+}
+
+TEST(Ddos, WithNoAttackAGuardDropsOnlyTheReports)
+{
+    const DdosRun run("--attackers=0 --session=0 --duration=50ms --policy=random --site=fpga");
+    EXPECT_EQ(run.GetMetric("switch_drops_ingress"), 2 * 50);
+    EXPECT_GT(run.GetGoodput(), 0.99);
+}
+
+TEST(Ddos, AMimicCannotBeToldFromTheUsersThatItCopies)
+{
+    // All users are of its kind, and change their addresses as often, so they share its fate.
+    for (const char* flags : {"--one-way=0 --kinds=mimic", "--one-way=1 --kinds=mimic-one-way"})
+    {
+        const DdosRun run(Concat("--attack=shifting --tcp=0 --renew=10ms --site=fpga ", flags));
+        EXPECT_NEAR(run.GetGoodput(), run.GetMetric("attack_delivered_fraction"), 0.04) << flags;
+    }
+}
+
+TEST(Ddos, TheLearnerFollowsAShiftThatAFixedRuleCannot)
+{
+    const std::string flags = "--attack=shifting --kinds=mimic+mimic-one-way --tcp=0 --shift=95ms ";
+    const double learned = DdosRun(flags + "--site=fpga").GetGoodput();
+    for (const char* rule : {"--rule-return=true", "--rule-return=false"})
+    {
+        EXPECT_GT(learned, DdosRun(flags + "--policy=rule " + rule).GetGoodput() + 0.1) << rule;
+    }
+}
+
+/// The figures are those of 0.1.0's defence, whose users of UDP kept their addresses and got no
+/// answers.
+TEST(Ddos, APolicyOfTheFirstReleaseActsAsItDid)
+{
+    for (const auto& [flags, file, goodput] :
+         {std::tuple{"--site=nic", "tiles.json", 0.9495}, {"--site=fpga", "table.json", 0.9509}})
+    {
+        const DdosRun run(
+            Concat(flags,
+                   " --agents=1 --one-way=1 --session=0 --attack=pulsed --policy=frozen",
+                   " --policy-file=",
+                   GetSourcePath(Concat("test/ddos/policies-0.1.0/", file))));
+        EXPECT_EQ(run.GetSummary().At("parameters").At("actions").AsText(), "guarded");
+        EXPECT_NEAR(run.GetGoodput(), goodput, 0.02) << flags;
     }
 }
 
@@ -57,7 +119,7 @@ TEST(Ddos, ASavedPolicyWorksFrozenOnNewSeeds)
 {
     for (const std::string site : {"--site=nic", "--site=fpga"})
     {
-        const DdosRun trained(site + " --duration=400ms");
+        const DdosRun trained(site);
         const std::string frozen =
             " --policy=frozen --policy-file=" + trained.GetPath("policy.json");
         for (const char* seed : {" --RngRun=11", " --RngRun=12"})
@@ -80,6 +142,7 @@ TEST(Ddos, UnloadedDecisionsTakeAsLongAsInTheOpalScenario)
         const DdosRun run(UNLOADED + site);
         const ScenarioRun own("opal",
                               {site,
+                               site == "--site=nic" ? "--profile=nfp-6480" : "--profile=xeon",
                                "--setup=" + run.GetPath("setup.json"),
                                "--tiling=" + run.GetPath("tiling.json"),
                                "--requests=100"});
@@ -104,7 +167,7 @@ TEST(Ddos, AnAgentFillsTheIslandOfASmallerNic)
 
 TEST(Ddos, UnloadedDecisionsOnTheGpuTakeAsLongAsInTheControllerScenario)
 {
-    const DdosRun run(UNLOADED + "--site=gpu --batch=1 --control-delay=0");
+    const DdosRun run(UNLOADED + "--site=gpu --profile=gt640 --batch=1 --control-delay=0");
     const ScenarioRun own(
         "controller",
         SplitWords("--ports=4 --kernels=fused --batch=1 --arrival-rate=1000 --flows=50"));
@@ -124,7 +187,8 @@ TEST(Ddos, UnloadedDecisionsOnTheFpgaTakeTheMacAndSevenCycles)
 TEST(Ddos, ASlowSiteMakesTheDecisionsThatFitItsDeadline)
 {
     // 40 tilings take 16,800 + 2,900 cycles each at 4.2 GHz: 188 us, so five fit a step.
-    const DdosRun run("--site=host --agents=1 --sources=20 --duration=100ms");
+    const DdosRun run("--site=host --profile=collector --actions=guarded --agents=1 "
+                      "--sources=20 --duration=100ms");
     EXPECT_EQ(run.GetMetric("decisions_per_deadline"), 5);
     EXPECT_LE(run.GetMetric("decisions"), 500);
     EXPECT_GT(run.GetMetric("decisions"), 380);
@@ -146,8 +210,8 @@ TEST(Ddos, AFleetsFollowersGetTheLearnersPolicy)
     const DdosRun run("--agents=4 --sources=4 --fleet=2 --duration=210ms");
     EXPECT_EQ(run.GetMetric("fleet_sums"), 8);
     EXPECT_EQ(run.GetMetric("wrong_fleet_elements"), 0);
-    // 144 weights in CLS and 3,456 in CTM, at 363 a packet, to two followers.
-    EXPECT_EQ(run.GetMetric("fleet_policy_packets"), 8 * 2 * (1 + 10));
+    // 1,944 weights, at 363 a packet, to two followers.
+    EXPECT_EQ(run.GetMetric("fleet_policy_packets"), 8 * 2 * 6);
     const Document policies = ReadJsonFile(run.GetPath("policy.json")).At("policies");
     EXPECT_EQ(policies.At(2), policies.At(3));
     EXPECT_GT(run.GetMetric("late_goodput_fraction"), 0.85);
@@ -169,15 +233,13 @@ TEST(Ddos, AFleetAddsTheMeanOfItsLearnersChanges)
         ASSERT_EQ(after.At("policies").At(2).At(i).AsInteger(), mean) << i;
         changed += mean != 0 ? 1 : 0;
     }
-    EXPECT_GT(changed, 100);
+    EXPECT_GT(changed, 20);
 }
 
 TEST(Ddos, TheSummaryNamesTheProfileUsed)
 {
-    for (const auto& [site, profile] : {std::pair{"nic", "nfp-6480"},
-                                        {"fpga", "xcvu13p"},
-                                        {"vnf", "collector"},
-                                        {"gpu", "gt640"}})
+    for (const auto& [site, profile] :
+         {std::pair{"nic", "nfp-6480"}, {"fpga", "xcvu13p"}, {"vnf", "xeon"}, {"gpu", "h100"}})
     {
         const DdosRun run(Concat("--duration=20ms --site=", site));
         EXPECT_EQ(run.GetSummary().At("parameters").At("profile").AsText(), profile);
@@ -212,6 +274,10 @@ TEST(Ddos, BadInputIsRefusedByName)
         {"--deadline=2ms", "--deadline"},
         {"--delay=1ms", "--delay"},
         {"--duration=5ms", "--duration"},
+        {"--kinds=steady+shifting", "--kinds"},
+        {"--kinds=", "--kinds"},
+        {"--attack=shifting --shift=100us", "--shift"},
+        {"--policy=rule --actions=guarded", "--actions"},
         {"--attack=pulsed --pulse=100us", "--pulse"}};
     for (const auto& [flags, name] : cases)
     {
@@ -236,7 +302,7 @@ TEST(Ddos, APolicyWhoseSumsWrapFailsTheRun)
 {
     const Document stored = ReadJsonFile(DdosRun("--duration=20ms").GetPath("policy.json"));
     const std::vector<std::string> weights(stored.At("policies").At(0).GetItems().size(),
-                                           "100000000");
+                                           "400000000");
     const TemporaryFolder folder;
     const std::string path = folder.Write(
         "policy.json",
@@ -244,30 +310,6 @@ TEST(Ddos, APolicyWhoseSumsWrapFailsTheRun)
     const DdosRun run("--duration=20ms --policy=frozen --policy-file=" + path);
     EXPECT_EQ(run.GetResult().status, 1);
     EXPECT_NE(run.GetResult().err.find("-2048 to 2048"), std::string::npos) << run.GetResult().err;
-}
-
-TEST(Ddos, AGuardAsExportedSendsDigestsAndDropsNothingByItself)
-{
-    const DdosRun described("--describe");
-    const auto switches =
-        pisa::ReadSwitches(ReadJsonFile(described.GetPath("design.json")).At("switches"));
-    const auto guard = std::find_if(switches.begin(), switches.end(), [](const auto& one) {
-        return one.name == "guard0";
-    });
-    ASSERT_NE(guard, switches.end());
-    pisa::Engine engine(guard->program);
-    engine.Load(guard->entries);
-    int digests = 0;
-    engine.BindExtern(DDOS_DIGEST, [&](const pisa::ExternCall&) { ++digests; });
-    std::vector<uint8_t> packet(64);
-    WriteUdpHeaders(packet.data(), {1, 0x0a010001, 9}, {2, 0x0a000001, 9}, 22);
-    size_t passed = 0;
-    for (int i = 0; i < 1000; ++i)
-    {
-        passed += engine.Process(packet, DDOS_SOURCE_SIDE, i * (10 * MICROSECOND)).size();
-    }
-    EXPECT_EQ(passed, 1000U);
-    EXPECT_EQ(digests, 9) << "one in each step but the first";
 }
 
 TEST(QueueAgent, LearningBeatsTailDropAndRandomActions)

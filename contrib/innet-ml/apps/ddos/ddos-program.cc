@@ -75,11 +75,15 @@ class Writer
         const auto about = [this](const Expr& address) {
             return Group({Assign(m_address, address), Assign(m_slot, address & (DDOS_SLOTS - 1))});
         };
-        const auto length = Cast(m_ipv4["length"], 32);
+        // A chip's ingress does not know the length of a frame.
+        const Expr frame = m_p.AddMetadata("frame_bytes", 16);
+        const auto length = Cast(frame, 32);
         const Block inbound = {about(m_ipv4["src"]),
                                Assign(m_inbound, 1),
                                Assign(m_bytesIn.addend, length),
-                               Assign(m_packetsIn.addend, 1)};
+                               Assign(m_packetsIn.addend, 1),
+                               // Another guard would take it for the victim's.
+                               If(m_report.IsValid(), {Drop()})};
         const Block report = {about(m_report["source"]),
                               Assign(m_credit.addend, m_report["credit"]),
                               Assign(m_reported, m_report["status"]),
@@ -87,9 +91,11 @@ class Writer
         const Block outbound = {
             Assign(Standard(EGRESS_SPEC), DDOS_SOURCE_SIDE),
             If(m_ipv4.IsValid(), {about(m_ipv4["dst"]), Assign(m_bytesOut.addend, length)})};
-        return If(Standard(INGRESS_PORT) == DDOS_SOURCE_SIDE,
-                  {Assign(Standard(EGRESS_SPEC), DDOS_VICTIM_SIDE), If(m_ipv4.IsValid(), inbound)},
-                  {If(m_report.IsValid(), report, outbound)});
+        return Group(
+            {If(m_ipv4.IsValid(), {Assign(frame, m_ipv4["length"] + ETHERNET_HEADER_BYTES)}),
+             If(Standard(INGRESS_PORT) == DDOS_SOURCE_SIDE,
+                {Assign(Standard(EGRESS_SPEC), DDOS_VICTIM_SIDE), If(m_ipv4.IsValid(), inbound)},
+                {If(m_report.IsValid(), report, outbound)})});
     }
 
     /// Leaves m_round and m_lastRound different if it is the slot's turn, and else equal.
@@ -166,7 +172,8 @@ class Writer
                                           {"packets_in", 32},
                                           {"bytes_out", 32},
                                           {"credit", 32},
-                                          {"status", 32}});
+                                          {"status", 32},
+                                          {"time", 48}});
         return If(m_round != m_lastRound,
                   {CallExtern(judge,
                               {m_address,
@@ -175,7 +182,8 @@ class Writer
                                m_packetsIn.total,
                                m_bytesOut.total,
                                m_credit.total,
-                               m_status})});
+                               m_status,
+                               m_p.IngressNanoseconds()})});
     }
 
     ProgramBuilder m_p{"ddos_guard"};

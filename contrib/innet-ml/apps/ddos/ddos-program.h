@@ -10,7 +10,7 @@
  * The switch program of a guard: a bump in the wire that counts each source's traffic, tells its
  * controller once a round, and drops a share of the packets at each level.
  *
- * The victim's reports are UDP datagrams to DDOS_REPORT_PORT, believed only from the victim's side:
+ * The victim's reports are UDP datagrams to DDOS_REPORT_PORT. One from a source is dropped.
  *
  *     u32 source, or 0; i32 credit, in bytes; u16 load; u16 goodput (both in DDOS_UNITs)
  *
@@ -40,11 +40,12 @@ enum DdosField : uint8_t
 {
     DDOS_SOURCE,     ///< Its address. It owns the slot until the slot's next digest.
     DDOS_LEVEL,      ///< The level in force.
-    DDOS_BYTES_IN,   ///< Of IPv4 from the owner, dropped or not.
+    DDOS_BYTES_IN,   ///< Of frames from the owner, dropped or not.
     DDOS_PACKETS_IN, ///< Likewise.
-    DDOS_BYTES_OUT,  ///< Of IPv4 to the owner.
+    DDOS_BYTES_OUT,  ///< Of frames to the owner.
     DDOS_CREDIT,     ///< The sum of the credits reported for the owner.
     DDOS_STATUS,     ///< Of the last report: the load, and below it 16 bits of goodput.
+    DDOS_TIME,       ///< Nanoseconds, in 48 bits: for a controller that gets its digests late.
     DDOS_FIELDS,     ///< How many there are.
 };
 

@@ -149,12 +149,13 @@ GetDdosReward(const DdosTask& task,
               const DdosShedder& shedder,
               double verdict)
 {
+    const DdosRank innocent = track.GetConduct().Yields() ? DDOS_TRUSTED : DDOS_ORDINARY;
     switch (task.reward)
     {
     case DdosReward::OBSERVED:
         return PayMove(task, move, GetDeservedRank(track.GetConduct(), move.look, shedder));
     case DdosReward::VERDICT:
-        return verdict == 0 ? 0 : PayMove(task, move, verdict < 0 ? DDOS_SUSPECT : DDOS_TRUSTED);
+        return verdict == 0 ? 0 : PayMove(task, move, verdict < 0 ? DDOS_SUSPECT : innocent);
     case DdosReward::BYTES:
         return PayBytes(task, track.GetWindow());
     default:

@@ -2,8 +2,6 @@
 
 #include "ddos-track.h"
 
-#include "ns3/net-headers.h"
-
 #include <algorithm>
 
 namespace ns3::innet
@@ -62,7 +60,7 @@ DdosTrack::Add(const DdosDigest& digest, Picoseconds now, double dropChance, uin
     m_window.level = digest[DDOS_LEVEL];
     m_window.length = std::max<Picoseconds>(now - m_at, 1);
     m_window.packetsIn = since(DDOS_PACKETS_IN);
-    m_window.bytesIn = since(DDOS_BYTES_IN) + ETHERNET_HEADER_BYTES * m_window.packetsIn;
+    m_window.bytesIn = since(DDOS_BYTES_IN);
     m_window.bytesOut = since(DDOS_BYTES_OUT);
     m_window.load = GetDdosLoad(digest);
     m_window.credit = static_cast<int32_t>(since(DDOS_CREDIT));

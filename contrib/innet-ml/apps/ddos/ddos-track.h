@@ -24,7 +24,7 @@ struct DdosWindow
     Picoseconds length = 1; ///< At least 1.
     double bytesIn = 0;     ///< Of frames, dropped or not.
     double packetsIn = 0;   ///< Likewise.
-    double bytesOut = 0;    ///< Of IPv4.
+    double bytesOut = 0;    ///< Of frames.
     double load = 0;        ///< As GetDdosLoad.
     double credit = 0;      ///< From the labels: its useful bytes at the victim, less its junk.
     double goodput = 0;     ///< From the labels: of all users.

@@ -1,0 +1,134 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""What a guard makes of its digests: each source's conduct, and how much of each rank to drop."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Mapping
+
+Digest = Mapping[str, int]
+
+SLOTS = 4096
+TRUSTED, ORDINARY, SUSPECT, UNKNOWN = range(4)
+MOST_SHARES = 5.0
+FULL_FRAME = 1514
+
+
+def get_load(digest: Digest) -> float:
+    """Returns what is sent to the victim's link, over its rate."""
+    return (digest["status"] >> 16) / 1024
+
+
+class Track:
+    """Follows the owner of one slot from digest to digest."""
+
+    def __init__(self, digest: Digest) -> None:
+        self.source = digest["source"]
+        self.last = digest
+        self.windows = 0
+        self.seconds = 0.0  # of the last window, as are the next two
+        self.shares = 0.0
+        self.returned = 0.0
+        self.rate = 0.0  # in shares, while it is not holding back
+        self.yielding = 0.0  # 1 if it has just answered losses by slowing down
+        self.size = 0.0
+        self.answered = False
+        self._sent = self._time = self._pain = self._unheard = 0.0
+
+    def add(self, digest: Digest, drop_chance: float, share: float) -> None:
+        packets, bytes_in, bytes_out = ((digest[name] - self.last[name]) % 2**32
+                                        for name in ("packets_in", "bytes_in", "bytes_out"))
+        self.seconds = max((digest["time"] - self.last["time"]) % 2**48, 1) / 1e9
+        self.shares = 8 * bytes_in / self.seconds / share
+        self.returned = bytes_out / max(bytes_in, 1)
+        self.size = min(bytes_in / max(packets, 1) / FULL_FRAME, 1)
+        self.last = digest
+        self.windows += 1
+
+        loss = 1 - (1 - drop_chance) / max(get_load(digest), 1)
+        self._pain = max(loss, self._pain / 2)  # a timeout shows a window or two after its loss
+        if self._pain >= 0.02 and self.shares < 0.4 * self.rate:
+            self.yielding = 1
+        else:
+            self.yielding *= 1 - 0.1 * loss if loss >= 0.25 else 1
+            self._sent = 0.75 * self._sent + self.shares * self.seconds
+            self._time = 0.75 * self._time + self.seconds
+            self.rate = self._sent / self._time
+        self._unheard = 0 if bytes_out else self._unheard + (1 - loss) * packets
+        self.answered = bytes_out > 0 or (self.answered and self._unheard < 16)
+
+    @property
+    def yields(self) -> bool:
+        return self.yielding >= 0.5
+
+    @property
+    def look(self) -> tuple[bool, bool, bool]:
+        return self.rate >= MOST_SHARES / 2, self.size >= 0.5, self.answered
+
+
+@dataclass
+class Claim:
+    """What a source asks of the link."""
+
+    rank: int
+    look: tuple[bool, bool, bool] | None  # none if it yields, or has yet to show one
+    demand: float
+    until: float  # when its next digest is overdue
+    heard: bool = True
+
+
+class Shedder:
+    """Drops nothing until the victim's link is overloaded, and then what exceeds a budget."""
+
+    def __init__(self, shares: float) -> None:
+        self.claims: dict[int, Claim] = {}
+        self._shares = shares
+        self._load = 0.0
+        self._scale = 0.0  # the budget over the shares; 0 while there is none
+        self._calm_steps = 0
+        self._newcomer = 1.0
+
+    def hear(self, track: Track, rank: int, now: float) -> None:
+        self._load = get_load(track.last)
+        if self._load > 1.1:
+            self._scale = self._scale or 0.85
+            self._calm_steps = 0
+        if track.windows == 1:
+            self._newcomer += 0.3 * (track.rate - self._newcomer)
+        self.claims[track.source % SLOTS] = Claim(
+            min(rank, UNKNOWN), track.look if track.windows and not track.yields else None,
+            track.rate if track.windows else self._newcomer, now + 2 * track.seconds)
+
+    def end_step(self, now: float) -> None:
+        if self._scale:
+            sheds = self._is_short()
+            change = min(0.25 * (0.92 - self._load), 0.03 if sheds else 0)
+            self._calm_steps = 0 if sheds else self._calm_steps + 1
+            self._scale = 0 if self._calm_steps > 100 else max(self._scale * (1 + change), 0.85)
+        self.claims = {slot: claim for slot, claim in self.claims.items()
+                       if claim.heard or now <= claim.until}
+        for claim in self.claims.values():
+            claim.heard = False
+
+    def get_chances(self) -> list[float]:
+        """Returns the chance of a drop for each rank."""
+        demands = [0.0] * (UNKNOWN + 1)
+        for claim in self.claims.values():
+            demands[claim.rank] += claim.demand
+        room = self._shares * self._scale
+        chances = []
+        for rank, demand in enumerate(demands):
+            spared = rank == TRUSTED or not self._scale
+            chances.append(0 if spared else min(max(1 - room / max(demand, 1e-3), 0), 1))
+            room -= demand
+        return chances
+
+    def is_crowd(self, look: tuple[bool, bool, bool]) -> bool:
+        demands = {look: 0.0}
+        for claim in self.claims.values():
+            if claim.look:
+                demands[claim.look] = demands.get(claim.look, 0) + claim.demand
+        return self._scale > 0 and self._is_short() and 2 * demands[look] > max(demands.values())
+
+    def _is_short(self) -> bool:
+        return sum(claim.demand for claim in self.claims.values()) > self._shares * self._scale
