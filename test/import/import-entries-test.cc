@@ -97,7 +97,7 @@ TEST_F(EntriesTest, MistakesNameTheirLine)
 TEST_F(EntriesTest, OurOwnFormIgnoresNoKey)
 {
     const auto withKey = [](const std::string& members) {
-        return R"({"format": 1, "tables": [{"table": "t", "keys": [{"value": "10.0.1.0", )" +
+        return R"({"format": 1, "tables": [{"table": "routes", "keys": [{"value": "10.0.1.0", )" +
                members + "}]}]}";
     };
     const Entries good = Read(withKey(R"("form": "prefix", "prefix_length": 24)"));

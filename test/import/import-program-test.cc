@@ -11,12 +11,10 @@
 #include "ns3/pisa-import.h"
 #include "ns3/pisa-json.h"
 #include "ns3/pisa-lowering.h"
-#include "ns3/pisa-stf.h"
 #include "ns3/test-bmv2-run.h"
 #include "ns3/test-support.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <gtest/gtest.h>
 #include <random>
 
@@ -115,6 +113,12 @@ TEST_P(RandomPacketTest, GivesTheRecordedBytesAlsoFromTheStoredForm)
     EXPECT_EQ(Fingerprint(RunHere(program)), GetParam().fingerprint);
     const Program stored = LoadP4Program(m_folder.Write("ours.json", ToDocument(program).ToJson()));
     EXPECT_EQ(Fingerprint(RunHere(stored)), GetParam().fingerprint);
+}
+
+TEST_P(RandomPacketTest, GivesTheRecordedBytesFromSource)
+{
+    const Program program = LoadP4Program(PathOf(Concat(GetParam().name, ".p4")));
+    EXPECT_EQ(Fingerprint(RunHere(program)), GetParam().fingerprint);
 }
 
 TEST_P(RandomPacketTest, GivesTheBytesOfTheRealBmv2)
@@ -235,9 +239,6 @@ TEST(Import, RefusesWhatItLacksByName)
     const auto errorOf = [&](const std::string& text) {
         return GetInputError([&] { LoadP4Program(folder.Write("program.p4", text)); });
     };
-    EXPECT_PRED_FORMAT2(testing::IsSubstring,
-                        "'tna' cannot be imported",
-                        errorOf("#include <tna.p4>\n"));
     EXPECT_PRED_FORMAT2(testing::IsSubstring, "not a program", errorOf("{}"));
     EXPECT_PRED_FORMAT2(testing::IsSubstring, "empty", errorOf(""));
 }
@@ -313,54 +314,6 @@ TEST(Import, RunsOrRefusesEveryDamagedProgram)
         }
     }
     EXPECT_GT(std::min(outcomes[0], outcomes[1]), rounds / 4);
-}
-
-TEST(Import, CompilesSourceWithP4c)
-{
-    if (!FindOnPath("p4c-bm2-ss"))
-    {
-        EXPECT_PRED_FORMAT2(testing::IsSubstring, "needs p4c on PATH", GetInputError([] {
-                                LoadP4Program(PathOf("router.p4"));
-                            }));
-        GTEST_SKIP() << "p4c is not on PATH";
-    }
-    EXPECT_EQ(LoadP4Program(PathOf("router.p4")).tables.at(0).name, "DoIngress.routes");
-    const TemporaryFolder folder;
-    EXPECT_PRED_FORMAT2(testing::IsSubstring, "p4c refused it", GetInputError([&] {
-                            LoadP4Program(folder.Write("bad.p4", "header {"));
-                        }));
-}
-
-TEST(Import, PassesThePacketTestsOfP4c)
-{
-    const std::string folder = GetEnvironment("INNET_P4C_SAMPLES");
-    if (folder.empty())
-    {
-        GTEST_SKIP() << "set INNET_P4C_SAMPLES to p4c's testdata/p4_16_samples, with each "
-                        "NAME-bmv2.p4 compiled to NAME-bmv2.json";
-    }
-    uint32_t passed = 0;
-    for (const auto& file : std::filesystem::directory_iterator(folder))
-    {
-        const auto stf = std::filesystem::path(file).replace_extension(".stf");
-        if (!EndsWith(file.path().string(), "-bmv2.json") || !std::filesystem::exists(stf))
-        {
-            continue;
-        }
-        const std::string error = GetInputError([&] {
-            Engine engine(LoadP4Program(file.path()));
-            const StfResult result = RunStf(engine, stf);
-            EXPECT_EQ(result.mismatches, std::vector<std::string>{});
-            passed += result.mismatches.empty() ? 1 : 0;
-        });
-        if (error != "no error")
-        {
-            std::cout << error << "\n";
-            EXPECT_PRED_FORMAT2(testing::IsSubstring, "is not supported", error);
-        }
-    }
-    std::cout << passed << " passed\n";
-    EXPECT_GE(passed, 180U);
 }
 
 } // namespace

@@ -168,11 +168,11 @@ struct Object
     Item state;                            ///< what its architecture keeps in metadata
 
     std::map<const Node*, Item> children; ///< of a parser or control: its instances
-    Scope* locals = nullptr;                 ///< of a control, as it was last applied
-    std::vector<Item> bound;                 ///< its parameters then
-    std::map<size_t, Item> copies;           ///< the places of those that are always copied
+    Scope* locals = nullptr;              ///< of a control, as it was last applied
+    std::vector<Item> bound;              ///< its parameters then
+    std::map<size_t, Item> copies;        ///< the places of those that are always copied
 
-    bool isLowered = false; ///< of a table: whether it is in the program yet
+    bool isLowered = false;           ///< of a table: whether it is in the program yet
     Block beforeApply;                ///< of a table: computes its keys
     std::vector<const Node*> actions; ///< of a table: the declarations of Table::actions
 };

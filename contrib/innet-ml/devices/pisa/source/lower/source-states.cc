@@ -6,6 +6,7 @@
 #include "ns3/pisa-architecture.h"
 #include "ns3/pisa-expressions.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace ns3::innet::pisa::source
@@ -158,6 +159,14 @@ Lowerer::LowerSelect(const Node& state, const std::map<std::string, Id>& states)
         {
             transitions.push_back(std::move(transition));
         }
+    }
+    const auto isDefault = [](const Transition& each) {
+        return each.values.empty() && each.valueSet == NONE;
+    };
+    // Where no case matches, BMv2 ends the parser with no error, whatever the specification says.
+    if (!IsTofino(m_program) && std::none_of(transitions.begin(), transitions.end(), isDefault))
+    {
+        transitions.push_back({{}, {}, ACCEPT});
     }
     EndState(std::move(exprs), std::move(transitions));
 }
