@@ -154,6 +154,7 @@ Intrinsics::Intrinsics(const Program& program, const Layout& layout)
     groups = {guarded("ig_tm_md.mcast_grp_a"), guarded("ig_tm_md.mcast_grp_b")};
     egressTimestamp = slot("eg_prsr_md.global_tstamp");
     egressDrop = slot("eg_dprsr_md.drop_ctl");
+    egressIsValid = layout.headers[FindByName(program.headers, "eg_intr_md")].valid;
     egressPort = bits("egress_port");
     enqueueDepth = bits("enq_qdepth");
     enqueueTime = bits("enq_tstamp");

@@ -43,7 +43,7 @@ struct Intrinsics
 
     /// @name Metadata of egress
     /// @{
-    Offset egressTimestamp, egressDrop;
+    Offset egressTimestamp, egressDrop, egressIsValid;
     Bits egressPort, enqueueDepth, enqueueTime, dequeueDepth, queueTime;
     Bits egressRid, egressRidFirst, egressQueue, length;
     /// @}

@@ -287,7 +287,13 @@ TofinoPipeline::Egress(Stored& packet, uint32_t port, const QueueStay& stay)
     {
         StoreMirror(false);
     }
-    (drop & NO_FORWARDING) != 0 ? Drop(DropCause::EGRESS) : Transmit(m_output.data(), length, port);
+    if ((drop & NO_FORWARDING) != 0)
+    {
+        return Drop(DropCause::EGRESS);
+    }
+    // The deparser knows the port only from what the parser has extracted.
+    Slot(m_at.egressIsValid) == 0 ? Drop(DropCause::NO_PORT)
+                                  : Transmit(m_output.data(), length, port);
 }
 
 void

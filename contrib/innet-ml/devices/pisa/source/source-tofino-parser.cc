@@ -74,7 +74,12 @@ TofinoModel::UnpackPortMetadata(const Call& call)
     {
         AddPortMetadata(m_program, m_parserName + ".$PORT_METADATA", std::move(fields));
     }
-    return m_lowerer.Consume(call, ahead, 8 * traits.portMetadataBytes);
+    // The chip's compiler pads a struct to all that precedes the packet, but not a header.
+    return m_lowerer.Consume(call,
+                             ahead,
+                             call.result->kind == P4Type::HEADER
+                                 ? m_lowerer.SizeOf(call.result, call.at)
+                                 : 8 * traits.portMetadataBytes);
 }
 
 /// The counter is a signed byte.

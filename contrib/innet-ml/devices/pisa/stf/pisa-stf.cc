@@ -5,6 +5,7 @@
 #include "ns3/innet-error.h"
 #include "ns3/innet-text-file.h"
 #include "ns3/innet-text.h"
+#include "ns3/pisa-architecture.h"
 #include "ns3/pisa-cli-commands.h"
 #include "ns3/pisa-entries-file.h"
 #include "ns3/pisa-entry-rules.h"
@@ -55,7 +56,7 @@ SplitCall(std::string line)
 
 /// @return a key's name as the program has it: "extra$0.h" is "extra[0].h"
 std::string
-KeyName(std::string name)
+KeyName(const Program& program, std::string name)
 {
     const size_t dollar = name.find('$');
     const size_t end = std::min(name.find_first_not_of("0123456789", dollar + 1), name.size());
@@ -67,7 +68,8 @@ KeyName(std::string name)
                       "]",
                       name.substr(end));
     }
-    return EndsWith(name, ".valid") ? name.substr(0, name.size() - 5) + "$valid$" : name;
+    const char* valid = IsTofino(program) ? "$valid" : "$valid$";
+    return EndsWith(name, ".valid") ? name.substr(0, name.size() - 5) + valid : name;
 }
 
 /// Reads a match in which a `*` stands for a digit that does not matter.
@@ -238,9 +240,11 @@ class StfRunner
         };
         const auto name = [&] { return word().substr(0, word().find(':')); };
         const auto value = [&] { return word().substr(word().find(':') + 1); };
+        const auto find = [&](const Words& names, const char* noun) {
+            return ResolveName(names, WithoutPipeline(m_program, word()), noun);
+        };
 
-        const Table& table =
-            m_program.tables[ResolveName(NamesOf(m_program.tables), word(), "table")];
+        const Table& table = m_program.tables[find(NamesOf(m_program.tables), "table")];
         TableEntry entry{table.name, {}};
         ++next;
         if (word().find_first_not_of("0123456789") == std::string::npos)
@@ -253,12 +257,11 @@ class StfRunner
         }
         for (; hasKeys && isPair(); ++next)
         {
-            const Id key = ResolveName(NamesOf(table.keys), KeyName(name()), "key");
+            const Id key = ResolveName(NamesOf(table.keys), KeyName(m_program, name()), "key");
             entry.keys[key] = ParseMatch(value(), table.keys[key]);
         }
         const Action& action =
-            m_program.actions
-                [table.actions[ResolveName(ActionNames(m_program, table), word(), "action")]];
+            m_program.actions[table.actions[find(ActionNames(m_program, table), "action")]];
         entry.action = action.name;
         entry.args.resize(action.parameters.size());
         if (words.size() - ++next != entry.args.size())

@@ -2,7 +2,7 @@
 
 // The interface of TNA and, where __TARGET_TOFINO__ is 2, of T2NA, under the names that programs for
 // them use. Widths and names are those of Intel's "P4_16 Intel Tofino Native Architecture" and of
-// p4c's Tofino back end. An extern with no methods is here to be refused by its name.
+// p4c's Tofino back end. Some externs and packages are here only to be refused by name.
 
 #ifndef INNET_TOFINO_P4
 #define INNET_TOFINO_P4
@@ -219,10 +219,11 @@ extern DirectMeter {
     bit<8> execute(in MeterColor_t color, INNET_ADJUST);
     bit<8> execute(INNET_ADJUST);
 }
-extern Lpf<T, I> { Lpf(bit<32> size); }
-extern DirectLpf<T> { DirectLpf(); }
-extern Wred<T, I> { Wred(bit<32> size, bit<8> drop_value, bit<8> no_drop_value); }
-extern DirectWred<T> { DirectWred(bit<8> drop_value, bit<8> no_drop_value); }
+extern Lpf<T, I> { Lpf(bit<32> size); T execute(in T val, in I index); }
+extern DirectLpf<T> { DirectLpf(); T execute(in T val); }
+#define INNET_VERDICTS bit<8> drop_value, bit<8> no_drop_value
+extern Wred<T, I> { Wred(bit<32> size, INNET_VERDICTS); bit<8> execute(in T val, in I index); }
+extern DirectWred<T> { DirectWred(INNET_VERDICTS); bit<8> execute(in T val); }
 
 // Registers.
 extern Register<T, I> {
@@ -345,5 +346,19 @@ package Pipeline<IH, IM, EH, EM>(
 package Switch<INNET_PIPE(0), INNET_PIPE(1), INNET_PIPE(2), INNET_PIPE(3)>(
     Pipeline<INNET_PIPE(0)> pipe0, @optional Pipeline<INNET_PIPE(1)> pipe1,
     @optional Pipeline<INNET_PIPE(2)> pipe2, @optional Pipeline<INNET_PIPE(3)> pipe3);
+
+// With a parser for each group of ports.
+#define INNET_THREE(T, A, B, C) @optional T<H, M> A, @optional T<H, M> B, @optional T<H, M> C
+#define INNET_PARSERS(T) INNET_THREE(T, prsr0, prsr1, prsr2), INNET_THREE(T, prsr3, prsr4, prsr5), \
+    INNET_THREE(T, prsr6, prsr7, prsr8), INNET_THREE(T, prsr9, prsr10, prsr11), \
+    INNET_THREE(T, prsr12, prsr13, prsr14), INNET_THREE(T, prsr15, prsr16, prsr17)
+package IngressParsers<H, M>(INNET_PARSERS(IngressParserT));
+package EgressParsers<H, M>(INNET_PARSERS(EgressParserT));
+package MultiParserPipeline<IH, IM, EH, EM>(
+    IngressParsers<IH, IM> ig_prsr, IngressT<IH, IM> ingress,
+    IngressDeparserT<IH, IM> ingress_deparser, EgressParsers<EH, EM> eg_prsr,
+    EgressT<EH, EM> egress, EgressDeparserT<EH, EM> egress_deparser);
+package MultiParserSwitch<P0, P1, P2, P3>(
+    P0 pipe0, @optional P1 pipe1, @optional P2 pipe2, @optional P3 pipe3);
 
 #endif
