@@ -22,10 +22,12 @@ using Words = std::vector<std::string>;
 
 constexpr size_t MAX_FILES = 4096;
 
-/// 3 CPU seconds, 1 GiB of memory, 16 MiB of output in blocks of 512 bytes, and a minute of
-/// waiting.
+/**
+ * 3 CPU seconds, 1 GiB of memory, 16 MiB of output in blocks of 512 bytes, and 20 seconds in all:
+ * the preprocessor itself opens a file whose name a macro gives, which might be a pipe.
+ */
 constexpr const char* BOUNDED_CPP = "ulimit -c 0; ulimit -t 3; ulimit -v 1048576; ulimit -f 32768; "
-                                    "exec timeout -s KILL 60 cpp \"$@\"";
+                                    "exec timeout -s KILL 20 cpp \"$@\"";
 
 /// @return the text of an architecture's file, or null
 const char*
@@ -267,8 +269,8 @@ class Stage
             return Concat(where, " ", problem != m_problems.end() ? problem->second : message);
         }
         return Concat(NameOf(MAIN),
-                      ": its macros and includes take the preprocessor more than 16 MiB of text, 1 "
-                      "GiB of memory or 3 CPU seconds");
+                      ": its macros and includes take the preprocessor more than 16 MiB of text, "
+                      "1 GiB of memory, 3 CPU seconds or 20 seconds of waiting");
     }
 
     TemporaryFolder m_stage;
