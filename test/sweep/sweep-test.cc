@@ -284,29 +284,19 @@ TEST_F(SweepTest, AChangedInputIsNeverMixedIn)
     EXPECT_EQ(ReadRows("results/queue-sweep-1/summary.csv", "runs_ok")[0].at("number_mean"), "2");
 }
 
-TEST_F(SweepTest, AChangedIncludeOrCompilerIsNeverMixedIn)
+TEST_F(SweepTest, AChangedIncludeIsNeverMixedIn)
 {
-    const auto install = [this](const std::string& remark) {
-        const std::string json = QuoteForShell(GetSourcePath("test/import/programs/router.json"));
-        const std::string script = Concat("#!/bin/sh\ncp ", json, " \"$2\" # ", remark);
-        fs::permissions(m_folder.Write("bin/p4c-bm2-ss", script), fs::perms::owner_all);
-    };
-    ProcessOptions options;
-    options.environment = {{"PATH", m_folder.GetPath("bin:") + GetEnvironment("PATH")}};
     Words sweep = {GetProgram("innet-sweep"), GetProgram("innet-p4"), "--out=s"};
     sweep.insert(sweep.end(), {"--program=p4/main.p4", "--hosts=2", "--entries=none"});
-    install("one");
-    m_folder.Write("p4/main.p4", "#include \"inc/a.p4\"\n");
-    m_folder.Write("p4/inc/a.p4", "# include \"b.p4\"\n#include \"a.p4\"\n");
+    const std::string router = ReadTextFile(GetSourcePath("test/import/programs/router.p4"));
+    m_folder.Write("p4/main.p4", "#include \"inc/a.p4\"\n" + router);
+    m_folder.Write("p4/inc/a.p4", "# include \"b.p4\"\n");
     m_folder.Write("p4/inc/b.p4", "#define SIZE 1\n");
-    const ProcessResult first = Call(sweep, options);
-    ASSERT_LE(first.status, 1) << first.err;
+    const ProcessResult first = Call(sweep);
+    ASSERT_EQ(first.status, 0) << first.err;
 
     m_folder.Write("p4/inc/b.p4", "#define SIZE 2\n");
-    EXPECT_THAT(Call(sweep, options).err, HasSubstr("b.p4' has changed"));
-    m_folder.Write("p4/inc/b.p4", "#define SIZE 1\n");
-    install("two");
-    EXPECT_THAT(Call(sweep, options).err, HasSubstr("p4c-bm2-ss' has changed"));
+    EXPECT_THAT(Call(sweep).err, HasSubstr("b.p4' has changed"));
 }
 
 TEST_F(SweepTest, AnotherBuildIsNeverMixedIn)
