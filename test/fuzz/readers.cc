@@ -48,7 +48,7 @@ GetSwitchProgram()
     return program;
 }
 
-/// Unlike LoadP4Program, this never starts p4c.
+/// Unlike LoadP4Program, this takes no P4 source, which has a fuzzer of its own.
 void
 ReadSwitchProgram(Path path)
 {
