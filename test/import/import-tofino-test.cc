@@ -232,6 +232,28 @@ TEST_P(TofinoSource, TablesHaveDirectArraysSelectorsAndMeters)
     EXPECT_EQ(engine->ReadCounter("I.bytes", 0).bytes, 2U * (8 + 4));
 }
 
+TEST_P(TofinoSource, TellsTheAllocatorWhatOnlyTheSourceShows)
+{
+    parts["LOCALS"] = R"(action mix() { @in_hash { hdr.h.a = hdr.h.b; } }
+        table left { actions = { mix; } }
+        table right { actions = { NoAction; } }
+        table inner { actions = { NoAction; } })";
+    parts["BODY"] = R"(if (left.apply().hit || hdr.h.a == 1) { hdr.h.c = 1; }
+        if (hdr.h.a == 2 && right.apply().miss) { if (!inner.apply().hit) { hdr.h.c = 2; } })";
+    const Program program = Load();
+    const auto having = [](const auto& objects, const char* annotation) {
+        std::vector<std::string> names;
+        for (const auto& object : objects)
+        {
+            const bool has = FindByName(object.annotations, annotation) != NONE;
+            names.insert(names.end(), has ? 1 : 0, object.name);
+        }
+        return Join(names, " ");
+    };
+    EXPECT_EQ(having(program.tables, "applied_in_operand"), "I.left I.right");
+    EXPECT_EQ(having(program.actions, "in_hash"), "I.mix");
+}
+
 TEST_P(TofinoSource, RefusesWhatItLacksByName)
 {
     const auto errorWith = [&](const std::string& name, const std::string& part) {

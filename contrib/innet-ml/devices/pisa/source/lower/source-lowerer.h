@@ -89,6 +89,7 @@ class Lowerer
         uint32_t depth = 0;            ///< of all nesting, also through calls
         bool inLoop = false;           ///< `break` has a meaning
         bool isBranch = false;         ///< it may not run
+        bool isOperand = false;        ///< of `&&` or `||`
         bool isRepeated = false;       ///< it may run twice for one packet
         bool isSpecialized = false;    ///< values are known here that are not constants in P4
     };
@@ -404,6 +405,7 @@ class Lowerer
     std::set<Id> m_localHeaders;                              ///< see GetLocalHeaders()
     std::set<Id> m_ragged;                                    ///< headers that had to be padded
     std::vector<Id> m_emitted;                                ///< see TakeEmitted()
+    bool m_inHash = false;                                    ///< the action has an `@in_hash`
     Id m_hitFlag = NONE;                                      ///< the field of the last `.hit`
     std::optional<uint32_t> m_advance;  ///< what Consume() has left for its assignment to do
     const Phrase* m_assigned = nullptr; ///< the value of the assignment that is being lowered

@@ -45,6 +45,9 @@ Item
 Lowerer::EvaluateLogical(const Phrase& phrase)
 {
     const bool isAnd = phrase.text == "&&";
+    const Nested operands(*this, phrase.at);
+    --m_context.depth;
+    m_context.isOperand = true;
     Expr left = EvaluateCondition(phrase.parts[0]);
     Block effects;
     Expr right;

@@ -46,9 +46,11 @@ Lowerer::LowerStatement(const Node& node)
 {
     const Nested nested(*this, node.at);
     m_context.at = node.at;
+    m_context.isOperand = false;
     switch (node.kind)
     {
     case Node::BLOCK:
+        m_inHash = m_inHash || node.FindNote("in_hash") != nullptr;
         return LowerStatements(node.body);
     case Node::ASSIGN:
         return LowerAssignment(node);
@@ -133,6 +135,7 @@ Lowerer::LowerIf(const Node& node, const Phrase& phrase)
         Applies(phrase.parts[1]))
     {
         // Nested, the two tests need no variable between them.
+        m_context.isOperand = true;
         Statement& outer = Emit(StatementKind::IF, 0, {EvaluateCondition(phrase.parts[0])});
         const Nested nested(*this, node.at, &outer.body);
         return LowerIf(node, phrase.parts[1]);

@@ -60,6 +60,12 @@ Lowerer::ApplyTable(Object& table, Position at)
     {
         LowerTable(table);
     }
+    // A chip's compiler refuses this, and the program cannot tell it from nested tests.
+    Annotations& annotations = m_program.tables[table.id].annotations;
+    if (m_context.isOperand && FindByName(annotations, "applied_in_operand") == NONE)
+    {
+        annotations.push_back({"applied_in_operand"});
+    }
     ForEachStatement(table.beforeApply, [this](const Statement&) { Spend(8); });
     Append(table.beforeApply);
     Emit(StatementKind::APPLY, table.id);
