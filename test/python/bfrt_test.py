@@ -38,7 +38,7 @@ class Scripts(Case):
             p4.In.indirect.entry(dst=0x200, action_member_id=5).push()
             p4.In.rules.add_with_classify(0, 0, 0, 0xffff, 9, 1)
             p4.In.rules.add_with_classify(src=7, type_start=0x88b5, type_end=0x88b5,
-                                          MATCH_PRIORITY=2, **{"class": 2})
+                                          MATCH_PRIORITY=2, data_class=2)
             """, self.replay((0, make_frame(7, 0x102)), (0, make_frame(8, 0x1ff)),
                              (0, make_frame(8, 0x200)), (0, make_frame(8, 0x300))))
         self.assertEqual(self.count("sent"), {1: 2, 2: 1})
@@ -48,6 +48,9 @@ class Scripts(Case):
         self.load("""
             bfrt.pre.node.add(MULTICAST_NODE_ID=1, MULTICAST_RID=1, DEV_PORT=[1])
             bfrt.pre.mgid.add(9, [1], [False], [0])
+            bfrt.pre.node.add(2, 0, [], [3])
+            bfrt.pre.mgid.mod_inc(9, [2], [False], [0])
+            bfrt.pre.node.delete(2)
             bfrt.pre.node.mod(MULTICAST_NODE_ID=1, DEV_PORT=[1, 2])
             p4.In.forward.add_with_spread(2, 48, 9)
             assert bfrt.mirror.cfg.get(sid=4, print_ents=False) == -1

@@ -83,6 +83,28 @@ class Controllers(Case):
                 self.control(f"def start(s):\n    time.sleep(0)\n    while True:\n        {loop}\n",
                              "--control-delay=5ms", "--flow-bytes=100")
 
+    def test_every_clock_and_wait_is_simulated(self) -> None:
+        _, said = self.control("""
+            import datetime, queue, sched, threading
+            def start(s):
+                began, day, done = time.time(), datetime.datetime.now(), threading.Event()
+                say(1 / (time.time() - began) > 0, isinstance(day, datetime.datetime))
+                plan = sched.scheduler()
+                plan.enter(60, 0, s.after, (40, done.set))
+                plan.run()
+                say(done.wait(30), done.wait(), round(s.now, 6))
+                try:
+                    queue.Queue().get(timeout=20)
+                except queue.Empty:
+                    say(round((datetime.datetime.now() - day).total_seconds()))
+            """, "--control-until=1000s")
+        self.assertEqual(said, [[True, True], [False, True, 100], [120]])
+
+    def test_a_set_up_script_may_have_handlers(self) -> None:
+        script = self.write("s.py", SAY + "def start(s): s.add('destinations', 1, 'forward', 1)\n"
+                            "def stop(s): say(len(s.entries('destinations')))")
+        self.assertEqual(self.succeed(*LEARNING, "--entries=" + script)[1], [[1]])
+
     def test_a_full_queue_drops_and_an_equal_digest_is_not_sent_twice(self) -> None:
         frames = [(0.0, make_frame(1 + number // 2)) for number in range(40)]
         source = "def on_digest(s, digest): say(*digest)"
@@ -125,6 +147,7 @@ class Controllers(Case):
         for source, status, message in (
                 ("def start(:", 2, "line 1"), ("def ondigest(s, d): pass", 1, "defines none"),
                 ("import threading; threading.Thread().start()", 1, "simulated time"),
+                ("import asyncio; asyncio.run(asyncio.sleep(9))", 1, "simulated time"),
                 ("import os; os._exit(3)", 1, "ended with status 3")):
             result = self.run_p4("--controller=" + self.write("c.py", source))
             self.assertEqual(result.returncode, status, result.stderr)

@@ -81,4 +81,9 @@ TEST(Python, BfRuntimeScripts)
     RunPythonTests("bfrt_test.py", "sys", {"p4", "export"});
 }
 
+TEST(Python, BfRuntimeClients)
+{
+    RunPythonTests("client_test.py", "sys", {"p4"});
+}
+
 } // namespace

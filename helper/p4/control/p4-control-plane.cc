@@ -53,8 +53,8 @@ struct P4ControlPlane::State
             }
         };
         const bool isOutputTaken = run.GetFlags().IsChanged("json");
-        return *controllers.emplace_back(
-            std::make_unique<P4Controller>(ControlScript::Options{file, isOutputTaken, notice}));
+        return *controllers.emplace_back(std::make_unique<P4Controller>(
+            ControlScript::Options{file, isOutputTaken, notice, arguments}));
     }
 
     /// Starts --controller: once, or for each of @p switches.
@@ -83,6 +83,7 @@ struct P4ControlPlane::State
     }
 
     std::string path;                 ///< --controller
+    std::string arguments;            ///< --controller-args
     ControlLink link;                 ///< From the flags.
     std::optional<Picoseconds> until; ///< --control-until
     ControlCounts counts;
@@ -104,6 +105,9 @@ P4ControlPlane::AddFlags(Flags& flags)
 {
     ControlLink& link = m_state->link;
     flags.AddInput("controller", "A Python file that controls the switches", m_state->path);
+    flags.Add("controller-args",
+              "Words for sys.argv of the controller and of set-up scripts",
+              m_state->arguments);
     flags.AddDuration("control-delay", "Time to the controller, one way", link.delay)
         .Range(0, SECOND);
     flags.AddRate("control-rate", "Of each switch's link to the controller", link.rate)
@@ -144,7 +148,7 @@ P4ControlPlane::RunSetUp(RunRecord& run, const std::string& path, const pisa::Sw
     {
         throw InputError(path,
                          0,
-                         "it has callbacks or timers, so it is the switch's controller, "
+                         "it waits for events or timers, so it is the switch's controller, "
                          "and --controller cannot be a second one");
     }
     state.residents[design.name] = &script;

@@ -62,6 +62,7 @@ ControlScript::ControlScript(Options options)
     Send(Document::Map({{"protocol", CONTROL_PROTOCOL},
                         {"path", m_options.path},
                         {"source", source},
+                        {"arguments", m_options.arguments},
                         {"seed", Concat(RngSeedManager::GetSeed(), ' ', RngSeedManager::GetRun())},
                         {"prints_to_errors", m_options.printsToErrors}}));
     m_isForOneSwitch = Receive().At("one_switch").AsBool();

@@ -22,6 +22,7 @@ class ControlScript
         std::string path;                               ///< The file.
         bool printsToErrors = false;                    ///< If standard output is taken.
         std::function<void(const std::string&)> notice; ///< Gets what it has to tell the user.
+        std::string arguments{};                        ///< For sys.argv, as in a shell.
     };
 
     /// Starts Python, which compiles the file. @throws InputError if it cannot

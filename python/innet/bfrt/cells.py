@@ -5,9 +5,10 @@ from __future__ import annotations
 
 from typing import Any, Callable
 
-from ..control.device import Device
+from ..control.device import Device, Later
 from ..control.messages import Entry
 from ..control.program import Field, Json, make_field, store_value
+from ..control.store import Store
 from ..errors import ControlError
 from .table import Row, Table, Values, loose
 
@@ -22,7 +23,7 @@ class Cells:
         self.stored = stored
         self.fields = fields
 
-    def read(self, first: int | Entry, count: int) -> list[Values]:
+    def read(self, first: int | Entry, count: int) -> Later[list[Values]]:
         raise NotImplementedError
 
     def write(self, cell: int | Entry, data: Values, pipe: int | None) -> None:
@@ -41,10 +42,10 @@ class Register(Cells):
         super().__init__(device, stored, loose(*(
             f"{stored['name']}.{half}{lane or ''}" for lane in lanes for half in halves)))
 
-    def read(self, first: int | Entry, count: int) -> list[Values]:
-        return [{field.name: [pipe[part] for pipe in cell]
-                 for part, field in enumerate(self.fields)}
-                for cell in self.device.read_register(self.stored, first, count)]
+    def read(self, first: int | Entry, count: int) -> Later[list[Values]]:
+        cells = self.device.read_register(self.stored, first, count)
+        return lambda: [{field.name: [pipe[part] for pipe in cell]
+                         for part, field in enumerate(self.fields)} for cell in cells()]
 
     def write(self, cell: int | Entry, data: Values, pipe: int | None) -> None:
         values = [data.get(field.name, 0) for field in self.fields]
@@ -67,9 +68,10 @@ class Counter(Cells):
         super().__init__(device, stored,
                          [Field(self._NAMES[unit], 64) for unit in (1, 0) if counted[unit]])
 
-    def read(self, first: int | Entry, count: int) -> list[Values]:
-        return [{field.name: cell[self._NAMES.index(field.name)] for field in self.fields}
-                for cell in self.device.read_counter(self.stored["name"], first, count)]
+    def read(self, first: int | Entry, count: int) -> Later[list[Values]]:
+        cells = self.device.read_counter(self.stored["name"], first, count)
+        return lambda: [{field.name: cell[self._NAMES.index(field.name)] for field in self.fields}
+                        for cell in cells()]
 
     def write(self, cell: int | Entry, data: Values, pipe: int | None) -> None:
         self.device.write_counter(self.stored["name"], cell, 1,
@@ -91,8 +93,12 @@ class Meter(Cells):
         super().__init__(device, stored, [Field("$METER_SPEC_" + name, 64) for name in names])
         self._unit = 125 if in_bytes else 1  # bytes in a kilobit
 
-    def read(self, first: int | Entry, count: int) -> list[Values]:
-        store, name = self.device.read_store(count), self.stored["name"]
+    def read(self, first: int | Entry, count: int) -> Later[list[Values]]:
+        store = self.device.read_store(count)
+        return lambda: self._look_up(store(), first, count)
+
+    def _look_up(self, store: Store, first: int | Entry, count: int) -> list[Values]:
+        name = self.stored["name"]
         if isinstance(first, Entry):
             own = store.direct.get((first.table, (first.keys, first.priority)), [])
             cells = [dict(own).get("meters", {})]
@@ -120,7 +126,7 @@ class Synced(Table):
     """Reads always come from the switch, so there is no copy to bring up to date."""
 
     def operation_register_sync(self, callback: Callable[..., object] | None = None) -> None:
-        self._device.read_store(0)
+        self._device.read_store(0)()
         if callback:
             callback(0, 0xFFFF, 0xFF, 0xFF)
 
@@ -140,17 +146,20 @@ class Array(Synced):
     def _put(self, how: str, key: Values, data: Values, action: str | None) -> None:
         self._cells.write(key[self._keys[0].name], data, self._pipe)
 
-    def _get(self, key: Values) -> Row | None:
-        index = key[self._keys[0].name]
+    def _get(self, key: Values) -> Later[Row | None]:
+        index, pipe = key[self._keys[0].name], self._pipe
         if index >= self._size:
-            return None
-        data, pipe = self._cells.read(index, 1)[0], self._pipe
-        return Row(self, key, data if pipe is None else
-                   {name: values[pipe:pipe + 1] for name, values in data.items()})
+            return lambda: None
+        cells = self._cells.read(index, 1)
+        return lambda: Row(self, key, self._select(cells()[0], pipe))
+
+    @staticmethod
+    def _select(data: Values, pipe: int | None) -> Values:
+        return data if pipe is None else {name: data[name][pipe:pipe + 1] for name in data}
 
     def _list(self) -> list[Row]:
-        return [Row(self, {self._keys[0].name: index}, data)
-                for index, data in enumerate(self._cells.read(0, self._size))]
+        return [Row(self, {self._keys[0].name: index}, self._select(data, self._pipe))
+                for index, data in enumerate(self._cells.read(0, self._size)())]
 
     def clear(self, batch: bool = True, **_: Any) -> None:
         self._cells.clear()
@@ -168,7 +177,7 @@ class RegisterParam(Table):
                                              "value": store_value(data.get("value", 0))})
 
     def get_default(self, **_: Any) -> Row:
-        item = self._device.read_store(1).items["register_params"].get((self._stored["name"],))
+        item = self._device.read_store(1)().items["register_params"].get((self._stored["name"],))
         value = item["value"] if item else self._stored.get("initial", 0)
         return Row(self, {}, {"value": self._data[0].to_bits(value)})
 

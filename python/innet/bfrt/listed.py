@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from typing import Any, Iterable
 
-from ..control.device import Device
+from ..control.device import Device, Later
 from ..control.program import Field, Json, make_field, store_value
 from ..errors import ControlError
 from .match import GROUP, MEMBER
@@ -14,6 +14,8 @@ from .table import Row, Table, Values, loose
 
 class Listed(Table):
     """A table with one key. A subclass gives `_apply`, which tells the switch of a change."""
+
+    _replaces = False  # Whether the chip has every row already, so that to add is to modify.
 
     def __init__(self, device: Device, name: str, key: Field, data: Iterable[Field]) -> None:
         super().__init__(device, name, [key], data)
@@ -35,25 +37,29 @@ class Listed(Table):
 
     def _put(self, how: str, key: Values, data: Values, action: str | None) -> None:
         (id_,) = key.values()
-        if how != "set" and (id_ in self._rows) == (how == "add"):
+        if how != "set" and not self._replaces and (id_ in self._rows) == (how == "add"):
             raise ControlError(f"{self._name} {'already has' if how == 'add' else 'has no'} {id_}")
         old, old_action = self._rows.get(id_, ({}, None))
         self._change(id_, ({**old, **data} if action == old_action else data, action))
 
     def _delete(self, key: Values) -> None:
         (id_,) = key.values()
-        if id_ not in self._rows:
+        if id_ not in self._rows and not self._replaces:
             raise ControlError(f"{self._name} has no {id_}")
         self._change(id_, None)
 
-    def _get(self, key: Values) -> Row | None:
-        self._device.read_store(1)
+    def _has(self, key: Values) -> bool | None:
+        return None if self._replaces else key[self._keys[0].name] in self._rows
+
+    def _get(self, key: Values) -> Later[Row | None]:
+        read = self._device.read_store(1)
         row = self._rows.get(key[self._keys[0].name])
-        return Row(self, key, *row) if row else None
+        return lambda: Row(self, key, *row) if read() and row else None
 
     def _list(self) -> list[Row]:
-        self._device.read_store(len(self._rows))
-        return [Row(self, {self._keys[0].name: id_}, *row) for id_, row in self._rows.items()]
+        self._device.read_store(len(self._rows))()
+        return [Row(self, {self._keys[0].name: id_}, *self._rows[id_])
+                for id_ in sorted(self._rows)]
 
     def _count(self) -> int:
         return len(self._rows)

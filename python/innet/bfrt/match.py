@@ -6,10 +6,9 @@ from __future__ import annotations
 from typing import Any, Callable
 
 from ..control import program
-from ..control.device import Device
+from ..control.device import Device, Later
 from ..control.messages import Entry
-from ..control.program import Field
-from ..control.store import identify
+from ..control.program import Field, Json, make_field
 from ..errors import ControlError
 from .cells import Cells, Synced
 from .node import Node
@@ -57,8 +56,7 @@ class MatchTable(Synced):
     def _put(self, how: str, key: Values, data: Values, action: str | None) -> None:
         entry = self._make_entry(key, data, action)
         if how == "modify":  # What is left out stays.
-            self._device.flush()
-            old = self._device.store.tables[entry.table].get(identify(entry), entry)
+            old = self._device.find_entry(entry) or entry
             is_whole = action or MEMBER in data or GROUP in data
             entry = (entry if is_whole else old)._replace(
                 timeout=entry.timeout if TTL in data else old.timeout)
@@ -74,7 +72,7 @@ class MatchTable(Synced):
     def _delete(self, key: Values) -> None:
         self._device.delete_entry(self._make_entry(key, {}, None))
 
-    def _show(self, entry: Entry, reads: bool = True) -> Row:
+    def _show(self, entry: Entry) -> Row:
         key = {field.name: (match[0], match[1] != 0) if field.kind == "optional" else match
                for field, match in zip(self._table.keys, entry.keys)}
         if self._table.has_priority and key:
@@ -85,22 +83,43 @@ class MatchTable(Synced):
         data.update({name: value for name, value in
                      ((MEMBER, entry.member), (GROUP, entry.group), (TTL, ttl))
                      if value is not None})
-        for cells in self._direct if reads else []:
-            data.update(cells.read(entry, 1)[0])
-        if reads and self._polls:
-            hit = self._device.read_last_hit(entry)
-            is_active = hit is not None and hit >= self._polls[0]
-            data[HIT_STATE] = "ENTRY_ACTIVE" if is_active else "ENTRY_IDLE"
         return Row(self, key, data, entry.action or None)
 
-    def _get(self, key: Values) -> Row | None:
-        entries = self._device.read_store(1).tables[self._table.name]
-        entry = entries.get(identify(self._make_entry(key, {}, None)))
-        return self._show(entry) if entry else None
+    def _read(self, entry: Entry) -> Later[Row]:
+        """Gives `entry` with its own cells, and its state in poll mode."""
+        wait, polls = self._device.read_store(1), self._polls
+        parts = [cells.read(entry, 1) for cells in self._direct]
+        read_hit = self._device.read_last_hit(entry) if polls else None
+
+        def finish() -> Row:
+            wait()
+            row = self._show(entry)
+            for part in parts:
+                row.data.update({name.encode(): value for name, value in part()[0].items()})
+            if polls and read_hit:
+                hit = read_hit()
+                is_active = hit is not None and hit >= polls[0]
+                row.data[HIT_STATE.encode()] = "ENTRY_ACTIVE" if is_active else "ENTRY_IDLE"
+            return row
+
+        return finish
+
+    def _has(self, key: Values) -> bool:
+        return self._device.find_entry(self._make_entry(key, {}, None)) is not None
+
+    def _get(self, key: Values) -> Later[Row | None]:
+        entry = self._device.find_entry(self._make_entry(key, {}, None))
+        if entry:
+            return self._read(entry)
+        self._device.read_store(0)()
+        return lambda: None
 
     def _list(self) -> list[Row]:
-        entries = self._device.read_store(self._count()).tables[self._table.name]
-        return [self._show(entry) for entry in list(entries.values())]
+        self._device.flush()
+        wait = self._device.read_store(0)
+        rows = [self._read(entry) for entry in self._device.store.tables[self._table.name].values()]
+        wait()
+        return [row() for row in rows]
 
     def _count(self) -> int:
         return len(self._device.store.tables[self._table.name])
@@ -110,8 +129,8 @@ class MatchTable(Synced):
         self.reset_default()
 
     def get_default(self, **_: Any) -> Row:
-        defaults = self._device.read_store(1).defaults
-        return self._show(defaults.get(self._table.name, self._table.default), reads=False)
+        defaults = self._device.read_store(1)().defaults
+        return self._show(defaults.get(self._table.name, self._table.default))
 
     def reset_default(self, **_: Any) -> None:
         self._device.flush()
@@ -125,7 +144,7 @@ class MatchTable(Synced):
                               interval: int = 1000, max_ttl: int = 0, min_ttl: int = 0) -> None:
         """An entry is reported as its time runs out, and not at the driver's next scan."""
         def notify(entry: Entry) -> None:
-            args = (0, 0xFFFF, 0xFF, 0xFF, self._show(entry, reads=False), False)
+            args = (0, 0xFFFF, 0xFF, 0xFF, self._show(entry), False)
             code = getattr(callback, "__code__", None)
             # Earlier releases of the shell do not pass the last, whether the entry is active.
             takes = code.co_argcount - hasattr(callback, "__self__") if code else 0
@@ -153,10 +172,11 @@ class MatchTable(Synced):
 class Learn(Node):
     """A digest. Its callback gets each by itself, in a list of one."""
 
-    def __init__(self, device: Device, name: str, extern: str) -> None:
+    def __init__(self, device: Device, name: str, extern: Json) -> None:
         super().__init__(name)
         self._callbacks = device.digest_callbacks
-        self._extern = extern
+        self._extern = extern["name"]
+        self._fields = [make_field(each["name"], each["type"]) for each in extern.get("inputs", [])]
 
     def callback_register(self, callback: Callable[..., object] | None = None) -> None:
         self._callbacks[self._extern] = lambda digest: (callback or print)(

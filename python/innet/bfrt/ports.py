@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Ports, and the priorities of their queues."""
+"""Pipes, ports, and the priorities of their queues."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from ..control.device import Device
+from ..control.device import Device, Later
 from ..control.program import Field
 from ..errors import ControlError
 from .listed import Listed
@@ -25,7 +25,7 @@ class Ports(Listed):
 
     def _apply(self, key: Any, data: Values | None, action: str | None) -> None:
         if self._device.link.is_timed and not (data or {}).get("$PORT_ENABLE", False):
-            raise ControlError("port.port: a link cannot go down in the simulation")
+            self._device.link.refuse("port.port: a link cannot go down in the simulation")
         self._device.link.notices.append(
             "bfrt.port.port sets only loopbacks: links, with their rates, are the topology's")
         loops = (data or {}).get("$LOOPBACK_MODE", "BF_LPBK_NONE") != "BF_LPBK_NONE"
@@ -42,9 +42,19 @@ class FrontPanel(Table):
         super().__init__(device, "port.port_hdl_info",
                          [Field("$CONN_ID", 32), Field("$CHNL_ID", 32)])
 
-    def _get(self, key: Values) -> Row | None:
+    def _get(self, key: Values) -> Later[Row | None]:
         pipe, cage = divmod(key["$CONN_ID"] - 1, 16)
-        return Row(self, key, {PORT: _PORTS_PER_PIPE * pipe + 4 * cage + key["$CHNL_ID"]})
+        return lambda: Row(self, key, {PORT: _PORTS_PER_PIPE * pipe + 4 * cage + key["$CHNL_ID"]})
+
+
+class Configuration(Table):
+    _type = "DEV_CFG"
+
+    def __init__(self, device: Device, chip: str) -> None:
+        super().__init__(device, chip + ".dev.device_configuration", [], loose("num_pipes"))
+
+    def get_default(self, **_: Any) -> Row:
+        return Row(self, {}, {"num_pipes": self._device.pipes})
 
 
 class PortGroups(Table):
@@ -56,11 +66,12 @@ class PortGroups(Table):
         super().__init__(device, chip + ".tm.port.cfg", [Field("dev_port", 32)])
         self._ports, self._queues = (4, 8) if chip == "tf1" else (8, 16)
 
-    def _get(self, key: Values) -> Row | None:
+    def _get(self, key: Values) -> Later[Row | None]:
         group, place = divmod(key["dev_port"] % _PORTS_PER_PIPE, self._ports)
         queues = [place * self._queues + qid for qid in range(self._queues)]
-        return Row(self, key, {"pg_id": group, "pg_port_nr": place, "egress_qid_queues": queues,
-                               "port_queues_count": self._queues})
+        return lambda: Row(self, key, {"pg_id": group, "pg_port_nr": place,
+                                       "egress_qid_queues": queues,
+                                       "port_queues_count": self._queues})
 
     def _find_queue(self, pipe: int, group: int, queue: int) -> tuple[int, int]:
         """Returns the port and the qid."""

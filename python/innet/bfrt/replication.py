@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import itertools
 from typing import Any
 
 from ..control.device import Device
@@ -13,6 +14,11 @@ from .ports import PORT
 from .table import Values, loose
 
 NODE = "$MULTICAST_NODE_ID"
+_REMOTE_COUNTS = ("$MULTICAST_LAG_REMOTE_MSB_COUNT", "$MULTICAST_LAG_REMOTE_LSB_COUNT")
+# Lists that run side by side, with the members' ids first.
+_MEMBER_LISTS = {"ecmp": [[NODE]],
+                 "mgid": [[f"$MULTICAST_{kind}_{each}" for each in ("ID", "L1_XID_VALID", "L1_XID")]
+                          for kind in ("NODE", "ECMP")]}
 
 
 class Replication(Listed):
@@ -20,7 +26,7 @@ class Replication(Listed):
 
     _FIELDS = {
         "node": (NODE, "$MULTICAST_RID", "$MULTICAST_LAG_ID", PORT),
-        "lag": ("$MULTICAST_LAG_ID", PORT),
+        "lag": ("$MULTICAST_LAG_ID", PORT, *_REMOTE_COUNTS),
         "ecmp": ("$MULTICAST_ECMP_ID", NODE),
         "prune": ("$MULTICAST_L2_XID", PORT),
         "mgid": ("$MGID", NODE, "$MULTICAST_NODE_L1_XID_VALID", "$MULTICAST_NODE_L1_XID",
@@ -31,6 +37,7 @@ class Replication(Listed):
         key, *data = self._FIELDS[kind]
         super().__init__(device, "pre." + kind, Field(key, 32), loose(*data))
         self._kind, self._all, self._type = kind, all_, "PRE_" + kind.upper()
+        self._replaces = kind in ("lag", "prune")
 
     @classmethod
     def make_all(cls, device: Device) -> dict[str, Replication]:
@@ -40,6 +47,13 @@ class Replication(Listed):
         return tables
 
     def _apply(self, key: Any, data: Values | None, action: str | None) -> None:
+        if any((data or {}).get(name) for name in _REMOTE_COUNTS):
+            self._device.link.refuse("pre.lag: members in other switches are not simulated")
+        if self._kind == "node" and data is None:  # It leaves its groups.
+            groups = self._all["mgid"]
+            for id_, (row, _) in list(groups._rows.items()):
+                if key in get_numbers(row, NODE):
+                    groups._extend({"$MGID": id_}, {NODE: [key]}, removes=True)
         if self._kind == "prune":
             exclusion = {"id": key, "ports": get_numbers(data, PORT)}
             self._load("exclusions", exclusion, data is not None)
@@ -50,6 +64,19 @@ class Replication(Listed):
             for id_, (row, _) in self._all["mgid"]._rows.items():
                 if (group := self._describe_group(id_, row)) != loaded.get((id_,)):
                     self._device.put("multicast_groups", group)
+
+    def _extend(self, key: Values, data: Values, removes: bool) -> None:
+        (id_,), new = key.values(), {}
+        if self._kind not in _MEMBER_LISTS:
+            super()._extend(key, data, removes)
+        for names in _MEMBER_LISTS[self._kind]:
+            had, given = ([*itertools.zip_longest(*(get_numbers(each, name) for name in names),
+                                                  fillvalue=0)]
+                          for each in (self._find(self._kind, id_), data))
+            members = [each for each in had if each[0] not in get_numbers(data, names[0])]
+            members += [] if removes else given
+            new.update({name: [each[part] for each in members] for part, name in enumerate(names)})
+        self._put("modify", key, new, None)
 
     def _find(self, kind: str, id_: int) -> Values:
         if id_ not in self._all[kind]._rows and kind != "lag":
@@ -102,8 +129,9 @@ class Mirror(Listed):
         data = data or {}
         direction = data.get("$direction", "BOTH")
         if data.get("$copy_to_cpu") or direction not in ("INGRESS", "EGRESS", "BOTH"):
-            raise ControlError("mirror.cfg: the simulation takes the directions INGRESS, EGRESS "
-                               "and BOTH, and the CPU port's number in place of copy_to_cpu")
+            self._device.link.refuse(
+                "mirror.cfg: the simulation takes the directions INGRESS, EGRESS and BOTH, and the "
+                "CPU port's number in place of copy_to_cpu")
         session = {"id": key, "from_ingress": direction != "EGRESS",
                    "from_egress": direction != "INGRESS"}
         session.update({member: int(data[name]) for name, member in self._MEMBERS.items()
@@ -115,12 +143,10 @@ class Mirror(Listed):
 
 class CopyToCpu(Listed):
     _type = "PRE_PORT"
+    _replaces = True
 
     def __init__(self, device: Device) -> None:
         super().__init__(device, "pre.port", Field(PORT, 32), loose("$COPY_TO_CPU_PORT_ENABLE"))
-
-    def _put(self, how: str, key: Values, data: Values, action: str | None) -> None:
-        super()._put("set", key, data, action)
 
     def _apply(self, key: Any, data: Values | None, action: str | None) -> None:
         if (data or {}).get("$COPY_TO_CPU_PORT_ENABLE"):

@@ -10,7 +10,7 @@ from .cells import Array, Cells, Counter, Meter, Register, RegisterParam
 from .listed import Profile, Selector, ValueSet
 from .match import Learn, MatchTable
 from .node import Node
-from .ports import FrontPanel, PortGroups, Ports, QueueScheduling
+from .ports import Configuration, FrontPanel, PortGroups, Ports, QueueScheduling
 from .replication import CopyToCpu, Mirror, Replication
 
 # Of the real shell, and so no program's name.
@@ -58,7 +58,7 @@ def _make_pipeline(device: Device, pipe: str) -> Node:
         place(RegisterParam, stored["name"], stored)
     for stored in program.objects("externs"):
         if stored.get("is_digest"):
-            place(Learn, stored["name"], stored["name"])
+            place(Learn, stored["name"], stored)
     return root
 
 
@@ -74,10 +74,10 @@ class Root(Node):
         chip = "tf2" if device.program.stored.get("architecture") == "t2na" else "tf1"
         groups = PortGroups(device, chip)
         for table in (*Replication.make_all(device).values(), CopyToCpu(device), Mirror(device),
-                      Ports(device), FrontPanel(device), groups,
+                      Ports(device), FrontPanel(device), Configuration(device, chip), groups,
                       QueueScheduling(device, chip, groups)):
             self._insert(table._name, table)
-        self._children[device.program.name] = self._program
+        self._children["$program"] = self._program  # whose name may be that of another child
         self._has_batch = False
 
     def __getattr__(self, name: str) -> Any:

@@ -4,10 +4,11 @@
 from __future__ import annotations
 
 import json as json_module
+import keyword
 import re
 from typing import Any, Callable, Dict, Iterable
 
-from ..control.device import Device
+from ..control.device import Device, Later
 from ..control.program import Field
 from ..errors import ControlError
 from .node import Node
@@ -41,6 +42,12 @@ def _name_places(fields: list[Field]) -> dict[str, int]:
             for place, name in enumerate(names) if names.count(name) == 1}
 
 
+def _unguard(name: str) -> str:
+    """The shell spells a parameter `class` as `data_class`, and such a key as `key_class`."""
+    prefix, _, rest = name.partition("_")
+    return rest if prefix in ("key", "data") and keyword.iskeyword(rest) else name
+
+
 def _to_match(key: Field, value: Any) -> Any:
     """What is left out is 0, but for the mask of a value that is given."""
     if key.kind == "exact":
@@ -53,7 +60,7 @@ def _to_match(key: Field, value: Any) -> Any:
     return key.to_match((0 if first is None else first, second))
 
 
-def _decode(values: dict[Any, Any]) -> Values:
+def decode(values: dict[Any, Any]) -> Values:
     return {name.decode() if isinstance(name, bytes) else name: values[name] for name in values}
 
 
@@ -66,26 +73,28 @@ class Row:
         self.data = {name.encode(): value for name, value in data.items()}
         self.action = action
 
-    def push(self, verbose: bool = False) -> None:
-        self._table._write("set", _decode(self.key), _decode(self.data), self.action)
+    def push(self, verbose: bool = False, pipe: int | None = None) -> None:
+        self._table._aim(pipe)
+        self._table._write("set", decode(self.key), decode(self.data), self.action)
 
     def remove(self) -> None:
-        self._table._delete(self._table._parse_key(_decode(self.key)))
+        self._table._delete(self._table._parse_key(decode(self.key)))
 
-    def update(self) -> None:
-        row = self._table._get(self._table._parse_key(_decode(self.key)))
+    def update(self, pipe: int | None = None) -> None:
+        self._table._aim(pipe)
+        row = self._table._get(self._table._parse_key(decode(self.key)))()
         if row:
             self.data, self.action = row.data, row.action
 
     def raw(self) -> Values:
-        return {"table_name": self._table._name, "action": self.action, "key": _decode(self.key),
-                "data": _decode(self.data)}
+        return {"table_name": self._table._name, "action": self.action, "key": decode(self.key),
+                "data": decode(self.data)}
 
     def json(self) -> str:
         return json_module.dumps(self.raw())
 
     def __repr__(self) -> str:
-        return f"{_decode(self.key)} => {self.action or ''} {_decode(self.data)}"
+        return f"{decode(self.key)} => {self.action or ''} {decode(self.data)}"
 
 
 class Table(Node):
@@ -115,8 +124,15 @@ class Table(Node):
     def _delete(self, key: Values) -> None:
         raise ControlError(f"nothing can be deleted from {self._name}")
 
-    def _get(self, key: Values) -> Row | None:
-        raise ControlError(f"{self._name} cannot be read")
+    def _get(self, key: Values) -> Later[Row | None]:
+        self._device.link.refuse(f"{self._name} cannot be read in the simulation")
+
+    def _has(self, key: Values) -> bool | None:
+        """Returns whether there is an entry for `key`, or None if that makes no difference."""
+        return None
+
+    def _extend(self, key: Values, data: Values, removes: bool) -> None:
+        self._device.link.refuse(f"{self._name} has no mod_inc in the simulation")
 
     def _list(self) -> list[Row]:
         return []
@@ -152,6 +168,15 @@ class Table(Node):
         action = action or self._only_action
         self._put(how, self._parse_key(key), self._parse_data(data, action), action)
 
+    def _aim(self, pipe: int | None) -> None:
+        """Chooses the pipe of the calls that follow."""
+        self._pipe = None if pipe == _EVERY_PIPE else pipe
+        if self._pipe is not None and not self._has_pipes:
+            self._device.link.refuse(
+                f"{self._name}: all pipes hold the same entries in the simulation")
+        if self._pipe is not None and self._pipe not in range(self._device.pipes):
+            raise ControlError(f"{self._name}: there is no pipe {pipe}")
+
     def _bind(self, keys: list[Field], data: list[Field], args: tuple[Any, ...],
               named: Values) -> tuple[Values, Values]:
         """Returns a call's key and data."""
@@ -161,9 +186,8 @@ class Table(Node):
         places = self._places[signature]
         size = sum(len(_SUFFIXES[field.kind]) for field in keys + data)
         given = [*args, *[None] * (size - len(args))]
-        self._pipe = None if named.get("pipe") == _EVERY_PIPE else named.get("pipe")
-        if self._pipe is not None and not self._has_pipes:
-            raise ControlError(f"{self._name}: all pipes hold the same entries in the simulation")
+        self._aim(named.get("pipe"))
+        named = {_unguard(name): value for name, value in named.items()}
         unknown = [name for name in named if name.lower() not in places and name not in _OPTIONS]
         if unknown or len(args) > size:
             raise ControlError(f"{self._name} takes {', '.join(signature)}, and got "
@@ -208,6 +232,11 @@ class Table(Node):
         vars(self)[name] = self._make_method(parts[1], action)
         return vars(self)[name]
 
+    def mod_inc(self, *args: Any, mod_flag: int = 0, **named: Any) -> None:
+        """Adds to an entry's lists, or with a `mod_flag` of 1 takes from them."""
+        key, data = self._bind(self._keys, self._data, args, named)
+        self._extend(self._parse_key(key), self._parse_data(data, None), bool(mod_flag))
+
     def delete(self, *args: Any, **named: Any) -> None:
         self._delete(self._parse_key(self._bind(self._keys, [], args, named)[0]))
 
@@ -215,16 +244,18 @@ class Table(Node):
         """Returns the entry, or -1. With `regex` and no key, it returns all."""
         if regex or table:
             if args or named.keys() - _OPTIONS:
-                raise ControlError("get(regex=True) takes no patterns in the simulation")
+                self._device.link.refuse("get(regex=True) takes no patterns in the simulation")
+            self._aim(named.get("pipe"))
             found: Any = self._list()
         else:
-            found = self._get(self._parse_key(self._bind(self._keys, [], args, named)[0]))
+            found = self._get(self._parse_key(self._bind(self._keys, [], args, named)[0]))()
         if named.get("print_ents", True):
             print(f"{self._name}: {'no such entry' if found is None else found}")
         return -1 if found is None else found
 
     def dump(self, table: bool = False, *, json: bool = False, return_ents: bool = False,
-             print_zero: bool = True, **_: Any) -> Any:
+             print_zero: bool = True, pipe: int | None = None, **_: Any) -> Any:
+        self._aim(pipe)
         rows = self._list()
         if json:
             return json_module.dumps([row.raw() for row in rows])
@@ -239,12 +270,17 @@ class Table(Node):
         return None
 
     def add_from_json(self, entry_blob: str) -> None:
+        self._aim(None)
         for entry in json_module.loads(entry_blob):
             self._write("add", entry["key"], entry["data"], entry.get("action"))
 
     def clear(self, batch: bool = True, **_: Any) -> None:
         for row in self._list():
             row.remove()
+
+    def symmetric_mode_set(self, enable: bool) -> None:
+        if not enable and not self._has_pipes:
+            self._aim(0)
 
     def info(self, return_info: bool = False, print_info: bool = True, **_: Any) -> Any:
         described = self._describe()

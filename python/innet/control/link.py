@@ -6,7 +6,7 @@ from __future__ import annotations
 import heapq
 import itertools
 import json
-from typing import Any, Callable
+from typing import Any, Callable, NoReturn
 
 from ..channel import Channel
 from ..errors import ControlError
@@ -15,10 +15,11 @@ from .program import PICOSECONDS, Json
 
 _MOST_SECONDS = 10**6  # The simulator's clock ends at nine times this.
 _MOST_IDLING = 10_000  # Sleeps, or repeats of one read, before the run has begun.
+_MOST_CLOCK_READS = 1_000_000  # With nothing else between them.
 
 
-class Stopped(BaseException):
-    """The run is over. It is no Exception, so that a script's handlers let it pass."""
+class Stopped(KeyboardInterrupt):
+    """The run is over. People end a controller by Ctrl-C, and there it writes its results."""
 
 
 class Gone(BaseException):
@@ -52,6 +53,8 @@ class Link:
         self.is_over = False
         self.on_event: Callable[[Json], None] = lambda event: None
         self.on_stuck: Callable[[], None] = lambda: None
+        self.on_set_up_waits: Callable[[], object] = lambda: None
+        self.refusal: ControlError | None = None  # The first of `refuse`.
         self.packet: Packet | None = None  # That is being handled.
         self.notices: list[str] = []
         self._channel = channel
@@ -61,9 +64,12 @@ class Link:
         self._winding_up = False
         self._in_handler = False
         self._idling: dict[str, int] = {}
+        self._clock = -1  # The last that was read, in nanoseconds.
+        self._clock_reads = 0
 
     def send(self, message: Json) -> None:
         notices, self.notices = self.notices, []
+        self._clock_reads = 0
         text = json.dumps({**message, "last": self._last, "notices": notices})
         try:
             self._channel.send(text.encode())
@@ -86,6 +92,22 @@ class Link:
         self.send(message)
         return self.receive()
 
+    def refuse(self, text: str) -> NoReturn:
+        """For what a real switch would do. The run fails even if the script catches this."""
+        if self.refusal:  # The script has caught one already, and might for ever.
+            self.on_stuck()
+        error = ControlError(text)
+        self.refusal = self.refusal or error
+        raise error
+
+    def read_clock(self) -> int:
+        """Returns nanoseconds. No two readings are equal, since scripts divide by differences."""
+        self._clock_reads += 1
+        if self._clock_reads > _MOST_CLOCK_READS:
+            self.refuse("reading the clock takes no time, so this loop needs a time.sleep")
+        self._clock = max(self.now // 1000, self._clock + 1)
+        return self._clock
+
     def note_idling(self, what: str) -> None:
         """Ends a loop that waits for something while no time can pass."""
         if self.is_timed:
@@ -95,9 +117,9 @@ class Link:
             return
         if self.is_over:
             self.on_stuck()
-        raise ControlError("a set-up script must end; one that keeps going is a --controller"
-                           if self.sets_up else "no time passes until the controller first sleeps "
-                           "or returns, so this loop needs a time.sleep")
+        self.refuse("a set-up script must end; one that keeps going is a --controller"
+                    if self.sets_up else "no time passes until the controller first sleeps or "
+                    "returns, so this loop needs a time.sleep")
 
     def set_timer(self, seconds: float, function: Callable[[], object], repeats: bool) -> Timer:
         delay = to_picoseconds(seconds)
@@ -127,8 +149,26 @@ class Link:
         else:
             self.serve(until)
 
-    def serve(self, until: int | None = None) -> None:
+    def wait_for(self, is_ready: Callable[[], object], seconds: float | None) -> bool:
+        """Returns whether an event has made `is_ready` true in time. It ends a set-up."""
+        if is_ready():
+            return True
+        if self.is_over:
+            self.note_idling("wait")
+            raise Stopped
+        if self._in_handler:
+            self.refuse("a handler cannot wait for another event, which would come only after it")
+        if self.sets_up:
+            self.on_set_up_waits()
+        until = None if seconds is None else self.now + to_picoseconds(
+            min(max(seconds, 0), _MOST_SECONDS))
+        self.serve(until, is_ready)
+        return bool(is_ready())
+
+    def serve(self, until: int | None = None, is_done: Callable[[], object] = bool) -> None:
         """Handles events and timers up to `until`, or until the run's end raises Stopped."""
+        if self.refusal:
+            self.on_stuck()
         self.is_timed = True
         while True:
             times = [time for time in (until, self._find_due()) if time is not None]
@@ -138,7 +178,7 @@ class Link:
             due = self._find_due()
             if due is not None and due <= self.now:
                 self._fire()
-            if until is not None and until <= self.now:
+            if is_done() or until is not None and until <= self.now:
                 return
 
     def _find_due(self) -> int | None:

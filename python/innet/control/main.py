@@ -3,19 +3,26 @@
 
 from __future__ import annotations
 
+import contextlib
 import difflib
+import gc
+import io
 import linecache
 import os
+import random
+import shlex
 import socket
 import sys
 import traceback
 import types
 from typing import Any
 
+from ..bfrt.modules import StandIns
 from ..channel import Channel
 from ..errors import ControlError
-from . import surroundings
+from . import clocks, kinds, surroundings
 from .device import Device
+from .kinds import EVENTS, HANDLERS
 from .link import Gone, Link, Stopped
 from .messages import Digest, Packet
 from .program import Json, Program, load_value
@@ -23,7 +30,7 @@ from .store import Store
 from .switch import Switch
 
 _PROTOCOL = 1
-_EVENTS = ("on_digest", "on_packet", "on_idle")
+_USERS_FAULTS = (ControlError, SyntaxError, SystemExit, AttributeError, TypeError, ImportError)
 
 
 class _MainName(str):
@@ -35,28 +42,13 @@ class _MainName(str):
     __hash__ = str.__hash__
 
 
-def _uses_bfrt(source: str, path: str) -> bool:
-    """Returns whether a script takes `bfrt` from its surroundings."""
-    if "bfrt" not in source:
-        return False
-    import ast
-
-    nodes = list(ast.walk(ast.parse(source, path)))
-    uses = {type(node.ctx) for node in nodes if isinstance(node, ast.Name) and node.id == "bfrt"}
-    imports = [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
-    imports += [node.name for node in nodes if isinstance(node, ast.alias)]
-    is_parameter = any(isinstance(node, ast.arg) and node.arg == "bfrt" for node in nodes)
-    is_called = any(isinstance(node, ast.Attribute) and node.attr == "bfrt" for node in nodes)
-    return "bfrtcli" in imports or (uses == {ast.Load} and not (is_parameter and is_called))
-
-
 def _format_failure(path: str, error: BaseException) -> str:
     """Returns the traceback, with the user's frames alone unless the fault is ours."""
     report = traceback.TracebackException.from_exception(error)
     frames = report.stack
-    if isinstance(error, (ControlError, SyntaxError, SystemExit, AttributeError, TypeError)) \
-            or not surroundings.is_ours(frames[-1].filename):
-        frames[:] = [frame for frame in frames if not surroundings.is_ours(frame.filename)]
+    if isinstance(error, _USERS_FAULTS) or not surroundings.is_ours(frames[-1].filename):
+        frames[:] = [frame for frame in frames if not surroundings.is_ours(frame.filename)
+                     and not frame.filename.startswith("<frozen importlib")]
     text = f"{path} raised an exception:\n" + "".join(report.format()).rstrip()
     return text.encode(errors="replace").decode()
 
@@ -68,13 +60,16 @@ class Host:
         self._link = link
         self._path: str = greeting["path"]
         self._source: str = greeting["source"]
+        self._arguments: str = greeting["arguments"]
         self._module = types.ModuleType("__controller__")
         self._devices: list[Device] = []
         self._switches: list[Switch] = []
         self._files = surroundings.ReadFiles()
         self._has_begun = False
+        self._has_handlers = False  # Or else it is written for BF Runtime.
         link.on_event = self._dispatch
         link.on_stuck = self._abandon
+        link.on_set_up_waits = lambda: self._hand_over(waits=True)
 
     def run(self) -> None:
         try:
@@ -82,29 +77,41 @@ class Host:
         except Gone:
             raise
         except BaseException as error:
-            self._link.send({"done": True, "failure": _format_failure(self._path, error),
-                             "is_input": self._link.sets_up or not self._has_begun})
+            self._fail(error)
+
+    def _fail(self, error: BaseException) -> None:
+        self._link.send({"done": True, "is_input": self._link.sets_up or not self._has_begun,
+                         "failure": _format_failure(self._path, self._link.refusal or error)})
 
     def _run_script(self) -> None:
         link, file = self._link, os.path.abspath(self._path)
         linecache.cache[file] = (0, None, self._source.splitlines(True), file)
+        try:
+            arguments = shlex.split(self._arguments)
+        except ValueError as error:
+            raise ControlError(f"--controller-args: {error}") from None
         code = compile(self._source, file, "exec", dont_inherit=True)
-        one_switch = _uses_bfrt(self._source, file)
-        self._attach(link.ask({"one_switch": one_switch}))
+        uses_bfrt, may_handle = kinds.inspect(self._source)
+        self._has_handlers = may_handle and not uses_bfrt
+        self._attach(link.ask({"one_switch": not self._has_handlers}))
         self._has_begun = True
-        if one_switch or link.sets_up:
-            self._offer_bfrt()
-        sys.argv, sys.path[0] = [self._path], os.path.dirname(file)
+        stand_ins = StandIns(link, self._switches)
+        if not self._has_handlers:
+            vars(self._module).update(stand_ins.make_shell(), __name__=_MainName("__main__"))
+        sys.argv, sys.path[0] = [self._path, *arguments], os.path.dirname(file)
         sys.dont_write_bytecode = True  # Nothing is left beside the user's files.
         sys.modules["__controller__"] = self._module
         self._module.__file__ = file
         try:
             self._until_exit(exec, code, vars(self._module))
-            self._check_names()
-            self._call_each("start")
-            if link.sets_up and not self._hand_over():
-                return
-            self._until_exit(link.serve)
+            self._until_exit(stand_ins.run_tests, self._module)
+            if self._has_handlers or not (uses_bfrt or stand_ins.are_used or link.sets_up):
+                self._check_names()
+            if not link.is_over:  # or the script has caught the end
+                self._call_each("start")
+                if link.sets_up and not self._hand_over():
+                    return
+                self._until_exit(link.serve)
             self._ignore_events()
         except Stopped:
             pass
@@ -125,30 +132,23 @@ class Host:
             device.ports = message["ports"][number]
             device.cpu_port = None if self._link.sets_up else message["cpu_ports"][number]
 
-    def _offer_bfrt(self) -> None:
-        bfrt = self._switches[0].bfrt
-        for name in ("bfrtcli", "bfrtTable"):
-            sys.modules[name] = types.ModuleType(name)
-            vars(sys.modules[name]).update(bfrt=bfrt, BfRtTableError=ControlError)
-        vars(self._module).update(bfrt=bfrt, BfRtTableError=ControlError,
-                                  __name__=_MainName("__main__"))
-
     def _check_names(self) -> None:
         """A handler with a wrong name would never be called, and the run would look right."""
-        if "bfrt" in vars(self._module):
-            return
         for name, value in vars(self._module).items():
-            near = difflib.get_close_matches(name, _EVENTS, 1, 0.75)
+            near = difflib.get_close_matches(name, EVENTS, 1, 0.75)
             if callable(value) and near and near[0] not in vars(self._module):
                 self._link.notices.append(f"{self._path}: {name} is no handler, as {near[0]} is")
-        if not any(name in vars(self._module) for name in ("start", "stop", *_EVENTS)):
-            raise ControlError(f"it defines none of start, {', '.join(_EVENTS)} and stop")
+        if not (self._has_handlers and vars(self._module).keys() & HANDLERS):
+            raise ControlError(f"it defines none of {', '.join(HANDLERS)}, and uses neither bfrt "
+                               "nor bfrt_grpc")
 
-    def _hand_over(self) -> bool:
+    def _hand_over(self, waits: bool = False) -> bool:
         """Ends a set-up. Returns whether the script stays, as its switch's controller."""
         device = self._devices[0]
-        stays = bool(device.digest_callbacks or device.idle_callbacks or self._link.has_timers()
-                     or any(name in vars(self._module) for name in _EVENTS))
+        stays = bool(waits or device.digest_callbacks or device.idle_callbacks
+                     or self._link.has_timers() or any(map(self._find, (*EVENTS, "stop"))))
+        if self._link.refusal:
+            raise self._link.refusal
         self._link.send({"entries": device.store.describe(), "files": self._files.collect(),
                          **({} if stays else {"done": True})})
         if stays:
@@ -166,6 +166,7 @@ class Host:
             digest = Digest(stored["name"], [each["name"] for each in stored.get("inputs", [])],
                             [load_value(value) for value in event["values"]], event["pipe"])
             device.digest_callbacks.get(digest.name, lambda _: None)(digest)
+            device.on_digest(digest)
             self._call("on_digest", switch, digest)
         else:
             stored = event["idle"]["tables"][0]
@@ -173,10 +174,13 @@ class Host:
             device.idle_callbacks.get(entry.table, lambda _: None)(entry)
             self._call("on_idle", switch, entry)
 
+    def _find(self, name: str) -> Any:
+        """A script for BF Runtime may have a start or a stop of its own."""
+        return vars(self._module).get(name) if name in EVENTS or self._has_handlers else None
+
     def _call(self, name: str, *args: Any) -> None:
-        handler = vars(self._module).get(name)
-        # A script for bfrt_python may have a start or a stop of its own.
-        if handler is not None and (name in _EVENTS or "bfrt" not in vars(self._module)):
+        handler = self._find(name)
+        if handler is not None:
             result = handler(*args)
             if isinstance(result, (types.CoroutineType, types.GeneratorType)):
                 result.close()
@@ -186,27 +190,37 @@ class Host:
         for switch in self._switches:
             self._until_exit(self._call, name, switch)
 
-    @staticmethod
-    def _until_exit(function: Any, *args: Any) -> None:
+    def _until_exit(self, function: Any, *args: Any) -> None:
+        was_over = self._link.is_over
         try:
             function(*args)
         except SystemExit as ending:
-            if ending.code:
+            if ending.code and self._link.is_over == was_over:  # else it answers our Ctrl-C
                 raise
 
     def _ignore_events(self) -> None:
         """After a handler's sys.exit(), the switches go on with no controller."""
-        while True:
+        while not self._link.is_over:
             self._link.ask({"listen": True})
 
     def _finish(self) -> None:
         self._link.on_stuck = lambda: None
-        self._call_each("stop")
+        if not self._link.refusal:
+            self._call_each("stop")
+        if self._link.refusal:
+            raise self._link.refusal
         self._link.send({"done": True, "files": self._files.collect()})
 
     def _abandon(self) -> None:
-        """Ends a script whose `except:` has swallowed the run's end."""
-        self._finish()
+        """Ends a script whose `except:` has swallowed the run's end, or a refusal."""
+        for file in gc.get_objects():
+            if issubclass(type(file), io.IOBase):
+                with contextlib.suppress(OSError, ValueError):
+                    file.flush()
+        try:
+            self._finish()
+        except Exception as error:
+            self._fail(error)
         os._exit(0)
 
 
@@ -222,7 +236,8 @@ def main() -> None:
         if greeting["prints_to_errors"]:
             os.dup2(2, 1)
         surroundings.follow_parent(path)
-        surroundings.simulate(link, greeting["seed"])
+        random.seed(greeting["seed"])
+        clocks.simulate(link)
         Host(link, greeting).run()
     except Gone:
         surroundings.leave_alone(path)

@@ -1,20 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""What a user's script finds around it: simulated time, seeded randomness, and a watched disk."""
+"""What a user's script finds around it: the simulation that it ends with, and a watched disk."""
 
 from __future__ import annotations
 
 import ctypes
 import os
-import random
 import signal
 import sys
-import threading
-import time
-from typing import Any, Callable, NoReturn
-
-from ..errors import ControlError
-from .link import Link
-from .program import PICOSECONDS
+from typing import Any, NoReturn
 
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__))) + os.sep
 _LIBRARIES = (_PACKAGE, os.path.dirname(os.__file__) + os.sep, "<frozen", "/proc/", "/sys/")
@@ -25,7 +18,7 @@ def is_ours(path: str) -> bool:
     return path.startswith(_PACKAGE)
 
 
-def _is_users(path: str) -> bool:
+def is_users(path: str) -> bool:
     return not path.startswith(_LIBRARIES) and "-packages" + os.sep not in path
 
 
@@ -45,31 +38,6 @@ def follow_parent(path: str) -> None:
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, int(signal.SIGUSR2))
 
 
-def _replace(owner: Any, name: str, simulated: Callable[..., Any]) -> None:
-    """Libraries keep the real function, since their waits are for real things."""
-    real = getattr(owner, name)
-
-    def choose(*args: Any) -> Any:
-        return (simulated if _is_users(sys._getframe(1).f_code.co_filename) else real)(*args)
-
-    setattr(owner, name, choose)
-
-
-def _refuse_thread(thread: threading.Thread) -> NoReturn:
-    raise ControlError("a thread would not run in simulated time; use time.sleep, or a switch's "
-                       "after() and every()")
-
-
-def simulate(link: Link, seed: str) -> None:
-    """Makes equal runs equal."""
-    random.seed(seed)
-    _replace(time, "sleep", link.sleep)
-    for name in ("time", "monotonic", "perf_counter"):
-        _replace(time, name, lambda: link.now / PICOSECONDS)
-        _replace(time, name + "_ns", lambda: link.now // 1000)
-    _replace(threading.Thread, "start", _refuse_thread)
-
-
 class ReadFiles:
     """The user's files that the script reads or imports, so that a sweep notices a change."""
 
@@ -87,5 +55,5 @@ class ReadFiles:
         modules = (vars(module).get("__file__") for module in list(sys.modules.values())
                    if isinstance(module, type(sys)))
         paths = self._read.union(filter(None, modules)) - self._written
-        return sorted(path for path in paths if _is_users(path) and not path.endswith(".pyc")
+        return sorted(path for path in paths if is_users(path) and not path.endswith(".pyc")
                       and path.isprintable() and os.path.isfile(path))

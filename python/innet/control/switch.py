@@ -101,7 +101,7 @@ class Switch:
 
     def entries(self, table: str) -> list[Entry]:
         name = self._device.program.find_table(table).name
-        store = self._device.read_store(len(self._device.store.tables[name]))
+        store = self._device.read_store(len(self._device.store.tables[name]))()
         return list(store.tables[name].values())
 
     def read_register(self, name: str, index: int | Entry | None = None, *, pipe: int = 0) -> Any:
@@ -110,8 +110,8 @@ class Switch:
         field = make_field(name, register["type"])
         if not 0 <= pipe < self._device.pipes:
             raise ControlError(f"{self.name} has no pipe {pipe}")
-        cells = [tuple(map(field.from_bits, cell[pipe]))
-                 for cell in self._device.read_register(register, *self._span(register, index))]
+        read = self._device.read_register(register, *self._span(register, index))
+        cells = [tuple(map(field.from_bits, cell[pipe])) for cell in read()]
         values = [cell if len(cell) > 1 else cell[0] for cell in cells]
         return values if index is None else values[0]
 
@@ -128,7 +128,7 @@ class Switch:
     def read_counter(self, name: str, index: int | Entry | None = None) -> Any:
         """Returns the packets and the bytes of a cell, or a list of all."""
         counter = self._device.program.find("counters", name)
-        cells = self._device.read_counter(counter["name"], *self._span(counter, index))
+        cells = self._device.read_counter(counter["name"], *self._span(counter, index))()
         return [tuple(cell) for cell in cells] if index is None else tuple(cells[0])
 
     def set_meter(self, name: str, index: int | Entry | None, committed_rate: float,
