@@ -186,7 +186,8 @@ PlanInference(const InferenceOptions& options, const Flags& flags, const LinkSpe
                         target.name,
                         " ",
                         attempt.problem,
-                        "; --mapping=switch says what to shrink");
+                        "; ",
+                        Advise(plan.task, attempt));
     }
     nesoi::Options network = options.network;
     network.weights = options.oneSwitch.model;

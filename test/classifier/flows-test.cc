@@ -274,7 +274,10 @@ TEST_F(ClassifierFlows, LabelsOfTheCommonDataSetsAreRead)
 {
     const FlowKey flow{0x0a000001, 0x0a000002, 1024, 80, 6};
     const std::string unsw =
-        "10.0.0.1,0x400,10.0.0.2,80,tcp" + Join(Words(44, ",0"), "").substr(2) + ",1\n";
+        "10.0.0.1,0x400,10.0.0.2,80,tcp" + Join(Words(42, ",0"), "") + ", Fuzzers,1\n";
+    const std::string zeek = "ts\tid.orig_h\tid.orig_p\tid.resp_h\tid.resp_p\tproto\tparents";
+    const std::string connection = "1.5\t10.0.0.1\t1024\t10.0.0.2\t80\ttcp\t-";
+    EXPECT_EQ(ReadLabels(unsw, "attack_cat").GetNames(), Words{"Fuzzers"});
     for (const std::string& text :
          Words{"Flow ID, Source IP, Source Port, Destination IP, Destination Port, Protocol, Flow "
                "Duration, Label\nx,10.0.0.1,1024,10.0.0.2,80,6,3,1\n",
@@ -287,6 +290,11 @@ TEST_F(ClassifierFlows, LabelsOfTheCommonDataSetsAreRead)
                "Flow ID,label\n10.0.0.1 10.0.0.2 1024 80 6,1\n",
                "\"\",\"x\"\n\"1\",0\n\"2\",1\n",
                "0\n1\n",
+               "#separator \\x09\n#fields\t" + zeek + "\tlabel\n#types\tx\n" + connection +
+                   "\t1\n#close\n",
+               "#fields\t" + zeek + "   label   detailed-label\n" + connection + "   1   Scan\n",
+               "frame.number,ip.src,sport,ip.dst,dport,ip.proto,label\n1,10.0.0.1,1024,10.0.0.2,80,"
+               "6,0\n2,10.0.0.1,1024,10.0.0.2,80,6,1\n",
                unsw})
     {
         SCOPED_TRACE(text);

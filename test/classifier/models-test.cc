@@ -108,7 +108,46 @@ TEST(ClassifierModels, ATofinoGivesTheClassesOfTheFrameworks)
         }
         EXPECT_LE(differing, task.model->layers.empty() ? 0 : expected.size() / 100);
     }
-    EXPECT_EQ(models, 12U);
+    EXPECT_EQ(models, 14U);
+}
+
+TEST(ClassifierModels, ANetworkWithNoSamplesIsMadeForTheRangesOfItsScaler)
+{
+    const std::string features =
+        "src_port,dst_port,duration_ticks,length,flow_bytes,ip_id,max_gap_ticks,tcp_window";
+    for (const auto& [model, samples, names] : {std::tuple("tanh.onnx", "real.csv", ""),
+                                                {"linear.onnx", "real.csv", ""},
+                                                {"mlp.onnx", "whole.csv", features.c_str()}})
+    {
+        Options options;
+        options.model = GetData(model);
+        options.features = names;
+        options.willRun = false;
+        const Task blind = LoadTask(options);
+        const Design design = DesignForTofino(blind);
+        const Rows rows = LoadModel(model, samples).samples.rows;
+        const auto agrees = [&](const std::vector<double>& row) {
+            return design.Allows(blind, row, blind.model->Classify(row));
+        };
+        EXPECT_GE(std::count_if(rows.begin(), rows.end(), agrees), 0.99 * rows.size()) << model;
+    }
+}
+
+TEST(ClassifierModels, AFieldHoldsTheThresholdsThatItsSamplesFallShortOf)
+{
+    const TemporaryFolder folder;
+    Options options;
+    options.model = GetData("forest.onnx");
+    options.samples = folder.Write("small.csv", "1,2,3,4,5,6,7,8\n");
+    const Task task = LoadTask(options);
+    const Design design = DesignForTofino(task);
+    BareSwitch bare(design);
+    for (const std::vector<double>& row : LoadModel("forest.onnx", "whole.csv").samples.rows)
+    {
+        ASSERT_EQ(bare.Classify(PackSample(task, *design.mapping, row)), task.model->Classify(row));
+    }
+    options.classes = "chat,bulk,flood";
+    EXPECT_THAT(GetInputError([&] { LoadTask(options); }), HasSubstr("order 'bulk,chat,flood'"));
 }
 
 TEST(ClassifierModels, EveryLayoutOfRandomTreesGivesTheirClass)
@@ -125,7 +164,10 @@ TEST(ClassifierModels, EveryLayoutOfRandomTreesGivesTheirClass)
         specification.model = maker.Make(3, 2 + round % 5, 1 + round % 7, round % 6);
         specification.encodings.assign(3, encoding);
         specification.treatments.resize(specification.model->classes);
-        const TreePlan plan{round % 3 == 0 ? 1U : 300U, round % 9 * 10, 32};
+        const TreePlan plan{round % 3 == 0 ? 1U : 300U,
+                            round % 9 * 10,
+                            32,
+                            round % 11 < 5 ? 1 + round % 11 * 2 : SIZE_MAX};
         Attempt attempt{MapTrees(*specification.model, specification.encodings, plan), {}, {}, {}};
         attempt.built = BuildProgram(specification, &attempt.mapping.value(), 1 + round % 3);
         const Design design = MakeDesign(specification, std::move(attempt));
@@ -177,6 +219,8 @@ TEST(ClassifierModels, BadModelsAreRefusedWithTheCause)
              {"\x80\x04pickled", "a Python pickle"},
              {"tree\nversion=v4\n", "LightGBM's text"},
              {"{L", "binary JSON"},
+             {ReadBinaryFile(GetData("regressor.onnx")), "as a regressor does"},
+             {ReplaceFirst(ReadBinaryFile(GetData("svm3.onnx")), "LINEAR", "SIGMOI"), "its kernel"},
              {"[{\"nodeid\": 0}]", "save_model()"},
              {ReplaceFirst(onnx, "BRANCH_LEQ", "BRANCH_LET"), "unknown kind of node 'BRANCH_LET'"},
              {ReplaceFirst(onnx, "class_ids", "class_idx"), "class_ids must have"},
@@ -198,7 +242,7 @@ TEST(ClassifierModels, DamagedModelsAreReadOrRefused)
 {
     std::mt19937_64 random(3);
     size_t refused = 0;
-    for (const char* name : {"scaled.onnx", "xgboost.onnx", "linear.onnx"})
+    for (const char* name : {"scaled.onnx", "xgboost.onnx", "linear.onnx", "svm3.onnx"})
     {
         const std::string whole = ReadBinaryFile(GetData(name));
         for (int round = 0; round < 300; ++round)

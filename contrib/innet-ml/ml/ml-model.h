@@ -75,6 +75,13 @@ struct TreeNode
 
 using Tree = std::vector<TreeNode>; ///< The root first, and each node before its children
 
+/// How a pipeline scales a feature, which tells where its values lie.
+struct Scale
+{
+    double zero = 0; ///< The value that becomes 0
+    double unit = 0; ///< The difference that becomes 1; or 0, if the feature is not scaled
+};
+
 /// Trees whose scores are summed, or dense layers. The class is the first with the highest score.
 struct Model
 {
@@ -88,6 +95,7 @@ struct Model
     std::vector<Tree> trees;               ///< None in a dense model
     std::vector<double> base;              ///< Of trees: the scores to which theirs are added
     std::vector<LayerWeights> layers;      ///< Each but the last has an activation
+    std::vector<Scale> scales;             ///< Of those, by feature; none if no feature is scaled
     std::vector<std::string> notices;      ///< What the user should hear
 
     /// @return a score for each class

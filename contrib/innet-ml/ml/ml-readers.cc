@@ -119,6 +119,44 @@ EndWithScores(std::vector<LayerWeights>& layers)
     }
 }
 
+/// @return what the first dense layer of @p trace takes for each feature's 0 and 1, if it says so
+std::vector<Scale>
+FindScales(const onnx::Trace& trace)
+{
+    std::vector<Scale> scales(trace.steps[0].size);
+    bool isScaled = false;
+    for (const auto& [feature, factor, shift] : trace.steps[1].input.terms)
+    {
+        const Scale scale{-shift / factor, 1 / std::abs(factor)};
+        if (std::abs(scale.zero) + scale.unit < 1e30 && (factor != 1 || shift != 0))
+        {
+            scales[feature] = scale;
+            isScaled = true;
+        }
+    }
+    return isScaled ? scales : std::vector<Scale>();
+}
+
+/// Refuses what scikit-learn's converter makes of a model that has no classes.
+void
+RefuseRegressor(const onnx::Graph& graph, const std::string& path)
+{
+    const bool hasRegressor =
+        std::any_of(graph.nodes.begin(), graph.nodes.end(), [](const onnx::Node& node) {
+            return EndsWith(node.op, "Regressor");
+        });
+    const bool hasLabel = std::any_of(graph.nodes.begin(), graph.nodes.end(), [](const auto& node) {
+        return EndsWith(node.op, "Classifier") || StartsWith(node.op, "Arg") ||
+               node.op == "TreeEnsemble";
+    });
+    if ((hasRegressor || graph.producer == "skl2onnx") && !hasLabel)
+    {
+        throw InputError(path,
+                         0,
+                         "gives numbers but no class, as a regressor does; train a classifier");
+    }
+}
+
 Model
 ReadOnnxDense(onnx::Graph graph, const std::string& path)
 {
@@ -128,16 +166,17 @@ ReadOnnxDense(onnx::Graph graph, const std::string& path)
     {
         operators.push_back(node.op);
     }
+    onnx::ExpandLinearClassifiers(graph, path);
     if (std::none_of(graph.nodes.begin(), graph.nodes.end(), [](const onnx::Node& node) {
-            return node.IsOneOf({"Gemm", "MatMul", "LinearClassifier"});
+            return node.IsOneOf({"Gemm", "MatMul"});
         }))
     {
         throw InputError(path,
                          0,
                          "has neither trees nor a dense layer, but " + Quote(Join(operators, " ")));
     }
-    const size_t inputs = CountDenseInputs(graph);
-    Weights weights = onnx::FoldDense(std::move(graph), path, inputs);
+    const onnx::Trace trace = onnx::TraceGraph(graph, path, CountDenseInputs(graph));
+    Weights weights = onnx::FoldDense(trace);
     if (weights.layers.empty())
     {
         throw InputError(path, 0, "its output does not come from a dense layer");
@@ -147,6 +186,7 @@ ReadOnnxDense(onnx::Graph graph, const std::string& path)
     model.classes = std::max<size_t>(weights.layers.back().rows.size(), 2);
     WithContext(path, [&] { CheckCounts(model.classes, model.features); });
     model.classNames = weights.classes;
+    model.scales = FindScales(trace);
     for (LayerWeights& layer : weights.layers)
     {
         layer.activation = layer.activationName == NO_ACTIVATION ? nullptr : layer.activation;
@@ -189,6 +229,7 @@ Model
 ReadOnnx(const std::string& bytes, const std::string& path)
 {
     onnx::Graph graph = onnx::DecodeModel(bytes, path);
+    RefuseRegressor(graph, path);
     const std::vector<std::string> names = onnx::JoinInputs(graph);
     const bool hasTrees = std::any_of(graph.nodes.begin(), graph.nodes.end(), [](const auto& node) {
         return StartsWith(node.op, "TreeEnsemble");

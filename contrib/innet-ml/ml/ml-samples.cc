@@ -139,10 +139,10 @@ ReadFeature(const CsvReader& csv, size_t column, const SampleShape& shape, size_
     {
         if (!shape.takesMissing)
         {
-            csv.Fail(
-                Concat("column ",
-                       column + 1,
-                       ": a number is missing, and the model does not say what to do without one"));
+            csv.Fail(Concat("column ",
+                            column + 1,
+                            ": a number is missing, and the switch cannot know this model's "
+                            "answer; fill it in"));
         }
         return NAN;
     }

@@ -204,14 +204,14 @@ ParseOnnx(const std::string& bytes, const std::string& path, size_t inputs)
 {
     onnx::Graph graph = onnx::DecodeModel(bytes, path);
     onnx::JoinInputs(graph);
-    return onnx::FoldDense(std::move(graph), path, inputs);
+    onnx::ExpandLinearClassifiers(graph, path);
+    return onnx::FoldDense(onnx::TraceGraph(graph, path, inputs));
 }
 
 Weights
-onnx::FoldDense(Graph graph, const std::string& path, size_t inputs)
+onnx::FoldDense(const Trace& trace)
 {
-    ExpandLinearClassifiers(graph, path);
-    const auto [steps, output] = onnx::TraceGraph(graph, path, inputs);
+    const auto& [steps, output] = trace;
     Weights weights;
     Signal scores = output;
     const Step& last = steps[output.step];

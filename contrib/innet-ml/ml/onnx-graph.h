@@ -83,7 +83,8 @@ Graph DecodeModel(const std::string& bytes, const std::string& path);
 /// Gives a graph with an input for each column of a table one input. @return the columns' names
 std::vector<std::string> JoinInputs(Graph& graph);
 
-/// Replaces each LinearClassifier by the plain operators that give the same class.
+/// Replaces each LinearClassifier and linear SVMClassifier by plain operators that give the same
+/// class.
 void ExpandLinearClassifiers(Graph& graph, const std::string& path);
 
 } // namespace ns3::innet::ml::onnx

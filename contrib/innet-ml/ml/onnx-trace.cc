@@ -481,6 +481,10 @@ class Tracer
             }
             return in;
         }
+        if (node.op == "Imputer" && std::isnan(node.Get("replaced_value_float", 0)))
+        {
+            return in; // dense layers are given no missing values
+        }
         if (node.op == "Neg")
         {
             return Negate(in);

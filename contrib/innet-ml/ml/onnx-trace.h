@@ -60,8 +60,8 @@ struct Trace
 /// @param inputs the number of features, if the graph does not declare it
 Trace TraceGraph(Graph& graph, const std::string& path, size_t inputs);
 
-/// As ParseOnnx(), for a graph that is decoded and has one input.
-Weights FoldDense(Graph graph, const std::string& path, size_t inputs);
+/// As ParseOnnx(), from the @p trace of a graph whose classifiers are expanded.
+Weights FoldDense(const Trace& trace);
 
 } // namespace ns3::innet::ml::onnx
 

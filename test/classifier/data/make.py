@@ -17,6 +17,7 @@ from onnxmltools.convert.common.data_types import FloatTensorType
 from skl2onnx import to_onnx
 from sklearn import compose, datasets, ensemble, linear_model, neural_network, preprocessing, tree
 from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC
 
 HERE = Path(__file__).parent
 TRAINED, TRIED = 1500, 300
@@ -70,12 +71,17 @@ def main() -> None:
         "ridge.onnx": ("whole.csv", six, linear_model.RidgeClassifier()),
         "mlp.onnx": ("whole.csv", words, make_pipeline(four, mlp((4,), **network))),
         "tanh.onnx": ("real.csv", two, make_pipeline(scaler(), mlp((5,), "tanh", **network))),
+        "svm2.onnx": ("real.csv", two, make_pipeline(scaler(), SVC(kernel="linear"))),
+        "svm3.onnx": ("real.csv", words, make_pipeline(scaler(), SVC(kernel="linear"))),
     }
     answers = []
     for name, (data, labels, model) in cases.items():
-        model.fit(sets[data][:TRAINED], labels[:TRAINED])
+        count = 100 if name.startswith("svm") else TRAINED  # its file holds samples
+        model.fit(sets[data][:count], labels[:count])
         save(name, model, sets[data][:1])
         answers.append([name, data, " ".join(map(str, model.predict(sets[data][TRAINED:])))])
+    regressor = neural_network.MLPRegressor(hidden_layer_sizes=(2,), **network)
+    save("regressor.onnx", regressor.fit(real[:20], two[:20]), real[:1])
     write_table("answers.csv", ["model", "samples", "classes"], answers)
     for name, rows in sets.items():
         write_table(name, [f"x{i}" for i in range(8)], rows[TRAINED:])

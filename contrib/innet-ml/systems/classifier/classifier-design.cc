@@ -37,7 +37,6 @@ MakeDesign(const Specification& specification, Attempt attempt, const LinkSpec& 
     if (!attempt.problem.empty())
     {
         const pisa::Target& target = attempt.fit.target;
-        const bool isCoarse = attempt.mapping && attempt.fit.violations.empty();
         throw FitError(Concat(
             specification.model
                 ? Concat(specification.model->source, " (", specification.model->Describe(), ")")
@@ -47,8 +46,7 @@ MakeDesign(const Specification& specification, Attempt attempt, const LinkSpec& 
             ": ",
             attempt.problem,
             "; ",
-            isCoarse ? "train with more regularisation, or on features of less skewed ranges"
-                     : AdviseShrinking(specification, target)));
+            Advise(specification, attempt)));
     }
     Design design{std::move(attempt), MakeStar(2, link), {}};
     const NodeId node = design.topology.GetSwitches()[0];

@@ -30,8 +30,8 @@ struct Attempt
  */
 Attempt FindProgram(const Specification& specification, const pisa::Target& target);
 
-/// @return for a @p specification that does not fit, what to shrink and by how much
-std::string AdviseShrinking(const Specification& specification, const pisa::Target& target);
+/// @return what would make @p attempt, which is of no use, one that is
+std::string Advise(const Specification& specification, const Attempt& attempt);
 
 /// One switch between two hosts. The first sends, and the second is the switch's default route.
 struct Design : Attempt

@@ -37,9 +37,16 @@ struct FlagLayout
         }
     }
 
+    /// @return whether the top byte of @p word counts the packets, as the last does if it has room
+    bool CountsPackets(size_t word) const
+    {
+        return word + 1 == words.size() && words[word].size() * width <= 24;
+    }
+
     unsigned GetWordWidth(size_t word) const
     {
-        return std::max(8U, 1U << CeilLog2(words[word].size() * width));
+        const size_t bits = words[word].size() * width + (CountsPackets(word) ? 8 : 0);
+        return std::max(8U, 1U << CeilLog2(bits));
     }
 
     unsigned width; // of a count, which may run into the next one only after the verdict
@@ -79,10 +86,10 @@ class FlowWriter
                                        m_block.slot.type.width,
                                        {tuple[4], tuple[3], tuple[1], tuple[2], tuple[0]}))};
         const Statement claim = Claim(tag, holder);
+        KeepFlags();
         KeepCounts();
         KeepTimes();
         KeepLengths();
-        KeepFlags();
         KeepGaps();
         m_block.rest = {claim, If(holder == 0, m_restart, {If(holder == tag, m_update)})};
         return m_block;
@@ -154,8 +161,11 @@ class FlowWriter
 
     void KeepCounts()
     {
-        m_block.values[FLOW_PACKETS] =
-            Accumulate("flow_packets", pisa::Constant(1, 8), pisa::Op::SATURATING_ADD);
+        if (m_block.values.count(FLOW_PACKETS) == 0)
+        {
+            m_block.values[FLOW_PACKETS] =
+                Accumulate("flow_packets", pisa::Constant(1, 8), pisa::Op::SATURATING_ADD);
+        }
     }
 
     void KeepLengths()
@@ -236,7 +246,11 @@ class FlowWriter
         {
             const Expr step = m_builder.AddMetadata(steps[word].name, steps[word].type);
             spread.Body({Assign(step, spread[steps[word].name])});
-            const Expr counts = Accumulate(Concat("flag_counts", word), step, Op::ADD);
+            const Expr counts = Accumulate(Concat("flag_counts", word), step, Op::SATURATING_ADD);
+            if (const unsigned top = counts.type.width - 1; m_flags.CountsPackets(word))
+            {
+                m_block.values[FLOW_PACKETS] = Slice(counts, top, top - 7);
+            }
             unsigned low = 0;
             for (const unsigned flag : m_flags.words[word])
             {
@@ -279,7 +293,9 @@ AddFlowEntries(const FlowSettings& settings, const Features& features, pisa::Ent
             entries.tables.emplace_back(pisa::TableEntry{"flags", {flags}, "spread_flags"});
         for (const std::vector<unsigned>& word : layout.words)
         {
-            uint64_t step = 0;
+            const size_t index = entry.args.size();
+            uint64_t step =
+                layout.CountsPackets(index) ? 1U << (layout.GetWordWidth(index) - 8) : 0;
             for (size_t i = 0; i < word.size(); ++i)
             {
                 step |= (flags >> word[i] & 1) << i * layout.width;

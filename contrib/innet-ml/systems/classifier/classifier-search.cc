@@ -28,14 +28,16 @@ ListMappings(const Specification& specification, const pisa::Target& target)
         // A block of TCAM is 44 bits wide and 512 rows deep, and a key has at most twelve. Trees
         // get narrow scores only if the user asks, since they would lose the model's class.
         const size_t codeBits = target.phv ? target.phv->bitsOneSide : MAX_CODE_BITS;
-        for (const auto& [leaves, bits] : {std::pair<size_t, size_t>(1, 0),
-                                           {512, 88},
-                                           {1, 176},
-                                           {2048, 176},
-                                           {512, 440},
-                                           {1, MAX_CODE_BITS}})
+        const unsigned sumBits = specification.scoreBits.value_or(32);
+        for (const TreePlan& plan : {TreePlan{1, 0, sumBits},
+                                     {512, 88, sumBits},
+                                     {1, 176, sumBits},
+                                     {2048, 176, sumBits},
+                                     {512, 440, sumBits},
+                                     {1, MAX_CODE_BITS, sumBits},
+                                     {1, 0, sumBits, 400},
+                                     {1, 0, sumBits, 200}})
         {
-            const TreePlan plan{leaves, bits, specification.scoreBits.value_or(32)};
             makers.emplace_back([&, plan, codeBits] {
                 return MapTrees(model, specification.encodings, plan, codeBits);
             });
@@ -308,11 +310,15 @@ FindProgram(const Specification& specification, const pisa::Target& target)
 }
 
 std::string
-AdviseShrinking(const Specification& specification, const pisa::Target& target)
+Advise(const Specification& specification, const Attempt& attempt)
 {
+    if (attempt.mapping && attempt.fit.violations.empty())
+    {
+        return "train with more regularisation, or on features of less skewed ranges";
+    }
     Specification light = specification;
     light.calibration.resize(std::min<size_t>(light.calibration.size(), 100));
-    Adviser adviser{light, target};
+    Adviser adviser{light, attempt.fit.target};
     const std::optional<ml::Model>& model = specification.model;
     if (model && model->layers.empty())
     {

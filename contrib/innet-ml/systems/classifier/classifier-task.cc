@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "classifier-task.h"
 
-#include "ns3/classifier-flow-table.h"
+#include "classifier-samples.h"
+
 #include "ns3/innet-csv.h"
 #include "ns3/innet-error.h"
 #include "ns3/innet-text.h"
-#include "ns3/net-framing.h"
 
 #include <algorithm>
-#include <cmath>
-#include <random>
 #include <set>
 
 namespace ns3::innet::classifier
@@ -20,8 +18,6 @@ namespace
 using Words = std::vector<std::string>;
 
 constexpr uint32_t DEFAULT_FLOW_PACKETS = 4;
-constexpr size_t MAX_CALIBRATION = 20'000;
-constexpr size_t RANDOM_ROWS = 2000;
 
 Words
 ReadList(const char* flag, const std::string& list, std::optional<size_t> wanted)
@@ -57,36 +53,6 @@ HasFlowFeatures(const Features& features)
     return std::any_of(features.begin(), features.end(), [](const Feature* feature) {
         return feature->source == Feature::FLOW;
     });
-}
-
-/// @return a field that holds feature @p index of all @p sets: exactly, unless a dense model's is
-/// real
-Encoding
-ChooseEncoding(const std::vector<const Rows*>& sets, size_t index, bool forTrees)
-{
-    double least = HUGE_VAL;
-    double most = -HUGE_VAL;
-    bool whole = true;
-    for (const Rows* rows : sets)
-    {
-        for (const std::vector<double>& row : *rows)
-        {
-            least = std::min(least, row[index]);
-            most = std::max(most, row[index]);
-            whole = whole && row[index] == std::floor(row[index]);
-        }
-    }
-    if (least > most && !forTrees)
-    {
-        return {};
-    }
-    if (whole && least >= 0 && least <= most && most <= UINT32_MAX)
-    {
-        return {most > UINT16_MAX ? 32U : (most > UINT8_MAX || forTrees ? 16U : 8U)};
-    }
-    const double span = most > least ? most - least : std::max(std::abs(most), 1.0);
-    return forTrees ? Encoding{32, true}
-                    : Encoding{16, false, least - span / 2, 2 * span / UINT16_MAX};
 }
 
 class TaskLoader
@@ -225,7 +191,7 @@ class TaskLoader
                 m_task.features.empty()
                     ? "--flow-packets: samples have no flows; give --replay or --features"
                     : "--replay: a flow's features come from its packets, so a run needs a "
-                      "capture");
+                      "capture, or else --samples");
         }
         constexpr Picoseconds CLOCK_SPAN = NANOSECOND << (32 + GAP_TICK_BITS);
         const bool keepsDuration = std::count(m_task.features.begin(),
@@ -279,57 +245,26 @@ class TaskLoader
         return shape;
     }
 
-    /// @return what the first packets of the capture give the model
-    Rows SampleCapture()
+    Words ReadClassNames() const
     {
-        Rows rows;
-        FlowTable table(m_task.flows);
-        for (auto packet = m_task.capture->Next(); packet.frame && rows.size() < MAX_CALIBRATION;
-             packet = m_task.capture->Next())
+        const Words& own = m_task.model->classNames;
+        Words names = ReadList("--classes", m_options.classes, m_task.model->classes);
+        for (size_t i = 0; i < own.size(); ++i)
         {
-            packet.frame.Resize(std::max(packet.frame.Size(), MIN_FRAME_BYTES));
-            const auto headers = PacketHeaders::Read(packet.frame.Data());
-            const FlowTable::Flow* flow =
-                headers && m_task.flows.packets > 0 ? &table.Add(*headers, packet.time) : nullptr;
-            if (headers && (flow == nullptr || flow->packets == m_task.flows.packets))
+            if (names.size() != own.size() ||
+                (names[i] != own[i] && std::count(own.begin(), own.end(), names[i]) > 0))
             {
-                rows.push_back(ReadFeatures(m_task.features,
-                                            *headers,
-                                            flow != nullptr ? flow->values.get() : nullptr));
+                throw InputError("--classes: the model's file has them in the order " +
+                                 Quote(Join(own, ",")));
             }
         }
-        m_task.capture->Rewind();
-        return rows;
-    }
-
-    /// @return whole numbers whose lengths in bits are spread evenly over each field
-    ml::Samples DrawSamples() const
-    {
-        std::mt19937_64 random(m_options.seed);
-        ml::Samples samples;
-        samples.source = "random samples";
-        samples.lines.resize(RANDOM_ROWS);
-        while (samples.rows.size() < RANDOM_ROWS)
-        {
-            std::vector<double>& row = samples.rows.emplace_back();
-            for (size_t i = 0; i < m_task.encodings.size(); ++i)
-            {
-                const Encoding& encoding = m_task.encodings[i];
-                const unsigned bits = 1 + random() % (encoding.isFloat ? 16 : encoding.width);
-                const bool isProtocol =
-                    !m_task.features.empty() && m_task.features[i] == FindFeature("protocol");
-                row.push_back(isProtocol ? 6 : static_cast<double>(random() >> (64 - bits)));
-            }
-        }
-        return samples;
+        return names;
     }
 
     void ReadSamples()
     {
         const ml::Model& model = *m_task.model;
-        m_task.classNames = m_options.classes.empty()
-                                ? model.classNames
-                                : ReadList("--classes", m_options.classes, model.classes);
+        m_task.classNames = m_options.classes.empty() ? model.classNames : ReadClassNames();
         const std::string& path =
             m_options.samples.empty() ? m_options.calibration : m_options.samples;
         ml::Samples& samples = m_task.samples;
@@ -338,20 +273,22 @@ class TaskLoader
         const Rows apart = m_options.calibration.empty() || m_options.calibration == path
                                ? Rows()
                                : ml::ReadSamples(m_options.calibration, GetShape()).rows;
-        while (m_task.encodings.size() < model.features)
-        {
-            m_task.encodings.push_back(ChooseEncoding({&samples.rows, &apart},
-                                                      m_task.encodings.size(),
-                                                      model.layers.empty()));
-        }
         if (path.empty() && m_task.capture && !model.layers.empty())
         {
-            samples.rows = SampleCapture();
+            samples.rows = SampleCapture(*m_task.capture, m_task.features, m_task.flows);
         }
-        if (samples.rows.empty())
+        const bool isDrawn = samples.rows.empty();
+        if (isDrawn)
         {
-            samples = DrawSamples();
+            samples = DrawSamples(model, m_task.features, m_options.seed);
             NoticeRandomSamples();
+        }
+        if (m_task.features.empty())
+        {
+            // Trees lose nothing in a float, whatever the real samples will be.
+            m_task.encodings = isDrawn && model.layers.empty()
+                                   ? std::vector<Encoding>(model.features, {32, true})
+                                   : ChooseEncodings(model, {&samples.rows, &apart});
         }
         const Rows& source = apart.empty() ? samples.rows : apart;
         for (size_t i = 0; i < source.size() && !model.layers.empty();
@@ -363,12 +300,15 @@ class TaskLoader
 
     void NoticeRandomSamples()
     {
-        if (!m_task.model->layers.empty())
+        if (!m_task.model->scales.empty())
         {
-            Notice({m_task.features.empty() ? "no --samples: features are taken to be whole "
-                                              "numbers of 16 bits, and tried at random"
-                                            : "no --samples: the sums span each feature's whole "
-                                              "range, so they are coarse"});
+            Notice({"no --samples: the tables are made for random ones in the ranges of the "
+                    "model's scaler"});
+        }
+        else if (!m_task.model->layers.empty())
+        {
+            Notice({Concat("no --samples: the tables are made for random whole numbers of ",
+                           m_task.features.empty() ? "16 bits" : "each feature's width")});
         }
         else if (m_options.willRun && !m_task.capture)
         {

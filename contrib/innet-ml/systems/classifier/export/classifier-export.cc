@@ -29,8 +29,8 @@ WriteClassifierNotes(const Document& design, const std::string& /* target */, Ou
                        ". It holds a byte that the switch sets to the class,\n"
                        "and then each feature that is `used`, in network order: a `float`, or an "
                        "`unsigned` number\n"
-                       "that stands for `base + number * step`. The switch cannot be given a value "
-                       "beyond that range.\n");
+                       "that stands for `base + number * step`. Send a value beyond that range as "
+                       "the nearest one in it.\n");
     }
     if (model.Has("flow_slots"))
     {

@@ -56,9 +56,11 @@ RunLayer(const Mapping& mapping, const Layer& layer, Fields& fields)
 class Staircase
 {
   public:
-    Staircase(Curve curve, Fields seen)
+    /// @param unit errors count in proportion to the curve's value, where that is above this
+    Staircase(Curve curve, Fields seen, double unit)
         : m_curve(std::move(curve)),
-          m_seen(std::move(seen))
+          m_seen(std::move(seen)),
+          m_unit(unit)
     {
         std::sort(m_seen.begin(), m_seen.end());
     }
@@ -92,7 +94,9 @@ class Staircase
     {
         const uint64_t last = start + size - 1;
         const double middle = m_curve(start + size / 2);
-        const double rise = std::abs(middle - m_curve(start)) + std::abs(m_curve(last) - middle);
+        const double rise =
+            (std::abs(middle - m_curve(start)) + std::abs(m_curve(last) - middle)) /
+            std::max({std::abs(m_curve(start)) / m_unit, std::abs(m_curve(last)) / m_unit, 1.0});
         const auto inside =
             static_cast<double>(std::upper_bound(m_seen.begin(), m_seen.end(), last) -
                                 std::lower_bound(m_seen.begin(), m_seen.end(), start));
@@ -110,6 +114,7 @@ class Staircase
 
     Curve m_curve;
     Fields m_seen;
+    double m_unit;
     std::priority_queue<std::tuple<double, uint64_t, uint64_t>> m_blocks; // error, start and size
 };
 
@@ -161,7 +166,7 @@ class DenseMapper
         double largest = 0; // of the weights
     };
 
-    Lookup MakeSteps(const std::string& name, size_t signal, const Curve& curve) const
+    Lookup MakeSteps(const std::string& name, size_t signal, double unit, const Curve& curve) const
     {
         const unsigned width = m_mapping.signals[signal].width;
         Fields seen;
@@ -173,7 +178,7 @@ class DenseMapper
                 Lookup::PREFIX,
                 {{signal, 0, width}},
                 {},
-                Staircase(curve, seen).Cut(width, m_plan.steps)};
+                Staircase(curve, seen, unit).Cut(width, m_plan.steps)};
     }
 
     /// @return tables whose values add up to input @p i of layer @p index
@@ -183,14 +188,15 @@ class DenseMapper
         {
             const double half = std::ldexp(1, static_cast<int>(m_plan.sumBits) - 1);
             const auto& activation = m_model.layers[index - 1].activation;
-            return {MakeSteps(Concat("neuron", index, "_", i), m_firstSum + i, [&](uint32_t sum) {
-                return activation((sum - half) / m_scale);
-            })};
+            return {
+                MakeSteps(Concat("neuron", index, "_", i), m_firstSum + i, 1, [&](uint32_t sum) {
+                    return activation((sum - half) / m_scale);
+                })};
         }
         const Encoding& feature = m_features[i];
         if (!m_plan.byBytes && feature.width > 8)
         {
-            return {MakeSteps(Concat("weigh", i), i, [&](uint32_t field) {
+            return {MakeSteps(Concat("weigh", i), i, HUGE_VAL, [&](uint32_t field) {
                 return feature.Decode(field);
             })};
         }

@@ -119,6 +119,7 @@ struct TreePlan
     size_t tableLeaves = 1; ///< Trees are joined into one table while that has at most so many rows
     size_t sharedBits = 0;  ///< Tables share their codes while those have at most so many bits
     unsigned sumBits = 32;  ///< Of a score
+    size_t pieceLeaves = SIZE_MAX; ///< A table with more rows is cut into pieces, which are added
 };
 
 /// How dense layers are laid out.

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <set>
 #include <tuple>
+#include <utility>
 
 namespace ns3::innet::classifier
 {
@@ -76,6 +77,14 @@ class Grafter
         m_result.clear();
         Copy(stock, 0, nullptr);
         return m_result.size() > m_mostNodes ? Forks() : m_result;
+    }
+
+    /// @return @p tree without the questions that change nothing
+    Forks Prune(const Forks& tree)
+    {
+        return Graft(tree,
+                     {{0, 0, 0, std::vector<double>(tree.back().scores.size())}},
+                     tree.size());
     }
 
   private:
@@ -151,6 +160,7 @@ class TreeMapper
             return {};
         }
         JoinTrees();
+        CutTables();
         if (ShareCodes() > codeBits || !AddFeatureTables())
         {
             return {};
@@ -204,13 +214,9 @@ class TreeMapper
     void JoinTrees()
     {
         Grafter grafter(m_axes, m_bits);
-        const auto prune = [&](const Forks& tree) {
-            const Forks nothing{{0, 0, 0, std::vector<double>(tree.back().scores.size())}};
-            return grafter.Graft(tree, nothing, tree.size());
-        };
         for (const ml::Tree& source : m_model.trees)
         {
-            const Forks tree = prune(Translate(source));
+            const Forks tree = grafter.Prune(Translate(source));
             Forks joined = m_tables.empty()
                                ? Forks()
                                : grafter.Graft(m_tables.back(), tree, m_plan.tableLeaves);
@@ -230,7 +236,31 @@ class TreeMapper
             {
                 KeepWinner(fork.scores);
             }
-            m_tables[0] = prune(m_tables[0]);
+            m_tables[0] = grafter.Prune(m_tables[0]);
+        }
+    }
+
+    /// A piece keeps a run of neighbouring leaves, and gives 0 elsewhere, so its key is narrower.
+    void CutTables()
+    {
+        Grafter grafter(m_axes, m_bits);
+        for (const Forks& table : std::exchange(m_tables, {}))
+        {
+            const size_t leaves = (table.size() + 1) / 2;
+            const size_t count = 1 + (leaves - 1) / m_plan.pieceLeaves;
+            for (size_t index = 0; index < count; ++index)
+            {
+                Forks piece = table;
+                size_t leaf = 0;
+                for (Fork& fork : piece)
+                {
+                    if (!fork.scores.empty() && leaf++ * count / leaves != index)
+                    {
+                        fork.scores.assign(fork.scores.size(), 0);
+                    }
+                }
+                m_tables.push_back(grafter.Prune(piece));
+            }
         }
     }
 
@@ -374,8 +404,14 @@ class TreeMapper
         }
         if (m_mapping.decision == Decision::DIRECT)
         {
-            m_mapping.form = "by encoding, in one table of classes";
-            m_mapping.scores = layer[0].outputs = {m_mapping.signals.size()};
+            m_mapping.form = layer.size() == 1
+                                 ? "by encoding, in one table of classes"
+                                 : Concat("by encoding, in ", layer.size(), " tables of classes");
+            m_mapping.scores = {m_mapping.signals.size()};
+            for (Lookup& piece : layer)
+            {
+                piece.outputs = m_mapping.scores;
+            }
             m_mapping.signals.push_back({"leaf_class", 8});
             m_mapping.layers.push_back(std::move(layer));
             m_mapping.tolerance = 1e-12; // the scores were added in another order

@@ -6,6 +6,7 @@
 #include "ns3/net-headers.h"
 
 #include <algorithm>
+#include <fstream>
 
 namespace ns3::innet::classifier
 {
@@ -15,6 +16,46 @@ namespace
 constexpr size_t MAX_LABELS = 4096;
 constexpr int64_t MAX_PACKET_NUMBER = 1 << 28;
 constexpr size_t UNSW_COLUMNS = 49; // UNSW-NB15's four large tables, which have no header
+
+/// @return the columns of a Zeek log, which names them in a comment; or none
+std::vector<std::string>
+ReadZeekFields(const std::string& path)
+{
+    std::ifstream file(path);
+    for (std::string line; file.peek() == '#' && std::getline(file, line);)
+    {
+        if (StartsWith(line, "#fields\t"))
+        {
+            return SplitWords(line.substr(line.find('\t')));
+        }
+    }
+    return {};
+}
+
+/// @return the cells in the first row of @p csv
+size_t
+CountCells(CsvReader csv)
+{
+    return csv.Next() ? csv.GetSize() : 0;
+}
+
+/// @return the table at @p path, with names for its columns if its form implies them
+CsvReader
+OpenTable(const std::string& path, std::vector<std::string> names)
+{
+    CsvReader csv(path, names, CsvHeader::OPTIONAL);
+    if (!csv.GetHeader().empty() || CountCells(csv) != UNSW_COLUMNS)
+    {
+        return csv;
+    }
+    names = SplitWords("srcip sport dstip dsport proto");
+    while (names.size() < UNSW_COLUMNS - 2)
+    {
+        names.push_back(Concat("column", names.size() + 1));
+    }
+    names.insert(names.end(), {"attack_cat", "label"});
+    return CsvReader(path, names, CsvHeader::OPTIONAL);
+}
 
 /// @return the columns of source, its port, destination, its port and protocol; or of all; or none
 std::vector<size_t>
@@ -49,8 +90,7 @@ TakeTuple(const CsvReader& csv, TableColumns& table)
     {
         return {*id};
     }
-    if (!found.empty() && !csv.FindColumn("packet") && !csv.FindColumn("frame.number") &&
-        !csv.FindColumn("no."))
+    if (!found.empty() && !csv.FindColumn("packet") && !csv.FindColumn("no."))
     {
         csv.Fail("a flow needs its whole five-tuple, but there is no column " +
                  Join(missing, ", "));
@@ -145,7 +185,9 @@ Labels::Labels(const std::string& path, const std::string& column, const std::st
     : m_path(path)
 {
     m_fallback = fallback.empty() ? NONE : Intern(fallback, 0);
-    CsvReader csv(path, {}, CsvHeader::OPTIONAL);
+    const std::vector<std::string> zeek = ReadZeekFields(path);
+    m_isZeek = !zeek.empty();
+    CsvReader csv = OpenTable(path, zeek);
     TableColumns table(csv);
     std::optional<size_t> label = column.empty() ? table.Take({"label",
                                                                "class",
@@ -161,16 +203,17 @@ Labels::Labels(const std::string& path, const std::string& column, const std::st
         csv.Fail("--label-column: there is no column " + Quote(column) +
                  Suggest(column, csv.GetHeader()));
     }
-    std::vector<size_t> tuple = TakeTuple(csv, table);
+    // A table of packets may have their five-tuples too.
+    const std::vector<std::string>& header = csv.GetHeader();
+    const bool ofPackets =
+        csv.FindColumn("frame.number") || std::count(header.begin(), header.end(), "packet") > 0;
+    const std::vector<size_t> tuple = ofPackets ? std::vector<size_t>() : TakeTuple(csv, table);
     const std::optional<size_t> number =
-        tuple.empty() ? table.Take({"packet", "frame.number", "no."}) : std::nullopt;
+        tuple.empty() ? table.Take({"frame.number", "packet", "no."}) : std::nullopt;
     if (!label && csv.GetHeader().size() <= 1)
     {
         csv = CsvReader(path, {}, CsvHeader::NONE);
-        CsvReader first = csv;
-        const size_t cells = first.Next() ? first.GetSize() : 1;
-        tuple = cells == UNSW_COLUMNS ? std::vector<size_t>{0, 1, 2, 3, 4} : tuple;
-        label = cells == 1 || cells == UNSW_COLUMNS ? std::optional(cells - 1) : label;
+        label = CountCells(csv) <= 1 ? std::optional<size_t>(0) : label;
     }
     else if (!label && csv.GetHeader().size() == 2 && (number || csv.GetHeader()[0].empty()))
     {
@@ -211,7 +254,13 @@ Labels::Intern(const std::string& name, size_t line)
 int16_t
 Labels::ReadLabel(const CsvReader& csv, size_t column)
 {
-    const std::string& text = csv.GetText(column);
+    std::string text = csv.GetText(column);
+    if (const size_t last = csv.GetSize() - 1; m_isZeek && column > last)
+    {
+        // IoT-23 joins its labels to a log's last column with blanks.
+        const std::vector<std::string> words = SplitWords(csv.GetText(last));
+        text = column - last < words.size() ? words[column - last] : text;
+    }
     if (text.empty() && m_fallback == NONE)
     {
         csv.Fail("the label is empty; --default-label says what that stands for");

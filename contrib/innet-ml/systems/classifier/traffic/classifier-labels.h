@@ -62,6 +62,7 @@ class Labels
     std::unordered_map<FlowKey, int16_t, FlowKey::Hash> m_flows; ///< NONE where rows disagree
     std::vector<int16_t> m_packets;                              ///< By number, less 1
     bool m_isNumbered = false;                                   ///< Whether rows name packets
+    bool m_isZeek = false;                                       ///< Whether it is a log of Zeek's
     bool m_hasMatched = false;                                   ///< Whether Find() has met one
     std::optional<FlowKey> m_firstListed;                        ///< For messages
     std::optional<FlowKey> m_firstSought;                        ///< Likewise
