@@ -48,6 +48,7 @@ void AddFlowEntries(const FlowSettings& settings, const Features& features, pisa
 struct ModelBlock : Halves
 {
     std::vector<pisa::Key> keys; ///< Their bits, from the lowest, are what Mapping::Decide() takes
+    std::vector<pisa::Id> codes; ///< The fields that the trees' tables match on
 };
 
 /// Declares the tables and sums of @p mapping, which reads @p features.

@@ -80,22 +80,32 @@ class FlowWriter
         m_block.slot = m_builder.AddMetadata("slot", CeilLog2(m_settings.slots));
         // CRCs are linear, so in another order the same fields give unrelated bits.
         const std::vector<Expr>& tuple = m_inputs.tuple;
-        m_block.first = {Assign(tag, HashOf(HashAlgorithm::CRC32, 32, tuple)),
-                         Assign(m_block.slot,
-                                HashOf(HashAlgorithm::CRC32,
-                                       m_block.slot.type.width,
-                                       {tuple[4], tuple[3], tuple[1], tuple[2], tuple[0]}))};
+        m_block.first = {Compute("hash_flow", tag, HashOf(HashAlgorithm::CRC32, 32, tuple)),
+                         Compute("pick_slot",
+                                 m_block.slot,
+                                 HashOf(HashAlgorithm::CRC32,
+                                        m_block.slot.type.width,
+                                        {tuple[4], tuple[3], tuple[1], tuple[2], tuple[0]}))};
         const Statement claim = Claim(tag, holder);
         KeepFlags();
         KeepCounts();
         KeepTimes();
         KeepLengths();
         KeepGaps();
-        m_block.rest = {claim, If(holder == 0, m_restart, {If(holder == tag, m_update)})};
+        m_block.rest.push_back(claim);
+        m_block.rest.push_back(If(holder == 0, m_restart, {If(holder == tag, m_update)}));
         return m_block;
     }
 
   private:
+    /// Assigns in an action of its own, as one that hashes can take no other hash and no constant.
+    pisa::Statement Compute(const std::string& name,
+                            const pisa::Expr& field,
+                            const pisa::Expr& value)
+    {
+        return Call(m_builder.AddAction(name).Body({Assign(field, value)}));
+    }
+
     pisa::Expr ReadClock(unsigned tickBits)
     {
         return Slice(m_builder.IngressNanoseconds(), tickBits + 31, tickBits);
@@ -108,7 +118,7 @@ class FlowWriter
         // The clock is set ahead, so that a slot that was never used has timed out.
         const uint32_t timeout = m_settings.GetTimeoutTicks();
         const Expr now = m_builder.AddMetadata("age_clock", 32);
-        m_block.first.push_back(Assign(now, ReadClock(AGE_TICK_BITS) + timeout));
+        m_block.first.push_back(Compute("read_age_clock", now, ReadClock(AGE_TICK_BITS) + timeout));
         const RegisterRef owners = m_builder.AddPairedRegister("owners", 32, m_settings.slots);
         const Expr isFree = now - owners.High() >= timeout;
         const Block body{If(now - owners.High() < timeout, {Output(owners.Low())}),
@@ -194,9 +204,12 @@ class FlowWriter
             return;
         }
         // The hash unit cuts out bits at any place, which an ALU cannot across two containers.
+        // In the first stage, the flow's hashes and the router's leave it no room.
         const Expr now = m_builder.AddMetadata("gap_clock", 32);
-        m_block.first.push_back(
-            Assign(now, HashOf(HashAlgorithm::IDENTITY, 32, {ReadClock(GAP_TICK_BITS)})));
+        m_block.rest.push_back(
+            Compute("read_gap_clock",
+                    now,
+                    HashOf(HashAlgorithm::IDENTITY, 32, {ReadClock(GAP_TICK_BITS)})));
         if (Wants({LAST_GAP, MIN_GAP, MAX_GAP}))
         {
             m_block.values[LAST_GAP] = Follow("last_gap", now, [&](const Expr& last) {

@@ -74,6 +74,15 @@ class ModelWriter
                 fields.resize(std::min<size_t>(fields.size(), 1));
             }
         }
+        for (const Lookup& lookup : m_mapping.layers[0])
+        {
+            for (const size_t signal : lookup.outputs)
+            {
+                block.codes.insert(block.codes.end(),
+                                   m_mapping.signals[signal].isSum ? 0 : 1,
+                                   m_fields[signal][0].id);
+            }
+        }
         std::vector<pisa::Expr> scores;
         for (const size_t signal : m_mapping.scores)
         {

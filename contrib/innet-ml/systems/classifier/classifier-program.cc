@@ -105,6 +105,11 @@ class ProgramWriter
                              MakeProbe(m_class),
                              deciding > 0 ? MakeProbe(flow.values.at(FLOW_PACKETS)) : Probe(),
                              {}};
+        for (const Id code : m_codes)
+        {
+            // Left to itself, p4c packs the codes of several tables together, which costs stages.
+            result.program.fields[code].annotations.push_back({"solitary_in_ingress"});
+        }
         for (size_t i = 0; i < m_specification.features.size(); ++i)
         {
             result.features.push_back(MakeProbe(features[i]));
@@ -301,6 +306,7 @@ class ProgramWriter
     {
         m_class = m_builder.AddMetadata("class_number", 8);
         ModelBlock model = AddModelTables(m_builder, *m_mapping, features, chains);
+        m_codes = model.codes;
         model.rest.push_back(Apply(m_builder.AddTable("verdicts",
                                                       model.keys,
                                                       AddActions(true),
@@ -340,6 +346,7 @@ class ProgramWriter
     pisa::StateRef m_udpState;
     pisa::ExternRef m_digest;
     pisa::Expr m_class;
+    std::vector<pisa::Id> m_codes;
     std::map<std::string, pisa::Expr> m_copies;
 };
 

@@ -27,7 +27,8 @@ ListMappings(const Specification& specification, const pisa::Target& target)
     {
         // A block of TCAM is 44 bits wide and 512 rows deep, and a key has at most twelve. Trees
         // get narrow scores only if the user asks, since they would lose the model's class.
-        const size_t codeBits = target.phv ? target.phv->bitsOneSide : MAX_CODE_BITS;
+        // Headers and sums need the last third of the header vector.
+        const size_t codeBits = target.phv ? target.phv->bitsOneSide * 2 / 3 : MAX_CODE_BITS;
         const unsigned sumBits = specification.scoreBits.value_or(32);
         for (const TreePlan& plan : {TreePlan{1, 0, sumBits},
                                      {512, 88, sumBits},
@@ -215,6 +216,26 @@ CutDepth(ml::Tree& tree, size_t depth)
     tree = ml::TreeCopier().Copy(0, source);
 }
 
+/// @return the classes, if boosting has grown a tree for each of them in every round; or else 1
+size_t
+CountTreesOfRound(const ml::Model& model)
+{
+    for (size_t i = 0; i < model.trees.size(); ++i)
+    {
+        for (const ml::TreeNode& node : model.trees[i])
+        {
+            for (size_t other = 0; other < node.scores.size(); ++other)
+            {
+                if (other != i % model.classes && node.scores[other] != 0)
+                {
+                    return 1;
+                }
+            }
+        }
+    }
+    return model.trees.size() % model.classes == 0 ? model.classes : 1;
+}
+
 void
 NarrowLayers(std::vector<ml::LayerWeights>& layers, size_t width)
 {
@@ -266,19 +287,33 @@ struct Adviser
 
     void TryTrees(const ml::Model& model)
     {
+        const size_t step = CountTreesOfRound(model);
+        const size_t rounds = model.trees.size() / step;
+        const char* unit = step == 1 ? " trees" : " rounds";
         Try(
-            model.trees.size(),
-            [](Specification& smaller, size_t count) { smaller.model->trees.resize(count); },
-            [&](size_t count) { return Concat(count, " of its ", model.trees.size(), " trees"); });
-        Try(
-            ml::FindDepth(model),
-            [](Specification& smaller, size_t depth) {
-                for (ml::Tree& tree : smaller.model->trees)
-                {
-                    CutDepth(tree, depth);
-                }
+            rounds,
+            [&](Specification& smaller, size_t count) {
+                smaller.model->trees.resize(count * step);
             },
-            [](size_t depth) { return Concat("a depth of ", depth); });
+            [&](size_t count) { return Concat(count, " of its ", rounds, unit); });
+        // The frameworks' defaults are too large in both ways.
+        constexpr size_t FEW = 5;
+        for (const size_t count : rounds > 4 * FEW ? std::vector{rounds, FEW} : std::vector{rounds})
+        {
+            Try(
+                ml::FindDepth(model),
+                [&](Specification& smaller, size_t depth) {
+                    smaller.model->trees.resize(count * step);
+                    for (ml::Tree& tree : smaller.model->trees)
+                    {
+                        CutDepth(tree, depth);
+                    }
+                },
+                [&](size_t depth) {
+                    return count == rounds ? Concat("a depth of ", depth)
+                                           : Concat(count, unit, " of depth ", depth);
+                });
+        }
         Try(
             specification.scoreBits.value_or(32) / 16,
             [](Specification& smaller, size_t /* halves */) { smaller.scoreBits = 16; },

@@ -312,6 +312,13 @@ class TnaWriter : public P4Writer
                         FieldPath(FindField(m_program, name)),
                         "\")"));
         }
+        for (Id id = 0; id < m_program.fields.size(); ++id)
+        {
+            if (FindByName(m_program.fields[id].annotations, "solitary_in_ingress") != NONE)
+            {
+                Line(Concat("@pa_solitary(\"ingress\", \"", FieldPath(id), "\")"));
+            }
+        }
         Line("@pa_auto_init_metadata");
         WriteTypes();
         for (const Block* deparser : {&m_program.ingressDeparser, &m_program.egressDeparser})

@@ -96,10 +96,9 @@ Axis::Answer(const ml::Question& question) const
 }
 
 Lookup
-Axis::MakeLookup(const Rows& values) const
+Axis::MakeLookup(const Rows& values, Lookup::Kind kind) const
 {
-    constexpr unsigned MOST_EXACT_BITS = 8; // SRAM is plentiful, and TCAM is not
-    Lookup lookup{"", m_width <= MOST_EXACT_BITS ? Lookup::EXACT : Lookup::PREFIX, {}};
+    Lookup lookup{"", kind, {}};
     uint64_t covered = 0;
     for (size_t i = 0; i < GetSize(); ++i)
     {

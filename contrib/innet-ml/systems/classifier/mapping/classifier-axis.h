@@ -29,7 +29,7 @@ class Axis
     Stretches Answer(const ml::Question& question) const;
 
     /// @return a table, but for its names and outputs, that gives each stretch its @p values
-    Lookup MakeLookup(const Rows& values) const;
+    Lookup MakeLookup(const Rows& values, Lookup::Kind kind) const;
 
   private:
     unsigned m_width;                                ///< Of the field

@@ -56,6 +56,20 @@ ListBits(const Forks& tree, BitSet bits = {})
     return bits;
 }
 
+/// @return how the table for @p feature matches, beside @p others
+Lookup::Kind
+ChooseKind(const Encoding& feature, const Layer& others)
+{
+    // SRAM is plentiful and TCAM is not, but a stage has room for six such tables in the one and
+    // eight in the other. The switch's own narrow features are all exact, as its counts must be.
+    constexpr size_t NARROW_FEATURES = 16;
+    const size_t exact = std::count_if(others.begin(), others.end(), [](const Lookup& other) {
+        return other.kind == Lookup::EXACT;
+    });
+    const bool hasRoom = exact < NARROW_FEATURES || 8 * exact < 6 * (others.size() - exact);
+    return feature.width <= 8 && hasRoom ? Lookup::EXACT : Lookup::PREFIX;
+}
+
 /// Puts a copy of one tree at each leaf of another, without the branches that no value can take.
 class Grafter
 {
@@ -161,7 +175,7 @@ class TreeMapper
         }
         JoinTrees();
         CutTables();
-        if (ShareCodes() > codeBits || !AddFeatureTables())
+        if (ShareCodes() > codeBits || !AddFeatureTables() || CountContainerBits() > codeBits)
         {
             return {};
         }
@@ -352,7 +366,8 @@ class TreeMapper
                     codes[stretch].push_back(code);
                 }
             }
-            Lookup& lookup = layer.emplace_back(m_axes[feature].MakeLookup(codes));
+            const Lookup::Kind kind = ChooseKind(m_features[feature], layer);
+            Lookup& lookup = layer.emplace_back(m_axes[feature].MakeLookup(codes, kind));
             lookup.name = Concat("encode", feature);
             lookup.keys = {{feature, 0, m_features[feature].width}};
             for (size_t i = words.size(); i > 0; --i)
@@ -362,6 +377,17 @@ class TreeMapper
             numbers += lookup.rows.size() * words.size();
         }
         return numbers <= MAX_TABLE_VALUES;
+    }
+
+    /// Each word of code has a container of its own, and those of 8 bits soon run out.
+    size_t CountContainerBits() const
+    {
+        size_t bits = 0;
+        for (size_t i = m_features.size(); i < m_mapping.signals.size(); ++i)
+        {
+            bits += m_mapping.signals[i].width > 16 ? 32 : 16;
+        }
+        return bits;
     }
 
     /// Adds a row for each leaf below node @p id, to which @p way leads.
