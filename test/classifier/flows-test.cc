@@ -7,8 +7,10 @@
 #include "ns3/innet-text-file.h"
 #include "ns3/net-capture-writer.h"
 
+#include <boost/crc.hpp>
 #include <numeric>
 #include <random>
+#include <set>
 
 namespace ns3::innet::classifier
 {
@@ -152,12 +154,18 @@ TEST_F(ClassifierFlows, FeaturesAreThoseOfEachFlowUnlessItCollided)
         EXPECT_EQ(run.GetMetric("flows"), flows.size());
         EXPECT_EQ(run.GetMetric("flows_short"), flows.size() - due);
         EXPECT_EQ(run.GetMetric("flows_lost"), due - rows);
-        // Nothing times out here, so the flows that collide are those beyond the slots that they
-        // hit.
-        const double hit = slots * (1 - std::pow(1 - 1.0 / slots, flows.size()));
-        EXPECT_NEAR(run.GetMetric("flows_collided"),
-                    static_cast<double>(flows.size()) - hit,
-                    slots > 512 ? 4 : 30);
+        // Nothing times out here, so each slot keeps its first flow.
+        std::set<uint32_t> taken;
+        for (const auto& flow : flows)
+        {
+            std::array<uint8_t, 13>
+                key{IP_PROTOCOL_TCP, 1, 0xbb, 192, 168, 0, 1, 0, 0, 172, 16, 0, 1};
+            StoreBe16(&key[7], flow.first);
+            boost::crc_32_type crc;
+            crc.process_bytes(key.data(), key.size());
+            taken.insert(crc.checksum() % slots);
+        }
+        EXPECT_EQ(run.GetMetric("flows_collided"), flows.size() - taken.size());
     }
 }
 

@@ -4,6 +4,7 @@
 #include "classifier-fixture.h"
 
 #include "ns3/innet-csv.h"
+#include "ns3/innet-integer.h"
 #include "ns3/innet-text-file.h"
 
 #include <cmath>
@@ -207,6 +208,38 @@ TEST(ClassifierModels, AForestThatIsTooLargeIsToldWhatFits)
     EXPECT_THAT(GetInputError([&] { DesignForTofino(specification); }), HasSubstr("does not fit"));
     specification.model->trees.pop_back();
     EXPECT_EQ(GetInputError([&] { DesignForTofino(specification); }), "no error");
+}
+
+TEST(ClassifierModels, ATreeThatIsTooWideForAKeyIsCutIntoPieces)
+{
+    ForestMaker maker{std::mt19937_64(4), std::vector<double>(5000)};
+    std::generate(maker.values.begin(), maker.values.end(), [&] { return maker.random() % 65536; });
+    Specification specification;
+    specification.model = maker.Make(10, 2, 0, 0);
+    ml::Tree& tree = specification.model->trees.emplace_back();
+    // Each level asks about a feature of its own, so all 1,024 leaves can be reached.
+    for (size_t i = 0; i < 1023; ++i)
+    {
+        const size_t level = CeilLog2(i + 2) - 1;
+        const double threshold = specification.model->columns[level].Compute(maker.Pick());
+        tree.push_back({{level, ml::Question::BELOW, threshold}, 2 * i + 1, 2 * i + 2, {}});
+    }
+    while (tree.size() < 2047)
+    {
+        tree.push_back({{}, 0, 0, {0.5, static_cast<double>(tree.size() % 2)}});
+    }
+    specification.encodings.resize(10);
+    specification.treatments.resize(2);
+    const Design design = DesignForTofino(specification);
+    EXPECT_GT(design.mapping->layers[1].size(), 1U);
+    BareSwitch bare(design);
+    for (int i = 0; i < 2000; ++i)
+    {
+        std::vector<double> sample(10);
+        std::generate(sample.begin(), sample.end(), [&] { return maker.Pick(); });
+        ASSERT_EQ(bare.Classify(PackSample(specification, *design.mapping, sample)),
+                  specification.model->Classify(sample));
+    }
 }
 
 TEST(ClassifierModels, BadModelsAreRefusedWithTheCause)
