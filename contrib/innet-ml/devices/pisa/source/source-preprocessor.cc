@@ -172,7 +172,8 @@ class Stage
     std::string Add(const std::string& name, std::string text)
     {
         std::string copy = Concat("copy-", m_files.size());
-        if ((m_bytes += text.size()) > MAX_SOURCE_BYTES || m_files.size() == MAX_FILES)
+        m_bytes += text.size();
+        if (m_bytes > MAX_SOURCE_BYTES || m_files.size() == MAX_FILES)
         {
             throw InputError(name,
                              0,

@@ -190,6 +190,7 @@ Lowerer::Inline(const Call& call)
     std::vector<bool> copies = FindAliases(call);
     Item result = MakeScalar(call.result, {});
     std::vector<bool> all;
+    all.reserve(copies.size());
     for (size_t i = 0; i < copies.size(); ++i)
     {
         all.push_back(copies[i] || !FootprintOf(call.args[i]).IsEmpty());

@@ -194,6 +194,7 @@ Lowerer::MakeDefault(TypeRef type, Position at)
         Fail(at, Concat("a ", Spell(type), " has no default value"));
     }
     std::vector<Item> parts;
+    parts.reserve(type->size + type->members.size());
     for (size_t i = 0; i < type->size + type->members.size(); ++i)
     {
         parts.push_back(

@@ -225,6 +225,7 @@ Item
 Lowerer::EvaluateList(const Phrase& phrase)
 {
     std::vector<const Phrase*> phrases;
+    phrases.reserve(phrase.parts.size());
     for (const Phrase& part : phrase.parts)
     {
         phrases.push_back(&part);
@@ -258,6 +259,7 @@ Lowerer::MapChoice(const Item& choice, const std::function<Item(const Item&)>& m
     }
     Spend(2 * choice.Count());
     std::vector<Item> parts;
+    parts.reserve(choice.Count());
     for (size_t i = 0; i < choice.Count(); ++i)
     {
         parts.push_back(MapChoice(choice.Part(i), map));

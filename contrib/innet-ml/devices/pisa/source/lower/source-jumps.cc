@@ -24,6 +24,7 @@ auto
 BranchesOf(S& statement)
 {
     std::vector<decltype(&statement.body)> branches;
+    branches.reserve(statement.cases.size());
     for (auto& branch : statement.cases)
     {
         branches.push_back(&branch.body);

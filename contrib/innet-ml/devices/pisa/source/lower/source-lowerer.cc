@@ -126,7 +126,8 @@ Lowerer::Locate(Position at) const
 void
 Lowerer::Spend(uint64_t steps)
 {
-    if ((m_steps += steps) > MAX_STEPS)
+    m_steps += steps;
+    if (m_steps > MAX_STEPS)
     {
         Fail(m_context.at, "with calls inlined and loops unrolled, the program is too large");
     }

@@ -16,7 +16,7 @@ Lowerer::CallCore(const Call& call)
 {
     const std::string name =
         (call.object != nullptr ? call.object->type->name + "." : "") + call.node->name;
-    const Item nothing = MakeScalar(Basic(P4Type::VOID), {});
+    Item nothing = MakeScalar(Basic(P4Type::VOID), {});
     const Item* first =
         call.args.empty() || call.args[0].role != Item::VALUE ? nullptr : &call.args[0];
     if ((StartsWith(name, "packet_in.") || name == "verify") && m_context.place != IN_PARSER)

@@ -33,7 +33,8 @@ CoverRange(const Expr& low, const Expr& high)
         }
         const uint64_t mask = LowMask(width) & ~LowMask(bits);
         patterns.emplace_back((first ^ bias) & mask, mask);
-        if ((first |= LowMask(bits)) == last)
+        first |= LowMask(bits);
+        if (first == last)
         {
             break;
         }

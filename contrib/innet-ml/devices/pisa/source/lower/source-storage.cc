@@ -118,6 +118,7 @@ Lowerer::Allocate(TypeRef type, Home& home, const std::string& name, const Annot
         Fail(m_context.at, "no variable can hold a " + Spell(type));
     }
     std::vector<Item> parts;
+    parts.reserve(type->size + type->members.size());
     for (uint32_t i = 0; i < type->size; ++i)
     {
         parts.push_back(Allocate(type->base, home, Concat(name, "[", i, "]"), notes));
@@ -280,6 +281,7 @@ Lowerer::Mix(const Expr& condition, const Item& a, const Item& b)
     }
     Spend(CountNodes(condition) + CountNodes(a.expr) + CountNodes(b.expr));
     std::vector<Item> parts;
+    parts.reserve(a.Count());
     for (size_t i = 0; i < a.Count(); ++i)
     {
         parts.push_back(Mix(condition, (*a.parts)[i], (*b.parts)[i]));
@@ -356,6 +358,7 @@ Lowerer::Snapshot(const Item& given)
         EmitAssign(copy, std::exchange(item.expr, copy));
     }
     std::vector<Item> parts;
+    parts.reserve(item.Count());
     for (size_t i = 0; i < item.Count(); ++i)
     {
         parts.push_back(Snapshot(item.Part(i)));

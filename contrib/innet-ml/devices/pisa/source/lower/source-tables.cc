@@ -208,6 +208,7 @@ Lowerer::LowerKeys(Object& object, const Node& property)
         {"atcam_partition_index", MatchKind::EXACT},
         {"selector", MatchKind::EXACT}};
     std::vector<const Phrase*> phrases;
+    phrases.reserve(property.members.size());
     for (const Node& row : property.members)
     {
         phrases.push_back(&row.value);
