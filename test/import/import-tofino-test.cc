@@ -40,8 +40,11 @@ control D(packet_out p, inout H hdr, in M m, in ingress_intrinsic_metadata_for_d
     $SENDERS apply { $DEPARSE p.emit(hdr); } }
 parser EP(packet_in p, out H hdr, out M m, out egress_intrinsic_metadata_t eg) {
     state start { $EXTRACT transition accept; } }
-control E(inout H hdr, inout M m) { apply {} }
-control ED(packet_out p, inout H hdr, in M m) { apply { p.emit(hdr); } }
+control E(inout H hdr, inout M m, in egress_intrinsic_metadata_t eg,
+          in egress_intrinsic_metadata_from_parser_t prsr,
+          inout egress_intrinsic_metadata_for_deparser_t dprsr) { apply { $EGRESS } }
+control ED(packet_out p, inout H hdr, in M m, in egress_intrinsic_metadata_for_deparser_t dprsr) {
+    $LAST }
 $MAIN
 )";
 
@@ -76,6 +79,8 @@ class TofinoSource : public testing::TestWithParam<bool>
         {"SENDERS", ""},
         {"DEPARSE", ""},
         {"EXTRACT", "p.extract(eg);"},
+        {"EGRESS", ""},
+        {"LAST", "apply { p.emit(hdr); }"},
         {"MAIN", "Pipeline(P(), I(), D(), EP(), E(), ED()) pipe; Switch(pipe) main;"}};
     const TemporaryFolder folder;
     std::optional<Engine> engine;
@@ -195,6 +200,27 @@ TEST_P(TofinoSource, MirrorsResubmitsAndDigestsGoByTheirTypes)
     });
     EXPECT_TRUE(engine->Process({3, 0, 1, 2, 0, 0, 0, 0}, 0).empty());
     EXPECT_THAT(heard, testing::ElementsAre(0x102, 9));
+}
+
+TEST_P(TofinoSource, AResubmittedHeaderFillsAllThatCanBeResubmitted)
+{
+    parts["PREFIX"] = Concat("p.extract(hdr.tags[0]);", GetParam() ? "p.advance(64);" : "");
+    parts["BODY"] = R"(hdr.h.b = hdr.tags[0].value; hdr.tags[0].setInvalid();
+        if (ig.resubmit_flag == 0) { dprsr.resubmit_type = 1; })";
+    parts["SENDERS"] = "Resubmit(1) again;";
+    parts["DEPARSE"] = "again.emit<tag_t>({0x77});";
+    Expect("packet 0 0102030405060708 09\nexpect 1 0177030405060708 09 $");
+}
+
+TEST_P(TofinoSource, EgressMirrorsWhatLeavesItUnlessAPragmaSaysOtherwise)
+{
+    parts["EXTRACT"] = "p.extract(eg); p.extract(hdr.h);";
+    parts["EGRESS"] = "if (eg.egress_port == 1) { hdr.h.b = 0xff; dprsr.mirror_type = 1; }";
+    parts["LAST"] = "Mirror(1) mirror; apply { mirror.emit(5); p.emit(hdr); }";
+    const std::string stf = "packet 0 0102030405060708\nexpect 1 01ff\nexpect 2 01";
+    Expect(stf + "ff", "mirroring_add 5 2");
+    parts["MAIN"] = "@disable_egress_mirror_io_select_initialization " + parts["MAIN"];
+    Expect(stf + (GetParam() ? "02" : "ff"), "mirroring_add 5 2");
 }
 
 TEST_P(TofinoSource, TablesHaveDirectArraysSelectorsAndMeters)

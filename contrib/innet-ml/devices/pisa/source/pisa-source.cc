@@ -7,6 +7,7 @@
 #include "source-preprocessor.h"
 
 #include "ns3/innet-text.h"
+#include "ns3/pisa-expressions.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -30,6 +31,8 @@ FindArchitecture(const std::vector<Node>& declarations)
     return has("V1Switch") ? std::optional(Architecture::V1MODEL) : std::nullopt;
 }
 
+constexpr const char* MIRRORS_INPUT = "disable_egress_mirror_io_select_initialization";
+
 /// Gathers the pragmas about a whole program, which may stand before anything in it.
 void
 GatherPragmas(const std::vector<Node>& nodes, Annotations& pragmas)
@@ -38,12 +41,32 @@ GatherPragmas(const std::vector<Node>& nodes, Annotations& pragmas)
     {
         for (const Note& note : node.notes)
         {
-            if (StartsWith(note.name, "pa_") || note.name == "command_line")
+            if (StartsWith(note.name, "pa_") || note.name == "command_line" ||
+                note.name == MIRRORS_INPUT)
             {
                 pragmas.push_back({note.name, note.words});
             }
         }
         GatherPragmas(node.members, pragmas);
+    }
+}
+
+/// Tofino 2's compiler has egress mirror what leaves it, as Tofino does, unless it is told not to.
+void
+MirrorOutputByDefault(Program& program)
+{
+    bool mirrors = false;
+    ForEachStatement(program.egressDeparser, [&](const Statement& statement) {
+        mirrors = mirrors || statement.kind == StatementKind::CLONE;
+    });
+    if (mirrors && program.architecture == Architecture::T2NA &&
+        FindByName(program.annotations, MIRRORS_INPUT) == NONE)
+    {
+        ParserState& start = program.parser[program.egressStart];
+        const Expr choice = FieldExpr(program, FindField(program, "eg_dprsr_md.mirror_io_select"));
+        start.body.insert(
+            start.body.begin(),
+            {StatementKind::ASSIGN, 0, 0, {choice}, {Constant(1, 1)}, {}, {}, {}, start.source});
     }
 }
 
@@ -68,6 +91,7 @@ Compile(const SourceText& text, const std::string& name)
             continue;
         }
         GatherPragmas(declarations, program.annotations);
+        MirrorOutputByDefault(program);
         SimplifyParser(program);
         PropagateCopies(program, lowerer.GetLocalHeaders());
         RemoveTemporaries(program, lowerer.GetLocalHeaders());

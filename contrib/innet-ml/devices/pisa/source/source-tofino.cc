@@ -46,6 +46,23 @@ TofinoModel::Build(const Object& main)
                         {{"$DEFAULT_FIELD", 8 * TraitsOf(m_program.architecture).resubmitBytes}});
     }
     BuildHalf(pipeline, "egress");
+    PadResubmittedHeaders();
+}
+
+/// The chip's compiler fills such a type up to all that can be resubmitted, wherever it is used.
+void
+TofinoModel::PadResubmittedHeaders()
+{
+    const uint32_t full = 8 * TraitsOf(m_program.architecture).resubmitBytes;
+    for (Id id = CountIntrinsicHeaders(m_program.architecture); id < m_program.headers.size(); ++id)
+    {
+        const uint32_t width = HeaderWidth(m_program, id);
+        if (m_resubmitted.count(m_program.headers[id].typeName) != 0 && width < full)
+        {
+            m_program.headers[id].fields.push_back(m_program.fields.size());
+            m_program.fields.push_back({"$rest", full - width, id, false, {{"padding"}}});
+        }
+    }
 }
 
 const Object&
@@ -403,6 +420,11 @@ TofinoModel::Send(const Call& call)
     {
         DataOf(call, "data");
         return Notify(call.object->name, call.Find("data"), call.at);
+    }
+    if (const Item* header = call.Find("hdr");
+        kind == "resubmit" && header != nullptr && header->type->kind == P4Type::HEADER)
+    {
+        m_resubmitted.insert(header->type->name);
     }
     std::vector<Expr> args = DataOf(call, "hdr");
     uint64_t bits = 0;

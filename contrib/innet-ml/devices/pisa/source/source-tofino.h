@@ -35,6 +35,7 @@ class TofinoModel : public BasicModel
     void AddSelector(Object& object);
     Item InvokeFunction(const Call& call);
     void Send(const Call& call);
+    void PadResubmittedHeaders();
 
     // source-tofino-hashes.cc
     void AddHash(Object& object);
@@ -57,10 +58,11 @@ class TofinoModel : public BasicModel
     Item Access(const Call& call);
     Item InvokeInAction(const Call& call);
 
-    std::vector<Deposit> m_deposits; ///< of the parser that is being lowered
-    std::string m_parserName;        ///< of ingress
-    std::string m_half;              ///< "ingress" or "egress"
-    bool m_inDeparser = false;       ///< whether that is being lowered
+    std::vector<Deposit> m_deposits;     ///< of the parser that is being lowered
+    std::set<std::string> m_resubmitted; ///< the types of headers that a Resubmit emits
+    std::string m_parserName;            ///< of ingress
+    std::string m_half;                  ///< "ingress" or "egress"
+    bool m_inDeparser = false;           ///< whether that is being lowered
 };
 
 /**
