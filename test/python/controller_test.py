@@ -42,6 +42,18 @@ class Controllers(Case):
         crossed = (32 + 8) + 2 * (32 + 8) + 2 * 32 + (32 + 60)
         self.assertAlmostEqual(latencies[2][0] - latencies[0][0], 8 * crossed, delta=0.1)
 
+    def test_flows_complete_through_the_controller_but_not_by_its_replies(self) -> None:
+        metrics, _ = self.succeed(*LEARNING, "--hosts=8", f"--controller={EXAMPLE}.py")
+        self.assertEqual(metrics["flows_completed"], 8)
+        for handler, completed in (("s.after(0.01, s.send, p[:6] + p[6:])", 2),
+                                   ("s.send(bytes(p))", 2), ("s.send(p[:14] + bytes(46))", 0)):
+            metrics, _ = self.control(f"""
+                def start(s): s.multicast(1, s.ports)
+                def on_digest(s, digest): s.set("sources", digest[0], "known", digest[1])
+                def on_packet(s, p): {handler}
+                """, "--flow-bytes=5000", "--control-until=1s")
+            self.assertEqual((metrics["packets_out"], metrics["flows_completed"]), (8, completed))
+
     def test_a_fat_tree_of_routers_is_left_as_it_is(self) -> None:
         flags = ("--topology=fat-tree:4", "--flow-bytes=100")
         plain, _ = self.succeed(*flags)

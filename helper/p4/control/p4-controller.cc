@@ -198,6 +198,7 @@ P4Controller::Listen(Station& station, const ControlledSwitch& controlled)
         const FrameTimes& times = frame.Times();
         const Document message = Document::Map(
             {{"packet", boost::algorithm::hex(bytes)},
+             {"label", frame.Label()},
              {"times", Document::List({times.wire, times.queueing, times.compute, times.until})}});
         SendUp({message, &station, &ControlCounts::packetsIn}, frame.Size(), readyAt);
     });
@@ -366,11 +367,13 @@ P4Controller::Post(const Document& message)
         const auto get = [origin](size_t i) { return origin->At(i).AsInteger(); };
         times = {get(0), get(1), get(2), get(3)};
     }
-    const auto inject = [this, &station, bytes, work, times] {
+    const uint64_t label = message.Get("label", 0).AsUnsigned(); // by which a flow knows its data
+    const auto inject = [this, &station, bytes, work, times, label] {
         ++m_counts->packetsOut;
         m_clock->AddWork(-work);
         const Picoseconds now = NowPicoseconds();
         Frame frame = Frame::Copy(reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size());
+        frame.SetLabel(label);
         frame.Times() = times;
         frame.Times().ComputeUntil(now);
         station.device->ReceiveFrame(std::move(frame), station.cpuPort.value(), now);

@@ -173,12 +173,12 @@ class Device:
         return self._read({"do": "read_hit", "name": entry.table, **self._locate(entry)},
                           _ITEM_BYTES, lambda hit: None if hit is None else int(hit))
 
-    def send(self, packet: bytes, origin: Packet | None) -> None:
+    def send(self, packet: bytes, origin: Packet | None, label: int) -> None:
         if self.cpu_port is None:
             raise ControlError("a set-up script cannot send packets" if self.link.sets_up else
                                f"{self.name} has a link at the CPU port; --cpu-port names another")
         self.flush()
-        self.link.ask({"switch": self._number, "post": packet.hex(),
+        self.link.ask({"switch": self._number, "post": packet.hex(), "label": label,
                        "times": None if origin is None else origin.times})
 
     def _locate(self, cell: int | Entry) -> Json:

@@ -159,7 +159,7 @@ class Host:
         device, switch = self._devices[event["switch"]], self._switches[event["switch"]]
         if "packet" in event:
             packet = self._link.packet = Packet.fromhex(event["packet"])
-            packet.times = event["times"]
+            packet.times, packet.label = event["times"], event["label"]
             self._call("on_packet", switch, packet)
         elif "digest" in event:
             stored = device.program.objects("externs")[event["digest"]]

@@ -36,9 +36,29 @@ class Entry(NamedTuple):
 
 
 class Packet(bytes):
-    """A frame from the CPU port. Sent on, it keeps the time at which its host sent it."""
+    """A frame from the CPU port. Sent on, also under other headers, it is still its host's packet.
+
+    So it keeps the time at which it was sent, and its place in its flow.
+    """
 
     times: list[int]
+    label: int
+
+    def has_payload_of(self, frame: bytes) -> bool:
+        """Returns whether `frame` ends as this does. Padding with zeros is not enough."""
+        return frame.endswith(self[max(len(self.rstrip(b"\0")) - 2, 0):])
+
+    def __getitem__(self, part: Any) -> Any:
+        cut = super().__getitem__(part)
+        return self._pass_on(cut) if isinstance(part, slice) and part.stop is None else cut
+
+    def __radd__(self, header: Any) -> Any:
+        return self._pass_on(header + bytes(self)) if isinstance(header, bytes) else NotImplemented
+
+    def _pass_on(self, frame: bytes) -> Packet:
+        packet = Packet(frame)
+        packet.times, packet.label = self.times, self.label
+        return packet
 
 
 class Digest:

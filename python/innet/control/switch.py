@@ -152,13 +152,16 @@ class Switch:
         """Puts a frame, as bytes or a Scapy packet, into the CPU port. It does not wait.
 
         Its latency counts from the start of the packet of `on_packet` that it was made from:
-        `origin`, or itself, or the one that is being handled.
+        `origin`, or itself, or the one that is being handled. That last is the same data of a flow
+        only if it ends alike, and so a reply is not.
         """
         frame = b"" if isinstance(packet, (int, str)) else bytes(packet)
         if not 0 < len(frame) <= _LARGEST_PACKET:
             raise ControlError(f"a packet is 1 to {_LARGEST_PACKET} bytes")
-        sources = (origin, packet, self._device.link.packet)
-        self._device.send(frame, next((each for each in sources if isinstance(each, Packet)), None))
+        known = next((each for each in (origin, packet) if isinstance(each, Packet)), None)
+        source = known or self._device.link.packet
+        is_same = source is not None and (source is known or source.has_payload_of(frame))
+        self._device.send(frame, source, source.label if source and is_same else 0)
 
     def batch(self) -> ContextManager[None]:
         """Sends the writes of a `with` block as one message, which takes one round trip."""
