@@ -63,6 +63,21 @@ MakeProbe(const pisa::Expr& value)
                                          value.type.width};
 }
 
+/// Left to itself, p4c packs the codes of several tables into one container, which costs stages.
+void
+KeepApart(const std::vector<pisa::Id>& codes, pisa::Program& program)
+{
+    size_t bytes = 0;
+    for (const pisa::Id code : codes)
+    {
+        // It would also give them every container of 8 bits, some of which the headers need.
+        pisa::Field& field = program.fields[code];
+        const bool isMoved = field.type.width <= 8 && ++bytes > BYTE_CODES;
+        field.annotations.push_back(
+            {"solitary_in_ingress", std::vector<std::string>(isMoved ? 1 : 0, "16")});
+    }
+}
+
 class ProgramWriter
 {
   public:
@@ -105,11 +120,7 @@ class ProgramWriter
                              MakeProbe(m_class),
                              deciding > 0 ? MakeProbe(flow.values.at(FLOW_PACKETS)) : Probe(),
                              {}};
-        for (const Id code : m_codes)
-        {
-            // Left to itself, p4c packs the codes of several tables together, which costs stages.
-            result.program.fields[code].annotations.push_back({"solitary_in_ingress"});
-        }
+        KeepApart(m_codes, result.program);
         for (size_t i = 0; i < m_specification.features.size(); ++i)
         {
             result.features.push_back(MakeProbe(features[i]));

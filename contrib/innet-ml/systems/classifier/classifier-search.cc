@@ -27,8 +27,8 @@ ListMappings(const Specification& specification, const pisa::Target& target)
     {
         // A block of TCAM is 44 bits wide and 512 rows deep, and a key has at most twelve. Trees
         // get narrow scores only if the user asks, since they would lose the model's class.
-        // Headers and sums need the last third of the header vector.
-        const size_t codeBits = target.phv ? target.phv->bitsOneSide * 2 / 3 : MAX_CODE_BITS;
+        // Headers and sums need the other half of the header vector.
+        const size_t codeBits = target.phv ? target.phv->bitsOneSide / 2 : MAX_CODE_BITS;
         const unsigned sumBits = specification.scoreBits.value_or(32);
         for (const TreePlan& plan : {TreePlan{1, 0, sumBits},
                                      {512, 88, sumBits},

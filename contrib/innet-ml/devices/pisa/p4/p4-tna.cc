@@ -314,9 +314,19 @@ class TnaWriter : public P4Writer
         }
         for (Id id = 0; id < m_program.fields.size(); ++id)
         {
-            if (FindByName(m_program.fields[id].annotations, "solitary_in_ingress") != NONE)
+            const Annotations& notes = m_program.fields[id].annotations;
+            if (const Id own = FindByName(notes, "solitary_in_ingress"); own != NONE)
             {
-                Line(Concat("@pa_solitary(\"ingress\", \"", FieldPath(id), "\")"));
+                const std::string field = Concat("(\"ingress\", \"", FieldPath(id), "\"");
+                Line(Concat("@pa_solitary", field, ")"));
+                for (const std::string& bits : notes[own].args)
+                {
+                    Line(Concat("@pa_container_size",
+                                field,
+                                ", ",
+                                Value::Parse(bits).value_or(0).Word(),
+                                ")"));
+                }
             }
         }
         Line("@pa_auto_init_metadata");

@@ -133,6 +133,9 @@ struct DensePlan
 /// The most bits of code that trees may have in all, whatever the target.
 constexpr size_t MAX_CODE_BITS = 16384;
 
+/// So many narrow codes take 8 bits of the header vector each, and the others 16.
+constexpr size_t BYTE_CODES = 24;
+
 /// The most numbers that the tables of a model may hold.
 constexpr size_t MAX_TABLE_VALUES = 1 << 23;
 

@@ -379,15 +379,20 @@ class TreeMapper
         return numbers <= MAX_TABLE_VALUES;
     }
 
-    /// Each word of code has a container of its own, and those of 8 bits soon run out.
+    /// Each word of code has a container of its own, and at most half of the room is in those of 16
+    /// bits.
     size_t CountContainerBits() const
     {
-        size_t bits = 0;
-        for (size_t i = m_features.size(); i < m_mapping.signals.size(); ++i)
+        size_t narrow = 0;
+        size_t all = 0;
+        for (size_t i = m_features.size(), bytes = 0; i < m_mapping.signals.size(); ++i)
         {
-            bits += m_mapping.signals[i].width > 16 ? 32 : 16;
+            const unsigned width = m_mapping.signals[i].width;
+            const size_t bits = width > 16 ? 32 : (width > 8 || ++bytes > BYTE_CODES ? 16 : 8);
+            narrow += bits == 16 ? bits : 0;
+            all += bits;
         }
-        return bits;
+        return std::max(all, 2 * narrow);
     }
 
     /// Adds a row for each leaf below node @p id, to which @p way leads.
