@@ -258,8 +258,10 @@ TEST(Probe, ChainsOfTables)
 {
     ExpectAccepted(Chain(12), "tofino", 12, 242);
     EXPECT_EQ(ExpectRefused(Chain(13), "tofino", "chip.stages", "depends on table t11"), 13);
-    ExpectAccepted(Chain(13), "tofino2", 13, 315);
-    ExpectAccepted(Chain(20), "tofino2", 20, 462);
+    // The export also sets bypass_egress. On Tofino 2 that takes a table in the second stage.
+    const uint32_t bypass = 2;
+    ExpectAccepted(Chain(13), "tofino2", 13, 315 + bypass);
+    ExpectAccepted(Chain(20), "tofino2", 20, 462 + bypass);
     EXPECT_EQ(ExpectRefused(Chain(21), "tofino2", "chip.stages", "table t20"), 21);
 }
 

@@ -36,13 +36,25 @@ IsShift(Op op)
     return op == Op::SHIFT_LEFT || op == Op::SHIFT_RIGHT;
 }
 
+/// @return whether p4c widens an operand of @p value in a hash unit, which can move its bits too
+bool
+IsHashed(const Expr& value)
+{
+    const auto isOdd = [](const Expr& arg) {
+        return arg.op == Op::CAST && arg.args[0].type.width < arg.type.width &&
+               arg.args[0].type.width % 8 != 0;
+    };
+    return IsArithmetic(value.op) && std::any_of(value.args.begin(), value.args.end(), isOdd);
+}
+
 /// What one action does to one byte of a header.
 struct ByteWrites
 {
     uint8_t mask = 0;                             ///< the bits that it writes, and padding
     std::set<Op> operations;                      ///< FIELD stands for a copy
     std::set<std::pair<uint64_t, uint32_t>> from; ///< of copies: containers, each with a rotation
-    const Statement* last = nullptr;              ///< for messages
+    bool masks = true; ///< whether each operation has a constant, which can spare other bits
+    const Statement* last = nullptr; ///< for messages
 };
 
 class ContainerAluChecker
@@ -137,7 +149,17 @@ class ContainerAluChecker
         {
             CheckCarry(statement, target, all);
         }
-        if (IsArithmetic(value.op) || IsBitwise(value.op))
+        if (IsArithmetic(value.op) || IsShift(value.op))
+        {
+            CheckWidening(statement, value);
+        }
+        if (const Expr& cast = statement.args[0];
+            cast.op == Op::CAST && cast.args[0].op == Op::CAST && cast.args[0].type.isSigned &&
+            cast.type.width > cast.args[0].type.width && value.op == Op::FIELD)
+        {
+            Fail(statement, "extends the sign of an unsigned field; declare the field as signed");
+        }
+        if ((IsArithmetic(value.op) || IsBitwise(value.op)) && !IsHashed(value))
         {
             Align(statement, all);
         }
@@ -148,6 +170,37 @@ class ContainerAluChecker
                 Fail(statement,
                      "would shift the neighbours of " + FieldName(m_program, touch.field) +
                          " in its header too; copy it to or from metadata");
+            }
+        }
+    }
+
+    /// Operands lie in containers of the result's size, which a narrower field of a header cannot
+    /// fill.
+    void CheckWidening(const Statement& statement, const Expr& value)
+    {
+        const auto isUsual = [](uint32_t width) {
+            return width == 8 || width == 16 || width == 32;
+        };
+        for (size_t i = 0; i < (IsShift(value.op) ? 1 : 2); ++i)
+        {
+            const Expr& operand = value.args[i];
+            const Touches bits = Bits(operand);
+            if (Unwrap(operand).op == Op::CONCAT && !bits.empty())
+            {
+                Fail(statement, "joins fields and computes on them; join them in an earlier stage");
+            }
+            if (operand.op != Op::CAST || bits.size() != 1 || !IsSent(bits[0]))
+            {
+                continue;
+            }
+            // p4c takes an operand of another width through a hash unit.
+            const uint32_t width = bits[0].high - bits[0].low;
+            const uint32_t wanted = statement.targets[0].type.width;
+            if (width + PaddingAbove(bits[0]) < wanted && isUsual(width) && isUsual(wanted))
+            {
+                Fail(statement,
+                     "widens " + FieldName(m_program, bits[0].field) +
+                         ", a field of a header, as it computes; widen it in an earlier stage");
             }
         }
     }
@@ -224,6 +277,8 @@ class ContainerAluChecker
             ByteWrites& writes = bytes[byte.id];
             writes.last = &statement;
             writes.mask |= byte.mask | (PaddingAbove(target) > 0 ? ~(byte.mask - 1) : 0);
+            const std::vector<Expr>& operands = Unwrap(statement.args[0]).args;
+            writes.masks = writes.masks && !operands.empty() && operands.back().op == Op::CONSTANT;
             writes.operations.insert(IsArithmetic(op) || IsBitwise(op) ? op : Op::FIELD);
             if (sources.empty() || !IsSent(sources[0]))
             {
@@ -240,7 +295,7 @@ class ContainerAluChecker
     {
         const bool whole = writes.mask == 0xff;
         const Op op = *writes.operations.rbegin();
-        if (writes.operations.size() > 1 || (IsBitwise(op) && !whole))
+        if (writes.operations.size() > 1 || (IsBitwise(op) && !whole && !writes.masks))
         {
             Fail(*writes.last,
                  "shares a byte of its header with bits that the action treats otherwise, and a "

@@ -48,6 +48,19 @@ IsOneOperation(const Expr& expr)
     });
 }
 
+/// @return whether a hash unit can compute @p expr: each bit is an exclusive or of its inputs' bits
+bool
+IsLinear(const Expr& expr)
+{
+    const Expr& inner = Unwrap(expr);
+    const bool constant = inner.args.size() == 2 && inner.args[1].op == Op::CONSTANT;
+    const bool known = inner.op == Op::BIT_XOR || inner.op == Op::BIT_NOT ||
+                       inner.op == Op::CONCAT ||
+                       (constant && inner.op >= Op::BIT_AND && inner.op <= Op::SHIFT_RIGHT);
+    return IsOperand(inner) ||
+           (known && std::all_of(inner.args.begin(), inner.args.end(), IsLinear));
+}
+
 uint64_t
 SignificantBits(const Expr& expr)
 {
@@ -154,10 +167,17 @@ class OperationChecker
             RefuseSteps(statement.source,
                         Concat(owner, Show(statement.targets[0]), " = ", Show(value), why));
         };
+        if (m_inHash && IsLinear(value))
+        {
+            return;
+        }
         if (inner.op == Op::SELECT && Unwrap(inner.args[0]).op == Op::PARAMETER)
         {
             CheckValue(inner.args[1], statement, owner);
-            CheckValue(inner.args[2], statement, owner);
+            if (!SameExpr(inner.args[2], statement.targets[0]))
+            {
+                refuse(" chooses between two values; an action can only write or keep a field");
+            }
         }
         else if (inner.op == Op::SELECT)
         {
@@ -190,6 +210,7 @@ class OperationChecker
     void CheckAction(const Action& action)
     {
         const std::string owner = action.name.empty() ? "" : "action " + action.name + ": ";
+        m_inHash = FindAnnotation(action.annotations, "in_hash") != nullptr;
         Symbols symbols(m_program);
         Touches earlier;
         for (const Statement& statement : action.body)
@@ -237,6 +258,13 @@ class OperationChecker
                                Show(condition),
                                ", but a table's action may test only a parameter"));
         }
+        if (DependsOn(TouchesOf(m_program, statement.otherwise),
+                      TouchesOf(m_program, statement.body)))
+        {
+            RefuseSteps(
+                statement.source,
+                owner + "it chooses between two values; an action can only write or keep a field");
+        }
         for (const Block* branch : {&statement.body, &statement.otherwise})
         {
             ForEachStatement(*branch,
@@ -260,6 +288,7 @@ class OperationChecker
 
     const Program& m_program; ///< being checked
     Fit& m_fit;               ///< takes the violations
+    bool m_inHash = false;    ///< whether the action in hand asks for hash units
 };
 
 void

@@ -160,6 +160,14 @@ CheckParserFields(const Program& program, const Side& side, Fit& fit)
     for (const Id state : side.states)
     {
         ForEachStatement(program.parser[state].body, [&](const Statement& statement) {
+            if (statement.kind == StatementKind::IF && IsComparison(statement.args[0].op) &&
+                statement.args[0].args[0].type.width > 1)
+            {
+                Refuse(fit,
+                       "parser",
+                       statement.source,
+                       Concat("the parser of ", fit.target.name, " compares only in a select"));
+            }
             if (statement.kind == StatementKind::ADVANCE && statement.args[0].op != Op::CONSTANT)
             {
                 Refuse(fit,

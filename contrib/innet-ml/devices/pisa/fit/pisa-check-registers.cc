@@ -13,14 +13,6 @@ namespace ns3::innet::pisa
 namespace
 {
 
-/// Constants from -8 to 7 are part of an instruction.
-bool
-IsSmallConstant(const Expr& constant)
-{
-    return constant.value.BitLength() <= 3 ||
-           constant.value.Negated(constant.type.width).BitLength() <= 3;
-}
-
 /// @return whether @p expr comes in through the crossbar, with or without a hash
 bool
 IsAluInput(const Expr& expr)
@@ -56,6 +48,23 @@ IsAluOperation(const Expr& expr)
            (known && std::all_of(expr.args.begin(), expr.args.end(), [&](const Expr& arg) {
                 return IsAluOperand(bitwise && arg.op == Op::BIT_NOT ? arg.args[0] : arg);
             }));
+}
+
+/// @return why an arithmetic unit cannot get at the operands of @p update, or null
+const char*
+ExplainOperands(const Expr& update)
+{
+    const Expr& inner = Unwrap(update);
+    const auto isInput = [](const Expr& operand) { return IsAluInput(Unwrap(operand)); };
+    if (!IsAluOperand(inner) && std::count_if(inner.args.begin(), inner.args.end(), isInput) > 1)
+    {
+        return "; an operation of its ALU takes only one field";
+    }
+    bool sliced = false;
+    ForEachExpr(update, [&](const Expr& part) {
+        sliced = sliced || (part.op == Op::SLICE && part.index > 0 && Unwrap(part).op == Op::CELL);
+    });
+    return sliced ? "; its ALU takes a cell whole" : nullptr;
 }
 
 /// The terms of a comparison, which may hold one half of the cell and one input.
@@ -243,6 +252,10 @@ class AluChecker
                             Symbols::IsUnknown(value) ? "too much" : Show({value}),
                             "; its ALU does one add, subtract, min, max or bitwise operation"));
             }
+            else if (const char* problem = ExplainOperands(value))
+            {
+                Fail("stateful_alu", "computes " + Show({value}) + problem);
+            }
             else if (m_register.type.width == 1 && value.op != Op::CONSTANT && &values != &m_spare)
             {
                 Fail("stateful_alu", "has 1-bit cells, which can only be set, cleared and read");
@@ -301,6 +314,18 @@ class AluChecker
         }
         else if (!AreUpdatesOfOneHalf(values, sources))
         {
+            // p4c routes a later choice through the spare half, unless it can be returned as it is.
+            const auto isDirect = [&](const Expr& value) {
+                return IsAluInput(Unwrap(value)) ||
+                       (value.op == Op::CELL && IsAluInput(Unwrap(values[0])));
+            };
+            if (values.size() > 1 && std::any_of(values.begin() + 1, values.end(), isDirect))
+            {
+                Fail("stateful_alu.outputs",
+                     "returns a choice of " + Show(values) +
+                         "; its ALU has one source for a result");
+                return;
+            }
             if (m_register.paired)
             {
                 Fail("stateful_alu.outputs",
@@ -377,6 +402,11 @@ class AluChecker
 
     void NoteOperands(const Expr& expr)
     {
+        if (expr.op == Op::PARAMETER)
+        {
+            Fail("stateful_alu.inputs",
+                 "takes an action's parameter; store that in an earlier stage");
+        }
         if (IsAluInput(expr))
         {
             AddDistinct(m_inputs, expr);

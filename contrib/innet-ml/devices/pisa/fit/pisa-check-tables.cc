@@ -19,6 +19,9 @@ namespace
 /// The path by which hashes, random numbers and colours reach an action.
 constexpr uint64_t COMPUTED_BITS = 32;
 
+/// Those of 24,576 cells, which p4c places for Tofino 1; it finds no place for 28,000.
+constexpr uint64_t METER_MAP_RAMS = 31;
+
 /// @return the bits of hashes and random numbers that the instructions of @p action use
 uint64_t
 CountComputedBits(const Action& action)
@@ -124,6 +127,34 @@ CheckSuccessors(const std::vector<Unit>& units, Id id, const SourceLocation& sou
     }
 }
 
+/// An ALU reaches only the rows near it, and a meter needs those for its colours too.
+void
+CheckMeters(const std::vector<Unit>& units, Fit& fit)
+{
+    for (const Unit& unit : units)
+    {
+        for (const Tie& tie : unit.ties)
+        {
+            const auto isLarge = [&](const Claim& claim) {
+                return claim.resource == MAP_RAMS && claim.shared == tie.id &&
+                       claim.amount > METER_MAP_RAMS;
+            };
+            const std::vector<Claim>& claims = unit.demand.claims;
+            if (StartsWith(tie.name, "meter ") &&
+                std::any_of(claims.begin(), claims.end(), isLarge))
+            {
+                Refuse(fit,
+                       "stage.map_rams",
+                       unit.source,
+                       Concat(tie.name,
+                              " needs more than the ",
+                              METER_MAP_RAMS,
+                              " map RAMs that one ALU reaches"));
+            }
+        }
+    }
+}
+
 class TableChecker
 {
   public:
@@ -151,6 +182,11 @@ class TableChecker
         {
             CheckKinds(m_program.tables[m_unit.table]);
             CheckDefault(m_program.tables[m_unit.table]);
+            CheckDirects(m_program.tables[m_unit.table]);
+        }
+        else if (!m_actions.empty())
+        {
+            CheckCall(m_program.actions[m_actions[0]]);
         }
     }
 
@@ -167,6 +203,10 @@ class TableChecker
                 return key.kind == kind;
             });
         };
+        if (FindAnnotation(table.annotations, "applied_in_operand") != nullptr)
+        {
+            Fail("is applied in an operand of && or ||; give it an if of its own");
+        }
         const ptrdiff_t prefixes = count(MatchKind::LPM);
         if (prefixes > 0 && prefixes + count(MatchKind::EXACT) + (prefixes > 1 ? 1 : 0) !=
                                 static_cast<ptrdiff_t>(table.keys.size()))
@@ -194,6 +234,64 @@ class TableChecker
                          " on a miss, but a hash, a random number or a computed index needs a hit");
                 }
             });
+        }
+    }
+
+    /// A call that needs a hash is built as a table that always hits, and so has no memory.
+    void CheckCall(const Action& action)
+    {
+        bool hashes = false;
+        const Expr* constant = nullptr;
+        for (const Statement& statement : action.body)
+        {
+            const bool assigns = statement.kind == StatementKind::ASSIGN;
+            hashes = hashes ||
+                     (UsesExtern(statement) && (assigns || Contains(statement.args[0], Op::FIELD)));
+            const Expr* value = assigns ? &Unwrap(statement.args[0]) : nullptr;
+            for (size_t i = 0; assigns && value->op >= Op::ADD && value->op <= Op::BIT_XOR &&
+                               i < value->args.size();
+                 ++i)
+            {
+                const Expr& operand = value->args[i];
+                const bool large = operand.op == Op::CONSTANT && !IsSmallConstant(operand);
+                constant = large && !UsesExtern(statement) ? &operand : constant;
+            }
+        }
+        if (hashes && constant != nullptr)
+        {
+            Fail("needs both a hash unit and memory for the constant " +
+                 ToString(m_program, *constant) +
+                 ", which a table without a key cannot have; give each an action of its own");
+        }
+    }
+
+    /// An entry has no bit that says whether its direct counter, meter or register is to run.
+    void CheckDirects(const Table& table)
+    {
+        std::map<std::string, std::set<Id>> users;
+        size_t onHit = 0;
+        for (const Id action : table.actions)
+        {
+            if (std::count(table.defaultOnly.begin(), table.defaultOnly.end(), action) > 0)
+            {
+                continue;
+            }
+            ++onHit;
+            ForEachStatement(m_program.actions[action].body, [&](const Statement& statement) {
+                if (const std::string memory = DescribeMemory(m_program, statement);
+                    !memory.empty() && statement.args[0].op == Op::ENTRY)
+                {
+                    users[memory].insert(action);
+                }
+            });
+        }
+        for (const auto& [memory, actions] : users)
+        {
+            if (actions.size() < onHit)
+            {
+                Fail("runs its direct " + memory +
+                     " in only some actions; all that an entry can have must");
+            }
         }
     }
 
@@ -234,6 +332,40 @@ class TableChecker
 } // namespace
 
 void
+CheckHashLists(const Program& program, Fit& fit)
+{
+    std::map<Id, const Expr*> first;
+    const auto check = [&](const Statement& statement) {
+        for (const Expr& arg : statement.args)
+        {
+            ForEachExpr(arg, [&](const Expr& expr) {
+                if (expr.op != Op::HASH ||
+                    static_cast<HashAlgorithm>(expr.id) != HashAlgorithm::UNIT)
+                {
+                    return;
+                }
+                const std::vector<Expr>& list =
+                    first.emplace(expr.index, &expr).first->second->args;
+                if (!std::equal(list.begin(),
+                                list.end(),
+                                expr.args.begin(),
+                                expr.args.end(),
+                                SameExpr))
+                {
+                    Refuse(fit,
+                           "stage.hash_slices",
+                           statement.source,
+                           "hash " + program.hashes[expr.index].name +
+                               " is given different lists of fields; declare one for each");
+                }
+            });
+        }
+    };
+    ForEachReachable(program, program.ingress, check);
+    ForEachReachable(program, program.egress, check);
+}
+
+void
 CheckTables(const Program& program, const std::vector<Unit>& units, Fit& fit)
 {
     Id id = 0;
@@ -261,6 +393,7 @@ CheckTables(const Program& program, const std::vector<Unit>& units, Fit& fit)
     };
     ForEachStatement(program.ingress, check);
     ForEachStatement(program.egress, check);
+    CheckMeters(units, fit);
 }
 
 } // namespace ns3::innet::pisa

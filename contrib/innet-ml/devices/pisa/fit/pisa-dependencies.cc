@@ -50,16 +50,11 @@ class DependencyFinder
             if (id > 0 && m_units[id].inEgress != m_units[id - 1].inEgress)
             {
                 m_history.clear();
-                m_writers.clear();
                 m_exits.clear();
             }
             m_units[id].opensBranch = m_units[id].parent != NONE;
             FollowFields(id);
             FollowExits(id);
-            if (m_target.phv)
-            {
-                FindConflicts(id);
-            }
         }
         for (const auto& [earlier, later] : m_ordered)
         {
@@ -87,28 +82,10 @@ class DependencyFinder
   private:
     using Earlier = std::pair<Id, Touch>; ///< a unit, and a touch of it
 
-    bool Ignores(Id unit, Id other) const
-    {
-        if (m_units[unit].table == NONE || m_units[other].table == NONE)
-        {
-            return false;
-        }
-        const Annotations& annotations = m_program.tables[m_units[unit].table].annotations;
-        return std::any_of(annotations.begin(), annotations.end(), [&](const Annotation& pragma) {
-            return pragma.name == "ignore_table_dependency" && !pragma.args.empty() &&
-                   EndsWith(m_program.tables[m_units[other].table].name, pragma.args[0]);
-        });
-    }
-
-    bool Meet(Id earlier, Id later) const
-    {
-        return earlier != later && !AreExclusive(m_units, earlier, later) &&
-               !Ignores(earlier, later) && !Ignores(later, earlier);
-    }
-
     void Order(Id earlier, Id later, uint32_t gap)
     {
-        if (!Meet(earlier, later))
+        if (earlier == later || AreExclusive(m_units, earlier, later) ||
+            AreIndependent(m_program, m_units[earlier], m_units[later]))
         {
             return;
         }
@@ -125,6 +102,25 @@ class DependencyFinder
         }
     }
 
+    /// @return whether @p touch of unit @p earlier can happen on the way to unit @p later
+    bool Precedes(Id earlier, const Touch& touch, Id later) const
+    {
+        const Unit& unit = m_units[earlier];
+        if (unit.leads.empty() || later >= unit.end || later == earlier)
+        {
+            return true;
+        }
+        while (m_units[later].parent != earlier)
+        {
+            later = m_units[later].parent;
+        }
+        const auto lead = unit.leads.find(m_units[later].branch);
+        return lead == unit.leads.end() ||
+               std::any_of(lead->second.begin(), lead->second.end(), [&](const Touch& own) {
+                   return own.use == touch.use && own.Overlaps(touch);
+               });
+    }
+
     void FollowFields(Id id)
     {
         for (const Touch& touch : m_units[id].touches)
@@ -136,7 +132,8 @@ class DependencyFinder
             std::vector<Earlier>& history = m_history[{touch.header, touch.field}];
             for (const auto& [other, earlier] : history)
             {
-                if ((touch.Writes() || earlier.Writes()) && touch.Overlaps(earlier))
+                if ((touch.Writes() || earlier.Writes()) && touch.Overlaps(earlier) &&
+                    Precedes(other, earlier, id))
                 {
                     Order(other, id, earlier.Writes() ? 1 : 0);
                 }
@@ -168,35 +165,30 @@ class DependencyFinder
         }
     }
 
-    /// A container has one ALU, so two tables of a stage cannot both write bits of one byte.
-    void FindConflicts(Id id)
-    {
-        for (const VectorByte& byte : BytesOf(m_program, m_units[id].touches, Touch::WRITE))
-        {
-            std::vector<Id>& writers = m_writers[byte.id];
-            for (const Id other : byte.mask == 0xff ? std::vector<Id>() : writers)
-            {
-                if (byte.isFixed && Meet(other, id))
-                {
-                    m_units[id].conflicts.push_back(other);
-                    m_units[other].conflicts.push_back(id);
-                }
-            }
-            writers.push_back(id);
-        }
-    }
-
     const Program& m_program;                                    ///< has the fields and tables
     const Target& m_target;                                      ///< has the rules
     std::vector<Unit>& m_units;                                  ///< take the result
     std::vector<std::map<Id, uint32_t>> m_gaps;                  ///< by unit: Unit::after, so far
     std::set<std::pair<Id, Id>> m_ordered;                       ///< units of one branch, in order
     std::map<std::pair<Id, Id>, std::vector<Earlier>> m_history; ///< by header and field
-    std::map<uint64_t, std::vector<Id>> m_writers;               ///< by byte
     std::vector<Id> m_exits;                                     ///< of the control in hand
 };
 
 } // namespace
+
+bool
+AreIndependent(const Program& program, const Unit& a, const Unit& b)
+{
+    const auto ignores = [&](Id table, Id other) {
+        const Annotations& all = program.tables[table].annotations;
+        return std::any_of(all.begin(), all.end(), [&](const Annotation& pragma) {
+            return pragma.name == "ignore_table_dependency" && !pragma.args.empty() &&
+                   EndsWith(program.tables[other].name, pragma.args[0]);
+        });
+    };
+    return a.table != NONE && b.table != NONE &&
+           (ignores(a.table, b.table) || ignores(b.table, a.table));
+}
 
 bool
 AreExclusive(const std::vector<Unit>& units, Id a, Id b)

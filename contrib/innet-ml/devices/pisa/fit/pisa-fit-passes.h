@@ -38,6 +38,9 @@ void CheckArithmetic(const Program& program, Fit& fit);
 /// Refuses actions, keys and conditions that one stage cannot compute.
 void CheckOperations(const Program& program, Fit& fit);
 
+/// Refuses a Hash that is given different lists of fields. An export declares one for each list.
+void CheckHashLists(const Program& program, Fit& fit);
+
 /// Refuses registers and register actions that a stateful ALU cannot hold or compute.
 void CheckRegisters(const Program& program, Fit& fit);
 

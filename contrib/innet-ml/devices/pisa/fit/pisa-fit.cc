@@ -28,10 +28,6 @@ Lower(Program& program, Fit& fit)
 {
     const bool asWritten = IsTofino(program);
     SplitLanes(program);
-    if (asWritten)
-    {
-        BranchForChoices(program);
-    }
     SimplifyExpressions(program);
     if (!asWritten)
     {
@@ -59,6 +55,7 @@ Lower(Program& program, Fit& fit)
     if (IsChip(fit.target))
     {
         PropagateCopies(program);
+        SeparateHashes(program);
     }
     if (asWritten)
     {
@@ -116,6 +113,10 @@ FitProgram(const Program& program, const Target& target)
     CheckRangeEntries(lowered, {}, fit);
     FormActions(lowered);
     CheckOperations(lowered, fit);
+    if (IsTofino(program) && IsChip(target))
+    {
+        CheckHashLists(lowered, fit);
+    }
     const Sides sides = IsChip(target) ? FindSides(lowered) : Sides();
     if (IsChip(target))
     {
@@ -131,6 +132,11 @@ FitProgram(const Program& program, const Target& target)
         CheckTables(lowered, units, fit);
     }
     FindDependencies(lowered, target, units);
+    if (target.phv)
+    {
+        FindNeighbours(lowered, sides[0], units);
+        FindNeighbours(lowered, sides[1], units);
+    }
     PlaceUnits(units, fit);
     ComputeLatency(lowered, units, fit);
     CheckPhv(lowered, sides, units, fit);

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 namespace ns3::innet::pisa
 {
@@ -89,6 +90,39 @@ ForwardHashes(const Program& program, Block& body)
     }
 }
 
+/**
+ * An ALU has one input for arguments, constants, hashes and the results of registers. For each
+ * operation of @p body that needs it twice, appends to @p rest a write that stands for a second
+ * step.
+ */
+void
+AddSecondSteps(const Block& body, Block& rest)
+{
+    std::set<Id> results;
+    for (const Statement& statement : body)
+    {
+        const auto takesInput = [&](const Expr& operand) {
+            const Expr& inner = Unwrap(operand);
+            return inner.op == Op::FIELD ? results.count(inner.id) > 0 : inner.op != Op::CONCAT;
+        };
+        if (statement.kind != StatementKind::ASSIGN)
+        {
+            for (const Expr& target : statement.targets)
+            {
+                results.insert(Unwrap(target).id);
+            }
+        }
+        else if (const Expr& value = Unwrap(statement.args[0]);
+                 value.op >= Op::ADD && value.op <= Op::BIT_XOR &&
+                 (!results.empty() || UsesExtern(statement)) && takesInput(value.args[0]) &&
+                 takesInput(value.args[1]))
+        {
+            rest.push_back(
+                MakeAssign(statement.targets[0], statement.targets[0], statement.source));
+        }
+    }
+}
+
 /// Builds a new list of actions, in which each has one user.
 class ActionFormer
 {
@@ -101,8 +135,14 @@ class ActionFormer
 
     void Run()
     {
-        Form(m_program.ingress);
-        Form(m_program.egress);
+        for (Block* control : {&m_program.ingress, &m_program.egress})
+        {
+            Form(*control);
+            if (!m_constants.empty())
+            {
+                control->insert(control->begin(), MakeCall(std::exchange(m_constants, {})));
+            }
+        }
         for (Id id = 0; id < m_program.tables.size(); ++id)
         {
             Table& table = m_program.tables[id];
@@ -119,8 +159,55 @@ class ActionFormer
     Id Add(Action action)
     {
         ForwardHashes(m_program, action.body);
+        for (size_t i = 0; IsTofino(m_program) && i < action.body.size(); ++i)
+        {
+            HoldSubtrahend(action.body[i]);
+        }
         m_actions.push_back(std::move(action));
         return static_cast<Id>(m_actions.size() - 1);
+    }
+
+    /// An ALU subtracts only a field, and no sum saturates as an unsigned difference does.
+    void HoldSubtrahend(Statement& statement)
+    {
+        if (statement.kind != StatementKind::ASSIGN)
+        {
+            return;
+        }
+        Expr& value = statement.args[0];
+        if (value.op == Op::SATURATING_SUBTRACT && !value.type.isSigned &&
+            value.args[1].op == Op::CONSTANT)
+        {
+            const Expr held = AddTemporary(m_program, "constant", value.type);
+            m_constants.push_back(
+                MakeAssign(held, std::exchange(value.args[1], held), statement.source));
+        }
+    }
+
+    Statement MakeCall(Block body)
+    {
+        Statement call;
+        call.kind = StatementKind::CALL;
+        call.source = body.back().source;
+        call.id = Add({"", {}, std::move(body), call.source});
+        return call;
+    }
+
+    /// Appends a table for what the last statement of @p out leaves to the next stage.
+    void Continue(Block& out)
+    {
+        Block rest;
+        const Statement& last = out.back();
+        for (const Id id : ActionsOf(m_program, last))
+        {
+            AddSecondSteps(
+                m_actions[last.kind == StatementKind::CALL ? id : CopyOf(last.id, id)].body,
+                rest);
+        }
+        if (!rest.empty() && IsTofino(m_program))
+        {
+            out.push_back(MakeCall(std::move(rest)));
+        }
     }
 
     Id CopyOf(Id table, Id action)
@@ -176,10 +263,8 @@ class ActionFormer
         {
             if (const ptrdiff_t count = endOfGroup(m_program, first, block.end()) - first)
             {
-                Statement& call = out.emplace_back();
-                call.kind = StatementKind::CALL;
-                call.source = (first + count - 1)->source;
-                call.id = Add({"", {}, Block(first, first + count), call.source});
+                out.push_back(MakeCall(Block(first, first + count)));
+                Continue(out);
                 first += count;
                 continue;
             }
@@ -189,12 +274,14 @@ class ActionFormer
                 Bind(statement);
             }
             FormBranches(statement);
+            Continue(out);
         }
         block = std::move(out);
     }
 
     Program& m_program;                     ///< has the old actions until the end
     std::vector<Action> m_actions;          ///< the new ones
+    Block m_constants;                      ///< that the control in hand must first put in fields
     std::vector<std::map<Id, Id>> m_copies; ///< by table: the new action for each old one
 };
 

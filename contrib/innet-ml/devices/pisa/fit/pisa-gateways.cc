@@ -211,6 +211,23 @@ class GatewayPlanner
         return bits;
     }
 
+    /// Two fields are compared byte by byte.
+    void CheckPair(const Touches& left, const Touches& right)
+    {
+        const auto isFixed = [this](const Touches& bits) {
+            return bits.size() == 1 && bits[0].field != NONE && bits[0].low < bits[0].high &&
+                   IsOnWire(m_program, bits[0].field);
+        };
+        if (isFixed(left) && isFixed(right) &&
+            BytesOf(m_program, left[0]).front().mask != BytesOf(m_program, right[0]).front().mask &&
+            CountBits(left) == CountBits(right))
+        {
+            Fail("gateway",
+                 "compares fields that headers hold at different bits of their bytes: copy one to "
+                 "metadata, in an action");
+        }
+    }
+
     Literal Compare(const Expr& comparison)
     {
         const bool mirrored = comparison.args[0].op == Op::CONSTANT;
@@ -218,7 +235,7 @@ class GatewayPlanner
         Literal literal{BitsOf(comparison.args[mirrored ? 1 : 0])};
         if (other.op != Op::CONSTANT)
         {
-            BitsOf(other);
+            CheckPair(literal.bits, BitsOf(other));
             literal.test = Literal::PAIR;
         }
         if (comparison.op <= Op::NOT_EQUAL)

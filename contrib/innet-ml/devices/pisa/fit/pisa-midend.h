@@ -14,8 +14,8 @@
 namespace ns3::innet::pisa
 {
 
-/// In the controls, turns each `?:` into a branch that sets a new field, as p4c's front end does.
-void BranchForChoices(Program& program);
+/// In the controls, computes beforehand a hash that a condition tests, and a sum that a hash takes.
+void SeparateHashes(Program& program);
 
 /**
  * Puts what was assigned to a field in place of its later uses in the same control or action, and

@@ -23,6 +23,10 @@ constexpr uint32_t MOST_RETRIES = 12;
 /// No other order wins back more stages than this.
 constexpr size_t MOST_REGAINED = 3;
 
+/// p4c keeps its first packing of fields unless that takes more stages than this beyond the longest
+/// chain of dependencies; mau/table_summary.cpp.
+constexpr size_t MOST_WASTED = 3;
+
 /// Refuses a unit that an empty chip cannot hold, and lets it take nothing, to go on.
 void
 RefuseOversized(std::vector<Unit>& units, Id id, Fit& fit)
@@ -108,6 +112,41 @@ Search(const std::vector<Unit>& units, const Target& target)
         }
     }
     return best;
+}
+
+/// @return the stages of the longest chain of dependencies
+size_t
+CountDepth(const std::vector<Unit>& units)
+{
+    std::vector<size_t> depths(units.size(), 1);
+    for (Id id = 0; id < units.size(); ++id)
+    {
+        for (const auto [other, gap] : units[id].after)
+        {
+            depths[id] = std::max(depths[id], depths[other] + gap);
+        }
+    }
+    return units.empty() ? 0 : *std::max_element(depths.begin(), depths.end());
+}
+
+/// p4c first packs fields with no regard for tables, and parts them only if that costs too much.
+Placement
+SearchWithPacking(const std::vector<Unit>& units, const Target& target)
+{
+    Placement careful = Search(units, target);
+    const size_t most = std::min<size_t>(target.stages, CountDepth(units) + MOST_WASTED);
+    const auto isCrowded = [](const Unit& unit) { return !unit.likelyConflicts.empty(); };
+    if (careful.stages.size() > most || std::none_of(units.begin(), units.end(), isCrowded))
+    {
+        return careful;
+    }
+    std::vector<Unit> packed = units;
+    for (Unit& unit : packed)
+    {
+        unit.conflicts.swap(unit.likelyConflicts);
+    }
+    Placement first = Search(packed, target);
+    return first.stages.size() <= most && first.untied.empty() ? first : careful;
 }
 
 void
@@ -198,7 +237,7 @@ PlaceUnits(std::vector<Unit>& units, Fit& fit)
     {
         RefuseOversized(units, id, fit);
     }
-    const Placement placement = Search(units, fit.target);
+    const Placement placement = SearchWithPacking(units, fit.target);
     for (const auto& [user, name] : placement.untied)
     {
         Refuse(fit,

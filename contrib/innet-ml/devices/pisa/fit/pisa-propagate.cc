@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <utility>
 
 namespace ns3::innet::pisa
 {
@@ -275,20 +276,26 @@ class Propagator
 } // namespace
 
 void
-BranchForChoices(Program& program)
+SeparateHashes(Program& program)
 {
     const Expansion expand = [&](Statement& statement, Block& out) {
+        const auto hold = [&](Expr& value) {
+            const Expr held = AddTemporary(program, "hashed", value.type);
+            out.push_back(MakeAssign(held, std::exchange(value, held), statement.source));
+        };
         for (Expr& arg : statement.args)
         {
             RewriteExpr(arg, [&](Expr& expr) {
-                if (expr.op == Op::SELECT)
+                for (size_t i = 0; expr.op == Op::HASH && i < expr.args.size(); ++i)
                 {
-                    const Expr chosen = AddTemporary(program, "choice", expr.type);
-                    out.push_back(MakeIf(expr.args[0],
-                                         {MakeAssign(chosen, expr.args[1], statement.source)},
-                                         {MakeAssign(chosen, expr.args[2], statement.source)},
-                                         statement.source));
-                    expr = chosen;
+                    if (!IsWiring(expr.args[i]) && expr.args[i].op != Op::BIT_XOR)
+                    {
+                        hold(expr.args[i]);
+                    }
+                }
+                if (expr.op == Op::HASH && statement.kind == StatementKind::IF)
+                {
+                    hold(expr);
                 }
             });
         }

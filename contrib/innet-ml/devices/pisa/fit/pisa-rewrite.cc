@@ -306,6 +306,13 @@ IsWiring(const Expr& expr)
     return inner.op <= Op::LOOKAHEAD;
 }
 
+bool
+IsSmallConstant(const Expr& constant)
+{
+    return constant.value.BitLength() <= 3 ||
+           constant.value.Negated(constant.type.width).BitLength() <= 3;
+}
+
 std::optional<uint32_t>
 ExactLog2(const Expr& expr)
 {

@@ -80,6 +80,9 @@ const Expr& Unwrap(const Expr& expr);
 /// @return whether @p expr needs no ALU: it only picks and joins the bits of fields and constants
 bool IsWiring(const Expr& expr);
 
+/// @return whether @p constant is from -8 to 7, and so can be part of an instruction
+bool IsSmallConstant(const Expr& constant);
+
 /// @return n, if @p expr is the constant 2 to the n
 std::optional<uint32_t> ExactLog2(const Expr& expr);
 

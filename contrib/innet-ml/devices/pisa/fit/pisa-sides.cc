@@ -245,7 +245,7 @@ BytesOf(const Program& program, const Touch& touch)
     for (uint32_t bit = offset + touch.low; bit < end; bit += 8 - bit % 8)
     {
         const uint64_t mask = LowMask(std::min(8 - bit % 8, end - bit)) << bit % 8;
-        bytes.push_back({owner << 32 | bit / 8, static_cast<uint8_t>(mask), fixed});
+        bytes.push_back({owner << 32 | bit / 8, static_cast<uint8_t>(mask)});
     }
     return bytes;
 }

@@ -56,9 +56,8 @@ bool IsOnWire(const Program& program, Id field);
 /// Some bits of one byte of the header vector.
 struct VectorByte
 {
-    uint64_t id = 0;      ///< the same for fields that must share the byte
-    uint8_t mask = 0;     ///< the bits
-    bool isFixed = false; ///< whether a header's layout holds them together
+    uint64_t id = 0;  ///< the same for fields that must share the byte
+    uint8_t mask = 0; ///< the bits
 };
 
 /// @return the bytes that hold the bits of @p touch

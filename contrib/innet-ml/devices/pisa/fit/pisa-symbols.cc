@@ -78,6 +78,13 @@ DropNeutralOperand(Expr& expr)
     {
         BecomeOperand(expr, 1);
     }
+    else if (expr.op == Op::ADD && expr.type.width <= 64 && expr.args[0].op == Op::ADD &&
+             expr.args[0].args[1].op == Op::CONSTANT && expr.args[1].op == Op::CONSTANT)
+    {
+        const uint64_t sum = expr.args[0].args[1].value.Word() + expr.args[1].value.Word();
+        BecomeOperand(expr, 0);
+        expr.args[1] = MakeConstant(sum & LowMask(expr.type.width), expr.type);
+    }
     else if (expr.op == Op::ADD && expr.type.width <= 64 && expr.args[0].op == Op::CONSTANT &&
              expr.args[1].op == Op::CONSTANT)
     {

@@ -82,6 +82,7 @@ class UnitBuilder
         }
         else
         {
+            NoteLeads(statement, unit);
             fed.erase(fed.begin(), fed.begin() + DescribeTable(statement.id, unit));
         }
         for (const VectorByte& byte : BytesOf(m_program, fed, Touch::MATCH))
@@ -94,6 +95,29 @@ class UnitBuilder
             unit.shape.reset();
         }
         return unit;
+    }
+
+    /// Notes what has happened by the start of each branch that only some actions lead to.
+    void NoteLeads(const Statement& statement, Unit& unit) const
+    {
+        const Table& table = m_program.tables[statement.id];
+        const auto note = [&](uint32_t branch, const std::vector<Id>& actions) {
+            Touches& touches = unit.leads[branch] = OwnTouches(m_program, statement);
+            for (const Id action : actions)
+            {
+                const Touches own = TouchesOf(m_program, m_program.actions[action].body);
+                touches.insert(touches.end(), own.begin(), own.end());
+            }
+        };
+        for (uint32_t i = 0; i < statement.cases.size(); ++i)
+        {
+            note(i + 2, statement.cases[i].actions);
+        }
+        if (statement.kind == StatementKind::APPLY && table.defaultIsConst &&
+            table.defaultAction != NONE)
+        {
+            note(1, {table.defaultAction});
+        }
     }
 
     void DescribeCondition(const Expr& condition, Unit& unit) const
@@ -142,7 +166,10 @@ class UnitBuilder
         }
         unit.ties.push_back({unit.original == NONE ? m_units.size() : unit.original, unit.label});
         const uint64_t data = ActionDataBytes(m_program, table);
-        unit.demand.Add({{{ACTION_DATA_BYTES, data}}});
+        // Wide arguments are mostly words, for which p4c uses about three quarters of the bus.
+        const uint64_t bus = m_target.perStage[ACTION_DATA_BYTES];
+        const uint64_t taken = data < bus / 4 ? data : std::max(data, std::min(data * 4 / 3, bus));
+        unit.demand.Add({{{ACTION_DATA_BYTES, taken}}});
         if (table.profile != NONE)
         {
             AttachProfile(m_program.profiles[table.profile], data, unit);
@@ -261,7 +288,10 @@ class UnitBuilder
         }
         if (Contains(index, Op::FIELD))
         {
-            unit.demand.Add({{{HASH_SLICES, 1, Name(memory + ToString(m_program, index))}}});
+            const uint64_t bits = std::clamp<uint64_t>(CeilLog2(cells), 1, index.type.width);
+            unit.demand.Add({{{HASH_SLICES,
+                               DivideUp(bits, HASH_SLICE_BITS),
+                               Name(memory + ToString(m_program, index))}}});
         }
     }
 

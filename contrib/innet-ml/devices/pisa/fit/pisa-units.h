@@ -9,6 +9,8 @@
 #include "pisa-sides.h"
 #include "pisa-stage-room.h"
 
+#include <map>
+
 namespace ns3::innet::pisa
 {
 
@@ -40,6 +42,7 @@ struct Unit
     bool isGateway = false; ///< whether it is a condition
     bool exits = false;     ///< whether it can leave its control
     Touches touches;        ///< what it reads and writes
+    std::map<uint32_t, Touches> leads; ///< by branch, if it follows only some of those
 
     Demand demand;                   ///< of each stage that it is in, besides its entries
     std::optional<TableShape> shape; ///< of a table with a key
@@ -50,9 +53,10 @@ struct Unit
     bool hasSelector = false;        ///< whether it has an action selector
     bool isStateful = false;         ///< whether it uses a stateful ALU
 
-    std::vector<Precedence> after; ///< earlier units, each once
-    std::vector<Id> conflicts;     ///< units that write other bits of its containers
-    bool opensBranch = false;      ///< whether it waits for nothing else in its branch
+    std::vector<Precedence> after;   ///< earlier units, each once
+    std::vector<Id> conflicts;       ///< units that write other bits of its containers
+    std::vector<Id> likelyConflicts; ///< likewise, until the compiler packs fields with care
+    bool opensBranch = false;        ///< whether it waits for nothing else in its branch
 
     std::vector<uint32_t> stages; ///< once placed; several for a table that is spread
     uint64_t microwatts = 0;      ///< once placed, over all of them
@@ -63,8 +67,14 @@ std::vector<Unit> BuildUnits(const Program& program,
                              const std::vector<bool>& untied,
                              const Target& target);
 
-/// Finds what each unit must come after, and what it cannot share a stage with.
+/// Finds what each unit must come after.
 void FindDependencies(const Program& program, const Target& target, std::vector<Unit>& units);
+
+/// Finds the units of @p side that write the same containers, and so cannot share a stage.
+void FindNeighbours(const Program& program, const Side& side, std::vector<Unit>& units);
+
+/// @return whether the program says that the tables of @p a and @p b do not depend on each other
+bool AreIndependent(const Program& program, const Unit& a, const Unit& b);
 
 /// @return whether no packet runs both @p a and @p b, which are in one control
 bool AreExclusive(const std::vector<Unit>& units, Id a, Id b);

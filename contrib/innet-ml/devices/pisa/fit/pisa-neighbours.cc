@@ -1,0 +1,271 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+// Which fields p4c is likely to put in one container, and so which tables cannot share a stage.
+// backends/tofino/bf-p4c/phv: slicing/phv_slicing_dfs_iterator.cpp and allocate_phv.cpp.
+
+#include "pisa-rewrite.h"
+#include "pisa-units.h"
+
+#include "ns3/innet-integer.h"
+#include "ns3/pisa-architecture.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+namespace ns3::innet::pisa
+{
+namespace
+{
+
+constexpr std::array<uint32_t, 3> CONTAINER_SIZES = {8, 16, 32};
+
+/// Some bits of a field that no statement tells apart, or a header's validity.
+struct Piece
+{
+    Touch bits;        ///< which
+    bool used = false; ///< whether a stage reads or writes them
+};
+
+using Container = std::vector<Touch>; ///< What one holds.
+
+class NeighbourFinder
+{
+  public:
+    NeighbourFinder(const Program& program, const Side& side, std::vector<Unit>& units)
+        : m_program(program),
+          m_side(side),
+          m_units(units),
+          m_alone(program.fields.size())
+    {
+        for (Id id = 0; id < units.size(); ++id)
+        {
+            for (size_t i = 0; units[id].inEgress == side.isEgress && i < units[id].touches.size();
+                 ++i)
+            {
+                Note(id, units[id].touches[i]);
+            }
+        }
+        FindSolitary();
+    }
+
+    void Run()
+    {
+        for (const Id header : m_side.emitted)
+        {
+            std::vector<Piece> run;
+            const std::vector<Id>& fields = m_program.headers[header].fields;
+            for (auto field = fields.rbegin(); field != fields.rend(); ++field)
+            {
+                if (m_alone[*field] && m_program.fields[*field].type.width % 8 == 0)
+                {
+                    CutHeader(std::exchange(run, {}));
+                }
+                else if (IsOnWire(m_program, *field))
+                {
+                    AddPieces(*field, run);
+                }
+            }
+            CutHeader(run);
+        }
+        PackValidity();
+        PackMetadata();
+    }
+
+  private:
+    void Note(Id unit, const Touch& touch)
+    {
+        if (touch.use == Touch::WRITE)
+        {
+            m_writes[{touch.header, touch.field}].emplace_back(unit, touch);
+        }
+        if (touch.field != NONE && touch.use != Touch::IMPLIED)
+        {
+            const uint32_t width = m_program.fields[touch.field].type.width;
+            m_cuts[touch.field].insert({0, touch.low, std::min(touch.high, width), width});
+        }
+    }
+
+    void FindSolitary()
+    {
+        ForEachReachable(m_program, ControlOf(m_program, m_side), [&](const Statement& statement) {
+            const Op op = statement.args.empty() ? Op::CONSTANT : Unwrap(statement.args[0]).op;
+            if (statement.kind == StatementKind::ASSIGN &&
+                ((op >= Op::ADD && op <= Op::MAXIMUM) || op == Op::SHIFT_LEFT ||
+                 op == Op::SHIFT_RIGHT))
+            {
+                m_alone[Unwrap(statement.targets[0]).id] = true;
+            }
+        });
+        for (const auto& [field, pragma] : FindPragmas(m_program, m_side, "pa_solitary"))
+        {
+            m_alone[field] = true;
+        }
+        for (Id field = 0; field < m_alone.size(); ++field)
+        {
+            // On Tofino 1 it is the container that tells whether a port or a group was chosen.
+            m_alone[field] = m_alone[field] ||
+                             FindAnnotation(m_program.fields[field].annotations,
+                                            "solitary_in_ingress") != nullptr ||
+                             (m_side.kept[field] && m_program.fields[field].type.width > 8 &&
+                              ValidityOf(m_program, field) != NONE);
+        }
+    }
+
+    void AddPieces(Id field, std::vector<Piece>& out) const
+    {
+        const Field& own = m_program.fields[field];
+        const auto found = m_cuts.find(field);
+        const bool used = found != m_cuts.end();
+        const std::set<uint32_t> cuts = used ? found->second : std::set{0U, own.type.width};
+        for (auto low = cuts.begin(); std::next(low) != cuts.end(); ++low)
+        {
+            out.push_back({{field, own.header, Touch::WRITE, *low, *std::next(low)}, used});
+        }
+    }
+
+    /// @return the size of the container that takes the lowest bits of @p run
+    static uint32_t ChooseSize(const std::vector<Piece>& run, size_t first, bool apart)
+    {
+        std::set<uint32_t> ends;
+        uint32_t bits = 0;
+        uint32_t change = NONE; // where used bits give way to unused ones, or the other way round
+        for (size_t i = first; i < run.size() && bits < CONTAINER_SIZES.back(); ++i)
+        {
+            change = run[i].used != run[first].used ? std::min(change, bits) : change;
+            ends.insert(bits += run[i].bits.high - run[i].bits.low);
+        }
+        const auto rank = [&](uint32_t size) {
+            const bool clean = ends.count(size) > 0;
+            return std::tuple(size <= std::max(bits, 8U),
+                              clean,
+                              size == change,
+                              apart && clean ? -size : size);
+        };
+        return *std::max_element(CONTAINER_SIZES.begin(),
+                                 CONTAINER_SIZES.end(),
+                                 [&](auto a, auto b) { return rank(a) < rank(b); });
+    }
+
+    /// @param run Fields that follow each other on the wire, the last first.
+    void CutHeader(const std::vector<Piece>& run)
+    {
+        for (const bool apart : {false, true})
+        {
+            std::vector<Piece> rest = run;
+            for (size_t first = 0; first < rest.size();)
+            {
+                Container container;
+                for (uint32_t room = ChooseSize(rest, first, apart);
+                     room > 0 && first < rest.size();)
+                {
+                    Touch& bits = rest[first].bits;
+                    const uint32_t taken = std::min(room, bits.high - bits.low);
+                    container.push_back(bits);
+                    container.back().high = bits.low += taken;
+                    room -= taken;
+                    first += bits.low == bits.high ? 1 : 0;
+                }
+                Separate(container, apart ? &Unit::conflicts : &Unit::likelyConflicts);
+            }
+        }
+    }
+
+    void PackValidity()
+    {
+        Container container;
+        for (const auto& [place, writes] : m_writes)
+        {
+            const Id field = place.second;
+            if (field == NONE ||
+                (m_program.architecture == Architecture::T2NA && m_side.kept[field] &&
+                 place.first < CountIntrinsicHeaders(m_program.architecture)))
+            {
+                container.push_back({field, place.first});
+            }
+        }
+        Separate(container, &Unit::likelyConflicts);
+    }
+
+    /// The largest pieces go first, each where it leaves the least room.
+    void PackMetadata()
+    {
+        std::vector<Piece> pieces;
+        for (const auto& [field, cuts] : m_cuts)
+        {
+            if (!IsOnWire(m_program, field) && !m_alone[field] &&
+                m_program.headers[m_program.fields[field].header].name != "validity")
+            {
+                AddPieces(field, pieces);
+            }
+        }
+        const auto width = [](const Piece& piece) {
+            return (piece.bits.high - piece.bits.low - 1) % CONTAINER_SIZES.back() + 1;
+        };
+        std::stable_sort(pieces.begin(), pieces.end(), [&](const Piece& a, const Piece& b) {
+            return width(a) > width(b);
+        });
+        std::vector<Container> containers;
+        std::multimap<uint32_t, size_t> rooms;
+        for (const Piece& piece : pieces)
+        {
+            auto room = rooms.lower_bound(width(piece));
+            if (room == rooms.end())
+            {
+                room = rooms.emplace(std::max(8U, 1U << CeilLog2(width(piece))), containers.size());
+                containers.emplace_back();
+            }
+            containers[room->second].push_back(piece.bits);
+            rooms.emplace(room->first - width(piece), room->second);
+            rooms.erase(room);
+        }
+        for (const Container& container : containers)
+        {
+            Separate(container, &Unit::likelyConflicts);
+        }
+    }
+
+    /// A container has one ALU, so two tables of a stage cannot both write it.
+    void Separate(const Container& container, std::vector<Id> Unit::*conflicts)
+    {
+        std::set<Id> writers;
+        for (size_t i = 0; container.size() > 1 && i < container.size(); ++i)
+        {
+            for (const auto& [unit, touch] : m_writes[{container[i].header, container[i].field}])
+            {
+                if (touch.Overlaps(container[i]))
+                {
+                    writers.insert(unit);
+                }
+            }
+        }
+        for (const Id a : writers)
+        {
+            std::copy_if(writers.begin(),
+                         writers.end(),
+                         std::back_inserter(m_units[a].*conflicts),
+                         [&](Id b) {
+                             return a != b && !AreExclusive(m_units, a, b) &&
+                                    !AreIndependent(m_program, m_units[a], m_units[b]);
+                         });
+        }
+    }
+
+    const Program& m_program;                ///< has the fields
+    const Side& m_side;                      ///< the one in hand
+    std::vector<Unit>& m_units;              ///< take the result
+    std::vector<bool> m_alone;               ///< by field: whether it has its containers to itself
+    std::map<Id, std::set<uint32_t>> m_cuts; ///< by field that is used: where its slices end
+    /// By header and field: the units that write it.
+    std::map<std::pair<Id, Id>, std::vector<std::pair<Id, Touch>>> m_writes;
+};
+
+} // namespace
+
+void
+FindNeighbours(const Program& program, const Side& side, std::vector<Unit>& units)
+{
+    NeighbourFinder(program, side, units).Run();
+}
+
+} // namespace ns3::innet::pisa
