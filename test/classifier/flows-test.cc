@@ -169,6 +169,17 @@ TEST_F(ClassifierFlows, FeaturesAreThoseOfEachFlowUnlessItCollided)
     }
 }
 
+TEST_F(ClassifierFlows, ARunMeasuresAllFeaturesAtOnce)
+{
+    const ScenarioRun run(
+        "inference",
+        {"--replay=" + GetData("traffic.pcap"), "--features=" + Join(ListFeatureNames(), ",")});
+    ASSERT_EQ(run.GetResult().status, 0) << run.GetResult().err;
+    EXPECT_EQ(CsvReader(run.GetPath("features.csv")).GetHeader(), ListFeatureNames());
+    EXPECT_GT(run.GetMetric("verdicts"), 30);
+    EXPECT_EQ(run.GetMetric("wrong_features"), 0);
+}
+
 TEST_F(ClassifierFlows, AnIdleFlowEndsAndFreesItsSlot)
 {
     // Each port sends two pairs of packets, a second apart, and the next port follows a second

@@ -112,6 +112,14 @@ TEST(ClassifierModels, ATofinoGivesTheClassesOfTheFrameworks)
     EXPECT_EQ(models, 14U);
 }
 
+TEST(ClassifierModels, TheUsualSizesFitATofinoWithRoomToSpare)
+{
+    for (const char* model : {"forest.onnx", "mlp.onnx"})
+    {
+        EXPECT_LE(DesignForTofino(LoadModel(model, "whole.csv")).fit.stages.size(), 10U) << model;
+    }
+}
+
 TEST(ClassifierModels, ANetworkWithNoSamplesIsMadeForTheRangesOfItsScaler)
 {
     const std::string features =
@@ -347,6 +355,7 @@ TEST(ClassifierModels, TheTofinoCompilerAndAssemblerAcceptEachMapping)
     const std::string samples = "--samples=" + GetData("whole.csv");
     for (const auto& [model, flag] :
          {std::pair(GetData("forest.onnx"), samples),
+          {GetData("ridge.onnx"), samples},
           {GetData("mlp.onnx"), samples},
           {GetSourcePath("examples/classifier/forest.onnx"), "--drop=flood"}})
     {

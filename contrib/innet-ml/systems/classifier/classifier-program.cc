@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "classifier-blocks.h"
 
+#include "ns3/innet-integer.h"
 #include "ns3/innet-text.h"
 #include "ns3/net-headers.h"
 #include "ns3/pisa-forwarding.h"
@@ -248,13 +249,21 @@ class ProgramWriter
     {
         std::vector<pisa::Parameter> fields{{"source", 32}, {"destination", 32}};
         std::vector<pisa::Term> values{m_headers.ipv4["src"], m_headers.ipv4["dst"]};
+        std::map<pisa::Id, size_t> words;
+        size_t bytes = 8;
         for (size_t i = 0; i < features.size(); ++i)
         {
-            if (const char* name = m_specification.features[i]->name;
-                pisa::FindByName(fields, name) == pisa::NONE)
+            // A digest takes whole containers, so the counts that share a register go as one word.
+            const bool isCount = features[i].op == pisa::Op::SLICE;
+            const pisa::Expr& value = isCount ? features[i].args[0] : features[i];
+            const std::string name =
+                isCount ? Concat("counts", words.emplace(value.id, words.size()).first->second)
+                        : m_specification.features[i]->name;
+            if (pisa::FindByName(fields, name) == pisa::NONE &&
+                (bytes += DivideUp(value.type.width, 8)) <= m_specification.mostDigestBytes)
             {
-                fields.push_back({name, features[i].type});
-                values.emplace_back(features[i]);
+                fields.push_back({name, value.type});
+                values.emplace_back(value);
             }
         }
         return CallExtern(m_builder.AddDigest(FEATURES_DIGEST, fields), values);

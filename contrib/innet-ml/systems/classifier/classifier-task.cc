@@ -18,6 +18,7 @@ namespace
 using Words = std::vector<std::string>;
 
 constexpr uint32_t DEFAULT_FLOW_PACKETS = 4;
+constexpr size_t RUN_DIGEST_BYTES = 44;
 
 Words
 ReadList(const char* flag, const std::string& list, std::optional<size_t> wanted)
@@ -70,6 +71,8 @@ class TaskLoader
             m_task.model = ml::ReadModel(m_options.model);
             Notice(m_task.model->notices);
         }
+        // A run writes features.csv from the packets' passes, so no digest need hold them all.
+        m_task.mostDigestBytes = m_options.willRun ? RUN_DIGEST_BYTES : SIZE_MAX;
         m_task.scoreBits = m_options.scoreBits;
         if (m_task.scoreBits.value_or(16) % 16 != 0)
         {

@@ -30,6 +30,7 @@ struct Specification
     std::vector<Treatment> treatments; ///< By class
     Rows calibration;                  ///< Of a dense model: says where sums must be fine
     std::optional<uint32_t> scoreBits; ///< If the user has chosen
+    size_t mostDigestBytes = SIZE_MAX; ///< With no model: features beyond are left out of reports
 };
 
 /// A specification, with what it is to be tried on.

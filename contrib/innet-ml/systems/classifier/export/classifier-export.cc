@@ -16,12 +16,19 @@ WriteClassifierNotes(const Document& design, const std::string& /* target */, Ou
     const Document& model = design.At("classifier");
     model.RequireFormat(1);
     folder.Write("model.json", model.ToJson());
-    std::string text =
-        "## The classifier\n\n"
-        "`model.json` lists the features in the model's order, and the classes from 0 with what\n"
-        "becomes of their packets. The digest `verdict` reports a five-tuple and its class. Put "
-        "your\n"
-        "own routes into the table `routes`; frames that are not IPv4 or ARP follow `patches`.\n";
+    std::string text = "## The classifier\n\n";
+    text += model.GetItems("classes").empty()
+                ? "`model.json` lists the features, and the digest `features` reports them. Its "
+                  "words `counts0`\n"
+                  "and on hold the counts of TCP's flags, from FIN upwards, in 4 bits each (8 if a "
+                  "flow is measured\n"
+                  "at packet 16 or later); if a top byte is left, it counts the packets.\n"
+                : "`model.json` lists the features in the model's order, and the classes from 0 "
+                  "with what\n"
+                  "becomes of their packets. The digest `verdict` reports a five-tuple and its "
+                  "class.\n";
+    text += "Put your own routes into the table `routes`; frames that are not IPv4 or ARP follow "
+            "`patches`.\n";
     if (const Document* port = model.Find("udp_port"))
     {
         text += Concat("\nA sample is a UDP datagram to port ",
