@@ -136,6 +136,13 @@ class CudaExport : public testing::Test
         return RunProcess(words, options);
     }
 
+    ProcessResult BuildEmulated()
+    {
+        const std::string include = "-I" + GetSourcePath("test/controller/emulated-cuda");
+        return RunThere(
+            {"c++", "-std=c++17", "-x", "c++", include, "controller.cu", "-o", "emulated"});
+    }
+
     TemporaryFolder m_folder;
 };
 
@@ -158,14 +165,7 @@ TEST_F(CudaExport, ItsKernelsUnderEmulationPlaceFlowsAsTheScenarioDoes)
                                             "--batch=7",
                                             "--flow-file=" + m_folder.Write("flows.csv", flows)};
     ASSERT_EQ(Export(flags).status, 0);
-    const ProcessResult built = RunThere({"c++",
-                                          "-std=c++17",
-                                          "-x",
-                                          "c++",
-                                          "-I" + GetSourcePath("test/controller/emulated-cuda"),
-                                          "controller.cu",
-                                          "-o",
-                                          "emulated"});
+    const ProcessResult built = BuildEmulated();
     ASSERT_EQ(built.status, 0) << built.err;
 
     const ProcessResult placed = RunThere({m_folder.GetPath("emulated"), "placements"});
@@ -182,6 +182,17 @@ TEST_F(CudaExport, ItsKernelsUnderEmulationPlaceFlowsAsTheScenarioDoes)
     ASSERT_EQ(fitted.status, 0) << fitted.err;
     EXPECT_EQ(LoadProfile(m_folder.GetPath("mine.toml"), GpuDevice::KIND).At("clock_mhz").AsReal(),
               1234);
+}
+
+TEST_F(CudaExport, ItsOwnCheckNoticesABrokenKernel)
+{
+    ASSERT_EQ(Export({"--ports=4", "--flows=10"}).status, 0);
+    const std::string kernels = ReadTextFile(m_folder.GetPath("controller-kernels.cuh"));
+    m_folder.Write("controller-kernels.cuh", ReplaceFirst(kernels, "-request.demand", "0"));
+    ASSERT_EQ(BuildEmulated().status, 0);
+    const ProcessResult placed = RunThere({m_folder.GetPath("emulated"), "placements"});
+    EXPECT_EQ(placed.status, 1);
+    EXPECT_NE(placed.err.find("from the reference"), std::string::npos) << placed.err;
 }
 
 TEST_F(CudaExport, CompilesWithNvccAndRunsIfThereIsAGpu)

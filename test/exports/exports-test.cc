@@ -3,6 +3,7 @@
 
 #include "ns3/test-exported.h"
 
+#include <regex>
 #include <set>
 
 namespace ns3::innet
@@ -159,6 +160,64 @@ TEST(Switches, PassTheirPacketTestAsTheReadmeSaysUntilTheyAreBroken)
         exported.Write("router.p4", ReplaceFirst(exported.Read("router.p4"), "ttl - ", "ttl + "));
         EXPECT_EQ(exported.Run(commands).status, 1) << target;
     }
+}
+
+TEST(Switches, SwitchMlsPacketTestNoticesOneDeadAdderAndStaysInItsSlots)
+{
+    for (const std::string target : {"bmv2", "tofino"})
+    {
+        const Exported exported("switchml --slots=16 --target=" + target);
+        const std::string commands = exported.FindCommands("--stf");
+        EXPECT_THAT(exported.Run(commands), Succeeded()) << target;
+        const std::string program = exported.Read("switchml.p4");
+        exported.Write("switchml.p4", ReplaceFirst(program, "+ hdr.values.v_17;", "+ 0;"));
+        EXPECT_NE(exported.Read("switchml.p4"), program);
+        EXPECT_EQ(exported.Run(commands).status, 1) << target;
+
+        // Over Ethernet and for job 0, the slot is in the 21st and 22nd byte.
+        const std::regex frame("packet \\d+ .{24}88b5..00.{8}(....).*");
+        size_t frames = 0;
+        for (const std::string& line : Split(exported.Read("test/s0.stf"), '\n'))
+        {
+            if (std::smatch match; std::regex_match(line, match, frame))
+            {
+                EXPECT_LT(std::stoi(match[1], nullptr, 16) & 0x3fff, 16) << line;
+                ++frames;
+            }
+        }
+        EXPECT_GT(frames, 0U);
+    }
+}
+
+TEST(Export, TakesThePoliciesOfTheFirstRelease)
+{
+    const std::string stored = GetSourcePath("test/stored/0.1.0/");
+    const Exported agent(
+        Concat(QUEUE_AGENT, " --target=nfp --policy-file=", stored, "agents/policy.json"));
+    EXPECT_EQ(ReadValues(agent.GetPath("policy.json")), ReadValues(stored + "agents/policy.json"));
+    const Exported car(Concat("opal --target=nfp --environment=mountain-car --setup=", stored) +
+                       Concat("opal/setup.json --tiling=", stored, "opal/tiling.json --policy=") +
+                       Concat(stored, "opal/policy.json"));
+    EXPECT_EQ(ReadValues(car.GetPath("policy.json")), ReadValues(stored + "opal/policy.json"));
+    for (const Exported* exported : {&agent, &car})
+    {
+        EXPECT_THAT(exported->Read("README.md"), Not(HasSubstr("untrained")));
+        EXPECT_THAT(exported->Run(exported->FindCommands("innet run opal")), Succeeded());
+    }
+}
+
+TEST(Export, TakesAProgramADesignOrASummaryForItsScenario)
+{
+    const Exported source(GetSourcePath("test/import/programs/router.p4") + " --target=tofino");
+    EXPECT_THAT(source.Read("router.p4"), HasSubstr("<tna.p4>"));
+    const std::string stored = GetSourcePath("test/stored/0.1.0/");
+    EXPECT_THAT(Exported(stored + "design/design.json --target=tofino").Read("router.p4"),
+                HasSubstr("<tna.p4>"));
+    EXPECT_THAT(Exported(stored + "run/summary.json --target=bmv2").Read("README.md"),
+                HasSubstr("for 2 workers"));
+    const TemporaryFolder folder;
+    const std::string foreign = folder.Write("design.json", R"({"scenario": "./mine"})");
+    EXPECT_THAT(Exported(foreign + " --target=bmv2").GetResult().err, HasSubstr("--config="));
 }
 
 TEST(Export, WritesEachAgentOfDdosThatDiffers)

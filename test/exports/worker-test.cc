@@ -2,6 +2,8 @@
 // SwitchML's real worker. Sockets stay on loopback, or in the namespaces that lab.py makes.
 
 #include "ns3/net-headers.h"
+#include "ns3/p4-control-plane.h"
+#include "ns3/pisa-architecture.h"
 #include "ns3/pisa-engine.h"
 #include "ns3/pisa-entries-file.h"
 #include "ns3/pisa-import.h"
@@ -37,8 +39,10 @@ class LoopbackSwitch
           m_plan(ReadJsonFile(exported.GetPath("worker/lab.json"))),
           m_socket(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0))
     {
-        m_engine.Load(
-            pisa::ReadEntriesFile(exported.GetPath("s0-commands.txt"), *m_engine.GetProgram()));
+        const auto& loaded = m_engine.GetProgram();
+        m_engine.Load(pisa::IsTofino(*loaded)
+                          ? RunSetUpScript(exported.GetPath("s0-bfrt.py"), loaded)
+                          : pisa::ReadEntriesFile(exported.GetPath("s0-commands.txt"), *loaded));
         sockaddr_in address{AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {}};
         socklen_t size = sizeof address;
         EXPECT_EQ(bind(m_socket, reinterpret_cast<sockaddr*>(&address), size), 0);
@@ -168,12 +172,17 @@ class LoopbackSwitch
     std::thread m_thread;
 };
 
+std::string
+DescribeExport(const std::string& target)
+{
+    return Concat("switchml --dtype=float32 --slots=8 --workers=", WORKERS, " --target=", target);
+}
+
 /// @return An export whose worker was built, once, by its README's commands.
 const Exported&
 GetBuilt()
 {
-    static const Exported exported(
-        Concat("switchml --target=bmv2 --dtype=float32 --slots=8 --workers=", WORKERS));
+    static const Exported exported(DescribeExport("bmv2"));
     static const ProcessResult built = exported.Run(exported.FindCommands("make -C worker"));
     EXPECT_THAT(built, Succeeded());
     return exported;
@@ -201,9 +210,14 @@ FindNumPy()
 
 TEST(Worker, GetsRightSumsUnderLossAndReordering)
 {
-    for (const char* type : {"uint32", "float32"})
+    const Exported tofino(DescribeExport("tofino"));
+    EXPECT_EQ(tofino.Read("worker/switchml-design.h"), GetBuilt().Read("worker/switchml-design.h"));
+    for (const auto& [exported, type] : {std::pair{&GetBuilt(), "uint32"},
+                                         {&GetBuilt(), "float32"},
+                                         {&tofino, "uint32"},
+                                         {&tofino, "float32"}})
     {
-        const LoopbackSwitch served(GetBuilt());
+        const LoopbackSwitch served(*exported);
         const ProcessResult result = GetBuilt().Run(
             served.ForEachWorker(Concat("worker/switchml-bench --elements=5001 --dtype=", type)));
         EXPECT_THAT(result, Succeeded());
@@ -264,6 +278,13 @@ TEST(Worker, TheBenchmarkFailsOnABrokenSwitch)
         GetBuilt().Run(served.ForEachWorker("worker/switchml-bench --elements=1500"));
     EXPECT_EQ(result.status, 1);
     EXPECT_THAT(result.out, testing::AllOf(HasSubstr("FAIL: job 0 rank"), Not(HasSubstr("PASS"))));
+}
+
+TEST(Worker, ItsReadmeSaysWhatThisSwitchDoesNotSurvive)
+{
+    EXPECT_THAT(GetBuilt().Read("README.md"), Not(HasSubstr("--reorder=0")));
+    EXPECT_THAT(Exported("switchml --target=bmv2 --slot-logic=bitmap").Read("README.md"),
+                HasSubstr("--reorder=0"));
 }
 
 TEST(Worker, RefusesBadOptionsByName)

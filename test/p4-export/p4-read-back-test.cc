@@ -9,6 +9,7 @@
 #include "ns3/net-topology-document.h"
 #include "ns3/p4-control-plane.h"
 #include "ns3/p4-printer.h"
+#include "ns3/pisa-builder.h"
 #include "ns3/pisa-entries-file.h"
 #include "ns3/pisa-import.h"
 #include "ns3/pisa-json.h"
@@ -269,6 +270,17 @@ TEST(V1ModelReadBack, GivesTheSamePackets)
         SCOPED_TRACE(test.program.name);
         ExpectSameFromV1Model(test);
     }
+}
+
+TEST(V1ModelReadBack, KeepsTheErrorOfASelectThatMatchesNothing)
+{
+    ProgramBuilder p("strict");
+    const HeaderRef h = p.AddHeader("h", {{"kind", 8}, {"error", 32}});
+    p.AddState("start").Extract(h).Select({h["kind"]}).When({1}, "accept");
+    p.Ingress({Assign(h["error"], Standard(PARSER_ERROR))});
+    ExportCase test{p.Build(), {}, {{0, Bytes(60, 1)}, {0, Bytes(60, 2)}}};
+    test.program.parser[0].transitions.pop_back();
+    ExpectSameFromV1Model(test);
 }
 
 TEST(V1ModelReadBack, SwitchMlSumsRightlyAndFits)

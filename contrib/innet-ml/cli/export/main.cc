@@ -34,8 +34,10 @@ PrintHelp(const Flags& flags)
     {
         rows.push_back({target.name, target.help});
     }
-    std::printf("Usage: innet export SCENARIO --target=T [flags]\n\n"
-                "Writes the design that `innet run SCENARIO [flags]` would simulate.\n\n"
+    std::printf("Usage: innet export SCENARIO|FILE --target=T [flags]\n\n"
+                "Writes the design that `innet run SCENARIO [flags]` would simulate.\n"
+                "FILE.p4, or p4c's FILE.json, stands for `p4 --program=FILE`. A run's design.json\n"
+                "or summary.json stands for its scenario and flags.\n\n"
                 "%s\nTargets:\n%s",
                 flags.FormatHelp().c_str(),
                 FormatColumns(rows).c_str());
@@ -52,6 +54,30 @@ RequireTarget(const std::string& name)
                                 "; the targets are ",
                                 Join(names, ", ")));
     }
+}
+
+/// @return The scenario and the flag that @p file stands for.
+Words
+ExpandFile(const std::string& file)
+{
+    if (EndsWith(ToLower(file), ".json"))
+    {
+        if (const Document stored = ReadJsonFile(file); stored.IsMap() && stored.Has("scenario"))
+        {
+            const std::string scenario = stored.At("scenario").AsText();
+            const std::vector<ScenarioInfo> known = ListScenarios();
+            // A file must not choose which program is started.
+            if (std::none_of(known.begin(), known.end(), [&](const ScenarioInfo& one) {
+                    return one.name == scenario;
+                }))
+            {
+                throw InputError(Concat(file, " is of the script ", Quote(scenario)) +
+                                 Concat("; export that script with --config=", file));
+            }
+            return {scenario, "--config=" + file};
+        }
+    }
+    return {"p4", "--program=" + file};
 }
 
 int
@@ -74,9 +100,14 @@ Export(const Words& arguments)
     Words words = flags.ParseKnown(arguments);
     if (words.empty() || StartsWith(words[0], "-"))
     {
-        throw InputError("export needs a scenario first; `innet list` names them");
+        throw InputError("export needs a scenario or a P4 file first; see `innet list`");
     }
     RequireTarget(name);
+    if (IsProgramFile(words[0]))
+    {
+        const Words scenario = ExpandFile(words[0]);
+        words.insert(words.erase(words.begin()), scenario.begin(), scenario.end());
+    }
     ExportSource source(LocateScenario(words[0]), {words.begin() + 1, words.end()});
     const std::string scenario = source.GetDesign(name).At("scenario").AsText();
     OutputFolder folder(out, Concat(scenario, "-", name), force);

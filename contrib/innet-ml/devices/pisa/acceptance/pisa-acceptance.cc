@@ -20,6 +20,9 @@ namespace
 constexpr uint64_t MOST_CANDIDATES = 512;
 constexpr size_t ANSWERED_PACKETS = 48;
 constexpr size_t DROPPED_PACKETS = 16;
+constexpr size_t GATHERINGS = 4; ///< besides those: the same packet from every port
+
+using TestPackets = std::vector<TestPacket>;
 
 /// A switch as it is after loading, with its own pace of packets and its own random numbers.
 class LoadedSwitch
@@ -34,11 +37,23 @@ class LoadedSwitch
             return low +
                    static_cast<uint32_t>(SplitMix(m_gap, m_draws++) % (uint64_t{high} - low + 1));
         });
+        // The trace shows what a cell held only if there is such a cell.
+        m_engine.SetTrace([this](const std::string& line) {
+            m_missedCells += StartsWith(line, "  register ") ? 1 : 0;
+            m_missedCells -= StartsWith(line, "    held") ? 1 : 0;
+        });
+    }
+
+    /// @return whether the last packet went past the end of a register, where P4 defines nothing
+    bool WasUndefined() const
+    {
+        return m_missedCells != 0;
     }
 
     /// @return an `expect` line for each packet that leaves
     std::string Answer(const TestPacket& packet)
     {
+        m_missedCells = 0;
         std::string lines;
         for (const Departure& out : m_engine.Process(packet.bytes, packet.port, m_now += m_gap))
         {
@@ -52,21 +67,53 @@ class LoadedSwitch
     Picoseconds m_gap;
     Picoseconds m_now = 0;
     uint64_t m_draws = 0;
+    size_t m_missedCells = 0;
 };
 
-std::vector<TestPacket>
+/// A program that aggregates answers only when all have sent, which random packets never achieve.
+TestPackets
+ChooseGatherings(const SwitchDesign& design, const std::vector<uint32_t>& ports)
+{
+    LoadedSwitch tried(design, MICROSECOND);
+    TestPackets packets;
+    const uint64_t candidates = design.program->registers.empty() ? 0 : MOST_CANDIDATES;
+    for (uint64_t seed = 0; seed < candidates && packets.size() < GATHERINGS * ports.size(); ++seed)
+    {
+        const TestPacket packet = MakeTestPacket(design, ports, MOST_CANDIDATES + seed);
+        TestPackets all;
+        std::vector<bool> answered;
+        for (size_t i = 0; i < ports.size() && (i == 0 || !tried.WasUndefined()); ++i)
+        {
+            all.push_back({ports[i], packet.bytes});
+            answered.push_back(!tried.Answer(all.back()).empty());
+        }
+        if (!tried.WasUndefined() && !answered[0] &&
+            std::count(answered.begin(), answered.end(), true) == 1)
+        {
+            packets.insert(packets.end(), all.begin(), all.end());
+        }
+    }
+    return packets;
+}
+
+TestPackets
 ChoosePackets(const SwitchDesign& design, const std::vector<uint32_t>& ports)
 {
     LoadedSwitch tried(design, MICROSECOND);
-    std::vector<TestPacket> packets;
+    TestPackets packets = ChooseGatherings(design, ports);
+    for (const TestPacket& packet : packets)
+    {
+        tried.Answer(packet);
+    }
     size_t answered = 0;
+    size_t dropped = 0;
     for (uint64_t seed = 0; seed < MOST_CANDIDATES && answered < ANSWERED_PACKETS; ++seed)
     {
         TestPacket packet = MakeTestPacket(design, ports, seed);
         const bool leaves = !tried.Answer(packet).empty();
-        if (leaves || packets.size() - answered < DROPPED_PACKETS)
+        if (!tried.WasUndefined() && (leaves || dropped < DROPPED_PACKETS))
         {
-            answered += leaves ? 1 : 0;
+            ++(leaves ? answered : dropped);
             packets.push_back(std::move(packet));
         }
     }
@@ -84,7 +131,7 @@ MakeAcceptanceTest(const SwitchDesign& design, std::vector<uint32_t> ports)
         return {"", "none, since the program calls an extern of its device"};
     }
     ports = ports.empty() ? std::vector<uint32_t>{0, 1, 2, 3} : ports;
-    const std::vector<TestPacket> packets = ChoosePackets(design, ports);
+    const TestPackets packets = ChoosePackets(design, ports);
     // The slow one's gaps are no round number, so that every bit of a timestamp differs.
     LoadedSwitch quick(design, MICROSECOND);
     LoadedSwitch slow(design, 7'654'321'987'654);

@@ -8,6 +8,8 @@
 #include "ns3/pisa-rewrite.h"
 #include "ns3/pisa-touches.h"
 
+#include <algorithm>
+
 namespace ns3::innet
 {
 
@@ -15,6 +17,8 @@ using namespace pisa;
 
 namespace
 {
+
+constexpr uint32_t NO_MATCH_ERROR = 2; ///< its place among core.p4's errors
 
 /// Moves out of expressions what v1model has only as a statement, or not at all.
 class Hoister
@@ -240,6 +244,31 @@ EmulateClock(P4Layout& layout, Id clock)
                                 "multiples of 1,000");
 }
 
+/// Where no case of a select matches, BMv2 ends the parser with no error.
+void
+SpellOutNoMatch(Program& program)
+{
+    const Id failure = program.parser.size();
+    bool needed = false;
+    for (ParserState& state : program.parser)
+    {
+        if (std::all_of(state.transitions.begin(), state.transitions.end(), [](const auto& way) {
+                return !way.values.empty() || way.valueSet != NONE;
+            }))
+        {
+            state.transitions.push_back({{}, {}, failure});
+            needed = true;
+        }
+    }
+    if (needed)
+    {
+        Statement fail;
+        fail.kind = StatementKind::VERIFY;
+        fail.args = {MakeConstant(0, 1), MakeConstant(NO_MATCH_ERROR, 32)};
+        program.parser.push_back({"no_match", {fail}, {}, {{{}, {}, ACCEPT}}, {}});
+    }
+}
+
 } // namespace
 
 void
@@ -281,6 +310,7 @@ PrepareForV1Model(P4Layout& layout, const P4Chip& chip)
         }
         EmulateLoopback(program, chip.loopbackPorts);
     }
+    SpellOutNoMatch(program);
     Hoister(program).Run();
     CopyActionsOfDirectTables(program);
     SeparateCalledActions(program);

@@ -8,6 +8,8 @@
 #include "ns3/net-topology-document.h"
 #include "ns3/p4-export.h"
 #include "ns3/pisa-forwarding.h"
+#include "ns3/pisa-json.h"
+#include "ns3/switchml-program.h"
 
 #include <cstring>
 #include <fmt/core.h>
@@ -250,15 +252,31 @@ class LabPlan
     Document m_hosts = Document::List();
 };
 
-TemplateValues
-ListWorkerValues(const Document& section)
+/// @return What the README must add of a switch that does not tell copies by their rounds.
+std::string
+DescribeSlotLogic(const Document& design)
 {
+    const auto program = pisa::ReadSwitches(design.At("switches")).at(0).program;
+    if (pisa::FindByName(program->registers, SWITCHML_ROUND_REGISTER) != pisa::NONE)
+    {
+        return "";
+    }
+    return "\n\n**This switch is not the one of `--slot-logic=sequence`.** If it has a bit for each "
+           "worker, as published,\nthen a packet that its sender's next one overtakes corrupts "
+           "sums. Try it with `--reorder=0`.";
+}
+
+TemplateValues
+ListWorkerValues(const Document& design)
+{
+    const Document& section = design.At("allreduce");
     const bool floats = section.At("floats").AsBool();
     const std::vector<Document>& jobs = section.At("jobs").GetItems();
     return {{"WORKERS", Concat(jobs.at(0).GetItems().size())},
             {"JOBS", Concat(jobs.size())},
             {"CHUNK", Concat(section.At("chunk").AsUnsigned())},
             {"SLOTS", Concat(section.At("slots").AsUnsigned())},
+            {"SLOT_LOGIC", DescribeSlotLogic(design)},
             {"FLOATS", Concat(floats)},
             {"TYPES",
              floats ? "float32, int32 and uint32"
@@ -283,7 +301,7 @@ WriteWorker(const Document& design, const std::string& target, OutputFolder& fol
     {
         folder.Write(Concat("worker/", name), text);
     }
-    const TemplateValues values = ListWorkerValues(section);
+    const TemplateValues values = ListWorkerValues(design);
     folder.Write("worker/switchml-design.h", FillTemplate(DESIGN_HEADER, values));
     const bool hasLab = target == "bmv2";
     const Document loaded =
