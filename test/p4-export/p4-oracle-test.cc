@@ -10,7 +10,7 @@
 #include "ns3/pisa-entries-file.h"
 #include "ns3/pisa-fit.h"
 #include "ns3/pisa-import.h"
-#include "ns3/test-support.h"
+#include "ns3/test-exported.h"
 
 #include <algorithm>
 #include <gtest/gtest.h>
@@ -233,15 +233,20 @@ TEST_P(Tofino, TakesEachCaseInOurStages)
     }
 }
 
-TEST_P(Tofino, TakesSwitchMl)
+TEST_P(Tofino, TakesTheBuiltInProgramsAsTheirReadmesSay)
 {
-    for (const char* variant :
-         {"",
-          "--chunk=256 --pipes=4 --dtype=float32 --slot-logic=bitmap --topology=leaf-spine:2x1x4"})
+    const std::string fullest = "switchml --chunk=256 --pipes=4 --dtype=float32 --jobs=2 "
+                                "--topology=leaf-spine:2x1x4 --slot-logic=";
+    for (const std::string& design : Words{"p4 --topology=leaf-spine:2x2x2",
+                                           "controller --packets --ports=4",
+                                           "scratch/cache.cc",
+                                           "inference",
+                                           "switchml",
+                                           fullest + "sequence",
+                                           fullest + "bitmap"})
     {
-        const TemporaryFolder folder;
-        ExportSwitchMl(folder, GetParam(), SplitWords(variant));
-        EXPECT_LE(Build(folder, "switchml"), 12) << variant;
+        const Exported exported(Concat(design, " --target=", GetParam()));
+        EXPECT_THAT(exported.Run(exported.FindCommands("bfas")), Succeeded()) << design;
     }
 }
 

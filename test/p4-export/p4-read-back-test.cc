@@ -218,6 +218,7 @@ TEST_P(ReadBack, OtherScenarios)
     CompareScenario("p4 --topology=leaf-spine:2x2x2");
     CompareScenario("controller --packets --ports=4");
     CompareScenario("inference --sums=packet");
+    CompareScenario("inference --sums=registers");
     CompareScenario(GetSourcePath("scratch/cache.cc") + " --clients=3");
 }
 

@@ -67,7 +67,8 @@ class SwitchMlWriter
             m_layout.logic == SlotLogic::SEQUENCE ? AdmitByRound() : AdmitByBitmap();
         const TableRef senders = DeclareSenders();
         const TableRef receivers = DeclareReceivers();
-        Block steps = {IfContributing({Group(admit), Count()})};
+        // Each register has a branch to itself, which on a chip is one table.
+        Block steps = {Group(admit), IfContributing({Count()})};
         steps.push_back(m_layout.racks ? If(m_pass != int{PASS_DESCEND}, {Sum()}) : Sum());
         if (m_layout.floats)
         {
@@ -218,7 +219,7 @@ class SwitchMlWriter
         const Expr isNew = m_p.AddMetadata("is_new", 8);
         m_isCopy = isNew == 0;
         m_isFirst = m_missing == 0;
-        return {Execute(note, index, {isNew})};
+        return {IfContributing({Execute(note, index, {isNew})})};
     }
 
     /// The published logic: a child's bit is set in this version's word and cleared in the other's.
@@ -240,9 +241,9 @@ class SwitchMlWriter
         // A harvest pass notes nothing, and must count as a copy all the same.
         m_isCopy = m_harvests ? repeated != 0 || m_pass != int{PASS_CONTRIBUTE} : repeated != 0;
         m_isFirst = before == 0;
-        return {If(m_header["version"] == 0,
-                   note("note_version_0", seen.Low(), seen.High()),
-                   note("note_version_1", seen.High(), seen.Low())),
+        return {IfContributing({If(m_header["version"] == 0,
+                                   note("note_version_0", seen.Low(), seen.High()),
+                                   note("note_version_1", seen.High(), seen.Low()))}),
                 Assign(repeated, before & bit)};
     }
 

@@ -352,6 +352,8 @@ class DesignWriter
                       ".p4\nfor file in build/*/",
                       program.stem,
                       ".bfa; do bfas -o \"$(dirname \"$file\")\" \"$file\"; done\n```\n\n",
+                      "If `bfas` warns \"Can't match parser state\", do not load the result: p4c "
+                      "34b86e9 loses the\nkeys of a parser's selects.\n\n"
                       "On a switch, build the program with its SDE and start `bf_switchd` with it. "
                       "Bring up the\nports",
                       pisa::IsTofino(*program.program)
