@@ -110,7 +110,7 @@ TEST(Nfp, ItsTestsExpectEveryActionAndPassAsTheReadmeSays)
         EXPECT_THAT(exported.Run(commands), Succeeded()) << design;
 
         // A card whose weights stay zero always answers 0.
-        exported.Write("test/policy.json", exported.Read("policy.json"));
+        exported.Run("find test -name policy.json -exec cp policy.json {} ';'");
         EXPECT_EQ(exported.Run(commands).status, 1) << design;
     }
 }
@@ -164,7 +164,7 @@ TEST(Switches, PassTheirPacketTestAsTheReadmeSaysUntilTheyAreBroken)
 
 TEST(Switches, SwitchMlsPacketTestNoticesOneDeadAdderAndStaysInItsSlots)
 {
-    for (const std::string target : {"bmv2", "tofino"})
+    for (const std::string target : {"bmv2", "tofino2"})
     {
         const Exported exported("switchml --slots=16 --target=" + target);
         const std::string commands = exported.FindCommands("--stf");

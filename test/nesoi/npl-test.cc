@@ -185,11 +185,13 @@ size_t
 CountFailures(NplMachine machine, const std::string& stf)
 {
     size_t failures = 0;
+    std::string expected;
     for (const std::string& line : Split(stf, '\n'))
     {
         const std::vector<std::string> words = SplitWords(line);
         if (words.empty() || words[0] != "packet")
         {
+            expected += StartsWith(line, "expect") ? line + "\n" : "";
             continue;
         }
         Bytes bytes;
@@ -198,10 +200,11 @@ CountFailures(NplMachine machine, const std::string& stf)
             bytes.push_back(std::stoi(words[2].substr(at, 2), nullptr, 16));
         }
         const auto output = machine.Process(bytes);
-        const std::string next =
+        const std::string sent =
             output ? fmt::format("expect {} {:02x} $\n", output->port, fmt::join(output->bytes, ""))
-                   : "packet";
-        failures += (stf + "packet").find(line + "\n" + next) == std::string::npos ? 1 : 0;
+                   : "";
+        failures += sent == expected ? 0 : 1;
+        expected.clear();
     }
     return failures;
 }
@@ -211,6 +214,8 @@ TEST(Npl, AnExportPassesItsOwnTestUntilItIsBroken)
     const Exported exported("inference --target=npl");
     ASSERT_THAT(exported.GetResult(), Succeeded());
     EXPECT_THAT(exported.Read("README.md"), HasSubstr("No NPL compiler is public"));
+    EXPECT_THAT(exported.Read("classify.py"), HasSubstr("socket"));
+    EXPECT_TRUE(ReadJsonFile(exported.GetPath("model.json")).Has("layers"));
     size_t tests = 0;
     size_t brokenFailures = 0;
     for (const auto& file : std::filesystem::directory_iterator(exported.GetPath("test")))

@@ -265,7 +265,7 @@ MakeStatefulCase()
                    Assign(labels[0]["label"], 9),
                    Assign(labels[0]["last"], 1)}),
                Assign(Standard(EGRESS_SPEC), Cast(Slice(h["out"], 1, 0), 9))});
-    p.Egress({If(h["key"] == 0, {Drop()})});
+    p.Egress({If(h["key"] == 0, {Drop()}), If(Standard(EGRESS_PORT) == 3, {Truncate(36)})});
     p.UpdateChecksum(h.IsValid(), h["sum"], {h["key"], h["wide"]});
     test.program = p.Build();
     test.packets = MakeRandomPackets(400, 40, 1);
@@ -302,8 +302,7 @@ MakeReplicatingCase()
                    If(what == 1, {Clone(5, {kept})}),
                    If(what == 2, {Resubmit({kept})}),
                    If(what == 3, {Assign(Standard(EGRESS_SPEC), loopback)}),
-                   If(what == 4, {Assign(Standard(EGRESS_SPEC), 2)}),
-                   If(what == 5, {Truncate(12)})})});
+                   If(what == 4, {Assign(Standard(EGRESS_SPEC), 2)})})});
     p.Egress({Assign(h["rid"], Standard(EGRESS_RID)),
               Assign(h["kind"], Cast(Standard(INSTANCE_TYPE), 8) + kept),
               If(what == 4 && Standard(EGRESS_PORT) == 2, {Recirculate({kept})})});

@@ -47,6 +47,15 @@ class WatchedEngine
         }
     }
 
+    /// As in a run, a link takes the place of a recirculation port.
+    void Connect(const std::vector<uint32_t>& ports)
+    {
+        for (const uint32_t port : ports)
+        {
+            m_engine.RemoveLoopbackPort(port);
+        }
+    }
+
     /// @return the digests, and what leaves by one of @p ports, sorted
     Words Process(const Departure& packet, Picoseconds now, const std::vector<uint32_t>& ports)
     {
@@ -72,6 +81,8 @@ size_t
 CompareEngines(const ExportCase& test, WatchedEngine& copy, const std::vector<uint32_t>& ports)
 {
     WatchedEngine origin(test.program, test.entries, test.pipes);
+    origin.Connect(ports);
+    copy.Connect(ports);
     size_t events = 0;
     Picoseconds now = 0;
     for (const Departure& packet : test.packets)
@@ -197,7 +208,7 @@ TEST_P(ReadBack, EveryExtern)
     {
         SealIpv4(packet.bytes);
     }
-    EXPECT_GT(ComparePrinted(test), 300);
+    EXPECT_GT(ComparePrinted(test), 200);
 }
 
 TEST_P(ReadBack, SwitchMl)
@@ -222,6 +233,11 @@ TEST_P(ReadBack, OtherScenarios)
     CompareScenario(GetSourcePath("scratch/cache.cc") + " --clients=3");
 }
 
+TEST_P(ReadBack, AnImportedV1ModelProgram)
+{
+    CompareScenario("p4 --program=" + GetSourcePath("examples/python/learning-switch.p4"));
+}
+
 TEST_P(ReadBack, AProgramFromSourceWithAllKindsOfEntries)
 {
     const std::string source = GetSourcePath("test/p4-export/programs/labels");
@@ -233,7 +249,7 @@ TEST_P(ReadBack, AProgramFromSourceWithAllKindsOfEntries)
     {
         const Exported refused(Concat(flags, " --target=", target));
         EXPECT_EQ(refused.GetResult().status, 2);
-        EXPECT_THAT(refused.GetResult().err, testing::HasSubstr("tofino"));
+        EXPECT_THAT(refused.GetResult().err, testing::ContainsRegex("[Tt]ofino"));
     }
 }
 

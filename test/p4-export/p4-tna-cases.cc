@@ -33,6 +33,12 @@ class TrafficMaker
                 m_likely[key.op == Op::FIELD ? key.id : NONE].push_back(entry.keys[i].value);
             }
         }
+        ForEachStatement(program.ingress, [this](const Statement& statement) {
+            if (statement.kind == StatementKind::IF)
+            {
+                ForEachExpr(statement.args[0], [this](const Expr& expr) { NoteTest(expr); });
+            }
+        });
         for (const std::string& name : small)
         {
             m_small.push_back(FindField(program, name));
@@ -78,6 +84,14 @@ class TrafficMaker
     }
 
   private:
+    void NoteTest(const Expr& expr)
+    {
+        if (expr.op == Op::EQUAL && expr.args[0].op == Op::FIELD && expr.args[1].op == Op::CONSTANT)
+        {
+            m_likely[expr.args[0].id].push_back(expr.args[1].value);
+        }
+    }
+
     /// Takes the default less often than the others.
     Id Choose(const ParserState& state, std::map<Id, Value>& chosen)
     {
@@ -113,7 +127,7 @@ class TrafficMaker
     }
 
     const Program& m_program;
-    std::map<Id, std::vector<Value>> m_likely; ///< by field: what entries match
+    std::map<Id, std::vector<Value>> m_likely; ///< by field: what entries and conditions match
     std::vector<Id> m_small;
     std::mt19937_64 m_random{1};
 };

@@ -131,7 +131,7 @@ TEST_F(TnaExport, GivesQueuesTheirPrioritiesButNoLimits)
     EXPECT_THAT(Export("set_queue_rate 500 1"), HasSubstr("limits on queues"));
     ingress = {Assign(out, 1), Assign(Standard(PRIORITY), 3)};
     EXPECT_THAT(Export(), HasSubstr("ig_tm_md.qid[2:0] = 3;"));
-    EXPECT_THAT(ReadTextFile(folder.GetPath("out/s0-bfrt.py")), HasSubstr("PORT[1]], 3, 3)"));
+    EXPECT_THAT(ReadTextFile(folder.GetPath("out/s0-bfrt.py")), HasSubstr("PORT[7]], 3, 3)"));
     EXPECT_THAT(Export("set_queue_rate 500 1", "bmv2"), HasSubstr("V1Switch"));
     EXPECT_EQ(ReadTextFile(folder.GetPath("out/s0-commands.txt")), "set_queue_rate 500 1\n");
     EXPECT_THAT(ReadTextFile(folder.GetPath("out/README.md")), HasSubstr("--priority-queues 8"));
@@ -173,7 +173,7 @@ TEST_F(TnaExport, TheScriptChecksItsPortMap)
     ingress = {Assign(out, 1)};
     Export();
     EXPECT_EQ(RunScript("{}"), "");
-    EXPECT_THAT(RunScript("{1: 4}"), HasSubstr("names port 1"));
+    EXPECT_THAT(RunScript("{1: 40}"), HasSubstr("names port 1"));
 
     // A port may pass through metadata, but not come from the packet.
     const Expr next = p.AddMetadata("next", 9);
@@ -183,6 +183,12 @@ TEST_F(TnaExport, TheScriptChecksItsPortMap)
     Export("table_add t choose 7 => 1");
     EXPECT_THAT(ReadTextFile(folder.GetPath("out/s0-bfrt.py")), HasSubstr("(7, PORT[1])"));
     ingress = {Assign(out, Slice(h["a"], 8, 0))};
+    Export();
+    EXPECT_THAT(RunScript("{1: 40}"), HasSubstr("compute with the numbers of ports"));
+
+    // An array with a cell for each simulated port has none for a higher device port.
+    ingress = {Count(p.AddCounter("frames", 8), Standard(INGRESS_PORT)),
+               Assign(out, Standard(INGRESS_PORT))};
     Export();
     EXPECT_THAT(RunScript("{1: 40}"), HasSubstr("compute with the numbers of ports"));
 }

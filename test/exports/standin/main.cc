@@ -5,6 +5,7 @@
 
 #include "ns3/innet-error.h"
 #include "ns3/innet-output-file.h"
+#include "ns3/innet-text-file.h"
 #include "ns3/innet-text.h"
 #include "ns3/pisa-engine.h"
 #include "ns3/pisa-entries-file.h"
@@ -84,7 +85,9 @@ Serve(const std::vector<std::string>& words)
             sockets.push_back({OpenInterface(Split(words[i + 1], '@').at(1)), POLLIN, 0});
         }
     }
-    pisa::Engine engine(pisa::LoadP4Program(words.back()));
+    // The source comes under the name of p4c's JSON.
+    const std::string source = ReadTextFile(words.back());
+    pisa::Engine engine(pisa::LoadP4Program(TemporaryFolder().Write("program.p4", source)));
     AwaitEntries(engine, std::stoi(*(std::find(words.begin(), words.end(), "--thrift-port") + 1)));
     while (poll(sockets.data(), sockets.size(), -1) >= 0)
     {

@@ -145,7 +145,7 @@ MakeAcceptanceTest(const SwitchDesign& design, std::vector<uint32_t> ports)
             return {"", "none, since what the program sends depends on time or chance"};
         }
         answered += answer.empty() ? 0 : 1;
-        stf += fmt::format("packet {} {:02x}\n", packet.port, fmt::join(packet.bytes, "")) + answer;
+        stf += answer + fmt::format("packet {} {:02x}\n", packet.port, fmt::join(packet.bytes, ""));
     }
     if (answered == 0)
     {

@@ -27,7 +27,7 @@ constexpr const char* NPL_README_STEPS = R"(
 1. Bind `packet_forward` and `packet_drop`, which each program only declares, to your target's own.
 2. Build the program with Broadcom's NPL tools, as their tutorials (nplang/NPL-Tutorials) build theirs.
 3. Load the entries into the software model's shell with `rcload FILE`.
-4. Send each `packet PORT BYTES` of the test. The `expect` lines after it are what must leave.
+4. Send each `packet PORT BYTES` of the test. The `expect` lines just before it are what must leave.
 )";
 
 std::vector<uint32_t>

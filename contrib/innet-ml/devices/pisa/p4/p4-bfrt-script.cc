@@ -15,6 +15,22 @@ namespace ns3::innet
 
 using namespace pisa;
 
+namespace
+{
+
+/// @return the size of the array that @p statement indexes; NONE if it has none
+uint32_t
+CountCells(const Program& program, const Statement& statement)
+{
+    const Id reg = RegisterOf(program, statement);
+    return reg != NONE                              ? program.registers[reg].size
+           : statement.kind == StatementKind::COUNT ? program.counters[statement.id].size
+           : statement.kind == StatementKind::METER ? program.meters[statement.id].size
+                                                    : NONE;
+}
+
+} // namespace
+
 BfrtScript::BfrtScript(const P4Layout& layout, const std::vector<uint32_t>& ports)
     : m_layout(layout),
       m_program(layout.program),
@@ -80,6 +96,10 @@ BfrtScript::FollowPorts(const Statement& statement)
             args.push_back(arg.value);
         }
         NoteOwnPorts(statement.id, args);
+    }
+    else if (!statement.args.empty() && IsPort(statement.args[0]))
+    {
+        m_computesPorts = m_computesPorts || CountCells(m_program, statement) < DROP_PORT;
     }
     for (const Expr& arg : statement.args)
     {

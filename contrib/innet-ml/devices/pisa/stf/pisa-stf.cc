@@ -220,6 +220,7 @@ class StfRunner
             throw InputError("expected hexadecimal digits, stars and at most a final $");
         }
         ++m_result.expectations;
+        m_engine.RemoveLoopbackPort(port); // It has a link, even if the chip recirculates there.
         m_ports[port].takesAnything = m_ports[port].takesAnything || pattern.empty();
         m_ports[port].expected.push_back(expectation);
     }

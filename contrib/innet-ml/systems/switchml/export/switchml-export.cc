@@ -261,7 +261,8 @@ DescribeSlotLogic(const Document& design)
     {
         return "";
     }
-    return "\n\n**This switch is not the one of `--slot-logic=sequence`.** If it has a bit for each "
+    return "\n\n**This switch is not the one of `--slot-logic=sequence`.** If it has a bit for "
+           "each "
            "worker, as published,\nthen a packet that its sender's next one overtakes corrupts "
            "sums. Try it with `--reorder=0`.";
 }
