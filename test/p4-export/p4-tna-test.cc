@@ -79,6 +79,16 @@ TEST_F(TnaExport, RefusesAHashOfAHeaderThatMayBeAbsent)
     EXPECT_THAT(Export(), HasSubstr("a hash of more.c where more may be invalid"));
 }
 
+TEST_F(TnaExport, KeepsNeighbouringHashesInTablesOfTheirOwn)
+{
+    const HeaderRef sums = p.AddHeader("sums", {{"first", 32}, {"second", 32}});
+    start.Extract(sums);
+    ingress = {Assign(sums["first"], HashOf(HashAlgorithm::CRC32, 32, {h["a"]})),
+               Assign(sums["second"], HashOf(HashAlgorithm::CRC32, 32, {h["b"]})),
+               Assign(out, 1)};
+    EXPECT_THAT(Export(), HasSubstr("action compute_first()"));
+}
+
 TEST_F(TnaExport, KeepsAKeyZeroWhoseHeaderIsAbsent)
 {
     const HeaderRef more = p.AddHeader("more", {{"c", 16}});

@@ -237,10 +237,14 @@ class BridgeBuilder
     /// A clone from egress has the headers that are valid when egress ends.
     void TrackInEgress()
     {
+        m_mapping.Expand(true, [this](Statement& statement, Block& out) { Track(statement, out); });
         Block flags;
         for (const Id header : m_flagged)
         {
-            flags.push_back(CopyValidity(header, header));
+            if (IsIrregular(header))
+            {
+                flags.push_back(CopyValidity(header, header));
+            }
         }
         const Touches touches = TouchesOf(m_program, m_program.egress);
         const auto changesOddly = [this](const Touch& touch) {
@@ -248,8 +252,6 @@ class BridgeBuilder
         };
         if (std::none_of(touches.begin(), touches.end(), changesOddly))
         {
-            m_mapping.Expand(true,
-                             [this](Statement& statement, Block& out) { Track(statement, out); });
             m_program.egress.insert(m_program.egress.begin(), flags.begin(), flags.end());
             return;
         }
@@ -330,8 +332,23 @@ class BridgeBuilder
                 flags.push_back(own.annotations.empty() ? FieldExpr(m_program, field)
                                                         : MakeConstant(0, own.type));
             }
+            TrackInEgressParser();
         }
         ParseClones(true, flags, byFlags);
+    }
+
+    /// No action could copy the flags: it takes at most two sources for their one container.
+    void TrackInEgressParser()
+    {
+        std::vector<ParserState>& states = m_mapping.egressParser;
+        for (const auto& [header, flag] : m_flags)
+        {
+            states[0].body.push_back(MakeAssign(flag, MakeConstant(0, 1), {}));
+        }
+        for (ParserState& state : states)
+        {
+            ExpandStatements(state.body, [this](Statement& s, Block& out) { Track(s, out); });
+        }
     }
 
     void ParseClones(bool egress, const std::vector<Expr>& flags, Id next)

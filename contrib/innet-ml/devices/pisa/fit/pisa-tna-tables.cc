@@ -318,7 +318,8 @@ TabulateIn(Program& program, Block& block)
 
 /**
  * p4c copies a computed value into each later use of its field, and then refuses the longer
- * expression. It does not look into an action, so such statements are put in one.
+ * expression. It also joins neighbouring hashes into one table, which has room for 32 bits of them.
+ * It does not look into an action, so such statements are put in one.
  * @param touches Those of the whole control.
  */
 void
@@ -328,11 +329,19 @@ ShieldIn(Program& program, Block& block, const Touches& touches)
         return statement.kind == StatementKind::ASSIGN && !IsWiring(statement.args[0]) &&
                !UsesExtern(statement) && Reads(touches, Unwrap(statement.targets[0]).id);
     };
+    const auto isHash = [](const Statement& statement) {
+        return statement.kind == StatementKind::ASSIGN && UsesExtern(statement);
+    };
     Block out;
     for (auto first = block.cbegin(); first != block.cend();)
     {
         const auto next = std::max(EndOfGroup(program, first, block.cend()), first + 1);
-        if (const auto result = std::find_if(first, next, isResult); result != next)
+        auto result = std::find_if(first, next, isResult);
+        if (result == next && next != block.cend() && isHash(*next))
+        {
+            result = std::find_if(first, next, isHash);
+        }
+        if (result != next)
         {
             const std::string& field = program.fields[Unwrap(result->targets[0]).id].name;
             out.push_back(MakeOperation(StatementKind::CALL, program.actions.size()));
