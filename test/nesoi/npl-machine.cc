@@ -145,7 +145,8 @@ class NplMachine::State
             {
                 for (unsigned bit = m_widths[field]; bit-- > 0;)
                 {
-                    bits.push_back(bit < 64 && (m_values[field] >> bit & 1) != 0);
+                    bits.push_back(bit < 64 ? (m_values[field] >> bit & 1) != 0
+                                            : m_bits.at(m_ends.at(field) - 1 - bit));
                 }
             }
         }
@@ -385,6 +386,7 @@ class NplMachine::State
                 value = value << 1 | static_cast<uint64_t>(m_bits.at(m_cursor++));
             }
             m_values[field] = m_values["egr" + field.substr(3)] = value;
+            m_ends["egr" + field.substr(3)] = m_cursor;
         }
     }
 
@@ -520,6 +522,7 @@ class NplMachine::State
     Step m_program;
     Row m_values;
     std::vector<bool> m_bits; // of the packet
+    Row m_ends;               // of each field in those, since a value keeps only its low 64
     size_t m_cursor = 0;
     bool m_dropped = false;
     Output m_output;
