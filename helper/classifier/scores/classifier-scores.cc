@@ -11,6 +11,8 @@ namespace ns3::innet
 namespace
 {
 
+constexpr size_t MOST_NAMED = 32; // classes, in the caption of the picture
+
 /// As in scikit-learn, a share of nothing is 0.
 double
 ShareOrZero(uint64_t part, uint64_t whole)
@@ -68,8 +70,16 @@ ConfusionMatrix::WriteCells(RunRecord& run) const
                          verdict < m_names.size() ? m_names[verdict] : "(lost)");
         }
     }
+    std::string legend;
+    for (size_t i = 0; i < m_names.size() && m_names.size() <= MOST_NAMED; ++i)
+    {
+        legend += m_names[i] == Concat(i)
+                      ? ""
+                      : Concat(legend.empty() ? ". " : ", ", i, " is ", m_names[i]);
+    }
     run.AddPlot({Concat("Confusion: true classes down, verdicts across",
-                        hasLost ? ", and last the flows that got none" : ""),
+                        hasLost ? ", and last the flows that got none" : "",
+                        legend),
                  "confusion.csv",
                  "class",
                  {"label", "label_fraction", "count"},

@@ -58,8 +58,10 @@ def main() -> None:
     boosted: Any = {"n_estimators": 4, "max_depth": 3, "random_state": 1}
     network: Any = {"solver": "lbfgs", "max_iter": 2000, "random_state": 1}
     mlp = neural_network.MLPClassifier
+    single = tree.DecisionTreeClassifier(max_depth=5, random_state=1)
+    logistic = linear_model.LogisticRegression()
     cases = {
-        "tree.onnx": ("whole.csv", sparse, tree.DecisionTreeClassifier(max_depth=5, random_state=1)),
+        "tree.onnx": ("whole.csv", sparse, single),
         "forest.onnx": ("whole.csv", words, forest(7, max_depth=5, random_state=1)),
         "votes.onnx": ("whole.csv", two, forest(4, max_samples=40, random_state=1)),
         "scaled.onnx": ("real.csv", six, make_pipeline(scaler(), forest(**boosted))),
@@ -67,7 +69,7 @@ def main() -> None:
         "xgboost.onnx": ("whole.csv", two, xgboost.XGBClassifier(**boosted)),
         "xgboost.json": ("holes.csv", three, xgboost.XGBClassifier(**boosted)),
         "lightgbm.onnx": ("holes.csv", three, lightgbm.LGBMClassifier(verbose=-1, **boosted)),
-        "linear.onnx": ("real.csv", two, make_pipeline(scaler(), linear_model.LogisticRegression())),
+        "linear.onnx": ("real.csv", two, make_pipeline(scaler(), logistic)),
         "ridge.onnx": ("whole.csv", six, linear_model.RidgeClassifier()),
         "mlp.onnx": ("whole.csv", words, make_pipeline(four, mlp((4,), **network))),
         "tanh.onnx": ("real.csv", two, make_pipeline(scaler(), mlp((5,), "tanh", **network))),
