@@ -29,6 +29,20 @@ struct Piece
 
 using Container = std::vector<Touch>; ///< What one holds.
 
+/// @return @p container, cut wherever a piece ends with a byte
+std::vector<Container>
+GroupByByte(const Container& container)
+{
+    std::vector<Container> groups;
+    uint32_t bits = 0;
+    for (const Touch& piece : container)
+    {
+        (bits % 8 == 0 ? groups.emplace_back() : groups.back()).push_back(piece);
+        bits += piece.high - piece.low;
+    }
+    return groups;
+}
+
 class NeighbourFinder
 {
   public:
@@ -125,7 +139,7 @@ class NeighbourFinder
     }
 
     /// @return the size of the container that takes the lowest bits of @p run
-    static uint32_t ChooseSize(const std::vector<Piece>& run, size_t first, bool apart)
+    static uint32_t ChooseSize(const std::vector<Piece>& run, size_t first)
     {
         std::set<uint32_t> ends;
         uint32_t bits = 0;
@@ -136,11 +150,7 @@ class NeighbourFinder
             ends.insert(bits += run[i].bits.high - run[i].bits.low);
         }
         const auto rank = [&](uint32_t size) {
-            const bool clean = ends.count(size) > 0;
-            return std::tuple(size <= std::max(bits, 8U),
-                              clean,
-                              size == change,
-                              apart && clean ? -size : size);
+            return std::tuple(size <= std::max(bits, 8U), ends.count(size), size == change, size);
         };
         return *std::max_element(CONTAINER_SIZES.begin(),
                                  CONTAINER_SIZES.end(),
@@ -148,26 +158,29 @@ class NeighbourFinder
     }
 
     /// @param run Fields that follow each other on the wire, the last first.
-    void CutHeader(const std::vector<Piece>& run)
+    void CutHeader(std::vector<Piece> run)
     {
-        for (const bool apart : {false, true})
+        for (size_t first = 0; first < run.size();)
         {
-            std::vector<Piece> rest = run;
-            for (size_t first = 0; first < rest.size();)
+            Container container;
+            for (uint32_t room = ChooseSize(run, first); room > 0 && first < run.size();)
             {
-                Container container;
-                for (uint32_t room = ChooseSize(rest, first, apart);
-                     room > 0 && first < rest.size();)
-                {
-                    Touch& bits = rest[first].bits;
-                    const uint32_t taken = std::min(room, bits.high - bits.low);
-                    container.push_back(bits);
-                    container.back().high = bits.low += taken;
-                    room -= taken;
-                    first += bits.low == bits.high ? 1 : 0;
-                }
-                Separate(container, apart ? &Unit::conflicts : &Unit::likelyConflicts);
+                Touch& bits = run[first].bits;
+                const uint32_t taken = std::min(room, bits.high - bits.low);
+                container.push_back(bits);
+                container.back().high = bits.low += taken;
+                room -= taken;
+                first += bits.low == bits.high ? 1 : 0;
             }
+            // At its second try p4c parts a container, unless one of its bytes has a conflict
+            // anyway.
+            bool stays = false;
+            for (const Container& byte : GroupByByte(container))
+            {
+                const bool shared = byte.front().field != byte.back().field;
+                stays = (Separate(byte, &Unit::conflicts) && shared) || stays;
+            }
+            Separate(container, stays ? &Unit::conflicts : &Unit::likelyConflicts);
         }
     }
 
@@ -226,7 +239,8 @@ class NeighbourFinder
     }
 
     /// A container has one ALU, so two tables of a stage cannot both write it.
-    void Separate(const Container& container, std::vector<Id> Unit::*conflicts)
+    /// @return Whether any two do.
+    bool Separate(const Container& container, std::vector<Id> Unit::*conflicts)
     {
         std::set<Id> writers;
         for (size_t i = 0; container.size() > 1 && i < container.size(); ++i)
@@ -239,16 +253,24 @@ class NeighbourFinder
                 }
             }
         }
+        bool found = false;
         for (const Id a : writers)
         {
-            std::copy_if(writers.begin(),
-                         writers.end(),
-                         std::back_inserter(m_units[a].*conflicts),
-                         [&](Id b) {
-                             return a != b && !AreExclusive(m_units, a, b) &&
-                                    !AreIndependent(m_program, m_units[a], m_units[b]);
-                         });
+            for (const Id b : writers)
+            {
+                // Tables that ask for one stage are kept apart from the start.
+                const bool kept = conflicts == &Unit::likelyConflicts &&
+                                  m_units[a].firstStage != NONE &&
+                                  m_units[a].firstStage == m_units[b].firstStage;
+                if (a != b && !kept && !AreExclusive(m_units, a, b) &&
+                    !AreIndependent(m_program, m_units[a], m_units[b]))
+                {
+                    (m_units[a].*conflicts).push_back(b);
+                    found = true;
+                }
+            }
         }
+        return found;
     }
 
     const Program& m_program;                ///< has the fields

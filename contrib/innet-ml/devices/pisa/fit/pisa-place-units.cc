@@ -143,7 +143,9 @@ SearchWithPacking(const std::vector<Unit>& units, const Target& target)
     std::vector<Unit> packed = units;
     for (Unit& unit : packed)
     {
-        unit.conflicts.swap(unit.likelyConflicts);
+        unit.conflicts.insert(unit.conflicts.end(),
+                              unit.likelyConflicts.begin(),
+                              unit.likelyConflicts.end());
     }
     Placement first = Search(packed, target);
     return first.stages.size() <= most && first.untied.empty() ? first : careful;
