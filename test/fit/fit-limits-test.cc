@@ -187,6 +187,8 @@ TEST_F(Limits, WhatAStatefulAluComputes)
     EXPECT_EQ(Verdict({run({If(cell + 1 == h["a"], {Assign(cell, 0)}, {Assign(cell, cell + 1)}),
                             Output(cell)})}),
               "fits");
+    EXPECT_EQ(Verdict({run({Assign(cell, cell + 1), If(h["a"] == 0, {Assign(cell, 0)})})}), "fits")
+        << "the export writes this with if and else";
     Block five;
     for (int i = 0; i < 5; ++i)
     {

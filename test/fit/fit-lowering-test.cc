@@ -71,6 +71,15 @@ class ProgramDrawer
         return Pick(5) == 0 ? Field() : Slice(m_header["a"], 0, 0);
     }
 
+    /// @return an action that can write its cell twice, which a chip's cannot
+    RegisterActionRef DrawRewriting(const RegisterRef& reg)
+    {
+        const Expr cell = reg.Cell();
+        Block body = {Assign(cell, cell + Field()), If(cell > Pick(200), {Assign(cell, Field())})};
+        body.insert(body.begin() + Pick(3), Output(cell));
+        return reg.AddAction(Concat("rewrite", m_names++), body);
+    }
+
     Block DrawBlock(int depth, bool control)
     {
         Block block;
@@ -92,7 +101,8 @@ class ProgramDrawer
         case 1:
             return {Assign(field, Number())};
         case 2:
-            return {WriteRegister(reg, Index(), field)};
+            return {Pick(2) == 0 ? WriteRegister(reg, Index(), field)
+                                 : Execute(DrawRewriting(reg), Index(), {field})};
         case 3:
             return {Assign(LaneRange(m_header["v"], 1, 2), LaneRange(m_header["v"], 0, 2) + field)};
         case 4:
