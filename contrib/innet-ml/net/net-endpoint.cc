@@ -187,7 +187,7 @@ BypassEndpoint::Accepts(const Frame& frame, uint16_t etherType) const
 void
 BypassEndpoint::ReceiveFrame(Frame frame, uint32_t /* port */, Picoseconds now)
 {
-    const uint16_t etherType = ReadEthernetHeader(frame.Data()).etherType;
+    const uint16_t etherType = ReadEthernetHeader(frame.Head()).etherType;
     if (!Accepts(frame, etherType))
     {
         PassOn(std::move(frame), now);

@@ -94,8 +94,8 @@ ReadUdp(const Frame& frame)
     {
         return std::nullopt;
     }
-    const EthernetFields ethernet = ReadEthernetHeader(frame.Data());
-    const uint8_t* ip = frame.Data() + ETHERNET_HEADER_BYTES;
+    const EthernetFields ethernet = ReadEthernetHeader(frame.Head());
+    const uint8_t* ip = frame.Head() + ETHERNET_HEADER_BYTES;
     const uint32_t ipHeaderBytes = 4 * (ip[0] & 0xfU);
     const uint32_t udpOffset = ETHERNET_HEADER_BYTES + ipHeaderBytes;
     if (ethernet.etherType != ETHER_TYPE_IPV4 || ip[0] >> 4 != 4 || ip[9] != IP_PROTOCOL_UDP ||
@@ -104,7 +104,10 @@ ReadUdp(const Frame& frame)
     {
         return std::nullopt;
     }
-    const uint8_t* udp = frame.Data() + udpOffset;
+    const uint8_t* udp =
+        (udpOffset + UDP_HEADER_BYTES <= Frame::HEAD_BYTES ? frame.Head() : frame.Data()) +
+        udpOffset;
+    ip = udp - ipHeaderBytes;
     const uint32_t udpBytes = LoadBe16(udp + 4);
     if (udpBytes < UDP_HEADER_BYTES || udpOffset + udpBytes > frame.Size())
     {
@@ -155,7 +158,7 @@ std::optional<ArpMessage>
 ReadArp(const Frame& frame)
 {
     if (frame.Size() < ETHERNET_HEADER_BYTES + ARP_BYTES ||
-        ReadEthernetHeader(frame.Data()).etherType != ETHER_TYPE_ARP)
+        ReadEthernetHeader(frame.Head()).etherType != ETHER_TYPE_ARP)
     {
         return std::nullopt;
     }

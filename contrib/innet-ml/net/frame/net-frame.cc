@@ -8,6 +8,7 @@
 #include "ns3/packet.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <new>
 #include <stdexcept>
@@ -22,7 +23,15 @@ namespace
 constexpr uint32_t CAPACITY_STEP = 2 * CACHE_LINE;
 constexpr uint32_t DATA_OFFSET = CACHE_LINE + Frame::HEADROOM;
 
+constexpr uint32_t LEAST_BLANK = CACHE_LINE; ///< fewer would save nothing
+
+/// Room for any frame. Pages that are never touched take no memory.
+using Scratch = std::array<uint8_t, Frame::MAX_BYTES + Frame::SLACK>;
+
 uint64_t g_liveFrames = 0;
+Scratch g_zeros;                       ///< never written
+alignas(CACHE_LINE) Scratch g_view;    ///< zeros, but for the head and tail that were viewed last
+alignas(CACHE_LINE) Scratch g_rewrite; ///< what a FrameRewriter makes of a hollow frame
 
 constexpr uint32_t
 EndOfCapacity(uint32_t sizeClass)
@@ -51,8 +60,78 @@ Frame::Allocate(uint32_t size)
     void* block = PacketPool::Allocate(EndOfCapacity(sizeClass) + SLACK);
     ++g_liveFrames;
     Frame frame;
-    frame.m_buffer = new (block) Buffer{{}, 0, nullptr, DATA_OFFSET, size, sizeClass, 0};
+    frame.m_buffer = new (block) Buffer{{}, 0, nullptr, DATA_OFFSET, size, sizeClass, 0, 0};
     return frame;
+}
+
+Frame
+Frame::AllocateHollow(uint32_t size, uint32_t blank)
+{
+    if (size > MAX_BYTES)
+    {
+        RefuseSize(size);
+    }
+    // It is filled in before it grows, so its bytes may take the place of the headroom.
+    Frame frame = Allocate(size - blank - HEADROOM);
+    frame.m_buffer->offset -= HEADROOM;
+    frame.m_buffer->size = size;
+    frame.m_buffer->blank = static_cast<uint16_t>(blank);
+    return frame;
+}
+
+Frame
+Frame::Hollow(uint32_t size, uint32_t head)
+{
+    static_assert(HEAD_BYTES + TAIL_BYTES >= HEADROOM);
+    const uint32_t stored = std::max(head, HEAD_BYTES) + TAIL_BYTES;
+    if (size < stored + LEAST_BLANK)
+    {
+        return Zeroed(size);
+    }
+    Frame frame = AllocateHollow(size, std::min<uint32_t>(size - stored, UINT16_MAX));
+    std::memset(frame.Head(), 0, size - frame.Blank());
+    return frame;
+}
+
+Frame
+Frame::CopyLike(const Frame& model, const uint8_t* bytes, uint32_t size)
+{
+    constexpr uint32_t STORED = HEAD_BYTES + TAIL_BYTES;
+    const uint32_t blank = std::min(model.Blank(), std::max(size, STORED) - STORED);
+    const uint32_t head = size - blank - TAIL_BYTES;
+    if (blank < LEAST_BLANK || std::memcmp(bytes + head, g_zeros.data(), blank) != 0)
+    {
+        return Copy(bytes, size);
+    }
+    Frame frame = AllocateHollow(size, blank);
+    std::memcpy(frame.Head(), bytes, head);
+    std::memcpy(frame.Head() + head, bytes + head + blank, TAIL_BYTES);
+    return frame;
+}
+
+void
+Frame::FillIn() const
+{
+    const uint32_t head = Size() - Blank() - TAIL_BYTES;
+    Frame whole = Zeroed(Size());
+    std::memcpy(whole.Head(), Head(), head);
+    std::memcpy(whole.Head() + head + Blank(), Head() + head, TAIL_BYTES);
+    whole.InheritFrom(*this);
+    std::swap(m_buffer, whole.m_buffer);
+}
+
+const uint8_t*
+Frame::Spread() const
+{
+    static uint32_t head = 0;
+    static uint32_t tail = 0;
+    std::memset(g_view.data(), 0, head);
+    std::memset(&g_view[tail], 0, TAIL_BYTES);
+    tail = Size() - TAIL_BYTES;
+    head = tail - Blank();
+    std::memcpy(g_view.data(), Head(), head);
+    std::memcpy(&g_view[tail], Head() + head, TAIL_BYTES);
+    return g_view.data();
 }
 
 void
@@ -91,7 +170,8 @@ Frame::CountLive()
 Frame
 Frame::Clone() const
 {
-    Frame copy = Copy(Data(), Size());
+    Frame copy = Blank() == 0 ? Allocate(Size()) : AllocateHollow(Size(), Blank());
+    std::copy_n(Head(), Size() - Blank(), copy.Head());
     copy.InheritFrom(*this);
     return copy;
 }
@@ -115,7 +195,7 @@ Frame::GrowFront(uint32_t bytes)
     {
         RefuseSize(uint64_t{bytes} + Size());
     }
-    if (bytes > m_buffer->offset - sizeof(Buffer))
+    if (Blank() != 0 || bytes > m_buffer->offset - sizeof(Buffer))
     {
         Relocate(Size() + bytes, bytes);
     }
@@ -130,6 +210,10 @@ Frame::GrowFront(uint32_t bytes)
 void
 Frame::TrimFront(uint32_t bytes)
 {
+    if (Blank() != 0)
+    {
+        FillIn();
+    }
     bytes = std::min(bytes, Size());
     m_buffer->offset += bytes;
     m_buffer->size -= bytes;
@@ -138,6 +222,10 @@ Frame::TrimFront(uint32_t bytes)
 void
 Frame::Resize(uint32_t size)
 {
+    if (Blank() != 0)
+    {
+        FillIn();
+    }
     const uint32_t oldSize = Size();
     if (size > MAX_BYTES || size > EndOfCapacity(m_buffer->sizeClass) - m_buffer->offset)
     {
@@ -170,6 +258,27 @@ Frame::Relocate(uint32_t size, uint32_t shift)
     std::memcpy(larger.Data() + shift, Data(), Size());
     larger.InheritFrom(*this);
     *this = std::move(larger);
+}
+
+uint8_t*
+FrameRewriter::BeginHollow(const Frame& origin, uint32_t size)
+{
+    if (size > Frame::MAX_BYTES)
+    {
+        RefuseSize(size);
+    }
+    m_frame = {};
+    m_origin = &origin;
+    m_size = size;
+    return g_rewrite.data();
+}
+
+Frame
+FrameRewriter::EndHollow() const
+{
+    Frame frame = Frame::CopyLike(*m_origin, g_rewrite.data(), m_size);
+    frame.InheritFrom(*m_origin);
+    return frame;
 }
 
 } // namespace ns3::innet

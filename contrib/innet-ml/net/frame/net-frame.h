@@ -83,6 +83,9 @@ struct FrameTimes
  *   port.Send(std::move(frame), NowPicoseconds());
  * @endcode
  *
+ * A frame may be *hollow*: the zeros of a payload that nobody reads are counted, but not stored.
+ * Data() fills such a frame in, so only code that wants the saving needs to know.
+ *
  * Like the simulator, the pool serves one thread.
  */
 class Frame
@@ -94,6 +97,10 @@ class Frame
     static constexpr uint32_t HEADROOM = 64;
     /// Bytes past the end that may always be read and written, so that word accesses need no guard.
     static constexpr uint32_t SLACK = 64;
+    /// The bytes at the start that even a hollow frame stores: Ethernet, IPv4 and what follows.
+    static constexpr uint32_t HEAD_BYTES = 60;
+    /// The bytes at the end that it stores, for a trailer such as RoCE's ICRC.
+    static constexpr uint32_t TAIL_BYTES = 4;
 
     /// Makes an empty handle.
     Frame() = default;
@@ -129,6 +136,10 @@ class Frame
     static Frame Zeroed(uint32_t size);
     /// @return a frame that holds a copy of @p size bytes at @p bytes
     static Frame Copy(const uint8_t* bytes, uint32_t size);
+    /// @return a frame of @p size zero bytes that stores at least the first @p head and its tail
+    static Frame Hollow(uint32_t size, uint32_t head = HEAD_BYTES);
+    /// @return as Copy(), but hollow if @p model is, and as many bytes before the tail are zero
+    static Frame CopyLike(const Frame& model, const uint8_t* bytes, uint32_t size);
     /// @return how many frames exist now, in the whole process
     static uint64_t CountLive();
 
@@ -143,16 +154,44 @@ class Frame
         return m_buffer != nullptr;
     }
 
-    /// @return the first byte; valid until the size changes
+    /// Fills a hollow frame in. @return the first byte; valid until the size changes
     uint8_t* Data()
+    {
+        return const_cast<uint8_t*>(std::as_const(*this).Data());
+    }
+
+    /// Fills a hollow frame in. @return the first byte; valid until the size changes
+    const uint8_t* Data() const
+    {
+        if (Blank() != 0)
+        {
+            FillIn();
+        }
+        return Head();
+    }
+
+    /// @return the stored bytes, which in a hollow frame skip its Blank() ones; valid until Data()
+    uint8_t* Head()
     {
         return reinterpret_cast<uint8_t*>(m_buffer) + m_buffer->offset;
     }
 
-    /// @return the first byte; valid until the size changes
-    const uint8_t* Data() const
+    /// @return the stored bytes, which in a hollow frame skip its Blank() ones; valid until Data()
+    const uint8_t* Head() const
     {
         return reinterpret_cast<const uint8_t*>(m_buffer) + m_buffer->offset;
+    }
+
+    /// @return the zeros, just before the tail, that are not stored; 0 unless the frame is hollow
+    uint32_t Blank() const
+    {
+        return m_buffer->blank;
+    }
+
+    /// @return all bytes, with no filling in; those of a hollow frame last until the next View()
+    const uint8_t* View() const
+    {
+        return Blank() == 0 ? Head() : Spread();
     }
 
     /// @return the number of bytes
@@ -233,6 +272,7 @@ class Frame
         uint32_t size;            ///< bytes in the frame
         uint16_t sizeClass;       ///< which free list the block belongs to
         uint16_t hops;            ///< links crossed
+        uint16_t blank;           ///< zeros that are not stored
     };
 
     /// Returns @p buffer to the pool.
@@ -240,7 +280,47 @@ class Frame
     /// Moves to a new block of @p size bytes, in which the present ones start at @p shift.
     void Relocate(uint32_t size, uint32_t shift);
 
-    Buffer* m_buffer = nullptr; ///< the block, or null
+    /// @return a frame of @p size bytes, of which all but @p blank are stored and must be set
+    static Frame AllocateHollow(uint32_t size, uint32_t blank);
+    /// Moves a hollow frame to a block that stores all its bytes.
+    void FillIn() const;
+    /// @return the bytes of a hollow frame, in memory that all frames share
+    const uint8_t* Spread() const;
+
+    mutable Buffer* m_buffer = nullptr; ///< the block, or null
+};
+
+/// Makes a frame out of another, as a switch does, so that a hollow one stays hollow if it can.
+class FrameRewriter
+{
+  public:
+    /// @return room for the @p size bytes of a frame that inherits from @p origin. Call End() next.
+    uint8_t* Begin(const Frame& origin, uint32_t size)
+    {
+        if (origin.Blank() != 0)
+        {
+            return BeginHollow(origin, size);
+        }
+        m_frame = Frame::Allocate(size);
+        m_frame.InheritFrom(origin);
+        return m_frame.Head();
+    }
+
+    /// @return the frame, once its bytes are written and while its origin lasts
+    Frame End()
+    {
+        return m_frame ? std::move(m_frame) : EndHollow();
+    }
+
+  private:
+    /// Begin() for a hollow @p origin.
+    uint8_t* BeginHollow(const Frame& origin, uint32_t size);
+    /// End() for a hollow origin.
+    Frame EndHollow() const;
+
+    Frame m_frame;                   ///< the new frame, unless its origin is hollow
+    const Frame* m_origin = nullptr; ///< the hollow origin
+    uint32_t m_size = 0;             ///< of the frame that is made from it
 };
 
 } // namespace ns3::innet

@@ -85,8 +85,8 @@ UdpFlowPort::SendNext(Picoseconds now)
     }
     const auto payload =
         static_cast<uint32_t>(std::min<uint64_t>(sender.remaining, m_payloadBytes));
-    Frame frame = Frame::Zeroed(UDP_PAYLOAD_OFFSET + payload);
-    WriteUdpHeaders(frame.Data(), sender.source, sender.destination, payload);
+    Frame frame = Frame::Hollow(UDP_PAYLOAD_OFFSET + payload);
+    WriteUdpHeaders(frame.Head(), sender.source, sender.destination, payload);
     frame.SetLabel(uint64_t{sender.id + 1} << 32 | sender.sequence++);
     const uint32_t wireBytes = WireBytes(frame.Size());
     m_endpoint->Send(std::move(frame), now);

@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "ns3/net-frame.h"
+
+#include <gtest/gtest.h>
+#include <random>
+
+namespace ns3::innet
+{
+namespace
+{
+
+TEST(HollowFrame, BehavesAsAVectorOfBytes)
+{
+    std::mt19937 random(1);
+    uint32_t stayedHollow = 0;
+    for (int trial = 0; trial < 2000; ++trial)
+    {
+        std::vector<uint8_t> plain(64 + random() % (trial % 100 == 0 ? 100'000 : 5000));
+        Frame frame = Frame::Hollow(plain.size(), random() % 100);
+        frame.SetLabel(trial);
+        frame.Head()[59] = plain[59] = 1;
+        frame.Head()[frame.Size() - frame.Blank() - 1] = plain.back() = 2;
+        for (int step = 0; step < 3 && plain.size() > 20; ++step)
+        {
+            const uint32_t few = random() % 20;
+            switch (random() % 8)
+            {
+            case 0:
+                frame = frame.Clone();
+                break;
+            case 1:
+                std::fill_n(frame.GrowFront(few), few, 3);
+                plain.insert(plain.begin(), few, 3);
+                break;
+            case 2:
+                frame.TrimFront(few);
+                plain.erase(plain.begin(), plain.begin() + few);
+                break;
+            case 3:
+                plain.resize(plain.size() + few - 10);
+                frame.Resize(plain.size());
+                break;
+            case 4: // a program writes into the payload
+                plain[random() % plain.size()] = 4;
+                [[fallthrough]];
+            default: // or only adds a header
+                plain.insert(plain.begin(), few, 5);
+                FrameRewriter rewriter;
+                std::copy(plain.begin(), plain.end(), rewriter.Begin(frame, plain.size()));
+                frame = rewriter.End();
+            }
+            ASSERT_EQ(frame.Size(), plain.size());
+            ASSERT_TRUE(std::equal(plain.begin(), plain.end(), frame.View()));
+        }
+        stayedHollow += frame.Blank() > 0 ? 1 : 0;
+        ASSERT_TRUE(std::equal(plain.begin(), plain.end(), frame.Data()));
+        ASSERT_EQ(frame.Blank(), 0U);
+        ASSERT_EQ(frame.Label(), static_cast<uint64_t>(trial));
+    }
+    EXPECT_GT(stayedHollow, 200U);
+}
+
+} // namespace
+} // namespace ns3::innet
