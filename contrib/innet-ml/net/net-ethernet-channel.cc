@@ -2,6 +2,7 @@
 
 #include "net-ethernet-channel.h"
 
+#include "net-class-headers.h"
 #include "net-ethernet-device.h"
 #include "net-ethernet-port.h"
 
@@ -17,6 +18,18 @@ namespace ns3::innet
 {
 
 NS_OBJECT_ENSURE_REGISTERED(EthernetChannel);
+
+namespace
+{
+
+/// @return whether @p port will obey @p frame. No cable reorders or repeats those, as a path may.
+bool
+IsLinkControl(const Frame& frame, const EthernetPort& port)
+{
+    return port.GetClasses() != nullptr && IsPauseFrame(frame);
+}
+
+} // namespace
 
 TypeId
 EthernetChannel::GetTypeId()
@@ -260,7 +273,7 @@ EthernetChannel::ApplyFaults(Frame frame, Picoseconds now, EthernetPort& port)
         port.Drop(std::move(frame), LinkDrop::LOSS);
         return;
     }
-    if (Strikes(m_duplicate))
+    if (!IsLinkControl(frame, port) && Strikes(m_duplicate))
     {
         ++port.Counters().duplicates;
         Deliver(frame.Clone(), now, port);
@@ -280,7 +293,7 @@ EthernetChannel::Deliver(Frame frame, Picoseconds now, EthernetPort& port)
             return;
         }
     }
-    if (m_jitter.IsZero())
+    if (m_jitter.IsZero() || IsLinkControl(frame, port))
     {
         port.Arrive(std::move(frame), now);
         return;

@@ -107,7 +107,7 @@ void
 EthernetNetDevice::SetTxQueueSize(QueueSize size)
 {
     m_queueSize = size;
-    m_port->Queue().SetLimit(size.GetValue(), size.GetUnit() == QueueSizeUnit::BYTES);
+    m_port->SetLimit(size.GetValue(), size.GetUnit() == QueueSizeUnit::BYTES);
 }
 
 void

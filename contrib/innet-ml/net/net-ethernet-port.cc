@@ -2,6 +2,8 @@
 
 #include "net-ethernet-port.h"
 
+#include "net-class-headers.h"
+#include "net-class-port.h"
 #include "net-ethernet-channel.h"
 #include "net-ethernet-device.h"
 #include "net-packet.h"
@@ -37,6 +39,8 @@ EthernetPort::EthernetPort(EthernetNetDevice* device)
 {
 }
 
+EthernetPort::~EthernetPort() = default;
+
 void
 EthernetPort::Connect(EthernetChannel* channel, EthernetPort* peer)
 {
@@ -45,6 +49,10 @@ EthernetPort::Connect(EthernetChannel* channel, EthernetPort* peer)
     const Ptr<Node> peerNode = peer->m_device->GetNode();
     m_peerContext = peerNode ? peerNode->GetId() : Simulator::NO_CONTEXT;
     m_queue.SetRate(channel->GetDataRate().GetBitRate());
+    if (m_classes)
+    {
+        m_classes->SetRate(GetRate());
+    }
     m_delay = ToPicoseconds(channel->GetDelay());
     m_hostDelay = static_cast<uint32_t>(m_device->GetHostDelay());
     m_peerHostDelay = static_cast<uint32_t>(peer->m_device->GetHostDelay());
@@ -55,6 +63,11 @@ void
 EthernetPort::Disconnect()
 {
     Cancel();
+    m_sorts = false;
+    if (m_classes)
+    {
+        m_classes->Close();
+    }
     while (!m_queue.IsEmpty())
     {
         m_queue.Pop();
@@ -73,8 +86,26 @@ EthernetPort::Watch()
     m_watched = true;
 }
 
-bool
-EthernetPort::Send(Frame frame, Picoseconds readyAt)
+void
+EthernetPort::SetLimit(uint32_t limit, bool inBytes)
+{
+    m_queue.SetLimit(limit, inBytes);
+    if (m_sorts)
+    {
+        m_classes->SetLimit(limit, inBytes);
+    }
+}
+
+void
+EthernetPort::SetClasses(Ptr<ClassQueue> classes, bool sorts)
+{
+    m_classes = std::move(classes);
+    m_classes->SetRate(GetRate());
+    m_sorts = sorts;
+}
+
+[[gnu::always_inline]] inline void
+EthernetPort::PutOnLink(Frame frame, Picoseconds readyAt)
 {
     if (frame.Size() < MIN_FRAME_BYTES)
     {
@@ -82,12 +113,6 @@ EthernetPort::Send(Frame frame, Picoseconds readyAt)
     }
     const uint32_t bytes = frame.Size() + FCS_BYTES;
     const Picoseconds queuedAt = readyAt + m_hostDelay;
-    if (const auto refusal = m_peer ? m_queue.Refusal(bytes, queuedAt, 0) : LinkDrop::NO_LINK)
-    {
-        Drop(std::move(frame), *refusal);
-        return false;
-    }
-
     const auto [start, end, free] = m_queue.Book(bytes, queuedAt);
     const Picoseconds arrival = end + m_delay + m_peerHostDelay;
     if (arrival > LATEST_ARRIVAL)
@@ -114,7 +139,30 @@ EthernetPort::Send(Frame frame, Picoseconds readyAt)
         ScheduleArrival(arrival);
     }
     m_queue.Push(std::move(frame), start, arrival, bytes);
+}
+
+bool
+EthernetPort::Send(Frame frame, Picoseconds readyAt)
+{
+    if (m_sorts)
+    {
+        return static_cast<ClassPort&>(*m_classes).Send(std::move(frame), readyAt);
+    }
+    if (const auto refusal = m_peer
+                                 ? m_queue.Refusal(FramedBytes(frame.Size()), readyAt + m_hostDelay)
+                                 : LinkDrop::NO_LINK)
+    {
+        Drop(std::move(frame), *refusal);
+        return false;
+    }
+    PutOnLink(std::move(frame), readyAt);
     return true;
+}
+
+void
+EthernetPort::Transmit(Frame frame, Picoseconds readyAt)
+{
+    m_peer ? PutOnLink(std::move(frame), readyAt) : Drop(std::move(frame), LinkDrop::NO_LINK);
 }
 
 // In a file as large as this part, GCC would stop inlining ns-3's time arithmetic.
@@ -183,6 +231,10 @@ EthernetPort::Arrive(Frame frame, Picoseconds now)
     {
         Drop(std::move(frame), LinkDrop::ERROR_MODEL);
     }
+    else if (m_classes && IsPauseFrame(frame))
+    {
+        m_classes->Obey(ReadPauseFrame(frame), now);
+    }
     else if (m_binding.receiver != nullptr)
     {
         m_binding.receiver->ReceiveFrame(std::move(frame), m_binding.port, now);
@@ -208,7 +260,7 @@ EthernetPort::DeliverToStack(Frame frame)
 QueueDepth
 EthernetPort::GetQueueDepth(Picoseconds instant)
 {
-    return m_queue.GetDepth(instant + m_hostDelay);
+    return m_sorts ? m_classes->GetTotalDepth(instant) : m_queue.GetDepth(instant + m_hostDelay);
 }
 
 void

@@ -7,10 +7,12 @@
 
 #include "ns3/event-impl.h"
 #include "ns3/net-fifo-queue.h"
+#include "ns3/ptr.h"
 
 namespace ns3::innet
 {
 
+class ClassQueue;
 class EthernetChannel;
 class EthernetNetDevice;
 
@@ -29,6 +31,7 @@ class alignas(64) EthernetPort final : public EventImpl, public FramePort
   public:
     /// @param device the owner
     explicit EthernetPort(EthernetNetDevice* device);
+    ~EthernetPort() override;
 
     /// @return memory for a port, beside the others
     static void* operator new(std::size_t bytes)
@@ -59,10 +62,17 @@ class alignas(64) EthernetPort final : public EventImpl, public FramePort
     /// A little later, fetches the frame and its receiver.
     void PrefetchDelivery();
 
-    /// @return the transmit queue, for the device to set its limit
-    TransmitQueue& Queue()
+    /// Lets @p limit bytes wait if @p inBytes, or else as many frames.
+    void SetLimit(uint32_t limit, bool inBytes);
+    /// Gives pause frames to @p classes. If @p sorts, it is a ClassPort and takes all that is sent.
+    void SetClasses(Ptr<ClassQueue> classes, bool sorts);
+    /// As Send(), but past the classes and the limit.
+    void Transmit(Frame frame, Picoseconds readyAt);
+
+    /// @return what SetClasses() was given, or null
+    ClassQueue* GetClasses() const
     {
-        return m_queue;
+        return PeekPointer(m_classes);
     }
 
     /// @return the counters, for the channel to add its faults to
@@ -83,6 +93,8 @@ class alignas(64) EthernetPort final : public EventImpl, public FramePort
     Ptr<NetDevice> GetDevice() const override;
 
   private:
+    /// The body of Transmit().
+    inline void PutOnLink(Frame frame, Picoseconds readyAt);
     /// Hands the oldest frame to the far end.
     void Notify() override;
     /// Schedules this event for @p arrival.
@@ -91,12 +103,14 @@ class alignas(64) EthernetPort final : public EventImpl, public FramePort
     // What each frame touches comes first, to fill few cache lines.
     bool m_watched = false;               ///< whether frames visit the device
     bool m_faulty = false;                ///< whether frames visit the channel
+    bool m_sorts = false;                 ///< whether Send() goes by m_classes, a ClassPort
     uint32_t m_peerContext = 0;           ///< the id of the far node
     PortBinding m_binding;                ///< who gets arriving frames
     EthernetPort* m_peer = nullptr;       ///< the far end, or null
     Picoseconds m_delay = 0;              ///< propagation
     uint32_t m_hostDelay = 0;             ///< picoseconds at this end, each way
     uint32_t m_peerHostDelay = 0;         ///< likewise at the far end
+    Ptr<ClassQueue> m_classes;            ///< takes pause frames; or null
     FifoQueue m_queue;                    ///< frames queued or in flight
     LinkCounters m_counters;              ///< sent and discarded
     EthernetNetDevice* m_device;          ///< the owner

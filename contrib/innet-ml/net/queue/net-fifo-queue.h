@@ -3,22 +3,28 @@
 #ifndef INNET_NET_FIFO_QUEUE_H
 #define INNET_NET_FIFO_QUEUE_H
 
-#include "net-transmit-queue.h"
+#include "net-ring.h"
+#include "net-shared-buffer.h"
 
+#include "ns3/net-counters.h"
 #include "ns3/net-frame.h"
-#include "ns3/net-pool.h"
+#include "ns3/net-framing.h"
+
+#include <memory>
+#include <optional>
 
 namespace ns3::innet
 {
 
 /**
- * The frames of one direction of a link, queued or in flight, in one ring.
+ * The frames of one direction of a link, queued or in flight, in one ring. A frame that can start
+ * at once needs no room, and any other must fit the shared buffer, or else the limit.
  *
  * Each frame's times are known when it is added, so nothing happens when it leaves the queue for
- * the wire. The ring is `[head, released)`, known to be on the wire, then `[released, held)`, which
- * count against the limit until GetDepth() finds that their transmission has begun.
+ * the wire. The last frames of the ring count against the limit until GetDepth() finds that their
+ * transmission has begun. A ClassQueue before it lets later arrivals act on a frame.
  */
-class FifoQueue final : public TransmitQueue
+class FifoQueue
 {
   public:
     /// A frame and its times.
@@ -38,20 +44,33 @@ class FifoQueue final : public TransmitQueue
         Picoseconds free;  ///< the end of the gap behind it
     };
 
-    std::optional<LinkDrop> Refusal(uint32_t bytes,
-                                    Picoseconds instant,
-                                    uint32_t /* priority */) override
+    FifoQueue() = default;
+    FifoQueue(const FifoQueue&) = delete;
+    FifoQueue& operator=(const FifoQueue&) = delete;
+    ~FifoQueue();
+
+    /// Drains at @p rate bits a second, or in no time if that is 0.
+    void SetRate(uint64_t rate);
+    /// Lets @p limit bytes wait if @p inBytes, or else as many frames; not with a shared buffer.
+    void SetLimit(uint32_t limit, bool inBytes);
+    /// Draws on @p buffer from now on, or on none if it is null.
+    void SetSharedBuffer(std::shared_ptr<SharedBuffer> buffer);
+
+    /// @return why a frame of @p bytes bytes cannot enter at @p instant, if it cannot
+    std::optional<LinkDrop> Refusal(uint32_t bytes, Picoseconds instant)
     {
-        return RefusalIf(m_busyUntil > instant, bytes, instant);
+        return m_busyUntil <= instant || HasRoom(bytes) ? std::nullopt
+                                                        : RefusalAfterReclaim(bytes, instant);
     }
 
-    QueueDepth GetDepth(Picoseconds instant) override
+    /// Stops counting the frames that have started by @p instant. @return what still waits
+    QueueDepth GetDepth(Picoseconds instant)
     {
-        while (m_released != m_held && At(m_released).start <= instant)
+        while (m_counted > 0 && m_ring[m_ring.Size() - m_counted].start <= instant)
         {
-            Release(At(m_released).bytes);
+            Release(m_ring[m_ring.Size() - m_counted].bytes);
         }
-        return {m_held - m_released, m_bytes, std::max<Picoseconds>(m_busyUntil - instant, 0)};
+        return {m_counted, m_bytes, std::max<Picoseconds>(m_busyUntil - instant, 0)};
     }
 
     /// Takes the link's first free time from @p instant on, for a frame of @p bytes bytes.
@@ -66,78 +85,82 @@ class FifoQueue final : public TransmitQueue
     /// Adds the frame that was booked last.
     void Push(Frame frame, Picoseconds start, Picoseconds arrival, uint32_t bytes)
     {
-        if (m_held - m_head == m_capacity)
+        m_ring.Push({std::move(frame), start, arrival, bytes});
+        ++m_counted;
+        m_bytes += bytes;
+        if (m_shared)
         {
-            Grow();
+            m_shared->m_used += bytes;
         }
-        At(m_held) = {std::move(frame), start, arrival, bytes};
-        Hold(bytes);
-        __builtin_prefetch(&At(m_held + 1), 1);
+        m_ring.Prefetch<true>(m_ring.Size() + 1);
     }
 
     /// Removes the oldest frame. @return it
     Frame Pop()
     {
-        if (m_released == m_head)
+        if (m_counted == m_ring.Size())
         {
-            Release(At(m_head).bytes);
+            Release(m_ring[0].bytes);
         }
-        return std::move(At(m_head++).frame);
+        return m_ring.Pop().frame;
     }
 
     /// @return whether nothing is queued or in flight
     bool IsEmpty() const
     {
-        return m_head == m_held;
+        return m_ring.Size() == 0;
     }
 
     /// @return the oldest frame
-    const Entry& Front()
+    const Entry& Front() const
     {
-        return At(m_head);
+        return m_ring[0];
     }
 
     /// Asks the processor for the entries that Pop() is about to use.
     [[gnu::always_inline]] void PrefetchFront() const
     {
-        __builtin_prefetch(m_ring.data() + (m_head & (m_capacity - 1)));
-        __builtin_prefetch(m_ring.data() + ((m_head + 1) & (m_capacity - 1)));
+        m_ring.Prefetch(0);
+        m_ring.Prefetch(1);
     }
 
     /// Asks the processor for the entry that Push() will use.
     [[gnu::always_inline]] void PrefetchBack() const
     {
-        __builtin_prefetch(m_ring.data() + (m_held & (m_capacity - 1)), 1);
+        m_ring.Prefetch<true>(m_ring.Size());
     }
 
   private:
-    /// Storage for the entries.
-    using Ring = std::vector<Entry, PacketPoolAllocator<Entry>>;
-
-    /// @return the entry at position @p index
-    Entry& At(uint32_t index)
+    /// @return whether @p bytes more fit, going by the frames still counted
+    bool HasRoom(uint32_t bytes) const
     {
-        return m_ring[index & (m_capacity - 1)];
+        return m_shared    ? m_shared->HasRoom(m_bytes, bytes)
+               : m_inBytes ? m_bytes + bytes <= m_limit
+                           : m_counted < m_limit;
     }
 
-    /// Doubles the ring.
-    [[gnu::noinline]] void Grow()
+    /// Stops counting a frame of @p bytes bytes.
+    void Release(uint32_t bytes)
     {
-        constexpr uint32_t FIRST_CAPACITY = 8;
-        const uint32_t capacity = std::max(FIRST_CAPACITY, 2 * m_capacity);
-        Ring ring(capacity);
-        for (uint32_t index = m_head; index != m_held; ++index)
+        --m_counted;
+        m_bytes -= bytes;
+        if (m_shared)
         {
-            ring[index & (capacity - 1)] = std::move(At(index));
+            m_shared->m_used -= bytes;
         }
-        m_ring = std::move(ring);
-        m_capacity = capacity;
     }
 
-    uint32_t m_head = 0;         ///< position of the oldest frame; positions wrap
-    uint32_t m_capacity = 0;     ///< entries in the ring, a power of two
-    Picoseconds m_busyUntil = 0; ///< the end of the last frame's gap
-    Ring m_ring;                 ///< the entries
+    /// The exact part of Refusal(), for a queue that looks full.
+    std::optional<LinkDrop> RefusalAfterReclaim(uint32_t bytes, Picoseconds instant);
+
+    Serializer m_serializer;                ///< bytes to time
+    uint64_t m_bytes = 0;                   ///< the length of the frames that are counted
+    uint32_t m_counted = 0;                 ///< frames at the ring's end, not known to have started
+    uint32_t m_limit = UINT32_MAX;          ///< on what waits
+    std::shared_ptr<SharedBuffer> m_shared; ///< the switch's memory, or null
+    Picoseconds m_busyUntil = 0;            ///< the end of the last frame's gap
+    Ring<Entry> m_ring;                     ///< the frames
+    bool m_inBytes = false;                 ///< whether the limit counts bytes, or frames
 };
 
 } // namespace ns3::innet

@@ -11,10 +11,11 @@
 namespace ns3::innet
 {
 
-class TransmitQueue;
+class FifoQueue;
 
 /**
- * Packet memory that the transmit queues of a switch share; see FramePort::SetSharedBuffer.
+ * Packet memory that the transmit queues of a switch share; see FramePort::SetSharedBuffer, and
+ * BufferAccounts for queues with classes.
  *
  * A frame is admitted if it fits, and if its queue holds less than `alpha` times the free memory
  * (Choudhury and Hahne's dynamic threshold). It holds its bytes until its transmission begins. In
@@ -37,8 +38,31 @@ class SharedBuffer
     /// @return the bytes in use at @p instant, which is no earlier than that of the last Send()
     uint64_t GetUsed(Picoseconds instant);
 
+    /// Sets the memory in bytes.
+    void SetCapacity(uint64_t capacity)
+    {
+        m_capacity = capacity;
+    }
+
   private:
-    friend class TransmitQueue;
+    friend class BufferAccounts;
+    friend class FifoQueue;
+
+    /// @return the memory that @p used bytes leave
+    uint64_t FreeOf(uint64_t used) const
+    {
+        return used < m_capacity ? m_capacity - used : 0;
+    }
+
+    /// As HasRoom(), but exact at @p instant.
+    bool Admits(uint64_t queued, uint32_t bytes, Picoseconds instant)
+    {
+        if (!HasRoom(queued, bytes))
+        {
+            GetUsed(instant);
+        }
+        return HasRoom(queued, bytes);
+    }
 
     /// @return whether a queue of @p queued bytes may take @p bytes more, going by m_used
     bool HasRoom(uint64_t queued, uint32_t bytes) const
@@ -48,10 +72,10 @@ class SharedBuffer
                 static_cast<double>(queued) < m_alpha * static_cast<double>(m_capacity - m_used));
     }
 
-    uint64_t m_capacity;                  ///< the memory in bytes
-    double m_alpha;                       ///< the dynamic threshold, or 0
-    uint64_t m_used = 0;                  ///< bytes not yet reclaimed: at least those in use
-    std::vector<TransmitQueue*> m_queues; ///< the queues that draw on it
+    uint64_t m_capacity;              ///< the memory in bytes
+    double m_alpha;                   ///< the dynamic threshold, or 0
+    uint64_t m_used = 0;              ///< bytes not yet reclaimed: at least those in use
+    std::vector<FifoQueue*> m_queues; ///< the queues that draw on it
 };
 
 } // namespace ns3::innet

@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-#include "pisa-switch.h"
+#include "pisa-egress-queue.h"
 #include "pisa-traffic-manager.h"
 
-#include "ns3/net-class-queue.h"
+#include "ns3/net-class-port.h"
 #include "ns3/net-ethernet-device.h"
 #include "ns3/net-fifo-queue.h"
+#include "ns3/net-schedule.h"
 
 /// @file
-/// The queues that a PisaSwitch has besides its links': those before egress, and its loopbacks'.
+/// Which queues a PisaSwitch has, and its loopback ports.
 
 namespace ns3::innet
 {
@@ -18,8 +19,9 @@ using namespace pisa;
 namespace
 {
 
-/// The packets that a queue of simple_switch holds until it is told otherwise.
-constexpr uint32_t BMV2_QUEUE_DEPTH = 64;
+/// Where a TNA program chooses queues, one may hold this many times the free buffer, so that a
+/// flood in it leaves room for the others. A guess at how a chip is set up.
+constexpr double TOFINO_QUEUE_ALPHA = 4;
 
 /// @return whether @p test holds for a statement of @p block, or of an action that it can run
 bool
@@ -108,82 +110,79 @@ PisaSwitch::PlanEgressQueues(const std::vector<QueueLimit>& limits)
 {
     const Program& program = *m_engine->GetProgram();
     m_queueLimits = limits;
-    m_queuesOnStock = m_engine->Reads(DEQ_QDEPTH) || !limits.empty() || SetsPriority(program);
-    if (IsTofino(program))
-    {
-        m_queuesOnStock = m_queuesOnStock || m_readsQueue || m_engine->Reads(PRIORITY);
-    }
+    const bool isTofino = IsTofino(program);
+    m_choosesQueue = isTofino ? m_engine->Reads(PRIORITY) : SetsPriority(program);
+    m_queuesOnStock = m_engine->Reads(DEQ_QDEPTH) || !limits.empty() || m_choosesQueue ||
+                      (isTofino && m_readsQueue);
+    const bool isCapped = isTofino && m_choosesQueue && m_bufferAlpha == 0;
+    m_buffer = std::make_shared<SharedBuffer>(m_chip.bufferBytes,
+                                              isCapped ? TOFINO_QUEUE_ALPHA : m_bufferAlpha);
     if (m_queuesOnStock || EgressHasEffects(program))
     {
-        // Apart from m_buffer, which counts a copy again while it passes egress.
-        m_egressBuffer = std::make_shared<SharedBuffer>(m_chip.bufferBytes, m_bufferAlpha);
+        StartHolding();
     }
+}
+
+void
+PisaSwitch::StartHolding()
+{
+    m_accounts = m_accounts ? m_accounts : std::make_shared<BufferAccounts>(m_buffer);
+    m_passing = m_passing ? m_passing : std::make_shared<SharedBuffer>(INT64_MAX);
 }
 
 void
 PisaSwitch::AddEgressQueue(uint32_t number)
 {
+    FramePort* frames = GetPort(number);
     // A stock device has a queue and a framing of its own, which ours would replace.
-    if (!m_egressBuffer || m_tofino ||
-        (!m_queuesOnStock && !DynamicCast<EthernetNetDevice>(m_ports[number]->GetDevice())))
+    if (!m_passing || (number < m_queues.size() && m_queues[number]) ||
+        (frames && !m_queuesOnStock && !DynamicCast<EthernetNetDevice>(frames->GetDevice())))
     {
         return;
     }
-    const auto egress = [this, number](auto& entry, Picoseconds now, uint32_t behind) {
-        Copy& copy = entry.item;
-        copy.origin.Times().ComputeUntil(entry.enqueued);
-        copy.origin.Times().WaitUntil(now);
-        Follow(copy.packetNumber);
-        m_origin = &copy.origin;
-        m_readyAt = now + m_chip.egressLatency;
-        m_sentBytes = 0;
-        m_engine->Resume(copy.packet, number, {entry.enqueued, now, entry.ahead, behind}, *this);
-        return m_sentBytes;
-    };
-    m_queues.resize(m_ports.size());
-    const auto queue = m_queues[number] = std::make_shared<ClassQueue<Copy>>(egress);
-    queue->SetRate(m_ports[number]->GetRate());
-    queue->SetSharedBuffer(m_egressBuffer);
-    static_assert(QUEUE_PRIORITIES <= ClassQueue<Copy>::CLASSES);
-    for (uint32_t priority = 0; priority < QUEUE_PRIORITIES; ++priority)
+    m_queues.resize(std::max<std::size_t>(m_queues.size(), number + 1));
+    m_queues[number] = Create<EgressQueue>(*this, number);
+    if (frames)
     {
-        QueueLimit own;
-        for (const QueueLimit& limit : m_queueLimits)
-        {
-            if (limit.port.value_or(number) == number &&
-                limit.priority.value_or(priority) == priority)
-            {
-                own.rate = limit.rate ? limit.rate : own.rate;
-                own.depth = limit.depth ? limit.depth : own.depth;
-            }
-        }
-        const Picoseconds interval = own.rate.value_or(0) > 0 ? SECOND / *own.rate : 0;
-        // Only a rate makes packets wait in BMv2 itself, and so meet its default depth.
-        const uint32_t depth = own.depth.value_or(interval > 0 ? BMV2_QUEUE_DEPTH : UINT32_MAX);
-        queue->LimitClass(priority, depth, interval);
+        frames->SetSharedBuffer(m_passing);
     }
 }
 
 void
-PisaSwitch::Enqueue(uint32_t port, Picoseconds instant)
+PisaSwitch::EnableClasses(const ClassWeights& weights)
 {
-    Copy copy{{}, m_origin->Clone(), m_packetNumber};
-    m_engine->Hold(copy.packet);
-    const std::weak_ptr<ClassQueue<Copy>> weak = m_queues[port];
-    ScheduleAt(instant, [this, weak, instant, copy = std::move(copy)]() mutable {
-        const auto queue = weak.lock(); // null once the switch is gone
-        const uint32_t bytes = FramedBytes(copy.packet.size);
-        const uint32_t priority = copy.packet.priority;
-        if (queue && queue->Refusal(bytes, instant, priority))
+    // With no egress to run, the links' own queues will do, and nothing of the engine need wait.
+    if (!GetEngine().GetProgram()->egress.empty() || m_readsQueue)
+    {
+        StartHolding();
+    }
+    m_accounts = m_accounts ? m_accounts : std::make_shared<BufferAccounts>(m_buffer);
+    m_weights = weights;
+    for (uint32_t number = 0; number < m_ports.size(); ++number)
+    {
+        if (m_ports[number] && m_passing)
         {
-            m_origin = &copy.origin;
-            Drop(DropCause::BUFFER);
+            m_queuesOnStock = true; // so that Delegate() refuses a stock device
+            AddEgressQueue(number);
+            ClassPort::Delegate(m_ports[number]->GetDevice(), m_queues[number]);
         }
-        else if (queue)
+        else if (m_ports[number])
         {
-            queue->Push(std::move(copy), bytes, instant, priority);
+            m_ports[number]->SetSharedBuffer(nullptr);
+            ClassQueue& queue = ClassPort::Of(m_ports[number]->GetDevice());
+            queue.SetAccounts(m_accounts);
+            queue.SetLead(m_chip.ingressLatency + m_chip.egressLatency);
+            queue.SetWeights(weights);
         }
-    });
+    }
+}
+
+void
+PisaSwitch::SetBuffer(uint64_t bytes, uint64_t headroom)
+{
+    GetEngine();
+    m_chip.bufferBytes = bytes;
+    m_buffer->SetCapacity(bytes - std::min(headroom, bytes));
 }
 
 void
@@ -194,11 +193,11 @@ PisaSwitch::Recirculate(const Carry& carry)
     {
         loopback = std::make_shared<Loopback>();
         loopback->queue.SetRate(m_chip.loopbackRate);
-        loopback->queue.SetSharedBuffer(m_buffer);
+        loopback->queue.SetSharedBuffer(m_tofino && m_passing ? m_passing : m_buffer);
     }
-    Frame frame = std::move(m_outgoing);
+    Frame frame = m_outgoing.End();
     const uint32_t bytes = FramedBytes(frame.Size());
-    if (loopback->queue.Refusal(bytes, m_readyAt, 0))
+    if (loopback->queue.Refusal(bytes, m_readyAt))
     {
         Drop(DropCause::BUFFER);
         return;

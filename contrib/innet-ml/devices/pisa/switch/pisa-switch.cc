@@ -2,6 +2,7 @@
 
 #include "pisa-switch.h"
 
+#include "pisa-egress-queue.h"
 #include "pisa-traffic-manager.h"
 
 #include "ns3/double.h"
@@ -9,6 +10,7 @@
 #include "ns3/innet-error.h"
 #include "ns3/innet-text.h"
 #include "ns3/log.h"
+#include "ns3/net-class-headers.h"
 #include "ns3/net-device.h"
 #include "ns3/net-schedule.h"
 #include "ns3/net-shared-buffer.h"
@@ -131,7 +133,6 @@ PisaSwitch::Load(std::shared_ptr<const pisa::Program> program,
     m_chip.resubmitLatency = std::min(chip.resubmitLatency, m_chip.ingressLatency);
     m_chip.packetInterval = chip.packetInterval;
     m_chip.bypassSaving = std::min(chip.bypassSaving, m_chip.egressLatency);
-    m_buffer = std::make_shared<SharedBuffer>(m_chip.bufferBytes, m_bufferAlpha);
     // Meters in egress need the time at which a copy leaves its queue, too.
     const bool isTofino = pisa::IsTofino(*m_engine->GetProgram());
     m_readsQueue = m_engine->Reads(pisa::ENQ_QDEPTH) || m_engine->Reads(pisa::DEQ_TIMEDELTA) ||
@@ -140,7 +141,7 @@ PisaSwitch::Load(std::shared_ptr<const pisa::Program> program,
     PlanEgressQueues(entries.queues);
     if (isTofino)
     {
-        m_tofino = std::make_shared<TrafficManager>(*this, entries);
+        m_tofino = std::make_unique<TrafficManager>(*this, entries);
     }
     for (const pisa::QueuePriority& priority : entries.queuePriorities)
     {
@@ -195,6 +196,13 @@ PisaSwitch::SetQueuePriority(const pisa::QueuePriority& priority)
         throw InputError("only a program for TNA or T2NA has queues whose priority can be set");
     }
     m_tofino->SetPriority(priority);
+    for (const Ptr<EgressQueue>& queue : m_queues)
+    {
+        if (queue)
+        {
+            queue->Replan();
+        }
+    }
 }
 
 pisa::Engine&
@@ -224,7 +232,7 @@ PisaSwitch::GetBufferUse() const
 {
     const Picoseconds horizon = NowPicoseconds() + m_chip.ingressLatency + m_chip.egressLatency;
     return (m_buffer ? m_buffer->GetUsed(horizon) : 0) +
-           (m_egressBuffer ? m_egressBuffer->GetUsed(horizon) : 0);
+           (m_accounts ? m_accounts->GetHeadroomUse() : 0);
 }
 
 uint64_t
@@ -276,6 +284,13 @@ PisaSwitch::DoDispose()
             port->SetReceiver(nullptr, 0);
         }
     }
+    for (const Ptr<EgressQueue>& queue : m_queues)
+    {
+        if (queue)
+        {
+            queue->Close();
+        }
+    }
     m_ports.clear();
     m_devices.clear();
     m_loopbacks.clear();
@@ -319,8 +334,19 @@ PisaSwitch::RunPass(const Frame& frame, uint32_t port, Picoseconds now, const pi
     m_ingressTrace(frame, port, now);
     m_origin = &frame;
     m_readyAt = now + m_chip.ingressLatency + m_chip.egressLatency;
-    const pisa::Arrival arrival{frame.Data(), frame.Size(), port, now, carry};
+    if (m_accounts)
+    {
+        m_accounts->SetOrigin({++m_passes,
+                               carry && !carry->isResubmit ? BufferAccounts::NONE : port,
+                               ReadClass(frame),
+                               FramedBytes(frame.Size())});
+    }
+    const pisa::Arrival arrival{frame.View(), frame.Size(), port, now, carry};
     m_tofino ? m_tofino->Receive(arrival) : GetEngine().Receive(arrival, *this);
+    if (m_accounts)
+    {
+        m_accounts->SetOrigin({});
+    }
     m_origin = nullptr;
 }
 
@@ -360,7 +386,7 @@ PisaSwitch::Admit(uint32_t port, pisa::QueueStay& stay)
     }
     if (port < m_queues.size() && m_queues[port])
     {
-        Enqueue(port, stay.enqueued);
+        m_queues[port]->Hold(stay);
         return false;
     }
     if (m_readsQueue)
@@ -375,27 +401,29 @@ PisaSwitch::Admit(uint32_t port, pisa::QueueStay& stay)
 uint8_t*
 PisaSwitch::Allocate(uint32_t size)
 {
-    m_outgoing = Frame::Allocate(size);
-    m_outgoing.InheritFrom(*m_origin);
-    return m_outgoing.Data();
+    return m_outgoing.Begin(*m_origin, size);
 }
 
 void
 PisaSwitch::Send(uint32_t port)
 {
     FramePort* frames = GetPort(port);
-    m_sentBytes = m_outgoing.Size();
+    Frame frame = m_outgoing.End();
+    m_sentBytes = frame.Size();
+    if (m_marks != nullptr)
+    {
+        *std::exchange(m_marks, nullptr) += MarkCongestion(frame) ? 1 : 0;
+    }
     if (!frames && port == m_cpuPort && m_cpu)
     {
-        m_outgoing.Times().ComputeUntil(m_readyAt);
-        m_cpu(std::move(m_outgoing), m_readyAt);
+        frame.Times().ComputeUntil(m_readyAt);
+        m_cpu(std::move(frame), m_readyAt);
     }
     else if (!frames)
     {
-        m_outgoing = {};
         Drop(DropCause::NO_PORT);
     }
-    else if (frames->Send(std::move(m_outgoing), m_readyAt))
+    else if (frames->Send(std::move(frame), m_readyAt))
     {
         ++m_sent;
     }
@@ -412,10 +440,11 @@ PisaSwitch::Return(const pisa::Carry& carry)
     {
         const Picoseconds at =
             m_readyAt - m_chip.egressLatency - m_chip.ingressLatency + m_chip.resubmitLatency;
-        m_outgoing.Times().ComputeUntil(at);
+        Frame frame = m_outgoing.End();
+        frame.Times().ComputeUntil(at);
         ScheduleAt(at,
                    [self = Ptr<PisaSwitch>(this),
-                    frame = std::move(m_outgoing),
+                    frame = std::move(frame),
                     carry,
                     at,
                     number = m_packetNumber] {

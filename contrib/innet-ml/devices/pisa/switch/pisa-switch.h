@@ -4,6 +4,7 @@
 #define INNET_PISA_SWITCH_H
 
 #include "ns3/data-rate.h"
+#include "ns3/net-class-settings.h"
 #include "ns3/net-port.h"
 #include "ns3/nstime.h"
 #include "ns3/object.h"
@@ -22,8 +23,7 @@ class UniformRandomVariable;
 namespace ns3::innet
 {
 
-template <typename Item>
-class ClassQueue;
+class BufferAccounts;
 
 /// What a program costs on a chip, and what the chip offers. PisaHelper takes it from the
 /// allocator.
@@ -44,7 +44,7 @@ struct PisaChip
  *
  * The pipeline delays each frame by a constant, so the whole program runs at a frame's arrival and
  * the switch needs no event of its own. Only a further pass, and an egress that depends on what
- * arrives later (it runs when a copy leaves a ClassQueue), cost events.
+ * arrives later (it runs when a copy leaves its queue), cost events.
  */
 class PisaSwitch : public Object, public FrameReceiver, private pisa::EngineHost
 {
@@ -72,6 +72,12 @@ class PisaSwitch : public Object, public FrameReceiver, private pisa::EngineHost
     void SetCpuPort(uint32_t port, std::function<void(Frame, Picoseconds readyAt)> receiver);
     /// TNA: changes how a queue is served, for the copies that enter it from now on.
     void SetQueuePriority(const pisa::QueuePriority& priority);
+    /// Gives each port, an Ethernet one, a ClassQueue with @p weights, which ClassPort::Find()
+    /// leads to. Unless the program chooses queues, frames go by their class. Call it after
+    /// AddPort().
+    void EnableClasses(const ClassWeights& weights);
+    /// Makes the buffer @p bytes large, of which all but @p headroom is shared.
+    void SetBuffer(uint64_t bytes, uint64_t headroom = 0);
 
     /// @return the engine: entries, registers, counters and externs, also during a run
     pisa::Engine& GetEngine() const;
@@ -100,7 +106,7 @@ class PisaSwitch : public Object, public FrameReceiver, private pisa::EngineHost
     void DoDispose() override;
 
   private:
-    struct Copy;
+    class EgressQueue;
     struct Loopback;
     class TrafficManager;
 
@@ -119,8 +125,8 @@ class PisaSwitch : public Object, public FrameReceiver, private pisa::EngineHost
     void PlanEgressQueues(const std::vector<pisa::QueueLimit>& limits);
     /// Gives port @p number its queue before egress, if it needs one.
     void AddEgressQueue(uint32_t number);
-    /// Takes the engine's present copy, which reaches the queue of @p port at @p instant.
-    void Enqueue(uint32_t port, Picoseconds instant);
+    /// Lets copies wait before egress from now on.
+    void StartHolding();
     /// Sends the outgoing frame round the loopback that @p carry goes by.
     void Recirculate(const pisa::Carry& carry);
     /// Schedules the return of the oldest frame of @p loopback.
@@ -130,28 +136,33 @@ class PisaSwitch : public Object, public FrameReceiver, private pisa::EngineHost
     std::vector<FramePort*> m_ports;        ///< by number; null where there is none
     PisaChip m_chip;                        ///< the figures in use
     const Frame* m_origin = nullptr;        ///< the frame whose pass is running
-    Frame m_outgoing;                       ///< being deparsed
+    FrameRewriter m_outgoing;               ///< being deparsed
+    uint64_t* m_marks = nullptr;            ///< if that is to be marked, where marks are counted
     Picoseconds m_readyAt = 0;              ///< when it will have passed egress
     uint64_t m_packetNumber = 0;            ///< which arrival the pass belongs to
     uint32_t m_sentBytes = 0;               ///< of the last frame sent
     bool m_readsQueue = false;              ///< whether the program looks at its queue
+    bool m_choosesQueue = false;            ///< whether it ever picks one
     bool m_queuesOnStock = false;           ///< whether m_queues stand before stock devices too
     bool m_following = false;               ///< whether the engine is tracing
     uint64_t m_received = 0;                ///< count
     uint64_t m_sent = 0;                    ///< count
     uint64_t m_recirculated = 0;            ///< count
+    uint64_t m_passes = 0;                  ///< count, while there are m_accounts
 
     std::array<Picoseconds, 4> m_pipeFree{}; ///< by pipe: when it has taken all packets so far
     std::array<uint64_t, pisa::DROP_CAUSES> m_drops{}; ///< by cause
-    std::shared_ptr<SharedBuffer> m_buffer;            ///< of the links' and loopbacks' queues
-    std::shared_ptr<SharedBuffer> m_egressBuffer;      ///< of m_queues; null if none needed
-    std::vector<std::shared_ptr<ClassQueue<Copy>>> m_queues;   ///< before egress, by port; or null
-    std::vector<pisa::QueueLimit> m_queueLimits;               ///< on those, in the order given
+    std::shared_ptr<SharedBuffer> m_buffer;            ///< of all queues
+    std::shared_ptr<BufferAccounts> m_accounts;  ///< of those with classes; null if there are none
+    std::shared_ptr<SharedBuffer> m_passing;     ///< endless, for what has left m_queues; or null
+    std::optional<ClassWeights> m_weights;       ///< set once classes are enabled
+    std::vector<Ptr<EgressQueue>> m_queues;      ///< before egress, by port; or null
+    std::vector<pisa::QueueLimit> m_queueLimits; ///< on those, in the order given
     std::map<uint32_t, std::shared_ptr<Loopback>> m_loopbacks; ///< by port, or past them by pipe
     std::vector<Ptr<NetDevice>> m_devices;                     ///< keep m_ports alive
     Ptr<UniformRandomVariable> m_random;                       ///< for the program
 
-    std::shared_ptr<TrafficManager> m_tofino;      ///< a TNA program's host, in place of m_queues
+    std::unique_ptr<TrafficManager> m_tofino;      ///< a TNA program's host
     std::function<void(Frame, Picoseconds)> m_cpu; ///< takes frames for m_cpuPort
     uint32_t m_cpuPort = pisa::NONE;               ///< a port with no link, if any
 

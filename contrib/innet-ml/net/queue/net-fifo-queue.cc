@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-#include "net-transmit-queue.h"
+#include "net-fifo-queue.h"
 
 #include <algorithm>
 
@@ -10,33 +10,33 @@ namespace ns3::innet
 uint64_t
 SharedBuffer::GetUsed(Picoseconds instant)
 {
-    for (TransmitQueue* queue : m_queues)
+    for (FifoQueue* queue : m_queues)
     {
         queue->GetDepth(instant);
     }
     return m_used;
 }
 
-TransmitQueue::~TransmitQueue()
+FifoQueue::~FifoQueue()
 {
     SetSharedBuffer(nullptr);
 }
 
 void
-TransmitQueue::SetRate(uint64_t rate)
+FifoQueue::SetRate(uint64_t rate)
 {
     m_serializer = rate > 0 ? Serializer(rate) : Serializer();
 }
 
 void
-TransmitQueue::SetLimit(uint32_t limit, bool inBytes)
+FifoQueue::SetLimit(uint32_t limit, bool inBytes)
 {
     m_limit = limit;
     m_inBytes = inBytes;
 }
 
 void
-TransmitQueue::SetSharedBuffer(std::shared_ptr<SharedBuffer> buffer)
+FifoQueue::SetSharedBuffer(std::shared_ptr<SharedBuffer> buffer)
 {
     if (m_shared)
     {
@@ -53,7 +53,7 @@ TransmitQueue::SetSharedBuffer(std::shared_ptr<SharedBuffer> buffer)
 }
 
 std::optional<LinkDrop>
-TransmitQueue::RefusalAfterReclaim(uint32_t bytes, Picoseconds instant)
+FifoQueue::RefusalAfterReclaim(uint32_t bytes, Picoseconds instant)
 {
     GetDepth(instant);
     if (m_shared && !HasRoom(bytes))
