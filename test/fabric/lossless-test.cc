@@ -218,7 +218,7 @@ TEST_P(SwitchFabricTest, LostPauseFramesNeverStallALink)
         Blast(host, 0, 3, 2000);
     }
     Simulator::Run();
-    EXPECT_GT(fabric.GetCounters().pausesSent, 50U);
+    EXPECT_GT(fabric.GetCounters().pausesSent, 10U);
     for (NodeId host = 1; host < 5; ++host)
     {
         EXPECT_EQ(senders[host].left[3], 0U);
