@@ -4,6 +4,7 @@
 
 #include "pisa-tofino-fixture.h"
 
+#include "ns3/innet-clock.h"
 #include "ns3/net-network.h"
 #include "ns3/pisa-helper.h"
 #include "ns3/simulator.h"
@@ -55,7 +56,7 @@ class TrafficManagerTest : public TofinoTest, public FrameReceiver
         {
             Frame frame = Frame::Zeroed(size);
             frame.Data()[0] = first;
-            GetFramePort(network->GetDevice(host)).Send(std::move(frame), 0);
+            GetFramePort(network->GetDevice(host)).Send(std::move(frame), NowPicoseconds());
         }
     }
 
