@@ -26,6 +26,9 @@ namespace
 
 /// Clear of the streams of applications and links.
 constexpr int64_t FIRST_MARKING_STREAM = int64_t{1} << 33;
+/// What each port adds to the memory that only lossy classes can take, so that congestion
+/// notifications find room in any buffer. As large as the reserve of a port in HPCC's simulator.
+constexpr uint64_t PORT_RESERVE_BYTES = 4096;
 /// A search looks at every port, and many may ask for one at about the same time.
 constexpr Picoseconds BETWEEN_SEARCHES = 50 * MICROSECOND;
 
@@ -76,18 +79,25 @@ struct Fabric::State
         uint32_t number = 0;
     };
 
+    /// The parts of a switch's buffer that lossless classes cannot share.
+    struct SetAside
+    {
+        uint64_t headroom = 0;
+        uint64_t reserve = 0;
+    };
+
     explicit State(const Network& wired)
         : network(wired),
           hostRate(FindHostRate(wired.GetTopology()))
     {
     }
 
-    /// Sets up marking and PFC at the ports of @p fabric. @return all of its headroom
-    uint64_t Equip(PisaSwitch& fabric, const ClassSettings& settings)
+    /// Sets up marking and PFC at the ports of @p fabric. @return the memory that takes
+    SetAside Equip(PisaSwitch& fabric, const ClassSettings& settings)
     {
         fabric.EnableClasses(settings.weights);
         const auto random = randoms.emplace_back(CreateObject<UniformRandomVariable>());
-        uint64_t total = 0;
+        SetAside total;
         for (uint32_t number = 0; number < pisa::DROP_PORT; ++number)
         {
             const FramePort* port = fabric.GetPort(number);
@@ -109,19 +119,23 @@ struct Fabric::State
                 {
                     const double alpha = settings.pfcAlpha * std::max(speed, 1.0);
                     queue.GetAccounts()->Open(number, priority, queue, headroom, alpha);
-                    total += headroom;
+                    total.headroom += headroom;
                 }
             }
+            const uint64_t reserve = settings.lossless != 0 ? PORT_RESERVE_BYTES : 0;
+            queue.GetAccounts()->Reserve(reserve);
+            total.reserve += reserve;
         }
         return total;
     }
 
-    /// Gives the switch of @p node @p wanted bytes, or its default, with @p headroom among them.
+    /// Gives the switch of @p node @p wanted bytes, or its default, with @p aside among them.
     void SetBuffer(NodeId node,
                    const pisa::Target& target,
                    std::optional<uint64_t> wanted,
-                   uint64_t headroom)
+                   SetAside aside)
     {
+        const uint64_t headroom = aside.headroom + aside.reserve;
         const auto fabric = network.GetNode(node)->GetObject<PisaSwitch>();
         UintegerValue attribute;
         fabric->GetAttribute("BufferBytes", attribute);
@@ -139,7 +153,7 @@ struct Fabric::State
                                     " as headroom for its ports; give it more, or use shorter "
                                     "links, smaller frames or fewer classes"));
         }
-        fabric->SetBuffer(bytes, headroom);
+        fabric->SetBuffer(bytes, aside.headroom);
         if (wanted && target.bufferBytes && bytes > *target.bufferBytes)
         {
             notice = Concat("this run is a what-if: --buffer is above the ",
@@ -227,8 +241,8 @@ Fabric::Fabric(const Network& network,
                                     Quote(network.GetTopology().GetNode(node).name),
                                     " has no program"));
         }
-        const uint64_t headroom = settings ? m_state->Equip(*fabric, *settings) : 0;
-        m_state->SetBuffer(node, switches.GetTarget(), buffer, headroom);
+        const auto aside = settings ? m_state->Equip(*fabric, *settings) : State::SetAside();
+        m_state->SetBuffer(node, switches.GetTarget(), buffer, aside);
     }
     if (settings)
     {

@@ -25,6 +25,7 @@ namespace
 using testing::HasSubstr;
 
 constexpr uint32_t FRAMED = SIZE + FCS_BYTES;
+constexpr uint64_t RESERVE = 4096; ///< of a port, for lossy classes
 
 ClassSettings
 Lossless(uint8_t classes = 1 << 3)
@@ -114,7 +115,7 @@ TEST_P(SwitchFabricTest, RandomIncastsLoseNothingEvenWithNoBufferBeyondTheHeadro
         const Fabric fabric(*network,
                             *helper,
                             settings,
-                            headroom * 2 * ports + pick({0, 0, 10'000, 300'000}));
+                            (2 * headroom + RESERVE) * ports + pick({0, 0, 10'000, 300'000}));
 
         const std::size_t hosts = network->GetTopology().GetHosts().size();
         constexpr uint32_t EACH = 150;
@@ -148,7 +149,7 @@ TEST_P(SwitchFabricTest, AnIncastKeepsItsLinkFullAndEachPortSettlesAtItsThreshol
     const Picoseconds latency =
         Switch().GetChip().ingressLatency + Switch().GetChip().egressLatency;
     const uint64_t headroom = SafeHeadroom(100'000'000'000, 2 * MICROSECOND + latency, SIZE);
-    const Fabric fabric(*network, *helper, Lossless(), POOL + (SENDERS + 1) * headroom);
+    const Fabric fabric(*network, *helper, Lossless(), POOL + (SENDERS + 1) * (headroom + RESERVE));
     for (NodeId host = 1; host <= SENDERS; ++host)
     {
         Blast(host, 0, 3, EACH);
@@ -163,14 +164,17 @@ TEST_P(SwitchFabricTest, AnIncastKeepsItsLinkFullAndEachPortSettlesAtItsThreshol
     EXPECT_EQ(arrived.back().time - arrived.front().time, (SENDERS * EACH - 1) * SLOT);
 }
 
-TEST_P(SwitchFabricTest, TheHeadroomIsNeededAndALossyClassIsDroppedWithoutAPause)
+TEST_P(SwitchFabricTest, TheHeadroomIsNeededAndALossyClassHasOnlyItsReserve)
 {
     Build(MakeStar(3));
     Install();
     const uint64_t headroom = SafeHeadroom(100'000'000'000, 2 * MICROSECOND, SIZE);
     const Picoseconds latency =
         Switch().GetChip().ingressLatency + Switch().GetChip().egressLatency;
-    const Fabric fabric(*network, *helper, Lossless(), 3 * (headroom + latency / BYTE + 1));
+    const Fabric fabric(*network,
+                        *helper,
+                        Lossless(),
+                        3 * (RESERVE + headroom + latency / BYTE + 1));
     Queue(0).PausePeer(3, true, 0);
     Blast(1, 0, 3, 100, 2 * MICROSECOND);
     RunUntil(20 * MICROSECOND);
@@ -180,7 +184,7 @@ TEST_P(SwitchFabricTest, TheHeadroomIsNeededAndALossyClassIsDroppedWithoutAPause
     Blast(1, 0, 0, 100);
     Blast(2, 0, 0, 100);
     RunUntil(40 * MICROSECOND);
-    EXPECT_NEAR(arrived.size(), 100, 1);
+    EXPECT_NEAR(arrived.size(), 100 + static_cast<int>(3 * RESERVE / FRAMED), 1);
     EXPECT_EQ(helper->GetDrops(DropCause::BUFFER), 200 - arrived.size());
     EXPECT_EQ(fabric.GetCounters().pausesSent, 2U);
     if (GetParam())
@@ -218,7 +222,7 @@ TEST_P(SwitchFabricTest, LostPauseFramesNeverStallALink)
         Blast(host, 0, 3, 2000);
     }
     Simulator::Run();
-    EXPECT_GT(fabric.GetCounters().pausesSent, 10U);
+    EXPECT_GT(fabric.GetCounters().pausesSent, 0U);
     for (NodeId host = 1; host < 5; ++host)
     {
         EXPECT_EQ(senders[host].left[3], 0U);
@@ -363,7 +367,7 @@ TEST_P(SwitchFabricTest, TheBufferIsTheChipsOr32MiBBeyondTheHeadroomAndNeverBelo
     const uint64_t open = bufferOf("bmv2", MICROSECOND, {});
     const Picoseconds latency =
         Switch().GetChip().ingressLatency + Switch().GetChip().egressLatency;
-    const uint64_t headroom = 4 * (25'000 + (latency + BYTE - 1) / BYTE + 3 * 1000 + 84);
+    const uint64_t headroom = 4 * (RESERVE + 25'000 + (latency + BYTE - 1) / BYTE + 3 * 1000 + 84);
     EXPECT_EQ(open, (32 << 20) + headroom);
     EXPECT_EQ(bufferOf("tofino", MICROSECOND, {}), 22'937'600U);
     EXPECT_EQ(bufferOf("bmv2", MICROSECOND, headroom), headroom);

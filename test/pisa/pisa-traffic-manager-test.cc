@@ -5,7 +5,9 @@
 #include "pisa-tofino-fixture.h"
 
 #include "ns3/innet-clock.h"
+#include "ns3/net-class-port.h"
 #include "ns3/net-network.h"
+#include "ns3/pisa-fabric.h"
 #include "ns3/pisa-helper.h"
 #include "ns3/simulator.h"
 
@@ -153,6 +155,25 @@ TEST_F(TrafficManagerTest, QueuesShareAPortByBytesUnlessOneHasPriority)
     Simulator::Run();
     ASSERT_EQ(arrived.size(), 200U);
     EXPECT_NEAR(CountOf(17, 100), 100, 1);
+}
+
+TEST_F(TrafficManagerTest, PfcKeepsChosenQueuesLosslessOnDevicePorts)
+{
+    p.Ingress({Assign(tm["ucast_egress_port"], 2), Assign(tm["qid"], Cast(h["a"], 5))});
+    const auto device = Star("port_map 0 140");
+    ClassSettings settings;
+    settings.lossless = 1;
+    settings.largestFrame = FRAME;
+    const Fabric fabric(*network, helper, settings, 200'000);
+    Send(0, 1000, 17);
+    Send(1, 1000, 3);
+    Simulator::Run();
+    EXPECT_EQ(arrived.size(), 2000U);
+    for (const NodeId host : {0, 1})
+    {
+        EXPECT_GT(ClassPort::Find(network->GetDevice(host))->GetCounters().pausedTime, 0);
+    }
+    EXPECT_EQ(device->GetBufferUse(), 0U);
 }
 
 } // namespace

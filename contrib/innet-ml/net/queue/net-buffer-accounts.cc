@@ -45,6 +45,18 @@ BufferAccounts::Open(uint32_t number,
 }
 
 void
+BufferAccounts::Reserve(uint64_t bytes)
+{
+    m_reserve += bytes;
+}
+
+uint64_t
+BufferAccounts::FreeOf(uint64_t used) const
+{
+    return m_shared->m_capacity - std::min(m_shared->m_capacity, used + m_reserve);
+}
+
+void
 BufferAccounts::Forget(const ClassQueue& port)
 {
     for (Account& account : m_accounts)
@@ -99,7 +111,7 @@ BufferAccounts::Take(uint32_t bytes, uint64_t queued, Picoseconds instant)
 bool
 BufferAccounts::Charge(Account& account, uint32_t bytes, Picoseconds instant)
 {
-    const uint64_t free = m_shared->FreeOf(m_shared->m_used);
+    const uint64_t free = FreeOf(m_shared->m_used);
     if (bytes <= free &&
         static_cast<double>(account.shared + bytes) <= account.alpha * static_cast<double>(free))
     {
@@ -147,7 +159,7 @@ bool
 BufferAccounts::IsLow(const Account& account, uint64_t shared, uint64_t used) const
 {
     return shared == 0 || static_cast<double>(shared + RESUME_MARGIN_BYTES) <=
-                              account.alpha * static_cast<double>(m_shared->FreeOf(used));
+                              account.alpha * static_cast<double>(FreeOf(used));
 }
 
 void

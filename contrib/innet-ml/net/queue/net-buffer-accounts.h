@@ -62,6 +62,8 @@ class BufferAccounts
               ClassQueue& port,
               uint64_t headroom,
               double alpha);
+    /// Keeps @p bytes more of the shared memory from the lossless classes.
+    void Reserve(uint64_t bytes);
     /// Sends no more pause frames by @p port.
     void Forget(const ClassQueue& port);
     /// Calls @p listener whenever a pause is repeated with no frame of its account having left.
@@ -113,6 +115,8 @@ class BufferAccounts
         uint32_t copies;  ///< that wait
     };
 
+    /// @return the shared memory that @p used bytes leave to the lossless classes
+    uint64_t FreeOf(uint64_t used) const;
     /// Charges @p bytes to @p account. @return whether they fit
     bool Charge(Account& account, uint32_t bytes, Picoseconds instant);
     /// @return whether @p account may resume with @p shared bytes, if all hold @p used
@@ -124,6 +128,7 @@ class BufferAccounts
     uint64_t m_lastSerial = 0;              ///< of the frame that has m_lastTicket
     uint32_t m_lastTicket = NONE;           ///< the newest, while it is held
     uint32_t m_free = NONE;                 ///< the first free place
+    uint64_t m_reserve = 0;                 ///< of m_shared, for the other classes
     std::shared_ptr<SharedBuffer> m_shared; ///< the memory beyond all headroom
     std::vector<Place> m_places;            ///< by ticket
     std::vector<uint32_t> m_accountOf;      ///< by port and class: an index, or NONE

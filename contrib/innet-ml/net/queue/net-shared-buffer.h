@@ -48,12 +48,6 @@ class SharedBuffer
     friend class BufferAccounts;
     friend class FifoQueue;
 
-    /// @return the memory that @p used bytes leave
-    uint64_t FreeOf(uint64_t used) const
-    {
-        return used < m_capacity ? m_capacity - used : 0;
-    }
-
     /// As HasRoom(), but exact at @p instant.
     bool Admits(uint64_t queued, uint32_t bytes, Picoseconds instant)
     {
