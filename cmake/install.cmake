@@ -63,7 +63,7 @@ set(CPACK_DEBIAN_PACKAGE_DEPENDS "cpp, gnuplot-nox|gnuplot")
 # Only controllers, and a program that links the library, need these.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
     "python3, libns3-dev, libtomlplusplus-dev, libboost-context-dev, libboost-filesystem-dev, \
-libspdlog-dev, libfmt-dev, libpugixml-dev, libpcap-dev, libunistring-dev"
+libspdlog-dev, libfmt-dev, libpugixml-dev, libpcap-dev, libunistring-dev, zlib1g-dev"
 )
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "python3-numpy, python3-pandas")
 set(CPACK_STRIP_FILES ON)

@@ -3,6 +3,7 @@
 // Scenario: Any P4 program on any topology, under captured, listed or drawn traffic
 //
 //   ./innet run p4 --topology=fat-tree:4 --flow-cdf=websearch.txt --load=0.5 --transport=tcp
+//   ./innet run p4 --topology=fat-tree:4 --flow-cdf=websearch.txt --load=0.5 --transport=roce
 //   ./innet run p4 --program=mine.json --entries=commands.txt --replay=packets.pcap
 //   ./innet run p4 --program=mine.json --controller=mine.py --control-delay=1ms
 //   ./innet run p4 --program=mine.json --stf=mine.stf
@@ -23,9 +24,11 @@ Scenario(RunRecord& run)
 {
     P4Switches switches;
     NetworkOptions options;
+    FabricOptions queues;
     P4Traffic traffic;
     switches.AddFlags(run.GetFlags());
     options.AddFlags(run.GetFlags());
+    queues.AddFlags(run.GetFlags());
     traffic.AddFlags(run.GetFlags());
     run.Parse();
 
@@ -38,7 +41,8 @@ Scenario(RunRecord& run)
     Topology topology = traffic.Prepare(run, options);
     Network network(std::move(topology), options.MakeLinks());
     switches.Install(run, network);
-    traffic.Install(run, network);
+    traffic.Install(run, network, queues);
+    Fabric fabric(network, switches.GetHelper(), traffic.GetClasses(), queues.buffer);
     RecordNetwork(run, network);
     RecordPipes(run, network);
     P4Monitor monitor(run, network, switches.GetHelper(), !traffic.HasFlows());
@@ -48,6 +52,7 @@ Scenario(RunRecord& run)
 
     monitor.Report();
     traffic.Report(run, network.GetTopology());
+    fabric.Report(run);
     switches.Report(run, network);
 }
 

@@ -12,6 +12,7 @@
 #include "ns3/net-topology-document.h"
 
 #include <algorithm>
+#include <bitset>
 #include <cmath>
 
 namespace ns3::innet
@@ -113,9 +114,10 @@ P4Traffic::AddFlags(Flags& flags)
     flags.AddChoice("transport",
                     "What carries flows",
                     m_transport,
-                    {{"udp", FlowTransport::UDP}, {"tcp", FlowTransport::TCP}});
+                    {{"udp", Transport::UDP}, {"tcp", Transport::TCP}, {"roce", Transport::ROCE}});
     flags.AddBytes("frame-bytes", "A full UDP frame, with its FCS", m_frameBytes)
         .Range(FramedBytes(0), UINT16_MAX);
+    m_roceOptions.AddFlags(flags);
 }
 
 Topology
@@ -157,11 +159,12 @@ void
 P4Traffic::ReadFlows(RunRecord& run)
 {
     for (const std::string& notice :
-         m_listed.emplace(ReadFlowFile(m_flowFile, m_flowTimeUnit)).notices)
+         m_listed.emplace(ReadFlowFile(m_flowFile, m_flowTimeUnit, m_transport == Transport::ROCE))
+             .notices)
     {
         run.Notice(notice);
     }
-    if (!m_listed->countsPackets || m_transport == FlowTransport::TCP)
+    if (!m_listed->countsPackets || m_transport == Transport::TCP)
     {
         return;
     }
@@ -170,9 +173,15 @@ P4Traffic::ReadFlows(RunRecord& run)
     {
         m_frameBytes = FlowFile::PACKET_BYTES + OVERHEAD;
     }
+    if (!run.GetFlags().IsGiven("mtu"))
+    {
+        m_roceOptions.mtu = FlowFile::PACKET_BYTES;
+    }
+    const uint32_t payload =
+        m_transport == Transport::ROCE ? m_roceOptions.mtu : m_frameBytes - OVERHEAD;
     for (Flow& flow : m_listed->flows)
     {
-        flow.bytes = flow.bytes / FlowFile::PACKET_BYTES * (m_frameBytes - OVERHEAD);
+        flow.bytes = flow.bytes / FlowFile::PACKET_BYTES * payload;
     }
 }
 
@@ -224,9 +233,17 @@ P4Traffic::NoticeUnusedFlags(RunRecord& run) const
     {
         NoticeUnused(run, {"flow-bytes", "transport", "frame-bytes"}, "on a capture");
     }
-    else if (m_transport == FlowTransport::TCP)
+    else if (m_transport == Transport::TCP)
     {
         NoticeUnused(run, {"frame-bytes"}, "with --transport=tcp");
+    }
+    else if (m_transport == Transport::ROCE)
+    {
+        NoticeUnused(run, {"frame-bytes"}, "with --transport=roce, which has --mtu");
+    }
+    if (m_transport != Transport::ROCE)
+    {
+        RoceOptions::RefuseChanged(run.GetFlags(), "needs --transport=roce");
     }
 }
 
@@ -276,7 +293,7 @@ P4Traffic::MakeProbes(RunRecord& run, const Network& network) const
 }
 
 void
-P4Traffic::Install(RunRecord& run, const Network& network)
+P4Traffic::Install(RunRecord& run, const Network& network, const FabricOptions& fabric)
 {
     const bool atLoad = m_load || !m_flowCdf.empty();
     std::vector<Flow> flows =
@@ -300,9 +317,18 @@ P4Traffic::Install(RunRecord& run, const Network& network)
     StopEndless(flows);
 
     m_flows = std::make_unique<FlowTraffic>(network, HostAddressing::ROUTED, m_frameBytes);
+    m_classes = fabric.MakePlainSettings();
+    if (m_transport == Transport::ROCE)
+    {
+        InstallRoce(run, network, fabric, flows);
+    }
     for (const Flow& flow : flows)
     {
-        m_flows->Add(flow, m_transport);
+        if (!m_roce)
+        {
+            m_flows->Add(flow,
+                         m_transport == Transport::TCP ? FlowTransport::TCP : FlowTransport::UDP);
+        }
         m_unfinishedBytes += isEndless(flow) ? 0 : flow.bytes;
         m_quietSince = std::max(m_quietSince, isEndless(flow) ? *flow.stop : flow.start);
     }
@@ -323,16 +349,59 @@ P4Traffic::Install(RunRecord& run, const Network& network)
         m_quietSince = std::max(m_quietSince, m_capture->GetTime(m_capture->GetSize() - 1));
         StartReplay(run, network);
     }
-    if (m_transport == FlowTransport::TCP && HasFlows())
+    if (m_transport == Transport::TCP && HasFlows())
     {
         WatchTcp();
     }
 }
 
+void
+P4Traffic::InstallRoce(RunRecord& run,
+                       const Network& network,
+                       const FabricOptions& fabric,
+                       const std::vector<Flow>& flows)
+{
+    std::bitset<TRAFFIC_CLASSES> classes;
+    for (const Flow& flow : flows)
+    {
+        classes.set(flow.priority);
+    }
+    classes[Flow().priority] = classes[Flow().priority] || flows.empty();
+    const auto mask = static_cast<uint8_t>(classes.to_ulong());
+    const RoceSettings settings =
+        m_roceOptions.MakeSettings(run, network.GetTopology(), fabric, mask);
+    uint32_t largest = RoceFrameBytes(settings.mtu);
+    for (std::size_t i = 0; m_capture && i < m_capture->GetSize(); ++i)
+    {
+        largest = std::max(largest, m_capture->GetFrame(i).Size());
+    }
+    m_classes = fabric.MakeRdmaSettings(mask, largest);
+    // HPCC's and ns3-rdma's switches serve the priorities in turn; htsim's are strict.
+    if (classes.count() > 1 && !m_listed->countsHostsOnly &&
+        !run.GetFlags().IsGiven("class-weights"))
+    {
+        for (uint32_t priority = 0; priority < TRAFFIC_CLASSES; ++priority)
+        {
+            m_classes->weights[priority] = classes[priority] ? 1 : 0;
+        }
+    }
+    m_roce = std::make_unique<RoceFlows>(network, settings, m_flows->GetLog());
+    for (const Flow& flow : flows)
+    {
+        m_roce->Add(flow);
+    }
+}
+
+const std::optional<ClassSettings>&
+P4Traffic::GetClasses() const
+{
+    return m_classes;
+}
+
 Picoseconds
 P4Traffic::GetLastStart() const
 {
-    return m_transport == FlowTransport::TCP && HasFlows() ? INT64_MAX : m_quietSince;
+    return m_transport == Transport::TCP && HasFlows() ? INT64_MAX : m_quietSince;
 }
 
 void
@@ -469,10 +538,11 @@ P4Traffic::Report(RunRecord& run, const Topology& topology) const
     }
     if (const uint64_t finite = records.size() - endless; finite > 0)
     {
-        const bool lossy = completed < finite && m_transport == FlowTransport::UDP;
-        run.AddFinding("Flows completed",
-                       Concat(completed, " of ", finite) +
-                           (lossy ? " (UDP sends nothing again; --transport=tcp does)" : ""));
+        const bool lossy = completed < finite && m_transport == Transport::UDP;
+        run.AddFinding(
+            "Flows completed",
+            Concat(completed, " of ", finite) +
+                (lossy ? " (UDP sends nothing again; --transport=tcp and roce do)" : ""));
     }
     if (completed > 0)
     {
@@ -488,6 +558,10 @@ P4Traffic::Report(RunRecord& run, const Topology& topology) const
                      Plot::Style::POINTS,
                      true,
                      true});
+    }
+    if (m_roce)
+    {
+        m_roce->Report(run);
     }
 }
 

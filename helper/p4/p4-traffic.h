@@ -8,6 +8,8 @@
 #include "ns3/net-flow-traffic.h"
 #include "ns3/net-port.h"
 #include "ns3/net-scenario.h"
+#include "ns3/roce-flows.h"
+#include "ns3/roce-options.h"
 
 namespace ns3::innet
 {
@@ -23,7 +25,9 @@ class P4Traffic
     /// Reads the files. @return the topology of @p options; a plain star grows to hold the flows
     Topology Prepare(RunRecord& run, NetworkOptions& options);
     /// Schedules the traffic on @p network. Both it and @p run must outlive the simulation.
-    void Install(RunRecord& run, const Network& network);
+    void Install(RunRecord& run, const Network& network, const FabricOptions& fabric = {});
+    /// @return after Install, what the traffic asks of a Fabric
+    const std::optional<ClassSettings>& GetClasses() const;
 
     /// @return whether there are flows, and not only a capture
     bool HasFlows() const;
@@ -33,9 +37,22 @@ class P4Traffic
     void Report(RunRecord& run, const Topology& topology) const;
 
   private:
+    /// What --transport asks for.
+    enum class Transport : uint8_t
+    {
+        UDP,  ///< see FlowTransport
+        TCP,  ///< likewise
+        ROCE, ///< see RoceFlows
+    };
+
+    /// Schedules @p flows over RoCE, and chooses the classes.
+    void InstallRoce(RunRecord& run,
+                     const Network& network,
+                     const FabricOptions& fabric,
+                     const std::vector<Flow>& flows);
     /// Tells the user of each flag that the chosen traffic does not read.
     void NoticeUnusedFlags(RunRecord& run) const;
-    /// Reads --flow-file. Where it counts packets, they are the full UDP frames.
+    /// Reads --flow-file. Where it counts packets, they are the full ones of UDP or RoCE.
     void ReadFlows(RunRecord& run);
     /// Lets each endless one of @p flows run for --duration.
     void StopEndless(std::vector<Flow>& flows);
@@ -52,25 +69,28 @@ class P4Traffic
     /// Schedules packet @p index of the capture, which schedules the next.
     void Replay(RunRecord& run, const Network& network, std::size_t index);
 
-    std::optional<uint32_t> m_hosts;                ///< --hosts
-    std::string m_addresses;                        ///< --addresses
-    std::string m_replay;                           ///< --replay
-    std::string m_replayHost = "auto";              ///< --replay-host
-    std::string m_flowFile;                         ///< --flow-file
-    Picoseconds m_flowTimeUnit = 1;                 ///< --flow-time-unit
-    std::string m_flowCdf;                          ///< --flow-cdf
-    std::optional<uint64_t> m_cdfUnit;              ///< --cdf-unit
-    std::optional<double> m_load;                   ///< --load
-    std::optional<Picoseconds> m_duration;          ///< --duration
-    uint64_t m_flowBytes = 14'720;                  ///< --flow-bytes: ten full UDP packets
-    uint32_t m_frameBytes = 1518;                   ///< --frame-bytes
-    FlowTransport m_transport = FlowTransport::UDP; ///< --transport
+    std::optional<uint32_t> m_hosts;        ///< --hosts
+    std::string m_addresses;                ///< --addresses
+    std::string m_replay;                   ///< --replay
+    std::string m_replayHost = "auto";      ///< --replay-host
+    std::string m_flowFile;                 ///< --flow-file
+    Picoseconds m_flowTimeUnit = 1;         ///< --flow-time-unit
+    std::string m_flowCdf;                  ///< --flow-cdf
+    std::optional<uint64_t> m_cdfUnit;      ///< --cdf-unit
+    std::optional<double> m_load;           ///< --load
+    std::optional<Picoseconds> m_duration;  ///< --duration
+    uint64_t m_flowBytes = 14'720;          ///< --flow-bytes: ten full UDP packets
+    uint32_t m_frameBytes = 1518;           ///< --frame-bytes
+    Transport m_transport = Transport::UDP; ///< --transport
+    RoceOptions m_roceOptions;              ///< its flags
 
     uint64_t m_unfinishedBytes = 0;         ///< that flows have yet to deliver
     Picoseconds m_quietSince = 0;           ///< the last delivery or start, whichever is later
     std::optional<Capture> m_capture;       ///< of --replay
     std::optional<FlowFile> m_listed;       ///< of --flow-file
     std::unique_ptr<FlowTraffic> m_flows;   ///< all flows
+    std::unique_ptr<RoceFlows> m_roce;      ///< runs those of its log, with --transport=roce
+    std::optional<ClassSettings> m_classes; ///< see GetClasses()
     NodeId m_replayer = 0;                  ///< sends what is from no host's address
     std::map<uint32_t, NodeId> m_hostsByIp; ///< those with a link
 };

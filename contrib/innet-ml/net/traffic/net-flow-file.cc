@@ -5,9 +5,11 @@
 #include "ns3/innet-error.h"
 #include "ns3/innet-fields.h"
 #include "ns3/innet-text.h"
+#include "ns3/net-class-settings.h"
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 namespace ns3::innet
 {
@@ -16,6 +18,8 @@ namespace
 {
 
 using Words = std::vector<std::string>;
+
+constexpr uint32_t HTSIM_PRIORITY = 2'000'000; ///< of a flow that names none
 
 NodeId
 ParseEnd(std::string_view word)
@@ -119,18 +123,35 @@ CountsPackets(LineReader lines, uint64_t count)
     return false;
 }
 
-/// Refuses a row whose priority differs from @p common, which the first row sets.
-void
-CheckPriority(const std::string& word, std::optional<uint64_t>& common)
+uint32_t
+ParsePriority(const std::string& word, uint32_t most)
 {
-    const uint64_t priority = WithContext("the priority", [&] { return ParseUnsigned(word); });
-    if (common.value_or(priority) != priority)
+    return WithContext("the priority", [&] { return ParseUnsigned(word, most); });
+}
+
+/// Notes a flow's @p priority among those @p seen, of which there may be @p most.
+void
+CountPriority(uint32_t priority, std::set<uint32_t>& seen, std::size_t most)
+{
+    if (seen.count(priority) == 0 && seen.size() == most)
     {
-        throw InputError(
-            Concat("priority ", priority, " after ", *common, ": priority classes are ") +
-            "not modelled, so give all flows the same one");
+        throw InputError(most == 1 ? Concat("priority ", priority, " after ", *seen.begin()) +
+                                         ": priorities need --transport=roce"
+                                   : Concat("a link has ", most, " classes, and this priority ") +
+                                         "would need one more");
     }
-    common = priority;
+    seen.insert(priority);
+}
+
+/// Turns htsim's priorities, which are all in @p seen, into classes.
+void
+RankPriorities(std::vector<Flow>& flows, const std::set<uint32_t>& seen)
+{
+    const auto top = std::max<int64_t>(Flow().priority, static_cast<int64_t>(seen.size()) - 1);
+    for (Flow& flow : flows)
+    {
+        flow.priority = top - std::distance(seen.begin(), seen.find(flow.priority));
+    }
 }
 
 /// Reads `source->destination`, and then keys and their values in any order.
@@ -144,18 +165,21 @@ ParseHtsimFlow(std::string_view line, Picoseconds timeUnit)
         throw InputError("expected a flow such as '0->1 start 0 size 1000', not " + Quote(line));
     }
     Flow flow{ParseEnd(Trim(line.substr(0, arrow))), ParseEnd(words[0])};
+    flow.priority = HTSIM_PRIORITY;
     for (std::size_t i = 1; i < words.size(); i += 2)
     {
         const std::string key = ToLower(words[i]);
-        if (key != "id" && key != "start" && key != "size")
+        if (key != "id" && key != "start" && key != "size" && key != "prio")
         {
-            throw InputError(Quote(words[i]) + " is not modelled: a flow has id, start and size");
+            throw InputError(Quote(words[i]) +
+                             " is not modelled: a flow has id, start, size and prio");
         }
         if (i + 1 == words.size())
         {
             throw InputError(key + " has no value");
         }
         flow.start = key == "start" ? ParseStart(words[i + 1], timeUnit) : flow.start;
+        flow.priority = key == "prio" ? ParsePriority(words[i + 1], INT32_MAX) : flow.priority;
         if (key == "size")
         {
             flow.bytes =
@@ -217,7 +241,7 @@ ReadHtsimHeader(LineReader& lines, FlowFile& file, bool& more)
 } // namespace
 
 FlowFile
-ReadFlowFile(const std::string& path, Picoseconds htsimTimeUnit)
+ReadFlowFile(const std::string& path, Picoseconds htsimTimeUnit, bool withPriorities)
 {
     LineReader lines(path, '#');
     bool more = NextRow(lines);
@@ -243,17 +267,20 @@ ReadFlowFile(const std::string& path, Picoseconds htsimTimeUnit)
         file.countsPackets = more && CountsPackets(lines, declared.count);
     }
 
-    std::optional<uint64_t> priority;
+    std::set<uint32_t> priorities;
     for (; more && file.flows.size() < declared.count; more = NextRow(lines))
     {
         const Words fields = GetFields(lines);
         const Flow flow = WithContext(lines.Where(), [&] {
-            if (file.countsHostsOnly)
+            Flow read = file.countsHostsOnly ? ParseHtsimFlow(Join(fields, " "), htsimTimeUnit)
+                        : file.countsPackets ? ParseRdmaFlow(fields)
+                                             : ParseHpccFlow(fields);
+            if (!file.countsHostsOnly)
             {
-                return ParseHtsimFlow(Join(fields, " "), htsimTimeUnit);
+                read.priority =
+                    ParsePriority(fields[2], withPriorities ? TRAFFIC_CLASSES - 1 : UINT32_MAX);
             }
-            const Flow read = file.countsPackets ? ParseRdmaFlow(fields) : ParseHpccFlow(fields);
-            CheckPriority(fields[2], priority);
+            CountPriority(read.priority, priorities, withPriorities ? TRAFFIC_CLASSES : 1);
             return read;
         });
         if (flow.source == flow.destination)
@@ -270,6 +297,10 @@ ReadFlowFile(const std::string& path, Picoseconds htsimTimeUnit)
             path,
             declared.line,
             Concat("declares ", declared.count, " flows, but the file holds ", file.flows.size()));
+    }
+    if (file.countsHostsOnly)
+    {
+        RankPriorities(file.flows, priorities);
     }
     if (more)
     {

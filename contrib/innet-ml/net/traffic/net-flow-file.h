@@ -36,9 +36,13 @@ struct FlowFile
  *
  * @param path the file
  * @param htsimTimeUnit what 1 means as a start in htsim's form; its programs differ
+ * @param withPriorities whether flows may differ in priority. HPCC's and ns3-rdma's is the class.
+ *        htsim's `prio` is served lowest first, so its values get falling classes.
  * @return the flows, in the file's order
  */
-FlowFile ReadFlowFile(const std::string& path, Picoseconds htsimTimeUnit = 1);
+FlowFile ReadFlowFile(const std::string& path,
+                      Picoseconds htsimTimeUnit = 1,
+                      bool withPriorities = false);
 
 } // namespace ns3::innet
 

@@ -25,6 +25,7 @@ struct Flow
     uint16_t port = 5001;   ///< the UDP or TCP port at the destination
     uint64_t rate = 0;      ///< for UDP, a limit in bits per second on the wire; 0 for none
     std::optional<Picoseconds> stop{}; ///< when the source gives up what it has not sent
+    uint32_t priority = 3;             ///< for RoCE, its class: from 0 to 7
 };
 
 /// Flows, numbered from 0, and how far each has come.

@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef INNET_ROCE_FLOWS_H
+#define INNET_ROCE_FLOWS_H
+
+#include "roce-network.h"
+
+#include "ns3/net-flow.h"
+
+namespace ns3::innet
+{
+
+class RunRecord;
+
+/// Runs flows over RoCE, each on a connection of its own. It must outlive the simulation.
+class RoceFlows
+{
+  public:
+    /// @param network where they run @param settings of their connections @param log gets them
+    RoceFlows(const Network& network, RoceSettings settings, FlowLog& log);
+
+    /// Schedules @p flow. Its port and rate are not read. @return its number in the log
+    uint32_t Add(const Flow& flow);
+
+    /// @return the NICs
+    RoceNetwork& GetNetwork();
+
+    /// Sets the NICs' metrics and those of slowdown, and writes slowdown.csv and its summary by
+    /// size.
+    void Report(RunRecord& run) const;
+
+  private:
+    /// Connects flow @p id, whose start has come.
+    void Start(uint32_t id);
+
+    const Network& m_network;                       ///< where they run
+    RoceNetwork m_roce;                             ///< the NICs
+    FlowLog& m_log;                                 ///< the flows
+    std::map<uint32_t, Picoseconds> m_acknowledged; ///< when each was, to its end
+};
+
+} // namespace ns3::innet
+
+#endif // INNET_ROCE_FLOWS_H
