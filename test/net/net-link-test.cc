@@ -415,7 +415,7 @@ TEST(LaneScheduler, OrdersEventsAsTheMapSchedulerDoes)
     for (uint32_t uid = 1; uid < 60'000; ++uid)
     {
         const uint32_t draw = random() % 100;
-        if (pending.empty() || draw < (uid / 3000 % 2 == 0 ? 58U : 40U))
+        if (pending.empty() || draw < (uid / 10000 % 2 == 0 ? 58U : 40U))
         {
             const uint64_t delay = random() % 4 == 0 ? random() % 5000 : random() % 3 * 100;
             const Scheduler::Event event{nullptr, {now + delay, uid, 0}};

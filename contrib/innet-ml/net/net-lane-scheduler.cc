@@ -21,6 +21,8 @@ namespace
 {
 
 constexpr uint32_t LOOK_AHEAD_FROM = 20; ///< events in a lane; fewer links stay in the cache
+constexpr std::size_t LARGE_HEAP = 512;  ///< events; likewise
+constexpr std::size_t SOON_EVENTS = 6;   ///< what the steps of fetching need
 
 /// @return @p event if it is a port. Cheaper than dynamic_cast, and a wrong "no" costs only time.
 EthernetPort*
@@ -28,6 +30,22 @@ AsPort(EventImpl* event)
 {
     const bool isPort = event != nullptr && &typeid(*event) == &typeid(EthernetPort);
     return isPort ? static_cast<EthernetPort*>(event) : nullptr;
+}
+
+/// With many links, all that an event touches has left the cache by the time that it is due. Each
+/// step follows pointers that the step before has fetched.
+[[gnu::always_inline]] inline void
+PrefetchEvents(EventImpl* soon, EventImpl* later, EventImpl* latest)
+{
+    PrefetchLines(latest, EthernetPort::HOT_BYTES);
+    if (EthernetPort* port = AsPort(later))
+    {
+        port->PrefetchLink();
+    }
+    if (EthernetPort* port = AsPort(soon))
+    {
+        port->PrefetchDelivery();
+    }
 }
 
 /// Puts the earliest event on top of a standard heap.
@@ -84,6 +102,12 @@ void
 LaneScheduler::Insert(const Event& event)
 {
     const Order order = OrderOf(event);
+    ++m_size;
+    if (!m_soon.empty() && order < OrderOf(m_soon.back()))
+    {
+        m_soon.insert(std::upper_bound(m_soon.begin(), m_soon.end(), event), event);
+        return;
+    }
     uint32_t best = LANES;
     Order bestBack = 0;
     for (uint32_t index = 0; index < LANES; ++index)
@@ -109,7 +133,6 @@ LaneScheduler::Insert(const Event& event)
     }
     lane.At(lane.tail++) = event;
     m_backs[best] = order;
-    ++m_size;
 }
 
 uint32_t
@@ -143,6 +166,10 @@ LaneScheduler::FindNext() const
 Scheduler::Event
 LaneScheduler::PeekNext() const
 {
+    if (!m_soon.empty())
+    {
+        return m_soon.front();
+    }
     const uint32_t next = FindNext();
     return next == LANES ? m_heap.front()
                          : m_lanes[next].ring[m_lanes[next].head & m_lanes[next].mask];
@@ -152,6 +179,28 @@ Scheduler::Event
 LaneScheduler::RemoveNext()
 {
     --m_size;
+    return m_soon.empty() && m_heap.size() < LARGE_HEAP ? Take() : TakeAhead();
+}
+
+Scheduler::Event
+LaneScheduler::TakeAhead()
+{
+    while (m_heap.size() >= LARGE_HEAP && m_soon.size() <= SOON_EVENTS)
+    {
+        m_soon.push_back(Take());
+    }
+    const Event event = m_soon.front();
+    m_soon.erase(m_soon.begin());
+    if (m_soon.size() >= SOON_EVENTS)
+    {
+        PrefetchEvents(m_soon[1].impl, m_soon[3].impl, m_soon[5].impl);
+    }
+    return event;
+}
+
+[[gnu::always_inline]] inline Scheduler::Event
+LaneScheduler::Take()
+{
     const uint32_t next = FindNext();
     if (next == LANES)
     {
@@ -166,17 +215,9 @@ LaneScheduler::RemoveNext()
     Refresh(next);
     if (lane.tail - lane.head > LOOK_AHEAD_FROM)
     {
-        // With many links, all that an event touches has left the cache by the time that it is due.
-        // Each step follows pointers that the step before has fetched.
-        PrefetchLines(lane.At(lane.head + 5).impl, EthernetPort::HOT_BYTES);
-        if (EthernetPort* port = AsPort(lane.At(lane.head + 3).impl))
-        {
-            port->PrefetchLink();
-        }
-        if (EthernetPort* port = AsPort(lane.At(lane.head + 1).impl))
-        {
-            port->PrefetchDelivery();
-        }
+        PrefetchEvents(lane.At(lane.head + 1).impl,
+                       lane.At(lane.head + 3).impl,
+                       lane.At(lane.head + 5).impl);
     }
     return event;
 }
@@ -186,6 +227,11 @@ LaneScheduler::Remove(const Event& event)
 {
     --m_size;
     const Order order = OrderOf(event);
+    if (!m_soon.empty() && order <= OrderOf(m_soon.back()))
+    {
+        m_soon.erase(std::lower_bound(m_soon.begin(), m_soon.end(), event));
+        return;
+    }
     for (uint32_t index = 0; index < LANES; ++index)
     {
         Lane& lane = m_lanes[index];

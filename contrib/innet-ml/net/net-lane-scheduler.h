@@ -17,7 +17,9 @@ namespace ns3::innet
  * Links schedule their events a few fixed delays ahead, so events come as a few interleaved
  * sequences that are each in order already. As in patience sorting, an event joins the end of the
  * lane that it follows most closely, and the next event is the earliest of the lanes' fronts. What
- * fits no lane goes through a binary heap. Events run in the same order as with any scheduler.
+ * fits no lane goes through a binary heap. While that is large, as when senders pace themselves,
+ * the next few events are taken out early, so that what they touch can be fetched. Events run in
+ * the same order as with any scheduler.
  */
 class LaneScheduler : public Scheduler
 {
@@ -61,6 +63,10 @@ class LaneScheduler : public Scheduler
 
     /// @return the place of @p event in the order
     static Order OrderOf(const Event& event);
+    /// @return the first event of the lanes and the heap, which it leaves
+    Event Take();
+    /// RemoveNext(), by way of m_soon.
+    Event TakeAhead();
     /// @return the lane with the next event, or LANES for the heap
     uint32_t FindNext() const;
     /// Moves the lane that reaches furthest ahead into the heap. @return its index
@@ -75,6 +81,7 @@ class LaneScheduler : public Scheduler
     std::array<Order, LANES> m_backs{}; ///< the last event of each lane; 0 if it is empty
     std::array<Lane, LANES> m_lanes;    ///< the lanes
     std::vector<Event> m_heap;          ///< the other events
+    std::vector<Event> m_soon;          ///< events before all those, in order
     std::size_t m_size = 0;             ///< events in all
 };
 
