@@ -268,6 +268,7 @@ P4Switches::Install(RunRecord& run, const Network& network)
     {
         throw InputError("--routes is for a --program of your own: the router has its routes");
     }
+    m_helper->SetKeepEntries(run.IsDescribing() || m_control.HasController());
     m_helper->InstallRouters(network);
     m_helper->AssignStreams(FIRST_SWITCH_STREAM);
     run.Describe("switches", [this] { return m_helper->Describe(); });

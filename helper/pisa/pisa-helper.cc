@@ -235,6 +235,12 @@ PisaHelper::AssignStreams(int64_t stream)
     return used;
 }
 
+void
+PisaHelper::SetKeepEntries(bool kept)
+{
+    m_keepsEntries = kept;
+}
+
 Document
 PisaHelper::Describe() const
 {
@@ -334,6 +340,10 @@ PisaHelper::Create(const Ptr<Node>& node,
     }
     node->AggregateObject(created);
     m_switches.push_back(created);
+    if (!m_keepsEntries)
+    {
+        design.entries.tables = decltype(design.entries.tables)();
+    }
     m_designs.push_back(std::move(design));
     return created;
 }

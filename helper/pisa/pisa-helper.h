@@ -40,6 +40,8 @@ class PisaHelper
     void SetAttribute(const std::string& name, const AttributeValue& value);
     /// Sets whether a program that does not fit throws FitError, as it does by default.
     void SetRequireFit(bool required);
+    /// Sets whether Describe() has the table entries of later switches, as it does by default.
+    void SetKeepEntries(bool kept);
 
     /// Makes @p node a switch whose ports 0, 1, ... are @p devices, of any kind that has MAC
     /// addresses.
@@ -90,6 +92,7 @@ class PisaHelper
     pisa::Target m_target;                     ///< what programs must fit
     uint32_t m_pipes = 1;                      ///< of new switches
     bool m_requireFit = true;                  ///< whether a misfit throws
+    bool m_keepsEntries = true;                ///< whether m_designs has them
     bool m_stagesOnly = false;                 ///< the attribute ns3::innet::PisaHelper::StagesOnly
     ObjectFactory m_factory;                   ///< holds the attributes
     std::map<SharedProgram, pisa::Fit> m_fits; ///< by program
