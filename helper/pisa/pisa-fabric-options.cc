@@ -39,6 +39,22 @@ ParseWeights(const std::string& text)
     return weights;
 }
 
+uint8_t
+ParseClasses(const std::string& text, uint8_t automatic)
+{
+    const std::string word = ToLower(Trim(text));
+    if (word == "auto" || word == "all")
+    {
+        return word == "all" ? UINT8_MAX : automatic;
+    }
+    uint8_t classes = 0;
+    for (const std::string& item : Split(text, '+'))
+    {
+        classes |= 1U << ParseInteger(item, 0, TRAFFIC_CLASSES - 1);
+    }
+    return classes;
+}
+
 } // namespace
 
 void
@@ -53,6 +69,9 @@ FabricOptions::AddFlags(Flags& flags)
               "Classes that share a port by weight, as 3:70+4:30, below the others; or none",
               weights);
     flags.Add("pfc", "RoCE: switches pause links in place of dropping", pfc);
+    flags.Add("pfc-classes",
+              "RoCE: the lossless classes, as 3+5, or all; auto is those of the flows",
+              lossless);
     flags
         .Add("pfc-alpha",
              "RoCE: a port's class is paused beyond this many times the free buffer",
@@ -76,6 +95,7 @@ FabricOptions::MakeRdmaSettings(uint8_t classes, uint32_t largestFrame) const
             FormatBytes(ecn.minBytes) + "); give both");
     }
     ClassSettings settings = MakePlainSettings().value_or(ClassSettings());
+    WithContext("--pfc-classes", [&] { classes = ParseClasses(lossless, classes); });
     settings.lossless = pfc ? classes : 0;
     settings.ecn = marks ? std::optional(ecn) : std::nullopt;
     settings.pfcAlpha = pfcAlpha;

@@ -18,6 +18,8 @@
 #include "ns3/simulator.h"
 #include "ns3/uinteger.h"
 
+#include <set>
+
 namespace ns3::innet
 {
 
@@ -66,6 +68,30 @@ FindHostRate(const Topology& topology)
         }
     }
     return rate;
+}
+
+/// Says why a fabric with PFC has dropped packets.
+void
+NoticeDrops(RunRecord& run, const std::array<uint64_t, TRAFFIC_CLASSES>& drops, uint8_t lossless)
+{
+    for (uint32_t priority = 0; lossless != 0 && priority < TRAFFIC_CLASSES; ++priority)
+    {
+        const char* cause =
+            (lossless >> priority & 1) != 0
+                ? "in spite of PFC: a pause was lost, links made copies, or a program recirculated "
+                  "them or changed their class in a switch with an egress"
+                : "which PFC does not protect; --pfc-classes names those that it does, and a "
+                  "program that rewrites the DSCP changes the class";
+        if (drops[priority] > 0)
+        {
+            run.Notice(Concat("switches dropped ",
+                              drops[priority],
+                              " packets of class ",
+                              priority,
+                              ", ",
+                              cause));
+        }
+    }
 }
 
 } // namespace
@@ -217,6 +243,7 @@ struct Fabric::State
 
     const Network& network;
     uint64_t hostRate;
+    uint8_t lossless = 0;
     std::vector<End> ends;           ///< as the network's devices
     std::vector<ClassQueue*> queues; ///< likewise; none without classes
     std::vector<Ptr<UniformRandomVariable>> randoms;
@@ -246,6 +273,7 @@ Fabric::Fabric(const Network& network,
     }
     if (settings)
     {
+        m_state->lossless = settings->lossless;
         m_state->CollectPorts(*settings);
     }
     for (const ClassQueue* queue : m_state->queues)
@@ -289,6 +317,22 @@ Fabric::GetCounters() const
     return sum;
 }
 
+std::array<uint64_t, TRAFFIC_CLASSES>
+Fabric::GetDrops() const
+{
+    std::array<uint64_t, TRAFFIC_CLASSES> drops{};
+    std::set<const BufferAccounts*> seen{nullptr};
+    for (const ClassQueue* queue : m_state->queues)
+    {
+        if (seen.insert(queue->GetAccounts()).second)
+        {
+            const auto& own = queue->GetAccounts()->GetRefusals();
+            std::transform(own.begin(), own.end(), drops.begin(), drops.begin(), std::plus());
+        }
+    }
+    return drops;
+}
+
 const std::string&
 Fabric::GetDeadlock() const
 {
@@ -307,6 +351,7 @@ Fabric::Report(RunRecord& run) const
     {
         return;
     }
+    NoticeDrops(run, GetDrops(), state.lossless);
     const ClassCounters sum = GetCounters();
     run.SetHeadline("pfc_pauses", sum.pausesSent, "PFC pauses");
     run.SetMetric("pfc_paused_us", ToMicroseconds(sum.pausedTime));

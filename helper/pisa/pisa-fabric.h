@@ -21,6 +21,7 @@ struct FabricOptions
 {
     std::optional<uint64_t> buffer; ///< --buffer
     bool pfc = true;                ///< --pfc
+    std::string lossless = "auto";  ///< --pfc-classes
     bool marks = true;              ///< --ecn
     double pfcAlpha = 0.125;        ///< --pfc-alpha
     EcnProfile ecn;                 ///< --ecn-min, --ecn-max and --ecn-probability
@@ -30,7 +31,7 @@ struct FabricOptions
     void AddFlags(Flags& flags);
 
     /**
-     * @param classes a bit for each class that is to be lossless, if --pfc is true
+     * @param classes a bit for each class that the traffic uses, for --pfc-classes=auto
      * @param largestFrame the largest Frame::Size() that hosts send
      * @return the settings for RDMA traffic
      */
@@ -72,6 +73,8 @@ class Fabric
     int64_t AssignStreams(int64_t stream);
     /// @return the counters over all ports; ClassPort::Find() leads to those of one
     ClassCounters GetCounters() const;
+    /// @return the copies for which switches had no room, by the class in which they came in
+    std::array<uint64_t, TRAFFIC_CLASSES> GetDrops() const;
     /// @return the cycle of the deadlock that stopped the simulation, in words; or ""
     const std::string& GetDeadlock() const;
 

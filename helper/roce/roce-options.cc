@@ -115,6 +115,7 @@ RoceOptions::RefuseChanged(const Flags& flags, const std::string& why)
                   "ack-every",
                   "cnp-interval",
                   "pfc-alpha",
+                  "pfc-classes",
                   "ecn",
                   "ecn-min",
                   "ecn-max",

@@ -285,18 +285,19 @@ TEST_P(SwitchFabricTest, MarksFollowTheProfileByWhatAFrameLeavesBehind)
     Queue(0).PausePeer(3, false, NowPicoseconds());
     Simulator::Run();
     ASSERT_EQ(arrived.size(), COUNT);
-    std::array<int, 6> marked{}; // by thousands of frames behind
+    std::array<uint32_t, 6> marked{}; // by thousands of frames behind
     for (uint32_t i = 0; i < COUNT; ++i)
     {
         marked.at((COUNT - 1 - i) / 1000) += arrived[i].isMarked ? 1 : 0;
     }
-    EXPECT_EQ(marked[0], 0);
+    EXPECT_EQ(marked[0], 0U);
     for (int i = 1; i < 5; ++i)
     {
         EXPECT_NEAR(marked[i], 100 * i - 50, 4 * std::sqrt(100 * i - 50));
     }
-    EXPECT_GE(marked[5], 999);
-    EXPECT_EQ(fabric.GetCounters().marks, std::accumulate(marked.begin(), marked.end(), 0U));
+    EXPECT_GE(marked[5], 999U);
+    EXPECT_EQ(fabric.GetCounters().marks,
+              std::accumulate(marked.begin(), marked.end(), uint64_t{0}));
     EXPECT_EQ(fabric.GetCounters().peakBytes, COUNT * FRAMED);
 }
 
@@ -340,6 +341,23 @@ TEST_P(SwitchFabricTest, AProgramsOwnQueueIsHeldByThePauseOfItsFramesAndSeesTheW
     Simulator::Run();
     ASSERT_EQ(arrived.size(), 10U);
     EXPECT_NEAR(arrived[0].id, 99, 1);
+}
+
+TEST_P(SwitchFabricTest, DropsAreCountedByClassAndTheFlagProtectsAnother)
+{
+    for (const char* classes : {"auto", "3+5", "all"})
+    {
+        Build(MakeStar(3));
+        Install();
+        FabricOptions options;
+        options.lossless = classes;
+        const Fabric fabric(*network, *helper, options.MakeRdmaSettings(1 << 3, SIZE), 900'000);
+        Blast(1, 0, 5, 2000);
+        Blast(2, 0, 5, 2000);
+        Simulator::Run();
+        EXPECT_EQ(fabric.GetDrops()[5], 4000 - arrived.size());
+        EXPECT_EQ(fabric.GetDrops()[5] > 0, options.lossless == "auto");
+    }
 }
 
 TEST_P(SwitchFabricTest, SwitchPortsShareByWeight)
@@ -389,6 +407,13 @@ TEST(FabricOptionsTest, BadWeightsAndThresholdsAreRefused)
         EXPECT_THAT(GetInputError([&] { options.MakePlainSettings(); }),
                     HasSubstr("--class-weights"))
             << weights;
+    }
+    options = {};
+    for (const char* classes : {"", "8", "3,4", "some"})
+    {
+        options.lossless = classes;
+        EXPECT_THAT(GetInputError([&] { options.MakeRdmaSettings(8, SIZE); }),
+                    HasSubstr("--pfc-classes"));
     }
     options = {};
     options.ecn.maxBytes = 1000;

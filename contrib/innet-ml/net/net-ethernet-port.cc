@@ -99,7 +99,7 @@ EthernetPort::SetLimit(uint32_t limit, bool inBytes)
 void
 EthernetPort::SetClasses(Ptr<ClassQueue> classes, bool sorts)
 {
-    m_classes = std::move(classes);
+    m_classes = classes;
     m_classes->SetRate(GetRate());
     m_sorts = sorts;
 }

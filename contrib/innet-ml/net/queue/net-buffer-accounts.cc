@@ -82,6 +82,7 @@ BufferAccounts::Take(uint32_t bytes, uint64_t queued, Picoseconds instant)
                           m_lastTicket != NONE && m_places[m_lastTicket].bytes == bytes;
     if (account == NONE && !m_shared->Admits(queued, isStored ? 0 : bytes, instant))
     {
+        ++m_refusals[m_origin.priority];
         return NONE;
     }
     if (isStored)
@@ -95,6 +96,7 @@ BufferAccounts::Take(uint32_t bytes, uint64_t queued, Picoseconds instant)
     }
     else if (!Charge(m_accounts[account], bytes, instant))
     {
+        ++m_refusals[m_origin.priority];
         return NONE;
     }
     if (m_free == NONE)
@@ -190,6 +192,12 @@ BufferAccounts::Review(const ClassQueue& port, Picoseconds instant)
     {
         m_stalled();
     }
+}
+
+const std::array<uint64_t, TRAFFIC_CLASSES>&
+BufferAccounts::GetRefusals() const
+{
+    return m_refusals;
 }
 
 uint64_t

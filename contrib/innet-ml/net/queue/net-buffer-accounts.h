@@ -88,6 +88,8 @@ class BufferAccounts
     /// Before @p port repeats its pauses: ends those for which other accounts have made room.
     void Review(const ClassQueue& port, Picoseconds instant);
 
+    /// @return the copies that found no room, by the class in which their frames came in
+    const std::array<uint64_t, TRAFFIC_CLASSES>& GetRefusals() const;
     /// @return the bytes in all headrooms
     uint64_t GetHeadroomUse() const;
     /// @return the pauses that would last if only the frames of @p tickets stayed
@@ -124,16 +126,17 @@ class BufferAccounts
     /// Ends the pause of @p account, if it has room again.
     void Resume(Account& account, Picoseconds instant);
 
-    Origin m_origin;                        ///< the present frame
-    uint64_t m_lastSerial = 0;              ///< of the frame that has m_lastTicket
-    uint32_t m_lastTicket = NONE;           ///< the newest, while it is held
-    uint32_t m_free = NONE;                 ///< the first free place
-    uint64_t m_reserve = 0;                 ///< of m_shared, for the other classes
-    std::shared_ptr<SharedBuffer> m_shared; ///< the memory beyond all headroom
-    std::vector<Place> m_places;            ///< by ticket
-    std::vector<uint32_t> m_accountOf;      ///< by port and class: an index, or NONE
-    std::vector<Account> m_accounts;        ///< in the order opened
-    std::function<void()> m_stalled;        ///< or empty
+    Origin m_origin;                                    ///< the present frame
+    uint64_t m_lastSerial = 0;                          ///< of the frame that has m_lastTicket
+    uint32_t m_lastTicket = NONE;                       ///< the newest, while it is held
+    uint32_t m_free = NONE;                             ///< the first free place
+    uint64_t m_reserve = 0;                             ///< of m_shared, for the other classes
+    std::shared_ptr<SharedBuffer> m_shared;             ///< the memory beyond all headroom
+    std::vector<Place> m_places;                        ///< by ticket
+    std::vector<uint32_t> m_accountOf;                  ///< by port and class: an index, or NONE
+    std::vector<Account> m_accounts;                    ///< in the order opened
+    std::array<uint64_t, TRAFFIC_CLASSES> m_refusals{}; ///< by class
+    std::function<void()> m_stalled;                    ///< or empty
 };
 
 } // namespace ns3::innet
