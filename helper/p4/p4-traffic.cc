@@ -231,7 +231,11 @@ P4Traffic::NoticeUnusedFlags(RunRecord& run) const
     }
     if (m_capture && !m_listed && !m_load && m_flowCdf.empty())
     {
-        NoticeUnused(run, {"flow-bytes", "transport", "frame-bytes"}, "on a capture");
+        NoticeUnused(run, {"flow-bytes", "frame-bytes"}, "on a capture");
+        if (m_transport != Transport::ROCE) // which brings PFC and ECN
+        {
+            NoticeUnused(run, {"transport"}, "on a capture");
+        }
     }
     else if (m_transport == Transport::TCP)
     {
@@ -318,6 +322,11 @@ P4Traffic::Install(RunRecord& run, const Network& network, const FabricOptions& 
 
     m_flows = std::make_unique<FlowTraffic>(network, HostAddressing::ROUTED, m_frameBytes);
     m_classes = fabric.MakePlainSettings();
+    // Not refused, since a run that is repeated from its summary gives every flag.
+    if (m_transport != Transport::ROCE && fabric.pfc && run.GetFlags().IsGiven("pfc"))
+    {
+        run.Notice("--pfc has no effect without --transport=roce: full buffers drop packets");
+    }
     if (m_transport == Transport::ROCE)
     {
         InstallRoce(run, network, fabric, flows);
@@ -361,6 +370,7 @@ P4Traffic::InstallRoce(RunRecord& run,
                        const FabricOptions& fabric,
                        const std::vector<Flow>& flows)
 {
+    constexpr uint32_t TOP = TRAFFIC_CLASSES - 1;
     std::bitset<TRAFFIC_CLASSES> classes;
     for (const Flow& flow : flows)
     {
@@ -368,8 +378,7 @@ P4Traffic::InstallRoce(RunRecord& run,
     }
     classes[Flow().priority] = classes[Flow().priority] || flows.empty();
     const auto mask = static_cast<uint8_t>(classes.to_ulong());
-    const RoceSettings settings =
-        m_roceOptions.MakeSettings(run, network.GetTopology(), fabric, mask);
+    RoceSettings settings = m_roceOptions.MakeSettings(run, network.GetTopology(), fabric, mask);
     uint32_t largest = RoceFrameBytes(settings.mtu);
     for (std::size_t i = 0; m_capture && i < m_capture->GetSize(); ++i)
     {
@@ -377,13 +386,18 @@ P4Traffic::InstallRoce(RunRecord& run,
     }
     m_classes = fabric.MakeRdmaSettings(mask, largest);
     // HPCC's and ns3-rdma's switches serve the priorities in turn; htsim's are strict.
-    if (classes.count() > 1 && !m_listed->countsHostsOnly &&
+    // Weights also let CNPs go before all data.
+    if ((classes.count() > 1 || classes[TOP]) && !m_listed->countsHostsOnly &&
         !run.GetFlags().IsGiven("class-weights"))
     {
         for (uint32_t priority = 0; priority < TRAFFIC_CLASSES; ++priority)
         {
             m_classes->weights[priority] = classes[priority] ? 1 : 0;
         }
+    }
+    if (classes[TOP] && m_classes->weights[TOP] == 0)
+    {
+        settings.cnpPriority = TOP; // or the data would starve them
     }
     m_roce = std::make_unique<RoceFlows>(network, settings, m_flows->GetLog());
     for (const Flow& flow : flows)

@@ -21,6 +21,14 @@ namespace
 constexpr uint32_t FIRST_ROCE_SOURCE_PORT = 49'152;
 constexpr uint32_t ROCE_SOURCE_PORTS = 16'384;
 
+/// How a message that is alone reaches a node, in picoseconds.
+struct IdleProgress
+{
+    double first;   ///< when its first packet is ready to go on
+    double last;    ///< likewise its last
+    double spacing; ///< between its full packets
+};
+
 } // namespace
 
 RoceNetwork::RoceNetwork(const Network& network, RoceSettings settings)
@@ -28,6 +36,16 @@ RoceNetwork::RoceNetwork(const Network& network, RoceSettings settings)
       m_settings(std::move(settings)),
       m_nics(network.GetTopology().GetNodes().size())
 {
+    const Topology& topology = network.GetTopology();
+    std::map<int, LinkSpec> kinds; // by how many of a link's ends are switches
+    for (const TopologyLink& link : topology.GetLinks())
+    {
+        const int switches = (topology.GetNode(link.a).isSwitch ? 1 : 0) +
+                             (topology.GetNode(link.b).isSwitch ? 1 : 0);
+        const LinkSpec& usual = kinds.emplace(switches, link.spec).first->second;
+        m_isEven = m_isEven && usual.rate == link.spec.rate && usual.delay == link.spec.delay &&
+                   usual.weight == link.spec.weight;
+    }
 }
 
 RoceSettings&
@@ -90,7 +108,9 @@ RoceNetwork::Connect(NodeId source, NodeId destination, uint32_t priority)
     if (!settings.window && settings.recovery == RoceRecovery::SELECTIVE)
     {
         const double bytes = static_cast<double>(from.GetRate(outPort)) / 8 * roundTrip / SECOND;
-        settings.window = static_cast<uint64_t>(bytes) + uint64_t{2} * settings.mtu;
+        // As in Ultra Ethernet, spraying has room for the paths to differ.
+        settings.window =
+            static_cast<uint64_t>(bytes * (settings.spray ? 1.5 : 1)) + uint64_t{2} * settings.mtu;
     }
     return {&from.AddSender(back.queuePair, outPort, out, settings, roundTrip),
             &to.AddReceiver(out.queuePair, backPort, back, settings),
@@ -113,31 +133,55 @@ RoceNetwork::GetIdleTime(NodeId source, NodeId destination, uint64_t bytes) cons
     const Topology& topology = m_network.GetTopology();
     const uint64_t fullPackets = bytes > 0 ? (bytes - 1) / m_settings.mtu : 0;
     const auto lastPayload = static_cast<uint32_t>(bytes - fullPackets * m_settings.mtu);
-    // At each node, when the first packet and the last are ready to go on.
-    auto first = static_cast<double>(GetHostDelay(m_network, source));
-    double last = first;
-    double slowest = 0;
-    for (NodeId node = source; node != destination;)
-    {
-        const TopologyPort port = m_network.GetRoutes().ChooseNextHop(node, destination, 0);
+    const auto start = static_cast<double>(GetHostDelay(m_network, source));
+    const auto cross = [&](IdleProgress at, const TopologyPort& port) {
         const LinkSpec& link = topology.GetLinks()[port.link].spec;
         const double byteTime = 8.0 * SECOND / static_cast<double>(link.rate);
         const double full = byteTime * WireBytes(RoceFrameBytes(m_settings.mtu));
         if (fullPackets > 0)
         {
-            slowest = std::max(slowest, full);
-            last = std::max(last, first + full + static_cast<double>(fullPackets - 1) * slowest);
+            at.spacing = std::max(at.spacing, full);
+            at.last = std::max(at.last,
+                               at.first + full + static_cast<double>(fullPackets - 1) * at.spacing);
         }
-        node = port.peer;
-        const Ptr<PisaSwitch> next = m_network.GetNode(node)->GetObject<PisaSwitch>();
+        const Ptr<PisaSwitch> next = m_network.GetNode(port.peer)->GetObject<PisaSwitch>();
         const Picoseconds latency =
             next ? next->GetChip().ingressLatency + next->GetChip().egressLatency : 0;
         const double onward =
             static_cast<double>(link.delay + latency) - byteTime * INTERFRAME_GAP_BYTES;
-        first += full + onward;
-        last += byteTime * WireBytes(RoceFrameBytes(lastPayload)) + onward;
+        at.first += full + onward;
+        at.last += byteTime * WireBytes(RoceFrameBytes(lastPayload)) + onward;
+        return at;
+    };
+
+    double arrival = INFINITY;
+    std::map<NodeId, IdleProgress> reached{{source, {start, start, 0}}};
+    while (!reached.empty())
+    {
+        for (const auto& [node, progress] : std::exchange(reached, {}))
+        {
+            if (node == destination)
+            {
+                arrival = std::min(arrival, progress.last);
+                continue;
+            }
+            std::vector<TopologyPort> hops = m_network.GetRoutes().GetNextHops(node, destination);
+            hops.resize(std::min<std::size_t>(hops.size(), m_isEven ? 1 : SIZE_MAX));
+            for (const TopologyPort& port : hops)
+            {
+                const IdleProgress onward = cross(progress, port);
+                IdleProgress& best = reached.emplace(port.peer, onward).first->second;
+                best = {std::min(best.first, onward.first),
+                        std::min(best.last, onward.last),
+                        std::min(best.spacing, onward.spacing)};
+            }
+        }
     }
-    return std::llround(last) + GetHostDelay(m_network, destination);
+    if (std::isinf(arrival))
+    {
+        m_network.GetRoutes().RequireConnected({source, destination});
+    }
+    return std::llround(arrival) + GetHostDelay(m_network, destination);
 }
 
 Picoseconds

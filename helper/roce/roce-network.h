@@ -49,7 +49,7 @@ class RoceNetwork
     /// @return the NIC of @p host, made if it is new
     RoceNic& GetNic(NodeId host);
 
-    /// @return the time from sending @p bytes to their arrival, alone on a shortest path
+    /// @return the time from sending @p bytes to their arrival, alone on the best route
     Picoseconds GetIdleTime(NodeId source, NodeId destination, uint64_t bytes) const;
     /// @return likewise, to their acknowledgement
     Picoseconds GetIdleRoundTrip(NodeId source, NodeId destination, uint64_t bytes) const;
@@ -66,7 +66,8 @@ class RoceNetwork
     const Network& m_network;                     ///< where it runs
     RoceSettings m_settings;                      ///< of new connections
     std::vector<std::unique_ptr<RoceNic>> m_nics; ///< by NodeId; null until used
-    uint64_t m_connections = 0;                   ///< so far
+    bool m_isEven = true;       ///< whether all equal-cost paths take equally long
+    uint64_t m_connections = 0; ///< so far
 };
 
 } // namespace ns3::innet

@@ -187,6 +187,14 @@ RoceOptions::MakeSettings(RunRecord& run,
     {
         NoticeUnused(run, {"ack-every"}, "with selective repeat, which acknowledges each packet");
     }
+    if (!fabric.pfc)
+    {
+        NoticeUnused(run, {"pfc-alpha"}, "with --pfc=false");
+    }
+    if (!fabric.marks)
+    {
+        NoticeUnused(run, {"ecn-min", "ecn-max", "ecn-probability"}, "with --ecn=false");
+    }
     if (cc != "dcqcn")
     {
         NoticeUnused(run,

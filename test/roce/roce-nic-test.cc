@@ -218,7 +218,8 @@ TEST(RoceNic, AConnectionOnADeadLinkFailsAfterItsRetries)
     connection.sender->onFailure = [&](Picoseconds now) { failedAt = now; };
     connection.sender->Send(100, 0);
     Simulator::Run();
-    EXPECT_EQ(failedAt, 8 * RoceSettings::NIC_TIMEOUT);
+    EXPECT_GT(failedAt, 8 * RoceSettings::NIC_TIMEOUT);
+    EXPECT_LT(failedAt, 16 * RoceSettings::NIC_TIMEOUT);
     EXPECT_EQ(cluster.roce.GetCounters().retransmissions, 7U);
 }
 

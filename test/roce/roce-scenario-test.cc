@@ -156,6 +156,49 @@ TEST_F(RoceScenario, PrioritiesAreServedAsInTheSimulatorThatTheFileIsFor)
     EXPECT_THAT(Start("1\n1 0 8 100 4000 0\n")->GetResult().err, HasSubstr("flows:2"));
 }
 
+TEST_F(RoceScenario, DataInTheHighestClassDoesNotStarveCnps)
+{
+    const auto peak = [this](int priority) {
+        std::string flows = "14\n";
+        for (int host = 1; host < 8; ++host)
+        {
+            flows += Concat(host,
+                            " 0 ",
+                            priority,
+                            " 4000000 0\n0 ",
+                            host,
+                            ' ',
+                            priority,
+                            " 4000000 0\n");
+        }
+        return Start(flows)->GetMetric("queue_peak_bytes");
+    };
+    EXPECT_NEAR(peak(7) / peak(3), 1, 0.1);
+}
+
+TEST_F(RoceScenario, SendersThatTimeOutTogetherFallOutOfStep)
+{
+    const auto run = Start(MakeIncast(15, 15, 2'000'000), "--pfc=false --buffer=100kB");
+    EXPECT_GT(run->GetMetric("timeouts"), 0);
+    EXPECT_EQ(run->GetMetric("flows_completed"), 15);
+}
+
+TEST_F(RoceScenario, NoFlowIsFasterThanAloneWhereEqualPathsDiffer)
+{
+    m_folder.Write("links",
+                   "6 4 6\n2 3 4 5\n0 2 100Gbps 1us 0\n1 3 100Gbps 1us 0\n2 4 100Gbps 9us 0\n"
+                   "4 3 100Gbps 9us 0\n2 5 100Gbps 1us 0\n5 3 100Gbps 1us 0\n");
+    std::string flows = "40\n";
+    for (int flow = 0; flow < 40; ++flow)
+    {
+        flows += Concat("0 1 3 10000 ", flow, "\n");
+    }
+    const std::vector<double> slowdowns =
+        ReadLast(*Start(flows, "--topology=" + m_folder.GetPath("links")), "slowdown.csv");
+    EXPECT_GT(*std::min_element(slowdowns.begin(), slowdowns.end()), 1 - 1e-5);
+    EXPECT_GT(*std::max_element(slowdowns.begin(), slowdowns.end()), 2);
+}
+
 TEST_F(RoceScenario, FlagsThatWouldNotBeSimulatedAreRefused)
 {
     EXPECT_THAT(ScenarioRun("p4", {"--balance=spray"}).GetResult().err,

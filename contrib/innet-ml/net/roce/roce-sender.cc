@@ -25,6 +25,15 @@ constexpr double SLOWEST_PACE = 1000;
 /// RoCEv2's source ports have their two upper bits set.
 constexpr uint16_t SOURCE_PORT_BITS = 0xc000;
 
+/// @return the next of a sequence whose top bits look random (Knuth's MMIX generator, twice)
+uint64_t
+Stir(uint64_t state)
+{
+    constexpr uint64_t FACTOR = 6364136223846793005;
+    state = state * FACTOR + 1;
+    return (state ^ state >> 32) * FACTOR + 1;
+}
+
 } // namespace
 
 RoceSender::RoceSender(RoceNic& nic,
@@ -38,7 +47,8 @@ RoceSender::RoceSender(RoceNic& nic,
       m_settings(settings),
       m_lineRate(static_cast<double>(nic.GetRate(port))),
       m_recovery(LossRecovery::Make(settings, roundTrip)),
-      m_control(settings.congestion ? settings.congestion(nic.GetRate(port)) : nullptr)
+      m_control(settings.congestion ? settings.congestion(nic.GetRate(port)) : nullptr),
+      m_luck(Stir(uint64_t{path.source.ip} << 16 | path.source.port))
 {
     m_settings.congestion = nullptr;
 }
@@ -183,14 +193,17 @@ RoceSender::GetDeadline() const
     const Picoseconds doubled = std::min(std::min(m_settings.timeout, RoceSettings::NIC_TIMEOUT)
                                              << std::min(m_timeouts, 20U),
                                          RoceSettings::NIC_TIMEOUT);
-    return m_waitingSince +
-           std::max({m_settings.timeout, doubled, 3 * m_recovery->GetLongestTrip()});
+    const Picoseconds least =
+        std::max({m_settings.timeout, doubled, 3 * m_recovery->GetLongestTrip()});
+    // InfiniBand lets a timer run up to four times as long as it is set to. This runs up to twice.
+    return m_waitingSince + least + (least >> 16) * static_cast<Picoseconds>(m_luck >> 48);
 }
 
 void
 RoceSender::Expire(Picoseconds now)
 {
     ++m_nic.m_counters.timeouts;
+    m_luck = Stir(m_luck);
     if (++m_timeouts > m_settings.retries)
     {
         return Fail(now);

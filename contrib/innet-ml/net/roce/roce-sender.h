@@ -82,7 +82,8 @@ class RoceSender
     uint32_t m_rewinds = 0;                       ///< likewise, after NAKs
     uint32_t m_turns = 0;             ///< that it has at its port, outdated ones included
     Picoseconds m_turnAt = INT64_MAX; ///< the one that counts, if any
-    bool m_isOver = false;            ///< whether it has failed or been closed
+    uint64_t m_luck;       ///< its top bits stretch the timeout, so that senders fall out of step
+    bool m_isOver = false; ///< whether it has failed or been closed
 };
 
 } // namespace ns3::innet
