@@ -14,8 +14,8 @@ namespace ns3::innet
 namespace
 {
 
-// Counted in the machine code that nvcc 13.0 makes of the kernels for sm_90, at five shapes. Their
-// loops are unrolled, so a state runs each instruction at most once.
+// Counted in the machine code that nvcc 13.0 makes of the kernels for sm_90. Their loops are
+// unrolled, so a state runs each instruction at most once.
 constexpr double STATE_INSTRUCTIONS = 17;
 constexpr double TILING_INSTRUCTIONS = 20; ///< And one more for each action.
 constexpr double TERM_INSTRUCTIONS = 35;   ///< A dimension of a tiling, with its division.
