@@ -87,8 +87,9 @@ DdosDefence::DdosDefence(const Network& network,
       m_factory(options.agent.site)
 {
     const AgentOptions::Policy policy = options.agent.policy;
-    const pisa::Entries entries =
-        options.program.empty() ? MakeDdosEntries(DdosLevels(options.guard.actions)) : pisa::Entries();
+    const pisa::Entries entries = options.program.empty()
+                                      ? MakeDdosEntries(DdosLevels(options.guard.actions))
+                                      : pisa::Entries();
     // A flood towards the victim must leave room for the reports that come back.
     m_switches.SetAttribute("BufferBytes", UintegerValue(2 * GetBuffer(options)));
     m_switches.SetAttribute("BufferAlpha", DoubleValue(1));
@@ -152,15 +153,14 @@ DdosDefence::DescribeGuards() const
     const DdosLevels levels(guard.actions);
     const bool trained = !m_options.agent.policyFile.empty();
     const std::array actions = {"ranked", "guarded", "instant"};
-    Document section =
-        Document::Map({{"format", 1},
-                       {"actions", actions.at(static_cast<size_t>(guard.actions))},
-                       {"share", guard.share},
-                       {"sources", guard.sources},
-                       {"step_s", static_cast<double>(guard.step) / SECOND},
-                       {"drops", Document::ListOf(levels.drops)},
-                       {"first_level", levels.first},
-                       {"trained", trained}});
+    Document section = Document::Map({{"format", 1},
+                                      {"actions", actions.at(static_cast<size_t>(guard.actions))},
+                                      {"share", guard.share},
+                                      {"sources", guard.sources},
+                                      {"step_s", static_cast<double>(guard.step) / SECOND},
+                                      {"drops", Document::ListOf(levels.drops)},
+                                      {"first_level", levels.first},
+                                      {"trained", trained}});
     Document& names = section.Set("guards", Document::List());
     for (const NodeId node : m_tree.guards)
     {

@@ -203,7 +203,8 @@ DdosTraffic::Renew(Lease& lease, const DdosSource& source, Picoseconds period, P
     {
         const uint32_t guard = DdosTree::GetGuardOf(m_tree.topology.GetNode(source.node).ip);
         lease.address = DdosTree::Disguise(guard, m_disguises[guard]++);
-        lease.expires = period > 0 ? std::min(now + period - (now + lease.phase) % period, end) : end;
+        lease.expires =
+            period > 0 ? std::min(now + period - (now + lease.phase) % period, end) : end;
     }
     return lease.address;
 }
