@@ -304,7 +304,8 @@ class TableChecker
             ForEachStatement(m_program.actions[action].body, [&](const Statement& statement) {
                 const std::string memory = DescribeMemory(m_program, statement);
                 const Statement*& first = users[statement.kind == StatementKind::COUNT ? 1 : 0];
-                if (memory.empty() || (first = first == nullptr ? &statement : first) == &statement)
+                first = first == nullptr && !memory.empty() ? &statement : first;
+                if (memory.empty() || first == &statement)
                 {
                     return;
                 }

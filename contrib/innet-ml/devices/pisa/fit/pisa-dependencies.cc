@@ -158,10 +158,12 @@ class DependencyFinder
             return;
         }
         m_exits.push_back(id);
-        for (Id other = id; m_target.rules.oneNextTable && other-- > 0 &&
-                            m_units[other].inEgress == m_units[id].inEgress;)
+        for (Id other = 0; m_target.rules.oneNextTable && other < id; ++other)
         {
-            Order(other, id, 0);
+            if (m_units[other].inEgress == m_units[id].inEgress)
+            {
+                Order(other, id, 0);
+            }
         }
     }
 
