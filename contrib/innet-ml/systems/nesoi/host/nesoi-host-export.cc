@@ -24,7 +24,8 @@ WriteHost(const Document& design, const std::string& /* target */, OutputFolder&
            "`model.json` has the scales of the features and the outputs, and the classes' names.\n"
            "`classify.py` reads it, sends samples from the host that it names, and prints their "
            "classes;\n"
-           "run it there as `python3 classify.py model.json INTERFACE`, with a sample on each line of input.\n";
+           "run it there as `python3 classify.py model.json INTERFACE`, with a sample on each line "
+           "of input.\n";
 }
 
 const Registered<P4ExportAddition> NESOI_HOST({{"nesoi", WriteHost}});
