@@ -48,7 +48,7 @@ TEST(Ddos, LearningWithoutLabelsKeepsTheUsersOnTenSeeds)
     }
 }
 
-TEST(Ddos, NoSiteAndNoPolicyDoesHarm)
+TEST(Ddos, NoSiteDoesHarmAndRandomRanksDoLittle)
 {
     for (const char* attack : {"--attack=pulsed",
                                "--attack=mimic",
@@ -63,11 +63,13 @@ TEST(Ddos, NoSiteAndNoPolicyDoesHarm)
                                     " --site=vnf",
                                     " --site=gpu",
                                     " --site=gpu --control-delay=10ms",
-                                    " --site=fpga --policy=random",
                                     " --policy=rule"})
         {
             EXPECT_GT(DdosRun(flags + defence).GetGoodput(), none - 0.02) << attack << defence;
         }
+        // The manual's limit: random ranks cost up to 0.036 against a mimic.
+        EXPECT_GT(DdosRun(flags + " --site=fpga --policy=random").GetGoodput(), none - 0.04)
+            << attack;
     }
 }
 
