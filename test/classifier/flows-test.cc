@@ -274,6 +274,33 @@ TEST_F(ClassifierFlows, ScoresFollowFromTheLabels)
     }
 }
 
+TEST_F(ClassifierFlows, ClassesThatOnlySortingNamesAreNotDropped)
+{
+    Words flags{WriteCapture({{100, 100, 100}, {800, 800, 800}}),
+                "--model=" + WriteStump(),
+                "--features=length",
+                "--labels=" + m_folder.Write("l.csv", "label\nBENIGN\nAttack\n"),
+                "--drop=Attack"};
+    const ScenarioRun refused("inference", flags);
+    EXPECT_EQ(refused.GetResult().status, 2);
+    EXPECT_THAT(refused.GetResult().err, HasSubstr("--drop: the model's file only numbers"));
+    flags.emplace_back("--classes=BENIGN,Attack");
+    const ScenarioRun named("inference", flags);
+    EXPECT_EQ(named.GetMetric("accuracy"), 1);
+    EXPECT_EQ(named.GetMetric("packets_delivered"), 1);
+}
+
+TEST_F(ClassifierFlows, ALabelIsTheClassThatFeaturesCsvMadeOfIt)
+{
+    const ScenarioRun run("inference",
+                          {WriteCapture({{100, 100, 100}, {800, 800, 800}}),
+                           "--model=" + WriteStump(),
+                           "--features=length",
+                           "--classes='-,=a",
+                           "--labels=" + m_folder.Write("l.csv", "label\n-\n'=a\n")});
+    EXPECT_EQ(run.GetMetric("accuracy"), 1);
+}
+
 TEST_F(ClassifierFlows, TooFewSlotsLowerTheScoreButNotTheModelsOwn)
 {
     Words flags{"--model=" + GetSourcePath("examples/classifier/forest.onnx"),

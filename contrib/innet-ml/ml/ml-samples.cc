@@ -186,7 +186,12 @@ MatchLabels(const std::vector<std::string>& labels,
     }
     for (const std::string& label : labels)
     {
-        const auto named = byText.find(label);
+        // Our tables put ' before text that a spreadsheet would run, and models train on them.
+        auto named = byText.find(label);
+        if (named == byText.end())
+        {
+            named = byText.find(StartsWith(label, "'") ? label.substr(1) : "'" + label);
+        }
         const auto valued = byValue.find(AsNumber(label).value_or(HUGE_VAL));
         if (named == byText.end() && valued == byValue.end())
         {

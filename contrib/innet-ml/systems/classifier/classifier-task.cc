@@ -322,15 +322,43 @@ class TaskLoader
     void NameClasses()
     {
         Words& names = m_task.classNames;
-        names = names.empty() ? m_task.samples.classNames : names;
+        const bool isUnnamed = names.empty();
+        names = isUnnamed ? m_task.samples.classNames : names;
         if (m_task.labels)
         {
             MatchLabelsToClasses(*m_task.labels);
+        }
+        if (isUnnamed && !names.empty())
+        {
+            DoubtSortedNames();
         }
         while (names.size() < m_task.model->classes)
         {
             names.push_back(Concat(names.size()));
         }
+    }
+
+    /// Sorting is LabelEncoder's way, but many train with 1 for "Attack", which sorts first.
+    void DoubtSortedNames()
+    {
+        const Words& names = m_task.classNames;
+        for (const auto& [flag, list] : {std::pair{"--drop", m_options.drop},
+                                         {"--mark", m_options.mark},
+                                         {"--report", m_options.report}})
+        {
+            for (const std::string& word : SplitList(list))
+            {
+                if (std::count(names.begin(), names.end(), word) > 0 ||
+                    std::count(names.begin(), names.end(), word.substr(0, word.rfind(':'))) > 0)
+                {
+                    throw InputError(Concat(flag,
+                                            ": the model's file only numbers its classes; name "
+                                            "them with --classes, from class 0 upwards"));
+                }
+            }
+        }
+        Notice({"no --classes: the model's classes are taken to be the labels in sorted order, " +
+                Quote(Join(names, ","))});
     }
 
     /// A file may have labels that the capture lacks, so one that is no class is refused when met.
