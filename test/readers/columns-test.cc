@@ -72,9 +72,8 @@ TEST_F(Columns, FieldsMatchHoweverTheyAreSpelt)
         const std::string table = Concat(name, ",srcPort,label\n10,200,0\n180,20,1\n30,90,0\n");
         EXPECT_EQ(Classify(FIELDS, table).GetMetric("accuracy"), 1) << name;
     }
-    EXPECT_THAT(
-        GetRefusal(Classify(FIELDS, "dport,srcPort,label\n10,200,0\n180,20,1\n")),
-        HasSubstr("t.csv:1: the header names some of the model's fields, but not udp.dst"));
+    EXPECT_THAT(GetRefusal(Classify(FIELDS, "dport,srcPort,label\n10,200,0\n180,20,1\n")),
+                HasSubstr("t.csv:1: the header names some of the model's fields, but not udp.dst"));
 }
 
 TEST_F(Columns, TheLabelIsNeverAFeature)

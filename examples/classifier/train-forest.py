@@ -1,6 +1,6 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only
-"""Trains a forest on what the switch computes: train.py features.csv FILE.onnx
+"""Trains a forest on what the switch computes: train-forest.py features.csv FILE.onnx
 
 Needs scikit-learn and skl2onnx.
 """
