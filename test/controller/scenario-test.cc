@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
 #include "ns3/innet-csv.h"
+#include "ns3/innet-text-file.h"
 #include "ns3/test-support.h"
 
 #include <gtest/gtest.h>
@@ -153,7 +154,8 @@ TEST_F(FlowFile, RulesBeyondASwitchsTableAreNotExported)
     const Document design = ReadJsonFile(run.GetPath("design.json"));
     EXPECT_TRUE(design.Has("controller"));
     EXPECT_FALSE(design.Has("switches"));
-    EXPECT_NE(run.GetResult().err.find("first 16384 flows"), std::string::npos);
+    EXPECT_NE(ReadTextFile(run.GetPath("design.json")).find("first 16384 flows"),
+              std::string::npos);
 }
 
 TEST(ControllerScenario, ALoneRequestWaitsForTheFlushTimer)

@@ -283,8 +283,9 @@ INSTANTIATE_TEST_SUITE_P(Each,
                          testing::Range<std::size_t>(0, GetManual().size()),
                          [](const testing::TestParamInfo<std::size_t>& info) {
                              const fs::path path = GetManual()[info.param].name;
-                             const std::string name =
-                                 path == "docs/README.md" ? "index" : path.stem().string();
+                             const std::string name = Concat(path.parent_path().filename().string(),
+                                                             "-",
+                                                             path.stem().string());
                              return Join(Split(name, '-'), "_");
                          });
 

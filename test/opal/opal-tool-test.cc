@@ -222,7 +222,7 @@ TEST(OpalExport, ReplayedIntoABlankNicGivesTheSameAgent)
                    "--tiling=" + in("tiling.json"),
                    "--environment=" + in("test/states.csv")};
         EXPECT_EQ(ScenarioRun("opal", test).GetResult().status, 1) << "a blank policy must fail";
-        test.push_back("--policy=" + in("policy.json"));
+        test.push_back("--policy=" + in("test/policy.json"));
         for (const char* load : {"--outstanding=1", "--outstanding=4", "--arrival-rate=1e6"})
         {
             test.emplace_back(load);

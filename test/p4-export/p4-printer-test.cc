@@ -90,7 +90,7 @@ TEST(P4Printer, TnaCarriesWhatEgressNeedsAcross)
                 {"RegisterAction<span_pair, bit<10>, int<16>>(span) widen = {",
                  "hdr.tag.count = packets_access.execute(hdr.bridge.bucket);",
                  "hdr.bridge.ingress_port = ig_intr_md.ingress_port;",
-                 "hdr.tag.setValid();\n            hdr.present.tag = 1;",
+                 "hdr.tag.setValid();\n        hdr.present.tag = 1;",
                  "sent.count((bit<32>)hdr.bridge.bucket, 32w9);"});
 }
 

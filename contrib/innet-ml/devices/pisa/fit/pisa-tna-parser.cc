@@ -149,7 +149,7 @@ class ParserErrorSpeller
         {
             return;
         }
-        const Statement verify = *at;
+        const Statement& verify = *at;
         const Expr& condition = verify.args[0];
         const Id failure = Fail(verify.args[1]);
         const Id success = m_states.size();

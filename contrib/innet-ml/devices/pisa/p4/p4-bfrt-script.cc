@@ -91,6 +91,7 @@ BfrtScript::FollowPorts(const Statement& statement)
     else if (statement.kind == StatementKind::CALL)
     {
         std::vector<Value> args;
+        args.reserve(statement.args.size());
         for (const Expr& arg : statement.args)
         {
             args.push_back(arg.value);
