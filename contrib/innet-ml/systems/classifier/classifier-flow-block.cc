@@ -246,6 +246,7 @@ class FlowWriter
     {
         using namespace pisa;
         std::vector<Parameter> steps;
+        steps.reserve(m_flags.words.size());
         for (size_t word = 0; word < m_flags.words.size(); ++word)
         {
             steps.push_back({Concat("flag_steps", word), m_flags.GetWordWidth(word)});

@@ -84,6 +84,7 @@ class ModelWriter
             }
         }
         std::vector<pisa::Expr> scores;
+        scores.reserve(m_mapping.scores.size());
         for (const size_t signal : m_mapping.scores)
         {
             scores.push_back(GetField(signal, 0));
@@ -132,6 +133,7 @@ class ModelWriter
     pisa::Statement AddTable(const Lookup& lookup)
     {
         std::vector<pisa::Parameter> parameters;
+        parameters.reserve(lookup.outputs.size());
         for (const size_t signal : lookup.outputs)
         {
             parameters.push_back({m_mapping.signals[signal].name, m_mapping.signals[signal].width});
@@ -145,6 +147,7 @@ class ModelWriter
             action.Body({Assign(field, term < m_chains ? share : field + share)});
         }
         std::vector<pisa::Key> keys;
+        keys.reserve(lookup.keys.size());
         for (const Lookup::Key& key : lookup.keys)
         {
             keys.push_back(MakeKey(lookup, key));

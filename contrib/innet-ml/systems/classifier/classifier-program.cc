@@ -259,8 +259,12 @@ class ProgramWriter
             const std::string name =
                 isCount ? Concat("counts", words.emplace(value.id, words.size()).first->second)
                         : m_specification.features[i]->name;
-            if (pisa::FindByName(fields, name) == pisa::NONE &&
-                (bytes += DivideUp(value.type.width, 8)) <= m_specification.mostDigestBytes)
+            if (pisa::FindByName(fields, name) != pisa::NONE)
+            {
+                continue;
+            }
+            bytes += DivideUp(value.type.width, 8);
+            if (bytes <= m_specification.mostDigestBytes)
             {
                 fields.push_back({name, value.type});
                 values.emplace_back(value);

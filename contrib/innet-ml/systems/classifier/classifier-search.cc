@@ -107,6 +107,7 @@ CheckAgreement(const Specification& specification, const Mapping& mapping)
     for (const std::vector<double>& sample : specification.calibration)
     {
         std::vector<uint32_t> fields;
+        fields.reserve(sample.size());
         for (size_t i = 0; i < sample.size(); ++i)
         {
             fields.push_back(specification.encodings[i].Encode(sample[i]));

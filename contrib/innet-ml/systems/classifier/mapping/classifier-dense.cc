@@ -284,6 +284,7 @@ class DenseMapper
         for (size_t i = 0; i < source.rows[0].size(); ++i)
         {
             std::vector<double> weights;
+            weights.reserve(source.rows.size());
             for (const std::vector<double>& row : source.rows)
             {
                 weights.push_back(row[i]);
