@@ -246,7 +246,7 @@ TEST_F(P4Scenario, AFlagWithNoEffectGetsANoticeAndNoOtherDoes)
          {"--replay-host", "--cdf-unit"}},
         {{"--transport=tcp", "--frame-bytes=500"}, {"--frame-bytes"}},
         {{replay, "--replay-host=h1", "--flow-bytes=99", "--transport=tcp", "--frame-bytes=500"},
-         {"--flow-bytes", "--transport", "--frame-bytes"}},
+         {"--flow-bytes", "--frame-bytes", "--transport"}},
         {{sizes, "--cdf-unit=2", "--flow-bytes=99"}, {"--flow-bytes"}},
         {{hpcc, "--flow-time-unit=1us", "--flow-bytes=99"}, {"--flow-time-unit", "--flow-bytes"}},
         {{htsim, "--flow-time-unit=1us", "--load=0.1", "--flow-bytes=99"}, {}},
