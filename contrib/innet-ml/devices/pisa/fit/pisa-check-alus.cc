@@ -148,6 +148,17 @@ class ContainerAluChecker
         if (IsArithmetic(value.op))
         {
             CheckCarry(statement, target, all);
+            CheckSizes(statement, target, all);
+        }
+        if (value.op == Op::FIELD && all.front().high - all.front().low > CONTAINER_BITS &&
+            target.high - target.low > CONTAINER_BITS && IsClock(all.front()))
+        {
+            m_clocks.insert(target.field);
+        }
+        if (value.op == Op::SHIFT_RIGHT && value.args[0].type.isSigned &&
+            IsWiderSum(all.front(), target))
+        {
+            Fail(statement, "shifts a signed sum into a narrower field; take a slice of it");
         }
         if (IsArithmetic(value.op) || IsShift(value.op))
         {
@@ -237,6 +248,51 @@ class ContainerAluChecker
         }
     }
 
+    /// @return whether @p touch is of the parser's timestamp, or of a whole copy of it
+    bool IsClock(const Touch& touch) const
+    {
+        const std::string& header = m_program.headers[touch.header].name;
+        return m_clocks.count(touch.field) > 0 ||
+               (m_program.fields[touch.field].name == "global_tstamp" &&
+                (header == "ig_prsr_md" || header == "eg_prsr_md"));
+    }
+
+    /// @return whether a sum keeps @p touch in a wider container than @p target, of a header, fills
+    bool IsWiderSum(const Touch& touch, const Touch& target) const
+    {
+        const auto sum = m_sums.find(touch.field);
+        return sum != m_sums.end() && sum->second > m_program.fields[target.field].type.width &&
+               IsSent(target) && StandsAlone(target, true);
+    }
+
+    /// The fields of a sum lie in containers of one size, and a carry keeps a field in one piece.
+    void CheckSizes(const Statement& statement, const Touch& target, const Touches& all)
+    {
+        const uint32_t width = target.high - target.low;
+        for (const Touch& touch : all)
+        {
+            const std::string name = FieldName(m_program, touch.field);
+            if (touch.high - touch.low > CONTAINER_BITS && IsClock(touch))
+            {
+                return Fail(statement,
+                            "computes on over 32 bits of " + name +
+                                ", which holds the parser's timestamp; take a slice of 32");
+            }
+            if (IsWiderSum(touch, target) && !IsHashed(Unwrap(statement.args[0])))
+            {
+                return Fail(statement,
+                            "computes on a part of " + name +
+                                ", which a sum keeps in a wider container; compute in metadata of "
+                                "that width, and copy a slice of the result");
+            }
+        }
+        if (width == m_program.fields[target.field].type.width &&
+            (width == 16 || width == CONTAINER_BITS))
+        {
+            m_sums[target.field] = width;
+        }
+    }
+
     /// Only a copy can rotate, so the fields of any other operation start at the same bit of a
     /// byte.
     void Align(const Statement& statement, const Touches& all)
@@ -313,6 +369,8 @@ class ContainerAluChecker
     Fit& m_fit;               ///< takes the violations
     /// By field and bit: its place in a byte, as earlier operations have fixed it.
     std::map<std::pair<Id, uint32_t>, uint32_t> m_places;
+    std::map<Id, uint32_t> m_sums; ///< the fields that a sum has written whole, with their widths
+    std::set<Id> m_clocks;         ///< the fields that hold a copy of the parser's timestamp
 };
 
 } // namespace
