@@ -96,7 +96,7 @@ TEST_F(Installed, PythonDrivesItFromDebiansFolderAndFromAWheel)
 {
     const std::string python = "/usr/bin/python3";
     if (!fs::exists(python) ||
-        RunProcess({python, "-c", "import pip, setuptools, wheel"}).status != 0)
+        RunProcess({python, "-c", "import setuptools, wheel, pip"}).status != 0)
     {
         GTEST_SKIP() << python << " lacks pip, setuptools or wheel";
     }
