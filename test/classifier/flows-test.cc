@@ -185,6 +185,7 @@ TEST_F(ClassifierFlows, AnIdleFlowEndsAndFreesItsSlot)
     // Each port sends two pairs of packets, a second apart, and the next port follows a second
     // later.
     std::vector<TestPacket> packets;
+    packets.reserve(40);
     for (int64_t i = 0; i < 40; ++i)
     {
         packets.push_back({i / 2 * 1'000'000'000 + i % 2 * 1000, static_cast<uint16_t>(1 + i / 4)});
