@@ -10,6 +10,23 @@ namespace ns3::innet
 namespace
 {
 
+TEST(HollowFrame, ACopyKeepsAByteAnywhereInItsPayload)
+{
+    const Frame model = Frame::Hollow(400);
+    for (uint32_t start = 0; start < 64; start += 3)
+    {
+        for (uint32_t at = 0; at < model.Size(); ++at)
+        {
+            std::vector<uint8_t> bytes(start + model.Size());
+            bytes[start + at] = 1;
+            const Frame copy = Frame::CopyLike(model, &bytes[start], model.Size());
+            ASSERT_EQ(copy.View()[at], 1);
+            ASSERT_EQ(copy.Blank() != 0,
+                      at < Frame::HEAD_BYTES || at >= model.Size() - Frame::TAIL_BYTES);
+        }
+    }
+}
+
 TEST(HollowFrame, BehavesAsAVectorOfBytes)
 {
     std::mt19937 random(1);

@@ -29,7 +29,6 @@ constexpr uint32_t LEAST_BLANK = CACHE_LINE; ///< fewer would save nothing
 using Scratch = std::array<uint8_t, Frame::MAX_BYTES + Frame::SLACK>;
 
 uint64_t g_liveFrames = 0;
-Scratch g_zeros;                       ///< never written
 alignas(CACHE_LINE) Scratch g_view;    ///< zeros, but for the head and tail that were viewed last
 alignas(CACHE_LINE) Scratch g_rewrite; ///< what a FrameRewriter makes of a hollow frame
 
@@ -37,6 +36,29 @@ constexpr uint32_t
 EndOfCapacity(uint32_t sizeClass)
 {
     return DATA_OFFSET + sizeClass * CAPACITY_STEP;
+}
+
+/// @return whether the @p size bytes at @p bytes, a cache line or more, are all zero
+bool
+AreZeros(const uint8_t* bytes, uint32_t size)
+{
+    using Pair = uint64_t __attribute__((vector_size(16)));
+    const auto load = [](const uint8_t* at) {
+        Pair pair;
+        std::memcpy(&pair, at, sizeof pair);
+        return pair;
+    };
+    const auto merge = [load](const uint8_t* line) {
+        return (load(line) | load(line + 16)) | (load(line + 32) | load(line + 48));
+    };
+    // Both ends, and the aligned lines between them.
+    Pair any = merge(bytes) | merge(bytes + size - CACHE_LINE);
+    for (std::size_t at = -reinterpret_cast<uintptr_t>(bytes) % CACHE_LINE; at + CACHE_LINE < size;
+         at += CACHE_LINE)
+    {
+        any |= merge(bytes + at);
+    }
+    return (any[0] | any[1]) == 0;
 }
 
 [[noreturn]] void
@@ -99,7 +121,7 @@ Frame::CopyLike(const Frame& model, const uint8_t* bytes, uint32_t size)
     constexpr uint32_t STORED = HEAD_BYTES + TAIL_BYTES;
     const uint32_t blank = std::min(model.Blank(), std::max(size, STORED) - STORED);
     const uint32_t head = size - blank - TAIL_BYTES;
-    if (blank < LEAST_BLANK || std::memcmp(bytes + head, g_zeros.data(), blank) != 0)
+    if (blank < LEAST_BLANK || !AreZeros(bytes + head, blank))
     {
         return Copy(bytes, size);
     }
