@@ -2,6 +2,7 @@
 
 #include "p4-monitor.h"
 
+#include "ns3/innet-footprint.h"
 #include "ns3/innet-run-record.h"
 #include "ns3/net-framing.h"
 #include "ns3/net-scenario.h"
@@ -47,6 +48,7 @@ P4Monitor::P4Monitor(RunRecord& run,
 void
 P4Monitor::ReceiveFrame(Frame frame, uint32_t tap, Picoseconds now)
 {
+    Footprint::Note(m_taps[tap]);
     const FrameTimes& times = frame.Times();
     m_latency.Add(m_received++, times.Born(), now);
     m_run.GetThroughput().Add(now, FramedBytes(frame.Size()));

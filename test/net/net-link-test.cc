@@ -412,12 +412,15 @@ TEST(LaneScheduler, OrdersEventsAsTheMapSchedulerDoes)
     const auto map = CreateObject<MapScheduler>();
     std::map<uint32_t, Scheduler::Event> pending;
     uint64_t now = 0;
-    for (uint32_t uid = 1; uid < 60'000; ++uid)
+    for (uint32_t uid = 1; uid < 120'000; ++uid)
     {
         const uint32_t draw = random() % 100;
         if (pending.empty() || draw < (uid / 10000 % 2 == 0 ? 58U : 40U))
         {
-            const uint64_t delay = random() % 4 == 0 ? random() % 5000 : random() % 3 * 100;
+            // In the second half, delays of every magnitude.
+            const uint64_t longest = uid < 60'000 ? 5000 : uint64_t{1} << random() % 32;
+            const bool isOdd = random() % 4 < (uid < 60'000 ? 1U : 3U);
+            const uint64_t delay = isOdd ? random() % longest : random() % 3 * 100;
             const Scheduler::Event event{nullptr, {now + delay, uid, 0}};
             pending[uid] = event;
             lanes->Insert(event);

@@ -79,6 +79,36 @@ TEST_F(EngineTest, LaneWidePairsAgreeWithAPlainModel)
               Value::FromSigned(model[2][3].second, 8));
 }
 
+TEST_F(EngineTest, EnginesOfOneProgramHaveTheirOwnEntries)
+{
+    const auto set = p.AddAction("set", {{"to", 8}});
+    set.Body({Assign(h["value"], set["to"])});
+    p.Ingress({Apply(p.AddTable("values", {Exact(h["index"])}, {set}, 4))});
+    const auto program = std::make_shared<const Program>(p.Build());
+    auto first = std::make_unique<Engine>(program);
+    Engine second(program);
+    first->AddEntry({"values", {1}, "set", {10}});
+    second.AddEntry({"values", {1}, "set", {20}});
+    EXPECT_EQ(Answer(*first, {1, 0}), (Bytes{1, 10}));
+    first.reset();
+    EXPECT_EQ(Answer(second, {1, 0}), (Bytes{1, 20}));
+}
+
+TEST_F(EngineTest, EnginesOfOneProgramHaveTheirOwnRegisters)
+{
+    const auto total = p.AddRegister("total", 8, 1);
+    const auto add =
+        total.AddAction("add",
+                        {Assign(total.Cell(), total.Cell() + h["value"]), Output(total.Cell())});
+    p.Ingress({Execute(add, 0, {h["value"]})});
+    const auto program = std::make_shared<const Program>(p.Build());
+    Engine first(program);
+    Engine second(program);
+    EXPECT_EQ(Answer(first, {0, 5}), (Bytes{0, 5}));
+    EXPECT_EQ(Answer(second, {0, 2}), (Bytes{0, 2}));
+    EXPECT_EQ(Answer(first, {0, 1}), (Bytes{0, 6}));
+}
+
 TEST_F(EngineTest, EachPipeHasItsOwnRegisters)
 {
     const auto total = p.AddRegister("total", 8, 1);

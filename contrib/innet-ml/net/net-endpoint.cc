@@ -6,8 +6,10 @@
 
 #include "ns3/abort.h"
 #include "ns3/innet-clock.h"
+#include "ns3/innet-footprint.h"
 #include "ns3/log.h"
 #include "ns3/net-device.h"
+#include "ns3/net-prefetch.h"
 #include "ns3/node.h"
 #include "ns3/object-vector.h"
 #include "ns3/uinteger.h"
@@ -187,6 +189,7 @@ BypassEndpoint::Accepts(const Frame& frame, uint16_t etherType) const
 void
 BypassEndpoint::ReceiveFrame(Frame frame, uint32_t /* port */, Picoseconds now)
 {
+    Footprint::Note(this, 2 * CACHE_LINE);
     const uint16_t etherType = ReadEthernetHeader(frame.Head()).etherType;
     if (!Accepts(frame, etherType))
     {

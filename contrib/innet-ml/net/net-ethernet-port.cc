@@ -10,10 +10,13 @@
 
 #include "ns3/innet-clock.h"
 #include "ns3/innet-error.h"
+#include "ns3/innet-footprint.h"
 #include "ns3/log.h"
 #include "ns3/net-prefetch.h"
 #include "ns3/net-schedule.h"
 #include "ns3/node.h"
+
+#include <cstring>
 
 namespace ns3::innet
 {
@@ -146,6 +149,9 @@ EthernetPort::Send(Frame frame, Picoseconds readyAt)
 {
     if (m_sorts)
     {
+        Footprint::Note(this, HOT_BYTES);
+        Footprint::Note(static_cast<ClassPort&>(*m_classes));
+        m_queue.PrefetchBack();
         return static_cast<ClassPort&>(*m_classes).Send(std::move(frame), readyAt);
     }
     if (const auto refusal = m_peer
@@ -163,6 +169,8 @@ void
 EthernetPort::Transmit(Frame frame, Picoseconds readyAt)
 {
     m_peer ? PutOnLink(std::move(frame), readyAt) : Drop(std::move(frame), LinkDrop::NO_LINK);
+    Footprint::Note(this, HOT_BYTES);
+    m_queue.NoteBack();
 }
 
 // In a file as large as this part, GCC would stop inlining ns-3's time arithmetic.
@@ -218,6 +226,29 @@ EthernetPort::PrefetchDelivery()
     }
     PrefetchLines(m_peer->m_binding.receiver, 2 * CACHE_LINE);
     m_peer->m_queue.PrefetchBack(); // for an answer
+}
+
+void
+EthernetPort::PrefetchFrame(bool isRecordThere)
+{
+    asm volatile(""); // Likewise.
+    if (!m_queue.IsEmpty())
+    {
+        const Frame& frame = m_queue.Front().frame;
+        __builtin_prefetch(isRecordThere ? static_cast<const void*>(frame.Head()) : &frame.Times());
+    }
+}
+
+uint64_t
+EthernetPort::PeekFlow() const
+{
+    constexpr uint32_t ADDRESSES = 26; // even the shortest and the hollow frames store them
+    uint64_t flow = 0;
+    if (!m_queue.IsEmpty())
+    {
+        std::memcpy(&flow, m_queue.Front().frame.Head() + ADDRESSES, sizeof flow);
+    }
+    return flow;
 }
 
 void

@@ -62,6 +62,11 @@ class alignas(64) EthernetPort final : public EventImpl, public FramePort
     /// A little later, fetches the frame and its receiver.
     void PrefetchDelivery();
 
+    /// For a longer look ahead: fetches the frame's record, or if @p isRecordThere its headers.
+    void PrefetchFrame(bool isRecordThere);
+    /// @return the bytes of the oldest frame that tell flows apart, if it is IPv4; or 0 for none
+    uint64_t PeekFlow() const;
+
     /// Lets @p limit bytes wait if @p inBytes, or else as many frames.
     void SetLimit(uint32_t limit, bool inBytes);
     /// Gives pause frames to @p classes. If @p sorts, it is a ClassPort and takes all that is sent.

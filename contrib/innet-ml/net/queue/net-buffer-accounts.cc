@@ -4,6 +4,8 @@
 
 #include "net-class-queue.h"
 
+#include "ns3/innet-footprint.h"
+
 #include <cmath>
 
 namespace ns3::innet
@@ -76,6 +78,12 @@ BufferAccounts::Take(uint32_t bytes, uint64_t queued, Picoseconds instant)
 {
     const std::size_t index = std::size_t{m_origin.port} * TRAFFIC_CLASSES + m_origin.priority;
     const uint32_t account = index < m_accountOf.size() ? m_accountOf[index] : NONE;
+    if (account != NONE)
+    {
+        Footprint::Note(m_accountOf[index]);
+        Footprint::Note(m_accounts[account]);
+        Footprint::Note(*m_shared);
+    }
     // Headroom is for what the link brings, whatever a program adds to it.
     bytes = account != NONE ? m_origin.bytes : bytes;
     const bool isStored = m_origin.serial != 0 && m_origin.serial == m_lastSerial &&
@@ -155,6 +163,27 @@ BufferAccounts::Give(uint32_t ticket, Picoseconds instant)
     m_shared->m_used -= place.bytes - ofHeadroom;
     account.hasMoved = true;
     Resume(account, instant);
+}
+
+void
+BufferAccounts::Prefetch(uint32_t ticket, bool isPlaceThere) const
+{
+    asm volatile(""); // Or GCC, seeing no effect, deletes the calls from within this part.
+    if (ticket >= m_places.size())
+    {
+        return;
+    }
+    if (!isPlaceThere)
+    {
+        __builtin_prefetch(&m_places[ticket]);
+        __builtin_prefetch(m_shared.get());
+    }
+    else if (m_places[ticket].account < m_accounts.size())
+    {
+        const Account& account = m_accounts[m_places[ticket].account];
+        __builtin_prefetch(&account);
+        __builtin_prefetch(&account.headroom);
+    }
 }
 
 bool

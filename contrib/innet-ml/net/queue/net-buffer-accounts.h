@@ -6,6 +6,8 @@
 #include "net-class-settings.h"
 #include "net-shared-buffer.h"
 
+#include "ns3/innet-footprint.h"
+
 #include <functional>
 #include <memory>
 
@@ -35,6 +37,9 @@ class BufferAccounts
   public:
     /// Stands for no port, account or ticket.
     static constexpr uint32_t NONE = UINT32_MAX;
+
+    /// The bytes at the start of this object that each frame touches.
+    static constexpr uint32_t HOT_BYTES = 144;
 
     /// The frame whose copies are being queued.
     struct Origin
@@ -85,6 +90,19 @@ class BufferAccounts
     uint32_t Take(uint32_t bytes, uint64_t queued, Picoseconds instant);
     /// Takes back @p ticket from a copy that leaves at @p instant.
     void Give(uint32_t ticket, Picoseconds instant);
+
+    /// A little before Take() may be called, fetches what it would touch into the cache.
+    [[gnu::always_inline]] void PrefetchTake() const
+    {
+        Footprint::Note(this, HOT_BYTES);
+        if (m_free != NONE)
+        {
+            __builtin_prefetch(&m_places[m_free]);
+        }
+    }
+
+    /// Fetches the place of @p ticket into the cache, or if @p isPlaceThere its account.
+    void Prefetch(uint32_t ticket, bool isPlaceThere) const;
     /// Before @p port repeats its pauses: ends those for which other accounts have made room.
     void Review(const ClassQueue& port, Picoseconds instant);
 

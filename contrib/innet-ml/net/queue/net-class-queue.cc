@@ -5,6 +5,7 @@
 #include "net-buffer-accounts.h"
 #include "net-queue-history.h"
 
+#include "ns3/innet-footprint.h"
 #include "ns3/net-schedule.h"
 
 namespace ns3::innet
@@ -128,6 +129,8 @@ ClassQueue::SetSource(FrameSource* source)
 void
 ClassQueue::Wake(uint32_t priority, Picoseconds instant)
 {
+    Footprint::Note(*this);
+    Footprint::Note(m_queues.data(), sizeof(Queue) * m_queues.size());
     const Picoseconds clock = Clock();
     Queue& queue = GetQueue(priority);
     if (m_source != nullptr && std::max(instant, clock) < queue.sourceDue)
@@ -152,6 +155,7 @@ ClassQueue::Offer(Entry& entry, uint32_t id)
     const Picoseconds instant = entry.enqueued;
     CatchUp(instant);
     Queue& queue = GetQueue(id);
+    Footprint::Note(m_queues.data(), sizeof(Queue) * m_queues.size());
     if (queue.entries.Size() >= queue.service.depth)
     {
         return LinkDrop::QUEUE;
@@ -187,6 +191,7 @@ ClassQueue::Offer(Entry& entry, uint32_t id)
     m_counters.peakBytes = std::max(m_counters.peakBytes, m_bytes);
     queue.bytes += entry.bytes;
     queue.entries.Push(std::move(entry));
+    Footprint::Note(queue.entries[queue.entries.Size()]); // where the next may go
     if (m_wakeAt > m_freeAt)
     {
         Serve(Clock());
@@ -225,6 +230,40 @@ BufferAccounts*
 ClassQueue::GetAccounts() const
 {
     return m_accounts.get();
+}
+
+void
+ClassQueue::Prefetch(uint32_t step) const
+{
+    asm volatile(""); // Or GCC, seeing no effect, deletes the calls from within this part.
+    if (step == 0)
+    {
+        PrefetchLines(m_queues.data(), sizeof(Queue) * m_queues.size());
+        PrefetchLines(m_accounts.get(), BufferAccounts::HOT_BYTES);
+        return;
+    }
+    for (const Queue& queue : m_queues)
+    {
+        if (queue.entries.Size() == 0)
+        {
+            continue;
+        }
+        if (step == 1)
+        {
+            queue.entries.Prefetch(0);
+            queue.entries.Prefetch(1);
+            continue;
+        }
+        const Entry& head = queue.entries[0];
+        if (step == 2 && head.frame)
+        {
+            __builtin_prefetch(&head.frame.Times());
+        }
+        if (m_accounts)
+        {
+            m_accounts->Prefetch(head.ticket, step == 3);
+        }
+    }
 }
 
 void
@@ -352,7 +391,7 @@ ClassQueue::ServeQueue(std::size_t index, Picoseconds start)
     Entry entry = queue.entries.Pop();
     if (queue.entries.Size() > 0 && queue.entries[0].frame)
     {
-        queue.entries[0].frame.Prefetch();
+        __builtin_prefetch(&queue.entries[0].frame.Times());
     }
     if (queue.service.interval > 0)
     {
@@ -384,6 +423,10 @@ ClassQueue::Start(Entry entry, std::size_t index, Picoseconds start)
         }
         queue.lastTurn = queue.turn;
         queue.turn += WireBytes(entry.bytes - FCS_BYTES) * TURNS_A_BYTE / queue.service.weight;
+    }
+    if (queue.bytes > m_unmarkedBytes)
+    {
+        Footprint::Note(*m_marking);
     }
     const bool isMarked =
         queue.bytes > m_unmarkedBytes &&

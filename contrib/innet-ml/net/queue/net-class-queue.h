@@ -154,6 +154,10 @@ class ClassQueue : public EventImpl
     BufferAccounts* GetAccounts() const;
     /// @}
 
+    /// Fetches what this event will touch into the cache. Each @p step, from 0 to 3, follows
+    /// pointers that the one before has fetched.
+    void Prefetch(uint32_t step) const;
+
   protected:
     /// The moment at which a frame leaves.
     struct Departure

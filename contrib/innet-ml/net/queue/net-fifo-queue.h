@@ -6,6 +6,7 @@
 #include "net-ring.h"
 #include "net-shared-buffer.h"
 
+#include "ns3/innet-footprint.h"
 #include "ns3/net-counters.h"
 #include "ns3/net-frame.h"
 #include "ns3/net-framing.h"
@@ -115,6 +116,15 @@ class FifoQueue
     const Entry& Front() const
     {
         return m_ring[0];
+    }
+
+    /// Adds the entry that Push() will use to the Footprint.
+    void NoteBack() const
+    {
+        if (!IsEmpty())
+        {
+            Footprint::Note(m_ring[m_ring.Size()]);
+        }
     }
 
     /// Asks the processor for the entries that Pop() is about to use.

@@ -3,6 +3,7 @@
 #include "roce-nic.h"
 
 #include "ns3/innet-error.h"
+#include "ns3/innet-footprint.h"
 #include "ns3/innet-text.h"
 #include "ns3/net-class-port.h"
 #include "ns3/net-device.h"
@@ -22,6 +23,15 @@ constexpr uint32_t FIRST_QUEUE_PAIR = 0x100;
 /// A timer is looked at this many times as it runs. An event at its very end would, even if
 /// cancelled, keep the simulator going long after the last packet.
 constexpr Picoseconds CHECKS_PER_TIMEOUT = 512;
+
+/// Adds @p entry of a map to the Footprint, with the links that precede it in its node.
+template <typename Entry>
+void
+NoteNode(const Entry& entry)
+{
+    constexpr std::size_t LINK_BYTES = 4 * sizeof(void*);
+    Footprint::Note(reinterpret_cast<const char*>(&entry) - LINK_BYTES, LINK_BYTES + sizeof entry);
+}
 
 } // namespace
 
@@ -58,10 +68,14 @@ class RoceNic::Port : public FrameSource
     Frame Pull(uint32_t priority, Picoseconds now, Picoseconds& next) override
     {
         Turns& turns = m_turns[priority];
+        Footprint::Note(*this);
+        Footprint::Note(m_nic);
         Frame frame;
         while (!frame && !turns.empty() && turns.top().due <= now)
         {
             RoceSender& sender = *turns.top().sender;
+            Footprint::Note(turns.top());
+            sender.NoteFootprint();
             const bool isOutdated = turns.top().due != sender.m_turnAt;
             turns.pop();
             --sender.m_turns;
@@ -222,6 +236,7 @@ RoceNic::GetCounters() const
 void
 RoceNic::ReceiveFrame(Frame frame, uint32_t /* port */, Picoseconds now)
 {
+    Footprint::Note(*this);
     FreeClosed();
     const auto packet = ReadRoce(frame);
     if (!packet)
@@ -238,12 +253,16 @@ RoceNic::ReceiveFrame(Frame frame, uint32_t /* port */, Picoseconds now)
     {
         if (const auto sender = m_senders.find(packet->queuePair); isFor(m_senders, sender))
         {
+            NoteNode(*sender);
+            sender->second->NoteFootprint();
             sender->second->Receive(packet->headers, now);
         }
     }
     else if (const auto receiver = m_receivers.find(packet->queuePair);
              isFor(m_receivers, receiver))
     {
+        NoteNode(*receiver);
+        Footprint::Note(*receiver->second);
         receiver->second->Receive(*packet, std::move(frame), now);
     }
 }
@@ -251,6 +270,8 @@ RoceNic::ReceiveFrame(Frame frame, uint32_t /* port */, Picoseconds now)
 void
 RoceNic::Send(uint32_t port, Frame frame, Picoseconds now)
 {
+    Footprint::Note(m_ports[port]);
+    Footprint::Note(m_ports[port]->endpoint);
     m_ports[port]->endpoint->Send(std::move(frame), now);
 }
 

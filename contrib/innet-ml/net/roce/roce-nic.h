@@ -9,7 +9,7 @@
 #include "ns3/event-id.h"
 #include "ns3/net-port.h"
 
-#include <unordered_map>
+#include <map>
 
 namespace ns3::innet
 {
@@ -79,15 +79,15 @@ class RoceNic : private FrameReceiver
     /// Frees the ends that have been closed. None of their calls may be under way.
     void FreeClosed();
 
-    uint32_t m_ip;                                                           ///< the host's address
-    std::vector<std::unique_ptr<Port>> m_ports;                              ///< by index
-    std::map<uint32_t, std::unique_ptr<RoceSender>> m_senders;               ///< by number
-    std::unordered_map<uint32_t, std::unique_ptr<RoceReceiver>> m_receivers; ///< by number
-    std::vector<uint32_t> m_closed;                                          ///< but not yet freed
-    uint32_t m_lastNumber = 0;                                               ///< that was taken
-    Picoseconds m_checkAt = INT64_MAX; ///< when m_check is due
-    EventId m_check;                   ///< calls CheckTimers()
-    RoceCounters m_counters;           ///< what it has done
+    uint32_t m_ip;                                                 ///< the host's address
+    std::vector<std::unique_ptr<Port>> m_ports;                    ///< by index
+    std::map<uint32_t, std::unique_ptr<RoceSender>> m_senders;     ///< by number
+    std::map<uint32_t, std::unique_ptr<RoceReceiver>> m_receivers; ///< by number
+    std::vector<uint32_t> m_closed;                                ///< but not yet freed
+    uint32_t m_lastNumber = 0;                                     ///< that was taken
+    Picoseconds m_checkAt = INT64_MAX;                             ///< when m_check is due
+    EventId m_check;                                               ///< calls CheckTimers()
+    RoceCounters m_counters;                                       ///< what it has done
 };
 
 } // namespace ns3::innet

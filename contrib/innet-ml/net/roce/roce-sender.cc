@@ -6,6 +6,7 @@
 
 #include "ns3/innet-clock.h"
 #include "ns3/innet-error.h"
+#include "ns3/innet-footprint.h"
 #include "ns3/innet-integer.h"
 #include "ns3/innet-text.h"
 #include "ns3/net-framing.h"
@@ -76,6 +77,19 @@ RoceSender::Post(uint64_t bytes, std::vector<uint8_t> data, Picoseconds readyAt)
     m_end += CountPackets(bytes);
     m_messages.push_back({m_end, bytes, readyAt, std::move(data)});
     m_nic.Offer(*this, std::min(readyAt, NowPicoseconds()));
+}
+
+void
+RoceSender::NoteFootprint() const
+{
+    constexpr std::size_t STATE_BYTES = 192; // about what the built-in subclasses have
+    Footprint::Note(*this);
+    Footprint::Note(m_recovery.get(), STATE_BYTES);
+    Footprint::Note(m_control.get(), m_control ? STATE_BYTES : 0);
+    if (!m_messages.empty())
+    {
+        Footprint::Note(m_messages.front());
+    }
 }
 
 int64_t

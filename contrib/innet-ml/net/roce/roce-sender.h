@@ -48,6 +48,8 @@ class RoceSender
         std::vector<uint8_t> data; ///< empty for zeros
     };
 
+    /// Adds what a packet or its acknowledgement touches to the Footprint.
+    void NoteFootprint() const;
     /// Queues a message.
     void Post(uint64_t bytes, std::vector<uint8_t> data, Picoseconds readyAt);
     /// @return the packets of a message of @p bytes

@@ -2,6 +2,8 @@
 
 #include "net-flow.h"
 
+#include "ns3/innet-footprint.h"
+
 namespace ns3::innet
 {
 
@@ -15,6 +17,7 @@ FlowLog::Add(const Flow& flow)
 void
 FlowLog::Deliver(uint32_t id, uint64_t bytes, Picoseconds now)
 {
+    Footprint::Note(m_records[id]);
     Record& record = m_records[id];
     if (record.flow.bytes == Flow::ENDLESS && now > record.flow.stop)
     {

@@ -4,6 +4,8 @@
 #include "pisa-hash.h"
 #include "pisa-tofino-units.h"
 
+#include "ns3/innet-footprint.h"
+
 #include <algorithm>
 
 namespace ns3::innet::pisa
@@ -124,6 +126,7 @@ Compiler::Hash(HashAlgorithm algorithm,
         const uint32_t payload = withPayload ? machine.size - machine.cursor : 0;
         machine.scratch.resize(std::max(machine.scratch.size(), bits / 8 + 1 + payload));
         uint8_t* input = machine.scratch.data();
+        Footprint::Note(input, bits / 8);
         const size_t size = Gather(*pieces, memory, input);
         CopyBytes(input + size, machine.packet + machine.cursor, payload);
         Put(memory + to.at, HashBytes(algorithm, input, size + payload) & LowMask(width));

@@ -161,7 +161,7 @@ Compiler::LowerTransitions(Id id, const std::vector<Label>& states)
         }
         if (transition.valueSet != NONE)
         {
-            const auto* set = &m_store.valueSets[transition.valueSet];
+            const auto* set = &BindStore().valueSets[transition.valueSet];
             const auto isAbsent = [keys, set](uint8_t* memory, Machine& /* machine */) {
                 uint64_t joined = 0;
                 for (const Operand& key : keys)

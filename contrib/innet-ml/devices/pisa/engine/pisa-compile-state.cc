@@ -92,7 +92,7 @@ Compiler::LowerRegisterAccess(const Statement& statement)
     const bool execute = statement.kind == StatementKind::EXECUTE;
     const Id id = execute ? m_program.registerActions[statement.id].reg : statement.id;
     const Register& reg = m_program.registers[id];
-    const RegisterStore& store = m_store.registers[id];
+    const RegisterStore& store = BindStore().registers[id];
     const CellHandlers handlers = HandlersFor(store.cellBytes);
     const Operand index = LowerIndex(statement.args[0], reg.size);
     const Offset cell = Allocate(store.cellBytes);
@@ -169,7 +169,7 @@ void
 Compiler::LowerCount(Id counter, Offset index, uint64_t cells)
 {
     Trace(Concat("    count ", m_program.counters[counter].name, " at"), {{index, 64}});
-    Emit([=, counts = &m_store.counters[counter]](uint8_t* memory, Machine& machine) {
+    Emit([=, counts = &BindStore().counters[counter]](uint8_t* memory, Machine& machine) {
         if (const uint64_t cell = Get(memory + index); cell < cells)
         {
             counts->resize(std::max<size_t>(counts->size(), cell + 1));
@@ -186,7 +186,7 @@ Compiler::LowerMeter(Id meter, Offset index, uint64_t cells, const Expr& target)
     const Operand colour = Temporary(64);
     const Label done = NewLabel();
     const bool countsBytes = m_program.meters[meter].countsBytes;
-    const auto mark = [=, meters = &m_store.meters[meter]](uint8_t* memory, Machine& machine) {
+    const auto mark = [=, meters = &BindStore().meters[meter]](uint8_t* memory, Machine& machine) {
         const uint64_t cell = Get(memory + index);
         const uint32_t units = countsBytes ? machine.size : 1;
         Put(memory + colour.at,

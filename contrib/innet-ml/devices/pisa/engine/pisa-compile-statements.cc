@@ -181,8 +181,9 @@ Compiler::LowerExtern(const Statement& statement)
         Move(shown[i].at, Evaluate(statement.args[i], shown[i].at));
     }
     Trace("    extern " + declared->name, shown);
-    Emit([=, prefix = m_prefixBytes, function = &m_store.externs[statement.id]](uint8_t* memory,
-                                                                                Machine& machine) {
+    Emit([=,
+          prefix = m_prefixBytes,
+          function = &BindStore().externs[statement.id]](uint8_t* memory, Machine& machine) {
         std::memset(memory + results, 0, 8 * declared->outputs.size());
         if (*function)
         {

@@ -23,17 +23,19 @@ struct Site
         uint32_t shift; ///< in that word
     };
 
-    const TableStore* table;     ///< what is searched
+    Id table;                    ///< what is searched
     std::vector<Source> sources; ///< in order
 };
 
 /// Leaves the entry's handle at `a`, and `c` words of ActionData at `to`. `b` is room for the key.
 template <bool SIMPLE>
-void
-Lookup(const Instruction& i, uint8_t* memory)
+const Instruction*
+Lookup(const Instruction* instruction, uint8_t* memory, Machine& machine)
 {
+    const Instruction& i = *instruction;
     const Site& site = *static_cast<const Site*>(i.object);
-    const MatchTable& entries = site.table->entries;
+    const TableStore& table = machine.tables[site.table];
+    const MatchTable& entries = table.entries;
     uint64_t* key = reinterpret_cast<uint64_t*>(memory) + i.b / 8;
     uint64_t word = 0;
     for (const Site::Source& source : site.sources)
@@ -45,9 +47,10 @@ Lookup(const Instruction& i, uint8_t* memory)
         }
     }
     const Id handle = SIMPLE ? entries.LookupWord(word) : entries.Lookup(key);
-    const uint64_t* data = handle == NONE ? site.table->onMiss.data() : entries.GetData(handle);
+    const uint64_t* data = handle == NONE ? table.onMiss.data() : entries.GetData(handle);
     Put<uint64_t>(memory + i.a, handle);
     CopyBytes(memory + i.to, reinterpret_cast<const uint8_t*>(data), 8 * i.c);
+    return Continue(instruction + 1, memory, machine);
 }
 
 /// Takes one of the jumps that follow it, by the word at `a`.
@@ -136,7 +139,7 @@ Compiler::LowerLookup(Id id, Offset data)
 {
     const Table& table = m_program.tables[id];
     const TableStore& store = m_store.tables[id];
-    const auto site = std::make_shared<Site>(Site{&store, {}});
+    const auto site = std::make_shared<Site>(Site{id, {}});
     std::vector<Operand> keys;
     for (const MatchTable::Part& part : store.entries.GetParts())
     {
@@ -148,7 +151,7 @@ Compiler::LowerLookup(Id id, Offset data)
     }
     const Offset handle = Allocate(8);
     m_code.objects.push_back(site);
-    Emit({store.entries.IsSimple() ? Step<Lookup<true>> : Step<Lookup<false>>,
+    Emit({store.entries.IsSimple() ? Lookup<true> : Lookup<false>,
           data,
           handle,
           Allocate(uint64_t{8} * store.entries.GetKeyWords()),
@@ -175,7 +178,7 @@ Compiler::LowerHit(Id id, Offset handle)
     const Table& table = m_program.tables[id];
     if (table.idleTimeout)
     {
-        Emit([handle, hits = &m_store.tables[id].lastHits](uint8_t* memory, Machine& machine) {
+        Emit([handle, hits = &BindStore().tables[id].lastHits](uint8_t* memory, Machine& machine) {
             if (const uint64_t entry = Get(memory + handle); entry != NONE)
             {
                 hits->resize(std::max<size_t>(hits->size(), entry + 1));
@@ -222,7 +225,7 @@ Compiler::LowerIndirection(Id table, Offset data)
     const Offset hash = profile.algorithm == HashAlgorithm::UNIT
                             ? HashByUnit(profile.hash, profile.inputs, 14).at
                             : Hash(profile.algorithm, profile.inputs, 64).at;
-    Emit([=, groups = &m_store.groups[id]](uint8_t* memory, Machine& /* machine */) {
+    Emit([=, groups = &BindStore().groups[id]](uint8_t* memory, Machine& /* machine */) {
         const auto group = groups->find(Get(memory + data + 8));
         const size_t size = group == groups->end() ? 0 : group->second.size();
         Put<uint64_t>(memory + data + 8,
@@ -230,7 +233,7 @@ Compiler::LowerIndirection(Id table, Offset data)
         return false;
     });
     Place(single);
-    Emit([=, store = &m_store.tables[table]](uint8_t* memory, Machine& /* machine */) {
+    Emit([=, store = &BindStore().tables[table]](uint8_t* memory, Machine& /* machine */) {
         if (Get(memory + data) >= CHOOSE_MEMBER)
         {
             const auto member = store->members.find(Get(memory + data + 8));

@@ -104,7 +104,8 @@ Operand
 Compiler::LowerRegisterParam(const Expr& expr)
 {
     const Operand to = Temporary(expr.type);
-    Emit([to, value = &m_store.registerParams[expr.id]](uint8_t* memory, Machine& /* machine */) {
+    Emit([to, value = &BindStore().registerParams[expr.id]](uint8_t* memory,
+                                                            Machine& /* machine */) {
         Put(memory + to.at, *value);
         return false;
     });
@@ -155,15 +156,16 @@ Compiler::LowerTofinoCount(const Statement& statement)
     const Operand index = LowerIndex(statement.args[0], counter.size);
     const Operand length = LowerLength(statement, 1);
     Trace(Concat("    count ", counter.name, " at"), {index});
-    Emit([=, counts = &m_store.counters[statement.id]](uint8_t* memory, Machine& /* machine */) {
-        if (const uint64_t cell = Get(memory + index.at); cell < cells)
-        {
-            counts->resize(std::max<size_t>(counts->size(), cell + 1));
-            ++(*counts)[cell].packets;
-            (*counts)[cell].bytes += Get(memory + length.at);
-        }
-        return false;
-    });
+    Emit(
+        [=, counts = &BindStore().counters[statement.id]](uint8_t* memory, Machine& /* machine */) {
+            if (const uint64_t cell = Get(memory + index.at); cell < cells)
+            {
+                counts->resize(std::max<size_t>(counts->size(), cell + 1));
+                ++(*counts)[cell].packets;
+                (*counts)[cell].bytes += Get(memory + length.at);
+            }
+            return false;
+        });
 }
 
 void
@@ -175,8 +177,9 @@ Compiler::LowerTofinoMeter(const Statement& statement)
     const Operand units = meter.countsBytes ? LowerLength(statement, 2) : Literal(1, 32);
     const Operand colour = Temporary(64);
     const auto colours = meter.colours.empty() ? std::vector<uint32_t>{0, 1, 3} : meter.colours;
-    Emit([=, pipes = m_store.pipes, cells = &m_store.meters[statement.id]](uint8_t* memory,
-                                                                           Machine& machine) {
+    Emit([=,
+          pipes = BindStore().pipes,
+          cells = &BindStore().meters[statement.id]](uint8_t* memory, Machine& machine) {
         const uint64_t cell = Get(memory + index.at) * pipes + machine.pipe;
         const uint64_t given = ((Get(memory + before.at) & 3) + 1) / 2; // 1 and 2 are both yellow
         const uint64_t marked =

@@ -161,7 +161,15 @@ class Compiler
     Operand LowerLength(const Statement& statement, size_t position);
     void LowerTofinoCount(const Statement& statement);
     void LowerTofinoMeter(const Statement& statement);
+
     /// @}
+
+    /// @return the store, for code that points into it, and so serves this engine alone
+    Store& BindStore()
+    {
+        m_code.isBound = true;
+        return m_store;
+    }
 
     const Program& m_program; ///< what is lowered
     const Layout& m_layout;   ///< where its fields are

@@ -42,19 +42,22 @@ SlotOf(Id slot)
     return slot * 8;
 }
 
+struct TableStore;
+
 /// What instructions reach besides the memory.
 struct Machine
 {
-    const uint8_t* packet = nullptr;  ///< as it arrived
-    uint32_t size = 0;                ///< its length
-    uint32_t cursor = 0;              ///< bytes parsed
-    uint32_t pipe = 0;                ///< whose registers are used
-    uint32_t parserLoops = 0;         ///< backward transitions so far
-    Picoseconds now = 0;              ///< the time of the pass
-    uint8_t* cell = nullptr;          ///< the register cell that is open
-    std::vector<uint8_t> scratch;     ///< input of a hash, kept for its capacity
-    std::vector<uint8_t> mirrored;    ///< TNA: the header of a mirror
-    std::vector<uint8_t> resubmitted; ///< TNA: what a resubmit keeps
+    const uint8_t* packet = nullptr;    ///< as it arrived
+    uint32_t size = 0;                  ///< its length
+    uint32_t cursor = 0;                ///< bytes parsed
+    uint32_t pipe = 0;                  ///< whose registers are used
+    uint32_t parserLoops = 0;           ///< backward transitions so far
+    Picoseconds now = 0;                ///< the time of the pass
+    uint8_t* cell = nullptr;            ///< the register cell that is open
+    const TableStore* tables = nullptr; ///< the engine's, by id
+    std::vector<uint8_t> scratch;       ///< input of a hash, kept for its capacity
+    std::vector<uint8_t> mirrored;      ///< TNA: the header of a mirror
+    std::vector<uint8_t> resubmitted;   ///< TNA: what a resubmit keeps
 
     std::function<uint32_t(uint32_t, uint32_t)> random; ///< uniform(low, high)
     std::function<void(const std::string&)> trace;      ///< told each step, if set
@@ -90,11 +93,12 @@ struct Code
     size_t egressParser = 0;                          ///< TNA: where egress's parser starts
     size_t egress = 0;                                ///< where egress starts
     size_t checksums = 0;                             ///< where the checksum update starts
-    std::vector<uint64_t> memory;                     ///< packet state, constants, temporaries
+    std::vector<uint64_t> memory;                     ///< at first: state, constants, temporaries
     std::deque<Closure> closures;                     ///< at stable addresses
     std::vector<std::shared_ptr<const void>> objects; ///< whatever else instructions point at
     std::vector<std::vector<Id>> keepLists;           ///< fields that survive a clone or a return
     uint32_t standardFieldsRead = 0;                  ///< a bit for each StandardField
+    bool isBound = false;                             ///< whether it points into one Store
 };
 
 /// @return the @p Word at @p bytes, in the host's order

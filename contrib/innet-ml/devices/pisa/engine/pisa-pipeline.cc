@@ -48,15 +48,35 @@ Pipeline::Lower()
     {
         throw std::logic_error("a PISA engine's trace was changed while it was running a packet");
     }
-    m_code = Compiler(*program, m_layout, store, static_cast<bool>(machine.trace)).Run();
-    m_slots = m_code.memory.data();
+    // The switches of a fabric share their code if they can, so that it stays in the cache.
+    // Whoever holds the code holds its program too, so a live entry's key is not stale.
+    thread_local std::map<const Program*, std::weak_ptr<const Code>> shared;
+    for (auto each = shared.begin(); each != shared.end();)
+    {
+        each = each->second.expired() ? shared.erase(each) : std::next(each);
+    }
+    const bool traces = static_cast<bool>(machine.trace);
+    const auto known = traces ? shared.end() : shared.find(program.get());
+    std::shared_ptr<const Code> code = known != shared.end() ? known->second.lock() : nullptr;
+    if (!code)
+    {
+        code = std::make_shared<const Code>(Compiler(*program, m_layout, store, traces).Run());
+    }
+    if (!traces && !code->isBound)
+    {
+        shared[program.get()] = code;
+    }
+    m_code = std::move(code);
+    m_memory = m_code->memory;
+    m_slots = m_memory.data();
+    machine.tables = store.tables.data();
 }
 
 void
 Pipeline::Run(size_t start)
 {
     auto* memory = reinterpret_cast<uint8_t*>(m_slots);
-    for (const Instruction* next = &m_code.instructions[start]; next;)
+    for (const Instruction* next = &m_code->instructions[start]; next;)
     {
         next = next->run(next, memory, machine);
     }

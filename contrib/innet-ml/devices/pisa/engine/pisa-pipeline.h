@@ -81,13 +81,14 @@ class Pipeline
         return store.pipes == 1 ? 0 : port / PORTS_PER_PIPE % store.pipes;
     }
 
-    Layout m_layout;              ///< where things are
-    Code m_code;                  ///< the lowered program
-    Emits m_deparser;             ///< the headers to send
-    uint64_t* m_slots = nullptr;  ///< the memory, by StandardField and ControlSlot
-    EngineHost* m_host = nullptr; ///< during a call
-    uint32_t m_passes = 0;        ///< of the present packet, before this one
-    Carry m_carry;                ///< kept for its capacity
+    Layout m_layout;                    ///< where things are
+    std::shared_ptr<const Code> m_code; ///< the lowered program, which others may run too
+    std::vector<uint64_t> m_memory;     ///< this engine's copy of Code::memory
+    Emits m_deparser;                   ///< the headers to send
+    uint64_t* m_slots = nullptr;        ///< the memory, by StandardField and ControlSlot
+    EngineHost* m_host = nullptr;       ///< during a call
+    uint32_t m_passes = 0;              ///< of the present packet, before this one
+    Carry m_carry;                      ///< kept for its capacity
 };
 
 } // namespace ns3::innet::pisa

@@ -78,7 +78,7 @@ class MeterCell
     bool m_configured = false; ///< else no colour changes
 };
 
-/// All that outlives a packet. Lowered code points into it, so its outer vectors never grow.
+/// All that outlives a packet. Lowered code may point into it, so its outer vectors never grow.
 struct Store
 {
     /// Empty tables and zeroed registers for a valid @p program.

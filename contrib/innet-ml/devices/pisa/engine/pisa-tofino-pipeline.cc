@@ -158,13 +158,13 @@ TofinoPipeline::Ingress(const Arrival& arrival)
                              arrival.port));
     }
     PrependIngressMetadata(arrival);
-    Parse(m_input, m_at.ingressTimestamp, m_code.parser);
+    Parse(m_input, m_at.ingressTimestamp, m_code->parser);
     if ((Slot(m_at.ingressError) & (m_at.readsParserError ? PARSER_ERROR_NO_MATCH : 0xffff)) != 0)
     {
         Drop(DropCause::PARSER);
         return false;
     }
-    Run(m_code.ingress);
+    Run(m_code->ingress);
     if (m_slots[RESUBMIT_KEEPS] != 0 && (Slot(m_at.ingressDrop) & NO_FORWARDING) == 0)
     {
         Resubmit(arrival);
@@ -273,8 +273,8 @@ TofinoPipeline::Egress(Stored& packet, uint32_t port, const QueueStay& stay)
                         port);
     }
     PrependEgressMetadata(packet, port, stay);
-    Parse(packet.bytes, m_at.egressTimestamp, m_code.egressParser);
-    Run(m_code.egress);
+    Parse(packet.bytes, m_at.egressTimestamp, m_code->egressParser);
+    Run(m_code->egress);
     const uint64_t drop = Slot(m_at.egressDrop);
     const uint32_t length = Length(m_deparser);
     if (length > MAX_PACKET_BYTES)

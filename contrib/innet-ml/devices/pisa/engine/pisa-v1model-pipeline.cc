@@ -2,6 +2,7 @@
 
 #include "pisa-v1model-pipeline.h"
 
+#include "ns3/innet-footprint.h"
 #include "ns3/innet-text.h"
 
 #include <algorithm>
@@ -23,12 +24,19 @@ Microseconds(Picoseconds time, uint32_t width)
 bool
 V1modelPipeline::Reads(StandardField field) const
 {
-    return (m_code.standardFieldsRead >> field & 1) != 0;
+    return (m_code->standardFieldsRead >> field & 1) != 0;
 }
 
 void
 V1modelPipeline::Receive(const Arrival& arrival, EngineHost& host)
 {
+    Footprint::Note(this, sizeof(void*));
+    Footprint::Note(store.pipes);
+    Footprint::Note(store.loopback);
+    Footprint::Note(&machine,
+                    reinterpret_cast<char*>(this + 1) - reinterpret_cast<char*>(&machine));
+    Footprint::Note(m_slots, sizeof(uint64_t) * m_memory.size());
+    Footprint::Note(m_deparser.data(), sizeof(Layout::HeaderPlace) * m_deparser.size());
     const HostScope scope(m_host, host);
     machine.packet = arrival.bytes;
     machine.size = arrival.size;
@@ -95,7 +103,7 @@ V1modelPipeline::Parse()
     machine.parserLoops = 0;
     m_slots[PACKET_LENGTH] = machine.size;
     m_slots[INGRESS_GLOBAL_TIMESTAMP] = Microseconds(machine.now, 48);
-    Run(m_code.parser);
+    Run(m_code->parser);
 }
 
 bool
@@ -116,7 +124,7 @@ V1modelPipeline::Ingress()
         Drop(DropCause::PARSER);
         return false;
     }
-    Run(m_code.ingress);
+    Run(m_code->ingress);
     if (m_slots[CLONE_KEEPS] != 0)
     {
         CloneFromIngress();
@@ -212,7 +220,7 @@ V1modelPipeline::Egress(uint32_t port, const QueueStay& stay)
     constexpr uint32_t OF_QUEUE = 1U << PACKET_LENGTH | 1U << ENQ_TIMESTAMP | 1U << ENQ_QDEPTH |
                                   1U << DEQ_TIMEDELTA | 1U << DEQ_QDEPTH |
                                   1U << EGRESS_GLOBAL_TIMESTAMP;
-    if ((m_code.standardFieldsRead & OF_QUEUE) != 0)
+    if ((m_code->standardFieldsRead & OF_QUEUE) != 0)
     {
         m_slots[PACKET_LENGTH] = Length(m_deparser);
         m_slots[ENQ_TIMESTAMP] = Microseconds(stay.enqueued, 32);
@@ -225,9 +233,9 @@ V1modelPipeline::Egress(uint32_t port, const QueueStay& stay)
     {
         machine.trace(Concat("egress of pipe ", machine.pipe, ": to port ", port));
     }
-    if (m_code.egress + 1 < m_code.checksums) // more than its end
+    if (m_code->egress + 1 < m_code->checksums) // more than its end
     {
-        Run(m_code.egress);
+        Run(m_code->egress);
     }
     if (m_slots[CLONE_KEEPS] != 0)
     {
@@ -237,7 +245,7 @@ V1modelPipeline::Egress(uint32_t port, const QueueStay& stay)
     {
         return Drop(DropCause::EGRESS);
     }
-    Run(m_code.checksums);
+    Run(m_code->checksums);
     if (m_slots[RECIRCULATE_KEEPS] != 0 || store.loopback[port])
     {
         SendBack(port);
@@ -331,7 +339,7 @@ void
 V1modelPipeline::Keep(uint64_t list, const uint64_t* from, uint64_t* to, InstanceType type) const
 {
     std::memset(to, 0, m_layout.metadataBytes);
-    for (const Id field : m_code.keepLists[list - 1])
+    for (const Id field : m_code->keepLists[list - 1])
     {
         const Layout::FieldPlace& place = m_layout.fields[field];
         const Type& kept = program->fields[field].type;

@@ -8,6 +8,7 @@
 #include "ns3/double.h"
 #include "ns3/innet-clock.h"
 #include "ns3/innet-error.h"
+#include "ns3/innet-footprint.h"
 #include "ns3/innet-text.h"
 #include "ns3/log.h"
 #include "ns3/net-class-headers.h"
@@ -303,6 +304,10 @@ PisaSwitch::DoDispose()
 void
 PisaSwitch::ReceiveFrame(Frame frame, uint32_t port, Picoseconds now)
 {
+    // The members at either end are those that each frame touches.
+    Footprint::Note(this, reinterpret_cast<char*>(&m_queueLimits) - reinterpret_cast<char*>(this));
+    Footprint::Note(&m_tofino,
+                    reinterpret_cast<char*>(this + 1) - reinterpret_cast<char*>(&m_tofino));
     Follow(++m_received);
     if (frame.Hops() > m_hopLimit)
     {
@@ -336,6 +341,7 @@ PisaSwitch::RunPass(const Frame& frame, uint32_t port, Picoseconds now, const pi
     m_readyAt = now + m_chip.ingressLatency + m_chip.egressLatency;
     if (m_accounts)
     {
+        m_accounts->PrefetchTake();
         m_accounts->SetOrigin({++m_passes,
                                carry && !carry->isResubmit ? BufferAccounts::NONE : port,
                                ReadClass(frame),
@@ -384,6 +390,7 @@ PisaSwitch::Admit(uint32_t port, pisa::QueueStay& stay)
         // Egress may yet recirculate or clone the copy, so only Send() refuses it.
         return true;
     }
+    Footprint::Note(&m_ports[port], sizeof(void*));
     if (port < m_queues.size() && m_queues[port])
     {
         m_queues[port]->Hold(stay);
