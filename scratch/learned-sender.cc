@@ -112,7 +112,7 @@ Scenario(RunRecord& run)
     RoceNetwork roce(network);
     roce.GetSettings().ackEvery = 1; // each ACK is a measure of the queue
     const RoceConnection rival = roce.Connect(1, 2);
-    const auto learner = std::make_shared<LearnedSender>();
+    auto learner = std::make_shared<LearnedSender>();
     roce.GetSettings().congestion = [learner](uint64_t /* lineRate */) { return learner; };
     const RoceConnection learned = roce.Connect(0, 2);
 

@@ -136,7 +136,8 @@ RoceOptions::MakeDcqcnSettings()
     const auto merge = [](auto& flag, auto& setting) {
         if (flag)
         {
-            setting = *flag;
+            const auto given = *flag;
+            setting = given;
         }
         flag = setting;
     };

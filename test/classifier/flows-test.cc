@@ -325,24 +325,24 @@ TEST_F(ClassifierFlows, LabelsOfTheCommonDataSetsAreRead)
     const std::string zeek = "ts\tid.orig_h\tid.orig_p\tid.resp_h\tid.resp_p\tproto\tparents";
     const std::string connection = "1.5\t10.0.0.1\t1024\t10.0.0.2\t80\ttcp\t-";
     EXPECT_EQ(ReadLabels(unsw, "attack_cat").GetNames(), Words{"Fuzzers"});
-    for (const std::string& text :
-         Words{"Flow ID, Source IP, Source Port, Destination IP, Destination Port, Protocol, Flow "
-               "Duration, Label\nx,10.0.0.1,1024,10.0.0.2,80,6,3,1\n",
-               "srcip,sport,dstip,dsport,proto,attack_cat,Label\n10.0.0.2,80,10.0.0.1,1024,tcp,DoS,"
-               "1\n10.0.0.3,0,10.0.0.4,0,arp,,0\n",
-               "id.orig_h\tid.orig_p\tid.resp_h\tid.resp_p\tproto\tlabel\n::1\t1\t::"
-               "2\t2\tudp\t0\n10.0.0.1\t1024\t10.0.0.2\t80\ttcp\t1\n",
-               "IPV4_SRC_ADDR,L4_SRC_PORT,IPV4_DST_ADDR,L4_DST_PORT,PROTOCOL,Label,Attack\n10.0.0."
-               "1,1024.0,10.0.0.2,80,6,1,dos\n",
-               "Flow ID,label\n10.0.0.1 10.0.0.2 1024 80 6,1\n",
-               "\"\",\"x\"\n\"1\",0\n\"2\",1\n",
-               "0\n1\n",
-               "#separator \\x09\n#fields\t" + zeek + "\tlabel\n#types\tx\n" + connection +
-                   "\t1\n#close\n",
-               "#fields\t" + zeek + "   label   detailed-label\n" + connection + "   1   Scan\n",
-               "frame.number,ip.src,sport,ip.dst,dport,ip.proto,label\n1,10.0.0.1,1024,10.0.0.2,80,"
-               "6,0\n2,10.0.0.1,1024,10.0.0.2,80,6,1\n",
-               unsw})
+    for (const std::string& text : Words{
+             ("Flow ID, Source IP, Source Port, Destination IP, Destination Port, Protocol, Flow "
+              "Duration, Label\nx,10.0.0.1,1024,10.0.0.2,80,6,3,1\n"),
+             ("srcip,sport,dstip,dsport,proto,attack_cat,Label\n10.0.0.2,80,10.0.0.1,1024,tcp,DoS,"
+              "1\n10.0.0.3,0,10.0.0.4,0,arp,,0\n"),
+             ("id.orig_h\tid.orig_p\tid.resp_h\tid.resp_p\tproto\tlabel\n::1\t1\t::"
+              "2\t2\tudp\t0\n10.0.0.1\t1024\t10.0.0.2\t80\ttcp\t1\n"),
+             ("IPV4_SRC_ADDR,L4_SRC_PORT,IPV4_DST_ADDR,L4_DST_PORT,PROTOCOL,Label,Attack\n10.0.0."
+              "1,1024.0,10.0.0.2,80,6,1,dos\n"),
+             "Flow ID,label\n10.0.0.1 10.0.0.2 1024 80 6,1\n",
+             "\"\",\"x\"\n\"1\",0\n\"2\",1\n",
+             "0\n1\n",
+             "#separator \\x09\n#fields\t" + zeek + "\tlabel\n#types\tx\n" + connection +
+                 "\t1\n#close\n",
+             "#fields\t" + zeek + "   label   detailed-label\n" + connection + "   1   Scan\n",
+             ("frame.number,ip.src,sport,ip.dst,dport,ip.proto,label\n1,10.0.0.1,1024,10.0.0.2,80,"
+              "6,0\n2,10.0.0.1,1024,10.0.0.2,80,6,1\n"),
+             unsw})
     {
         SCOPED_TRACE(text);
         Labels labels = ReadLabels(text);

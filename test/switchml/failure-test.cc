@@ -105,7 +105,7 @@ TEST(Flags, ALinkFlagWinsOverItsAttributeEvenAtItsDefault)
 
 TEST(Failure, WhatDoesNotFitNamesTheLimit)
 {
-    EXPECT_TRUE(SwitchMlRun("--chunk=256").EndsWith(2, "register sums"));
+    EXPECT_TRUE(SwitchMlRun("--chunk=256").EndsWith(2, "too few stateful_alus"));
     EXPECT_TRUE(SwitchMlRun("--workers=64 --slots=8192").EndsWith(2, "register last_round"));
     EXPECT_TRUE(SwitchMlRun("--jobs=3 --slots=8192").EndsWith(2, "limit is 16384"));
     EXPECT_TRUE(SwitchMlRun("--program=mine.json --slots=20000").EndsWith(2, "limit is 16384"));
