@@ -307,7 +307,8 @@ PisaSwitch::ReceiveFrame(Frame frame, uint32_t port, Picoseconds now)
     // The members at either end are those that each frame touches.
     Footprint::Note(this, reinterpret_cast<char*>(&m_queueLimits) - reinterpret_cast<char*>(this));
     Footprint::Note(&m_tofino,
-                    reinterpret_cast<char*>(this + 1) - reinterpret_cast<char*>(&m_tofino));
+                    reinterpret_cast<char*>(this) + sizeof(*this) -
+                        reinterpret_cast<char*>(&m_tofino));
     Follow(++m_received);
     if (frame.Hops() > m_hopLimit)
     {
@@ -390,7 +391,7 @@ PisaSwitch::Admit(uint32_t port, pisa::QueueStay& stay)
         // Egress may yet recirculate or clone the copy, so only Send() refuses it.
         return true;
     }
-    Footprint::Note(&m_ports[port], sizeof(void*));
+    Footprint::Note(static_cast<const void*>(&m_ports[port]), sizeof(void*));
     if (port < m_queues.size() && m_queues[port])
     {
         m_queues[port]->Hold(stay);
