@@ -199,7 +199,7 @@ TEST(RoceNic, AScriptSetsTheRateAndSeesTheRoundTrip)
     };
 
     Cluster cluster(MakeStar(2));
-    const auto control = std::make_shared<Fixed>();
+    auto control = std::make_shared<Fixed>();
     cluster.roce.GetSettings().congestion = [control](uint64_t) { return control; };
     const Picoseconds idle = cluster.roce.GetIdleRoundTrip(0, 1, 4096);
     EXPECT_NEAR(Cluster::MeasureGoodput(cluster.roce.Connect(0, 1), 10 * MILLISECOND),
