@@ -154,7 +154,11 @@ class ReadBack : public testing::TestWithParam<const char*>
     {
         SCOPED_TRACE(command);
         const auto run = [&](const std::string& verb, const std::string& out) {
-            Words words = SplitWords(Concat(verb, " ", command, " --force --target=", GetParam()));
+            Words words = SplitWords(Concat(verb, " ", command, " --force"));
+            if (verb == "export" || command != "ddos") // whose runs have no choice of chip
+            {
+                words.push_back(Concat("--target=", GetParam()));
+            }
             words.push_back("--out=" + folder.GetPath(out));
             words.insert(words.end(), verb == "run" ? 1 : 0, "--describe");
             const ProcessResult result = RunTool(words);
@@ -231,6 +235,17 @@ TEST_P(ReadBack, OtherScenarios)
     CompareScenario("inference --sums=packet");
     CompareScenario("inference --sums=registers");
     CompareScenario(GetSourcePath("scratch/cache.cc") + " --clients=3");
+}
+
+TEST_P(ReadBack, ClassifiersAndTheGuard)
+{
+    for (const char* model : {"forest", "linear", "mlp"})
+    {
+        CompareScenario(
+            Concat("inference --model=", GetSourcePath("test/classifier/data/"), model, ".onnx"));
+    }
+    CompareScenario("inference --model=" + GetSourcePath("examples/classifier/forest.onnx"));
+    CompareScenario("ddos");
 }
 
 TEST_P(ReadBack, AnImportedV1ModelProgram)
