@@ -172,30 +172,6 @@ ForEachRoot(Program& program, const std::function<void(Expr&)>& change)
     }
 }
 
-void
-ForEachReachable(const Program& program,
-                 const Block& block,
-                 const std::function<void(const Statement&)>& visit)
-{
-    ForEachStatement(block, [&](const Statement& statement) {
-        visit(statement);
-        for (const Id action : ActionsOf(program, statement))
-        {
-            ForEachStatement(program.actions[action].body, visit);
-        }
-    });
-}
-
-std::vector<Id>
-ActionsOf(const Program& program, const Statement& statement)
-{
-    if (statement.kind == StatementKind::CALL)
-    {
-        return {statement.id};
-    }
-    return AppliesTable(statement) ? program.tables[statement.id].actions : std::vector<Id>();
-}
-
 Id
 RegisterOf(const Program& program, const Statement& statement)
 {
@@ -221,12 +197,6 @@ DescribeMemory(const Program& program, const Statement& statement)
     }
     return statement.kind == StatementKind::METER ? "meter " + program.meters[statement.id].name
                                                   : "";
-}
-
-bool
-AppliesTable(const Statement& statement)
-{
-    return statement.kind == StatementKind::APPLY || statement.kind == StatementKind::SWITCH;
 }
 
 Expr

@@ -8,7 +8,7 @@
  * What the passes over a program have in common: walking it and changing it.
  */
 
-#include "ns3/pisa-program.h"
+#include "ns3/pisa-reachable.h"
 
 #include <optional>
 
@@ -39,22 +39,11 @@ void ForEachRoot(Block& block, const std::function<void(Expr&)>& change);
 /// Calls @p change on the root of each expression in @p program.
 void ForEachRoot(Program& program, const std::function<void(Expr&)>& change);
 
-/// Calls @p visit on each statement of @p block, its branches, and the actions that they can run.
-void ForEachReachable(const Program& program,
-                      const Block& block,
-                      const std::function<void(const Statement&)>& visit);
-
-/// @return the actions that a CALL, APPLY or SWITCH can run; none for any other statement
-std::vector<Id> ActionsOf(const Program& program, const Statement& statement);
-
 /// @return the register that @p statement itself accesses, or NONE
 Id RegisterOf(const Program& program, const Statement& statement);
 
 /// @return "register r", "counter c" or "meter m", if @p statement itself uses one; else nothing
 std::string DescribeMemory(const Program& program, const Statement& statement);
-
-/// @return whether @p statement is an APPLY or a SWITCH
-bool AppliesTable(const Statement& statement);
 
 /// @return a new metadata field whose name begins with @p stem
 Expr AddTemporary(Program& program, const std::string& stem, Type type);

@@ -7,6 +7,7 @@
 #include "ns3/net-ethernet-device.h"
 #include "ns3/net-fifo-queue.h"
 #include "ns3/net-schedule.h"
+#include "ns3/pisa-reachable.h"
 
 /// @file
 /// Which queues a PisaSwitch has, and its loopback ports.
@@ -30,17 +31,7 @@ AnyStatement(const Program& program,
              const std::function<bool(const Statement&)>& test)
 {
     bool found = false;
-    ForEachStatement(block, [&](const Statement& s) {
-        const bool applies = s.kind == StatementKind::APPLY || s.kind == StatementKind::SWITCH;
-        found = found || test(s) ||
-                (s.kind == StatementKind::CALL &&
-                 AnyStatement(program, program.actions[s.id].body, test));
-        for (size_t i = 0; applies && i < program.tables[s.id].actions.size(); ++i)
-        {
-            const Action& action = program.actions[program.tables[s.id].actions[i]];
-            found = found || AnyStatement(program, action.body, test);
-        }
-    });
+    ForEachReachable(program, block, [&](const Statement& s) { found = found || test(s); });
     return found;
 }
 
