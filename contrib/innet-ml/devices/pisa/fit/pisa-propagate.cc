@@ -58,13 +58,6 @@ Compute(const Expr& expr)
     }
 }
 
-void
-Become(Expr& expr, size_t operand)
-{
-    Expr kept = std::move(expr.args[operand]);
-    expr = std::move(kept);
-}
-
 /// Simplifies @p expr, whose operands are simple already.
 void
 Fold(Expr& expr)
@@ -81,17 +74,17 @@ Fold(Expr& expr)
         if (const size_t i = known(expr.args[0]) ? 0 : 1; known(expr.args[i]))
         {
             const bool decides = (expr.args[i].value == Value(0)) == (expr.op == Op::LOGICAL_AND);
-            Become(expr, decides ? i : 1 - i);
+            BecomeOperand(expr, decides ? i : 1 - i);
         }
     }
     else if (expr.op == Op::SELECT && known(expr.args[0]))
     {
-        Become(expr, expr.args[0].value == Value(0) ? 2 : 1);
+        BecomeOperand(expr, expr.args[0].value == Value(0) ? 2 : 1);
     }
     else if (expr.op == Op::SLICE && expr.args[0].op == Op::SLICE)
     {
         expr.index += expr.args[0].index;
-        Become(expr.args[0], 0);
+        BecomeOperand(expr.args[0], 0);
     }
     else if (const auto result = std::all_of(expr.args.begin(), expr.args.end(), known)
                                      ? Compute(expr)

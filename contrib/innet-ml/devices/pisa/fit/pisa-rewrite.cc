@@ -199,6 +199,13 @@ DescribeMemory(const Program& program, const Statement& statement)
                                                   : "";
 }
 
+void
+BecomeOperand(Expr& expr, size_t operand)
+{
+    Expr kept = std::move(expr.args[operand]);
+    expr = std::move(kept);
+}
+
 Expr
 AddTemporary(Program& program, const std::string& stem, Type type)
 {

@@ -45,6 +45,9 @@ Id RegisterOf(const Program& program, const Statement& statement);
 /// @return "register r", "counter c" or "meter m", if @p statement itself uses one; else nothing
 std::string DescribeMemory(const Program& program, const Statement& statement);
 
+/// Replaces @p expr by its own operand number @p operand.
+void BecomeOperand(Expr& expr, size_t operand);
+
 /// @return a new metadata field whose name begins with @p stem
 Expr AddTemporary(Program& program, const std::string& stem, Type type);
 

@@ -32,13 +32,6 @@ IsConstant(const Expr& expr, const Value& value)
 }
 
 void
-BecomeOperand(Expr& expr, size_t operand)
-{
-    Expr kept = std::move(expr.args[operand]);
-    expr = std::move(kept);
-}
-
-void
 ReduceStrength(Expr& expr)
 {
     if (expr.op == Op::MULTIPLY && expr.args[0].op == Op::CONSTANT)
