@@ -10,5 +10,6 @@ me = switchml.worker()
 matrix = numpy.arange(-500, 500, dtype=numpy.int32).reshape(20, 50)
 total = switchml.allreduce(matrix * (me.rank + 1))
 right = numpy.array_equal(total, matrix * (me.workers * (me.workers + 1) // 2))
-print(f"{'PASS' if right else 'FAIL'}: rank {me.rank} of {me.workers}")
+# One write, so that workers which share a terminal do not break into each other's line.
+sys.stdout.write(f"{'PASS' if right else 'FAIL'}: rank {me.rank} of {me.workers}\n")
 sys.exit(0 if right else 1)
