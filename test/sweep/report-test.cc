@@ -185,6 +185,58 @@ TEST_F(ReportTest, ASweepIsPlottedWithItsIntervals)
     EXPECT_EQ(Read("s/report.html"), page);
 }
 
+TEST_F(ReportTest, SpeedUpsAreDrawnAsBarsInTheChosenPanels)
+{
+    ASSERT_EQ(
+        Sweep(
+            {"--rate=10Gbps,40Gbps", "--jobs=10:40:x2", "--size=1000,500", "--delay=0", "--out=s"})
+            .status,
+        0);
+    const ProcessResult result = Report(
+        {"s", "--x=size", "--panels=jobs", "--style=bars", "--baseline=rate=10Gbps", "--out=f"});
+    ASSERT_EQ(result.status, 0) << result.err;
+    // The same draws at four times the rate take a quarter of the time.
+    for (const std::string name : {"latency_p50_us_speed_up", "jobs_per_s_speed_up-3"})
+    {
+        const Rows bars = ReadData("f/plots/" + name + ".dat");
+        ASSERT_EQ(bars.size(), 4U) << name;
+        for (std::size_t i = 0; i < bars.size(); ++i)
+        {
+            EXPECT_NEAR(bars[i].at(3), i < 2 ? 1 : 4, 1e-3) << name;
+        }
+    }
+    EXPECT_FALSE(Exists("f/plots/jobs_per_s_speed_up-4.dat"));
+    EXPECT_THAT(Read("f/report.html"), HasSubstr("against size, with jobs=40."));
+
+    EXPECT_EQ(Report({"s", "--y=jobs", "--baseline=20", "--panels=rate,size"}).err, "");
+    const Rows ratios = ReadData("s/plots/jobs_ratio.dat");
+    EXPECT_EQ(ratios, (Rows{{10, 0.5, 0.5, 0.5}, {20, 1, 1, 1}, {40, 2, 2, 2}}));
+    EXPECT_FALSE(Exists("s/plots/jobs_per_s.dat"));
+}
+
+TEST_F(ReportTest, AViewThatTheSweepCannotGiveIsRefused)
+{
+    ASSERT_EQ(Sweep({"--jobs=10,20", "--label=20,30", "--out=s"}).status, 0);
+    const std::string page = Read("s/report.html");
+    MakeRun("a", {});
+    const std::vector<std::pair<Words, std::string>> cases = {
+        {{"s", "--x=load"}, "--x: 'load' was not swept; this sweep has jobs, label"},
+        {{"s", "--panels=load"}, "--panels: 'load' was not swept"},
+        {{"s", "--panels=jobs,label"}, "--panels: leave out"},
+        {{"s", "--panels=jobs", "--x=jobs"}, "--panels: leave out"},
+        {{"s", "--y=job"}, "--y: this sweep has no metric 'job'; did you mean"},
+        {{"s", "--baseline=jobs=30"}, "not among what was swept: jobs=10,20 label=20,30"},
+        {{"s", "--baseline=20"}, "may be 'jobs=20' or 'label=20'"},
+        {{"a", "--style=bars"}, "--style is for the folder of a sweep"}};
+    for (const auto& [words, message] : cases)
+    {
+        const ProcessResult result = Report(words);
+        EXPECT_EQ(result.status, 2);
+        EXPECT_THAT(result.err, HasSubstr(message));
+    }
+    EXPECT_EQ(Read("s/report.html"), page);
+}
+
 TEST_F(ReportTest, UsersTextStaysText)
 {
     for (const std::string label :

@@ -93,6 +93,8 @@ Report(const std::vector<std::string>& words)
     Flags flags;
     flags.Add("out", "Another folder for the page", out);
     flags.Add("force", "Replace an earlier page in that folder", force);
+    report::SweepView view;
+    view.AddFlags(flags);
     if (AsksForHelp(words))
     {
         std::fputs((USAGE + flags.FormatHelp()).c_str(), stdout);
@@ -100,6 +102,11 @@ Report(const std::vector<std::string>& words)
     }
     const std::vector<std::string> folders = flags.Parse(words);
     CheckFolders(folders);
+    const bool isSweep = Holds(folders[0], "sweep.json");
+    if (const auto chosen = view.ListWords(); !isSweep && !chosen.empty())
+    {
+        throw InputError(Split(chosen[0], '=')[0] + " is for the folder of a sweep, not of a run");
+    }
     const bool inPlace = out.empty() && folders.size() == 1;
     OutputFolder folder(inPlace ? folders[0] : out, "report", force);
     if (inPlace)
@@ -108,9 +115,9 @@ Report(const std::vector<std::string>& words)
     }
     folder.CheckFree(REPORT_PAGE);
     report::Page page(folder.GetStaging());
-    if (Holds(folders[0], "sweep.json"))
+    if (isSweep)
     {
-        report::ReportSweep(folders[0], page);
+        report::ReportSweep(folders[0], page, view);
     }
     else
     {

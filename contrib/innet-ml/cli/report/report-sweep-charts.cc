@@ -3,11 +3,15 @@
 #include "report-sweep-charts.h"
 
 #include "report-page.h"
+#include "report-sweep-view.h"
 
+#include "ns3/innet-error.h"
 #include "ns3/innet-text.h"
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
+#include <tuple>
 
 namespace ns3::innet::report
 {
@@ -18,6 +22,7 @@ namespace
 using Words = std::vector<std::string>;
 
 constexpr std::size_t MAX_PANELS = 6;
+constexpr std::size_t MAX_NAMED_PANELS = 32;
 constexpr std::size_t MAX_TICKS = 12;
 
 /// Where a factor's values lie along the x axis.
@@ -30,26 +35,28 @@ struct Layout
 
 /// Values that grow by factors get a logarithmic axis or, if one of them is 0, even spaces.
 Layout
-LayOut(const Factor& factor)
+LayOut(const Factor& factor, const std::string& style)
 {
-    Layout layout{{}, factor.numbers, factor.numbers.empty()};
+    const bool worded = factor.numbers.empty();
+    Layout layout{{}, factor.numbers, style == "auto" ? worded : style == "bars"};
+    const bool even = worded || layout.bars;
     layout.axis.label = factor.name;
     std::vector<double> sorted = factor.numbers;
     std::sort(sorted.begin(), sorted.end());
     const std::size_t count = factor.values.size();
-    const bool skewed = !layout.bars && count > 2 &&
+    const bool skewed = !even && count > 2 &&
                         sorted[count - 1] - sorted[count - 2] > 1.9 * (sorted[1] - sorted[0]) &&
                         sorted[(count - 1) / 2] - sorted[0] < 0.35 * (sorted.back() - sorted[0]);
     layout.axis.log = skewed && sorted[0] > 0;
     layout.positions.resize(count);
-    const std::size_t every = (count - 1) / (layout.bars ? 2 * MAX_TICKS : MAX_TICKS) + 1;
+    const std::size_t every = (count - 1) / (even ? 2 * MAX_TICKS : MAX_TICKS) + 1;
     for (std::size_t i = 0; i < count; ++i)
     {
         const std::size_t rank =
-            layout.bars ? i
-                        : std::lower_bound(sorted.begin(), sorted.end(), factor.numbers[i]) -
-                              sorted.begin();
-        if (layout.bars || (skewed && !layout.axis.log))
+            worded ? i
+                   : std::lower_bound(sorted.begin(), sorted.end(), factor.numbers[i]) -
+                         sorted.begin();
+        if (even || (skewed && !layout.axis.log))
         {
             layout.positions[i] = static_cast<double>(rank);
         }
@@ -58,7 +65,7 @@ LayOut(const Factor& factor)
             layout.axis.ticks.emplace_back(factor.values[i], layout.positions[i]);
         }
     }
-    if (layout.bars)
+    if (even)
     {
         layout.axis.start = -0.6;
         layout.axis.end = count - 0.4;
@@ -126,14 +133,15 @@ ConvertToBars(Chart& chart)
 Chart
 MakeChart(const Metric& metric,
           const Factor& across,
+          const Layout& layout,
           const std::vector<Slice>& lines,
           const Slice& panel)
 {
-    const Layout layout = LayOut(across);
     Chart chart;
     chart.x = layout.axis;
     chart.y = MakeAxis(metric.name, metric.label);
     chart.caption = Concat(chart.y.label,
+                           metric.source.empty() ? "" : " (" + metric.source + ")",
                            " against ",
                            across.name,
                            panel.name.empty() ? "" : ", with ",
@@ -171,33 +179,70 @@ MakeChart(const Metric& metric,
     return chart;
 }
 
+/// Which factors go across, make lines and make panels.
+struct Roles
+{
+    Factor across;
+    std::vector<Factor> lined;
+    std::vector<Factor> panelled;
+};
+
+/// Where the view is silent, the numeric factor with the most values goes across, and others make
+/// lines as long as the colours last.
+Roles
+AssignRoles(const Summary& summary, const SweepView& view)
+{
+    Roles roles;
+    const Words named = SplitNames(view.panels);
+    for (const std::string& name : named)
+    {
+        roles.panelled.push_back(summary.factors[FindFactor(summary, "--panels", name)]);
+    }
+    std::vector<Factor> rest;
+    std::copy_if(summary.factors.begin(),
+                 summary.factors.end(),
+                 std::back_inserter(rest),
+                 [&named](const Factor& factor) {
+                     return std::find(named.begin(), named.end(), factor.name) == named.end();
+                 });
+    if (!view.x.empty())
+    {
+        FindFactor(summary, "--x", view.x);
+    }
+    const auto rank = [&view](const Factor& factor) {
+        return std::tuple(factor.name == view.x, factor.numbers.size(), factor.values.size());
+    };
+    const auto first =
+        std::max_element(rest.begin(), rest.end(), [&rank](const Factor& a, const Factor& b) {
+            return rank(a) < rank(b);
+        });
+    if (first == rest.end() || (!view.x.empty() && first->name != view.x))
+    {
+        throw InputError("--panels: leave out the swept flag that goes across");
+    }
+    roles.across = std::move(*first);
+    rest.erase(first);
+    std::size_t count = 1;
+    for (const Factor& factor : rest)
+    {
+        count *= factor.values.size();
+        (count > MAX_SERIES && !roles.lined.empty() ? roles.panelled : roles.lined)
+            .push_back(factor);
+    }
+    return roles;
+}
+
 } // namespace
 
-// The numeric factor with the most values goes across; others make lines, and the rest panels.
 void
-AddSweepCharts(const Summary& summary, Page& page)
+AddSweepCharts(const Summary& summary, const SweepView& view, Page& page)
 {
-    std::vector<Factor> panelled = summary.factors;
-    const auto widest =
-        std::max_element(panelled.begin(), panelled.end(), [](const Factor& a, const Factor& b) {
-            return std::pair(a.numbers.size(), a.values.size()) <
-                   std::pair(b.numbers.size(), b.values.size());
-        });
-    const Factor across = std::move(*widest);
-    panelled.erase(widest);
-    std::vector<Factor> lined;
-    for (std::size_t count = 1; !panelled.empty(); panelled.erase(panelled.begin()))
-    {
-        count *= panelled[0].values.size();
-        if (count > MAX_SERIES && !lined.empty())
-        {
-            break;
-        }
-        lined.push_back(panelled[0]);
-    }
+    const Roles roles = AssignRoles(summary, view);
+    const Layout layout = LayOut(roles.across, view.style);
     bool thinned = false;
-    const std::vector<Slice> lines = Combine(lined, MAX_SERIES, thinned);
-    const std::vector<Slice> panels = Combine(panelled, MAX_PANELS, thinned);
+    const std::vector<Slice> lines = Combine(roles.lined, MAX_SERIES, thinned);
+    const std::vector<Slice> panels =
+        Combine(roles.panelled, view.panels.empty() ? MAX_PANELS : MAX_NAMED_PANELS, thinned);
     if (thinned)
     {
         page.AddText("The figures show an even selection of the settings; summary.csv has all.");
@@ -214,7 +259,7 @@ AddSweepCharts(const Summary& summary, Page& page)
         }
         for (const Slice& panel : panels)
         {
-            page.AddChart(metric.name, MakeChart(metric, across, lines, panel));
+            page.AddChart(metric.name, MakeChart(metric, roles.across, layout, lines, panel));
         }
     }
     if (!flat.empty())

@@ -10,6 +10,7 @@ namespace ns3::innet::report
 {
 
 class Page;
+struct SweepView;
 
 /// A swept flag.
 struct Factor
@@ -26,25 +27,26 @@ struct Factor
     }
 };
 
-/// A headline metric at each point; NaN where it is unknown.
+/// A metric at each point; NaN where it is unknown.
 struct Metric
 {
     std::string name;            ///< In summary.json.
     std::string label;           ///< For people.
     std::vector<double> means;   ///< By point.
     std::vector<double> margins; ///< Half of each 95% interval.
+    std::string source;          ///< Of a ratio: the label of the metric that it compares.
 };
 
 /// All that the page shows of summary.csv.
 struct Summary
 {
     std::vector<Factor> factors;        ///< The last varies fastest.
-    std::vector<Metric> metrics;        ///< The headlines.
+    std::vector<Metric> metrics;        ///< The headlines, or those asked for.
     std::vector<std::string> completed; ///< By point: "3 of 4".
 };
 
 /// Plots each metric against the factors, of which there must be one or more.
-void AddSweepCharts(const Summary& summary, Page& page);
+void AddSweepCharts(const Summary& summary, const SweepView& view, Page& page);
 
 } // namespace ns3::innet::report
 

@@ -48,17 +48,50 @@ ReadFactors(const Document& sweep)
     return factors;
 }
 
+/// @return The metrics of the list @p wanted or, if it is empty, the headlines; without values.
+std::vector<Metric>
+ChooseMetrics(const CsvReader& csv, const Document& headlines, const std::string& wanted)
+{
+    Words known;
+    for (const std::string& column : csv.GetHeader())
+    {
+        if (EndsWith(column, "_ci95"))
+        {
+            known.push_back(column.substr(0, column.rfind('_')));
+        }
+    }
+    std::vector<Metric> metrics;
+    for (const std::string& name : SplitNames(wanted))
+    {
+        if (std::find(known.begin(), known.end(), name) == known.end())
+        {
+            throw InputError("--y: this sweep has no metric " + Quote(name) + Suggest(name, known));
+        }
+        metrics.push_back({name, headlines.Get(name, "").AsText(), {}, {}, ""});
+    }
+    if (metrics.empty())
+    {
+        for (const auto& [name, label] : headlines.GetMembers())
+        {
+            metrics.push_back({name, label.AsText(), {}, {}, ""});
+        }
+    }
+    return metrics;
+}
+
 Summary
-ReadSummary(const std::string& path, const Document& sweep)
+ReadSummary(const std::string& path, const Document& sweep, const SweepView& view)
 {
     Summary summary{ReadFactors(sweep), {}, {}};
     CsvReader csv(path, {"runs_ok"});
     const std::size_t ok = csv.GetColumn("runs_ok");
     std::vector<std::pair<std::size_t, std::size_t>> columns;
-    for (const auto& [name, label] : sweep.At("headlines").GetMembers())
+    summary.metrics = ChooseMetrics(csv, sweep.At("headlines"), view.y);
+    columns.reserve(summary.metrics.size());
+    for (const Metric& metric : summary.metrics)
     {
-        summary.metrics.push_back({name, label.AsText(), {}, {}});
-        columns.emplace_back(csv.GetColumn(name + "_mean"), csv.GetColumn(name + "_ci95"));
+        columns.emplace_back(csv.GetColumn(metric.name + "_mean"),
+                             csv.GetColumn(metric.name + "_ci95"));
     }
     const auto read = [&csv](std::size_t i) {
         return csv.GetText(i).empty() ? NAN : csv.GetAnyReal(i);
@@ -78,6 +111,10 @@ ReadSummary(const std::string& path, const Document& sweep)
     if (summary.completed.size() != points)
     {
         throw InputError(path, 0, Concat("expected a row for each of ", points, " points"));
+    }
+    if (!view.baseline.empty())
+    {
+        AddSpeedUps(summary, view.baseline);
     }
     return summary;
 }
@@ -107,7 +144,8 @@ AddPoints(const Summary& summary, Page& page)
     }
     for (const Metric& metric : summary.metrics)
     {
-        table[0].push_back(FormatLabel(MakeAxis(metric.name, metric.label)));
+        table[0].push_back(FormatLabel(MakeAxis(metric.name, metric.label)) +
+                           (metric.source.empty() ? "" : " (" + metric.source + ")"));
         for (std::size_t i = 0; i < shown; ++i)
         {
             const double mean = metric.means[i];
@@ -147,7 +185,7 @@ ReadFailures(const std::string& path, std::size_t& count)
 } // namespace
 
 void
-ReportSweep(const std::string& folder, Page& page)
+ReportSweep(const std::string& folder, Page& page, const SweepView& view)
 {
     const Document sweep = ReadJsonFile(folder + "/sweep.json");
     sweep.RequireFormat(1);
@@ -158,7 +196,7 @@ ReportSweep(const std::string& folder, Page& page)
                          "this sweep has no tables yet; give its command again, with --collect for "
                          "what is there now");
     }
-    const Summary summary = ReadSummary(folder + "/summary.csv", sweep);
+    const Summary summary = ReadSummary(folder + "/summary.csv", sweep, view);
     const std::size_t seeds = sweep.GetItems("seeds").size();
     const std::size_t points = summary.completed.size();
     std::size_t failed = 0;
@@ -183,7 +221,7 @@ ReportSweep(const std::string& folder, Page& page)
     {
         page.AddAlert("Notice: " + notice.AsText());
     }
-    if (summary.factors.empty())
+    if (summary.factors.empty() && view.x.empty() && view.panels.empty())
     {
         for (const Metric& metric : summary.metrics)
         {
@@ -195,7 +233,7 @@ ReportSweep(const std::string& folder, Page& page)
     }
     else
     {
-        AddSweepCharts(summary, page);
+        AddSweepCharts(summary, view, page);
         AddPoints(summary, page);
     }
     if (failed > 0)
@@ -206,6 +244,12 @@ ReportSweep(const std::string& folder, Page& page)
     }
     page.AddHeading("Repeat this sweep");
     page.AddCommand(sweep.GetTexts("command"));
+    if (Words words = view.ListWords(); !words.empty())
+    {
+        words.insert(words.begin(), {"innet", "report", "."});
+        page.AddText("Then, in its folder:");
+        page.AddCommand(words);
+    }
 }
 
 } // namespace ns3::innet::report
