@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Runs clang-tidy on the files that have not yet passed with their present content.
 
+A part is linted as it is compiled, as one file, which parses its headers once.
+
 Usage: tidy.py BUILD_FOLDER FILE...
 """
 
@@ -26,13 +28,13 @@ HEADERS = {
 
 @functools.cache
 def read(file: Path) -> tuple[bytes, list[Path]]:
-    """Returns a file's digest, and the project's headers that it includes."""
+    """Returns a file's digest, and the project's files that it includes."""
     text = file.read_text()
     names = re.findall(r'^#include "(?:ns3/)?([^"]+)"', text, re.MULTILINE)
     included = [
         file.parent / name if (file.parent / name).exists() else HEADERS.get(name) for name in names
     ]
-    return hashlib.sha256(text.encode()).digest(), [header for header in included if header]
+    return hashlib.sha256(text.encode()).digest(), [path.resolve() for path in included if path]
 
 
 def stamp_of(source: Path, settings: bytes) -> Path:
@@ -43,7 +45,7 @@ def stamp_of(source: Path, settings: bytes) -> Path:
         new = set(read(waiting.pop())[1]) - seen
         seen |= new
         waiting += new
-    digests = b"".join(read(file)[0] for file in sorted(seen))
+    digests = b"".join(sorted(read(file)[0] for file in seen))
     return CACHE / hashlib.sha256(settings + digests).hexdigest()
 
 
@@ -51,7 +53,8 @@ def lint(build: str, settings: bytes, source: Path) -> bool:
     """Returns whether a source passes, and prints why not."""
     stamp = stamp_of(source, settings)
     if not stamp.exists():
-        command = [TIDY, "--quiet", "-p", build, "--extra-arg=-Wno-error", str(source)]
+        command = [TIDY, "--quiet", "--config-file=.clang-tidy", "--extra-arg=-Wno-error"]
+        command += ["-p", build, str(source)]
         result = subprocess.run(command, capture_output=True, text=True, check=False)
         if result.returncode != 0:
             print(result.stdout or result.stderr, end="", flush=True)
@@ -64,8 +67,13 @@ def main() -> int:
     """Lints those of the files on the command line that the build compiles."""
     build = sys.argv[1]
     commands = json.loads(Path(build, "compile_commands.json").read_text())
-    built = {Path(command["file"]).resolve() for command in commands}
-    sources = [Path(name) for name in sys.argv[2:] if Path(name).resolve() in built]
+    named = {Path(name).resolve() for name in sys.argv[2:]}
+    compiled = {
+        Path(command["file"]).resolve()
+        for command in commands
+        if "innet-separately" not in command["command"]
+    }
+    sources = sorted(unit for unit in compiled if named & {unit, *read(unit)[1]})
     version = subprocess.check_output([TIDY, "--version"]).split(b"Host CPU")[0]
     settings = version + Path(".clang-tidy").read_bytes()
     CACHE.mkdir(parents=True, exist_ok=True)

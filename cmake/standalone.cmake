@@ -65,7 +65,7 @@ function(innet_program name options)
   endforeach()
 endfunction()
 
-# Editors and clang-tidy learn from this target how to compile each source alone.
+# Editors learn from this target how to compile each source alone.
 add_library(innet-separately OBJECT EXCLUDE_FROM_ALL)
 target_link_libraries(innet-separately PRIVATE innet_external)
 
