@@ -8,16 +8,19 @@
 namespace ns3::innet
 {
 
-/// What the ranks of a group do together. Its size is always the full buffer, as in nccl-tests.
+/**
+ * What a group does with a buffer of S bytes. Offsets always count in that full buffer, of which
+ * the member at position p owns shard p.
+ */
 enum class CollectiveKind : uint8_t
 {
-    ALL_REDUCE,
-    ALL_GATHER,
-    REDUCE_SCATTER,
-    ALL_TO_ALL,
-    BROADCAST,
-    REDUCE,
-    SEND, ///< From one rank to one other.
+    ALL_REDUCE,     ///< Each reads all S bytes, and writes all their sums.
+    ALL_GATHER,     ///< Each reads its own shard, and writes all shards.
+    REDUCE_SCATTER, ///< Each reads all S bytes, and writes the sums of its own shard.
+    ALL_TO_ALL,     ///< Shard q of member p's input becomes shard p of member q's output.
+    BROADCAST,      ///< The root reads S bytes, and all others write them.
+    REDUCE,         ///< Each reads all S bytes, and the root writes all their sums.
+    SEND,           ///< A broadcast in a group of two, whose root is the sender.
 };
 
 } // namespace ns3::innet
