@@ -4,6 +4,7 @@
 #define INNET_COLLECTIVE_ALGORITHM_H
 
 #include "collective-carrier.h"
+#include "collective-estimate.h"
 
 #include <memory>
 
@@ -106,6 +107,18 @@ class CollectiveAlgorithm
                                       const RankGroup& /* group */) const
     {
         return {};
+    }
+
+    /**
+     * Simulates an operation that it has not refused, alone, with no values and on a clock of its
+     * own, so that it may be called from within an event. If not @p timed, only flows are listed.
+     * @return Nothing if it cannot.
+     */
+    virtual std::optional<CollectiveEstimate> SimulateAlone(const Collective& /* collective */,
+                                                            const RankGroup& /* group */,
+                                                            bool /* timed */ = true) const
+    {
+        return std::nullopt;
     }
 
     /// Called once before any task, when all switches, queues and RoCE NICs are in place.
