@@ -6,6 +6,7 @@
 #include "training-model.h"
 
 #include "ns3/workload-graph.h"
+#include "ns3/workload-options.h"
 
 #include <optional>
 #include <string>
@@ -13,14 +14,7 @@
 namespace ns3::innet
 {
 
-/// What the user says about a workload besides its name.
-struct WorkloadOptions
-{
-    Picoseconds timeUnit = NANOSECOND; ///< --time-unit: of a layer file's time columns.
-    uint64_t bucketBytes = 0;          ///< --bucket: gradients wait until they make this much.
-    std::optional<uint32_t> ranks{};   ///< A workload that says another number is refused.
-    uint32_t defaultRanks = 8;         ///< If neither says; raised to what its groups need.
-};
+class Flags;
 
 /// A workload, and what its source said.
 struct LoadedWorkload
@@ -31,6 +25,9 @@ struct LoadedWorkload
 
 /// @param nameOrPath A built-in model, a layer file, or a Chakra trace's prefix, folder or file.
 LoadedWorkload LoadWorkload(const std::string& nameOrPath, const WorkloadOptions& options);
+
+/// Adds the flags from --groups on; the scenario has its own for the members before those.
+void AddWorkloadFlags(Flags& flags, WorkloadOptions& options);
 
 } // namespace ns3::innet
 

@@ -30,7 +30,7 @@ constexpr std::size_t GROUP_KINDS = 5; ///< How many there are.
 const char* GetName(GroupKind kind);
 
 /// Ranks that run collectives together, as those of an NCCL communicator do.
-struct RankGroup
+struct WorkloadGroup
 {
     std::string name;            ///< For messages: "tensor group 3".
     GroupKind kind;              ///< What it is for.
@@ -133,7 +133,8 @@ struct WorkloadRank
  * pipeline stages and not that of ranks.
  *
  * A collective starts when it is ready in every rank of its group, and a transfer when both its
- * ends are ready. A rank's iteration ends when all its nodes have.
+ * ends are ready. A rank's iteration ends when all its nodes have. Each collective of a group has
+ * the one before as an ancestor, and so has each send to a peer, and each receive from one.
  */
 struct Workload
 {
@@ -147,7 +148,7 @@ struct Workload
     std::vector<std::string> notices;  ///< Which reading was taken where the file allows several.
     std::vector<std::string> names;    ///< Of nodes. They are users' text.
     std::vector<WorkloadGraph> graphs; ///< Each differs from the others.
-    std::vector<RankGroup> groups;     ///< Those that some node uses.
+    std::vector<WorkloadGroup> groups; ///< Those that some node uses.
     std::vector<WorkloadRank> ranks;   ///< By rank.
     uint32_t stages = 1;               ///< Of its pipeline, if its file says.
 
