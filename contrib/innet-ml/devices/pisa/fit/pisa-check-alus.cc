@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 namespace ns3::innet::pisa
 {
@@ -83,6 +84,44 @@ class ContainerAluChecker
         }
     }
 
+    /// An ALU reads only containers of its own size, so a sum's size spreads along copies and
+    /// operations, in either direction. Call it after the last action.
+    void CheckLinkedSizes()
+    {
+        using Piece = std::tuple<Id, uint32_t, uint32_t>;
+        const auto pieceOf = [this](const Touch& touch) {
+            return m_sums.count(touch.field) > 0 ? Piece(touch.field, 0, 0)
+                                                 : Piece(touch.field, touch.low, touch.high);
+        };
+        std::map<Piece, std::pair<uint32_t, Id>> widest;
+        for (const auto& [field, width] : m_sums)
+        {
+            widest[{field, 0, 0}] = {width, field};
+        }
+        for (bool changed = true; changed;)
+        {
+            changed = false;
+            for (const auto& [from, to] : m_links)
+            {
+                auto& one = widest[pieceOf(from)];
+                auto& other = widest[pieceOf(to)];
+                changed = changed || one != other;
+                one = other = std::max(one, other);
+            }
+        }
+        for (const auto& [statement, target] : m_sentSums)
+        {
+            if (const auto [width, field] = widest[pieceOf(target)];
+                width > m_program.fields[target.field].type.width + PaddingAbove(target))
+            {
+                Fail(*statement,
+                     "is linked to a part of " + FieldName(m_program, field) +
+                         ", which a sum keeps in a wider container; compute in metadata of that "
+                         "width, and copy a slice of the result");
+            }
+        }
+    }
+
   private:
     void Fail(const Statement& statement, const std::string& problem)
     {
@@ -149,6 +188,14 @@ class ContainerAluChecker
         {
             CheckCarry(statement, target, all);
             CheckSizes(statement, target, all);
+        }
+        if ((value.op == Op::FIELD || IsArithmetic(value.op) || IsBitwise(value.op)) &&
+            !IsHashed(value))
+        {
+            for (const Touch& touch : all)
+            {
+                m_links.emplace_back(touch, target);
+            }
         }
         if (value.op == Op::FIELD && all.front().high - all.front().low > CONTAINER_BITS &&
             target.high - target.low > CONTAINER_BITS && IsClock(all.front()))
@@ -278,13 +325,10 @@ class ContainerAluChecker
                             "computes on over 32 bits of " + name +
                                 ", which holds the parser's timestamp; take a slice of 32");
             }
-            if (IsWiderSum(touch, target) && !IsHashed(Unwrap(statement.args[0])))
-            {
-                return Fail(statement,
-                            "computes on a part of " + name +
-                                ", which a sum keeps in a wider container; compute in metadata of "
-                                "that width, and copy a slice of the result");
-            }
+        }
+        if (IsSent(target) && StandsAlone(target, true))
+        {
+            m_sentSums.emplace_back(&statement, target);
         }
         if (width == m_program.fields[target.field].type.width &&
             (width == 16 || width == CONTAINER_BITS))
@@ -371,6 +415,9 @@ class ContainerAluChecker
     std::map<std::pair<Id, uint32_t>, uint32_t> m_places;
     std::map<Id, uint32_t> m_sums; ///< the fields that a sum has written whole, with their widths
     std::set<Id> m_clocks;         ///< the fields that hold a copy of the parser's timestamp
+    std::vector<std::pair<Touch, Touch>> m_links; ///< each operand, with what it is computed into
+    /// The sums whose result must fill its container, since it is sent.
+    std::vector<std::pair<const Statement*, Touch>> m_sentSums;
 };
 
 } // namespace
@@ -385,6 +432,7 @@ CheckContainerAlus(const Program& program, const Side& side, Fit& fit)
             checker.CheckAction(program.actions[action]);
         }
     });
+    checker.CheckLinkedSizes();
 }
 
 } // namespace ns3::innet::pisa
