@@ -322,9 +322,11 @@ ClassifierRecorder::ReportCapture()
     if (byFlow)
     {
         m_run.SetMetric("flows", m_counts.flows);
-        m_run.SetHeadline("flows_short",
-                          m_counts.shortFlows,
-                          Concat("Flows of under ", m_task.flows.packets, " packets"));
+        const auto packets = m_task.flows.packets;
+        m_run.SetHeadline(
+            "flows_short",
+            m_counts.shortFlows,
+            Concat("Flows of under ", packets, packets == 1 ? " packet" : " packets"));
         m_run.SetHeadline("flows_collided", m_counts.collided, "Flows that found their slot taken");
         m_run.SetHeadline("flows_lost", m_counts.lost, "Flows lost to collisions");
     }
