@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
 #include "ns3/allreduce-algorithm.h"
+#include "ns3/allreduce-quantiser.h"
 #include "ns3/innet-error.h"
 #include "ns3/innet-flags.h"
 #include "ns3/innet-text.h"
@@ -14,7 +15,6 @@
 #include "ns3/string.h"
 #include "ns3/switchml-entries.h"
 #include "ns3/switchml-program.h"
-#include "ns3/switchml-quantiser.h"
 #include "ns3/switchml-worker.h"
 
 #include <algorithm>

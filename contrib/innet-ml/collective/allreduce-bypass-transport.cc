@@ -23,7 +23,8 @@ class BypassTransport final : public AllReduceTransport, public FrameReceiver
     BypassTransport(const Ptr<NetDevice>& device, const TransportSettings& settings)
         : AllReduceTransport(settings),
           m_endpoint(CreateObject<BypassEndpoint>()),
-          m_raw(settings.kind == TransportKind::ETHERNET)
+          m_raw(settings.kind == TransportKind::ETHERNET),
+          m_gatewayMac(settings.gatewayMac)
     {
         if (settings.hostCost > 0)
         {
@@ -150,7 +151,7 @@ class BypassTransport final : public AllReduceTransport, public FrameReceiver
     Ptr<BypassEndpoint> m_endpoint;
     bool m_raw;
     UdpAddress m_self;
-    uint64_t m_gatewayMac = 0;
+    uint64_t m_gatewayMac;
     Picoseconds m_nextRequest = 0;
     std::array<uint8_t, IPV4_HEADER_BYTES> m_valid{};    ///< The last valid IPv4 header received.
     std::array<uint8_t, UDP_PAYLOAD_OFFSET> m_headers{}; ///< The last headers sent,

@@ -17,6 +17,8 @@ enum class ElementType : uint8_t
     UINT32,  ///< Sums wrap.
     INT32,   ///< Sums wrap.
     FLOAT32, ///< Sums are right within a bound that depends on the algorithm.
+    /// Two bfloat16 values, for an algorithm that adds them as they are; only in a stream.
+    BFLOAT16_PAIR,
 };
 
 constexpr uint32_t ELEMENT_BYTES = 4; ///< Of every type.

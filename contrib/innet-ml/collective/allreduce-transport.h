@@ -59,6 +59,7 @@ struct TransportSettings
     uint32_t gateway = 0;                    ///< The address of its switch, which answers ARP.
     Picoseconds hostCost = 0;                ///< To receive a packet and send one: half for each.
     Picoseconds arpTimeout = MILLISECOND;    ///< The wait before ARP asks again.
+    uint64_t gatewayMac = 0;                 ///< If it is known, UDP past the kernel needs no ARP.
 };
 
 /**

@@ -6,6 +6,7 @@
 #include "allreduce-words.h"
 
 #include "ns3/innet-error.h"
+#include "ns3/innet-integer.h"
 #include "ns3/innet-text.h"
 #include "ns3/net-schedule.h"
 
@@ -64,19 +65,45 @@ AllReduceWorker::Submit(uint64_t elements, Done done)
 }
 
 void
+AllReduceWorker::Stream(AllReduceStream& stream, uint64_t elements, ElementType type)
+{
+    m_requests.push_back({elements, {}, &stream, type, 0});
+}
+
+void
+AllReduceWorker::Offer(uint64_t elements)
+{
+    Request& request = m_requests.back();
+    request.ready = elements < request.elements ? elements / m_settings.chunk : UINT64_MAX;
+    if (!m_busy)
+    {
+        BeginNext(NowPicoseconds());
+    }
+    else if (m_requests.size() == 1 && !m_halted)
+    {
+        m_ready = request.ready;
+        Resume(NowPicoseconds());
+    }
+}
+
+void
 AllReduceWorker::BeginNext(Picoseconds now)
 {
-    if (m_busy || m_halted || m_requests.empty())
+    if (m_busy || m_halted || m_requests.empty() ||
+        (m_requests.front().ready != UINT64_MAX && !CanWait()))
     {
         return;
     }
     m_busy = true;
+    m_ready = m_requests.front().ready;
+    m_stream = m_requests.front().stream;
+    m_settings.type = m_stream ? m_requests.front().type : m_job->GetSettings().type;
     m_elements = m_requests.front().elements;
     m_began = now;
     m_written = 0;
     m_writtenSum = 0;
     m_startedTrace(m_operation, m_elements, FromPicoseconds(now));
-    m_chunks = m_job->Enter(*this, now);
+    m_chunks = m_stream ? DivideUp(m_elements, m_settings.chunk) : m_job->Enter(*this, now);
     if (!m_halted)
     {
         Begin(now);
@@ -94,7 +121,11 @@ AllReduceWorker::Finish(Picoseconds now)
     m_requests.pop_front();
     m_busy = false;
     m_completedTrace(m_operation, m_elements, FromPicoseconds(now));
-    m_job->Leave(m_rank, {m_operation++, m_elements, m_began, now});
+    const AllReduceResult own = {m_operation++, m_elements, m_began, now};
+    if (std::exchange(m_stream, nullptr) == nullptr)
+    {
+        m_job->Leave(m_rank, own);
+    }
     if (done)
     {
         done(now);
@@ -108,7 +139,8 @@ AllReduceWorker::ReadChunk(uint64_t chunk, uint32_t* words)
     const uint64_t first = std::min(chunk * m_settings.chunk, m_elements);
     const auto count =
         static_cast<uint32_t>(std::min<uint64_t>(m_settings.chunk, m_elements - first));
-    m_job->Read({m_rank, m_operation, first, count}, words);
+    m_stream ? m_stream->Read(first, count, words)
+             : m_job->Read({m_rank, m_operation, first, count}, words);
     std::fill(words + count, words + m_settings.chunk, 0);
 }
 
@@ -123,7 +155,8 @@ AllReduceWorker::WriteChunk(uint64_t chunk, const uint32_t* words, Picoseconds n
     const uint64_t first = chunk * m_settings.chunk;
     const auto count =
         static_cast<uint32_t>(std::min<uint64_t>(m_settings.chunk, m_elements - first));
-    m_job->Write({m_rank, m_operation, first, count}, chunk, words, now);
+    m_stream ? m_stream->Write(first, count, words, now)
+             : m_job->Write({m_rank, m_operation, first, count}, chunk, words, now);
     if (!m_resultTrace.IsEmpty())
     {
         m_resultTrace(static_cast<int64_t>(chunk), FromPicoseconds(now));
@@ -138,7 +171,7 @@ AllReduceWorker::WriteChunk(uint64_t chunk, const uint32_t* words, Picoseconds n
         m_job->Fail(Concat("worker ", m_rank, " gave one chunk twice and left another out"));
         return;
     }
-    const Picoseconds end = now + m_job->GetSkippedTime(m_operation, now);
+    const Picoseconds end = now + (m_stream ? 0 : m_job->GetSkippedTime(m_operation, now));
     ScheduleAt(end, [this, end] { Finish(end); });
 }
 

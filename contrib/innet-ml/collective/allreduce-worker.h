@@ -21,6 +21,19 @@ namespace ns3::innet
 
 class AllReduceJob;
 
+/// One worker's part in a larger operation, which makes its values, takes its sums and checks them.
+class AllReduceStream
+{
+  public:
+    virtual ~AllReduceStream() = default;
+
+    /// Gives @p count of the values, from number @p first. They are kept until their sums come.
+    virtual void Read(uint64_t first, uint32_t count, uint32_t* words) = 0;
+
+    /// Takes as many sums, which the host has at @p now.
+    virtual void Write(uint64_t first, uint32_t count, const uint32_t* words, Picoseconds now) = 0;
+};
+
 /**
  * One worker's side of an AllReduce protocol. A protocol derives from this: in Begin it starts to
  * send, it takes its values with ReadChunk, and it hands each chunk of the sum to WriteChunk, once
@@ -49,6 +62,15 @@ class AllReduceWorker : public Application, public PayloadReceiver
      * a job ask for the same lengths in the same order.
      */
     void Submit(uint64_t elements, Done done = {});
+
+    /**
+     * Like Submit, but with the values of @p stream, none of which is there before Offer says so.
+     * The job neither checks nor times such an AllReduce.
+     */
+    void Stream(AllReduceStream& stream, uint64_t elements, ElementType type);
+
+    /// Says that the first @p elements of the last stream are there.
+    void Offer(uint64_t elements);
 
     /// Stops sending and receiving for good, as after a crash.
     void Halt();
@@ -80,6 +102,24 @@ class AllReduceWorker : public Application, public PayloadReceiver
 
     /// Called at the earliest time given to WakeAt since the last call.
     virtual void Wake(Picoseconds now) = 0;
+
+    /// @return Whether it asks IsReady before it reads. If not, it begins when all values are
+    /// there.
+    virtual bool CanWait() const
+    {
+        return false;
+    }
+
+    /// Called, if it can wait, when more values are there.
+    virtual void Resume(Picoseconds /* now */)
+    {
+    }
+
+    /// @return Whether the values of a chunk are there. Those past the end are, once all are.
+    bool IsReady(uint64_t chunk) const
+    {
+        return chunk < m_ready;
+    }
 
     /// Asks for a call of Wake. It costs one comparison if an earlier call is due anyway.
     void WakeAt(Picoseconds time)
@@ -122,8 +162,11 @@ class AllReduceWorker : public Application, public PayloadReceiver
     /// An AllReduce that was asked for.
     struct Request
     {
-        uint64_t elements; ///< Its length.
-        Done done;         ///< May be empty.
+        uint64_t elements;                 ///< Its length.
+        Done done;                         ///< May be empty.
+        AllReduceStream* stream = nullptr; ///< In place of the job's values and check.
+        ElementType type{};                ///< Of that stream.
+        uint64_t ready = UINT64_MAX;       ///< The chunks that are there, or this for all.
     };
 
     void TraceSent(int64_t chunk, bool again, Picoseconds now);
@@ -141,6 +184,8 @@ class AllReduceWorker : public Application, public PayloadReceiver
     uint64_t m_elements = 0;                         ///< Of the one under way.
     Picoseconds m_began = 0;                         ///< When it began.
     uint64_t m_chunks = 0;                           ///< Of it, to be simulated.
+    uint64_t m_ready = UINT64_MAX;                   ///< As in its request.
+    AllReduceStream* m_stream = nullptr;             ///< Likewise.
     uint64_t m_written = 0;                          ///< Of those.
     uint64_t m_writtenSum = 0;                       ///< Of their numbers, to catch a repeat.
     TracedCallback<int64_t, Time> m_txTrace;         ///< Tx.

@@ -3,13 +3,14 @@
 #ifndef SWITCHML_PROTOCOL_H
 #define SWITCHML_PROTOCOL_H
 
-#include "switchml-quantiser.h"
 #include "switchml-wire.h"
 
+#include "ns3/allreduce-quantiser.h"
 #include "ns3/allreduce-words.h"
 
 #include <algorithm>
 #include <array>
+#include <utility>
 #include <vector>
 
 namespace ns3::innet
@@ -31,7 +32,7 @@ struct SwitchMlStall
  * first round on the exponent of its first chunk.
  *
  * The Host has the values, the wire and the clock. It gives GetSettings, GetChunks, ReadChunk,
- * WriteChunk, WakeAt and NoteSent, as AllReduceWorker describes them, and also:
+ * WriteChunk, IsReady, WakeAt and NoteSent, as AllReduceWorker describes them, and also:
  *
  *     uint8_t* StartPacket(bytes)    room for a payload, which may be that of the last result
  *     void SendPacket(now)           sends that
@@ -49,10 +50,10 @@ class SwitchMlProtocol
         m_job = job;
         m_firstSlot = firstSlot;
         m_slots.resize(settings.slots);
-        const int64_t lead = settings.type == ElementType::FLOAT32 ? settings.slots : 0;
+        m_lead = settings.type == ElementType::FLOAT32 ? settings.slots : 0;
         for (uint32_t i = 0; i < std::min<uint64_t>(settings.slots, host.GetChunks()); ++i)
         {
-            m_slots[i].chunk = i - lead;
+            m_slots[i].chunk = i - m_lead;
             StartRound(host, i, now);
         }
     }
@@ -90,6 +91,15 @@ class SwitchMlProtocol
         slot.exponent = header.exponent;
         slot.chunk += settings.slots;
         if (static_cast<uint64_t>(slot.chunk) < host.GetChunks())
+        {
+            StartRound(host, index, now);
+        }
+    }
+
+    /// Goes on with the slots that were waiting for values.
+    void Resume(Host& host, Picoseconds now)
+    {
+        for (const uint32_t index : std::exchange(m_waiting, {}))
         {
             StartRound(host, index, now);
         }
@@ -150,6 +160,11 @@ class SwitchMlProtocol
     void StartRound(Host& host, uint32_t index, Picoseconds now)
     {
         Slot& slot = m_slots[index];
+        if (!host.IsReady(slot.chunk + m_lead))
+        {
+            m_waiting.push_back(index);
+            return;
+        }
         ++slot.round;
         slot.resends = 0;
         slot.sent = now;
@@ -189,9 +204,11 @@ class SwitchMlProtocol
         host.SendPacket(now);
     }
 
-    std::vector<Slot> m_slots; ///< The job's.
-    uint16_t m_firstSlot = 0;  ///< On the switch.
-    uint8_t m_job = 0;         ///< For the header.
+    std::vector<Slot> m_slots;       ///< The job's.
+    std::vector<uint32_t> m_waiting; ///< Those whose next values are not there yet.
+    int64_t m_lead = 0;              ///< The chunks by which exponents are ahead.
+    uint16_t m_firstSlot = 0;        ///< On the switch.
+    uint8_t m_job = 0;               ///< For the header.
 };
 
 } // namespace ns3::innet

@@ -49,6 +49,18 @@ SwitchMlWorker::Wake(Picoseconds now)
     m_protocol.Wake(*this, now);
 }
 
+bool
+SwitchMlWorker::CanWait() const
+{
+    return true;
+}
+
+void
+SwitchMlWorker::Resume(Picoseconds now)
+{
+    m_protocol.Resume(*this, now);
+}
+
 void
 SwitchMlWorker::NoteSent(int64_t chunk, bool again, Picoseconds now)
 {

@@ -31,6 +31,8 @@ class SwitchMlWorker : public AllReduceWorker
   protected:
     void Begin(Picoseconds now) override;
     void Wake(Picoseconds now) override;
+    bool CanWait() const override;
+    void Resume(Picoseconds now) override;
 
   private:
     friend class SwitchMlProtocol<SwitchMlWorker>;

@@ -48,12 +48,12 @@ constexpr std::pair<const char*, const char*> WORKER_FILES[] = {
 #include "switchml-wire.h.inc"
     },
     {
-        "ns3/switchml-quantiser.h",
-#include "switchml-quantiser.h.inc"
+        "ns3/allreduce-quantiser.h",
+#include "allreduce-quantiser.h.inc"
     },
     {
-        "ns3/switchml-quantiser.cc",
-#include "switchml-quantiser.cc.inc"
+        "ns3/allreduce-quantiser.cc",
+#include "allreduce-quantiser.cc.inc"
     },
     {
         "ns3/switchml-protocol.h",

@@ -53,6 +53,11 @@ class SwitchMlClient
     uint8_t* StartPacket(uint32_t bytes);
     void GiveUp(const SwitchMlStall& stall) const;
 
+    static bool IsReady(uint64_t /* chunk */)
+    {
+        return true;
+    }
+
     /// The link sends whole batches.
     static void SendPacket(Picoseconds /* now */)
     {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-#ifndef SWITCHML_QUANTISER_H
-#define SWITCHML_QUANTISER_H
+#ifndef ALLREDUCE_QUANTISER_H
+#define ALLREDUCE_QUANTISER_H
 
 #include <cstdint>
 
@@ -30,4 +30,4 @@ double GetQuantisedError(uint32_t workers);
 
 } // namespace ns3::innet
 
-#endif // SWITCHML_QUANTISER_H
+#endif // ALLREDUCE_QUANTISER_H

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-#include "switchml-quantiser.h"
+#include "allreduce-quantiser.h"
 
 #include "ns3/allreduce-words.h"
 
