@@ -42,8 +42,9 @@ class ClusterHelper
     /**
      * Makes the algorithm, and "auto" for the operations that it refuses. With a run, it then
      * describes the switches, starts the run, and honours --pcap and --timeline.
+     * @param review If set, it sees the algorithm that was asked for before the run starts.
      */
-    void Install();
+    void Install(const std::function<void(const CollectiveAlgorithm&)>& review = {});
 
     /// @return The algorithm that --algorithm names, after Install.
     CollectiveAlgorithm& GetAlgorithm();

@@ -20,8 +20,9 @@ class ClusterOptions
     std::string host = "dgx-h100";       ///< --host: a profile of kind "gpu-host"
     std::optional<uint32_t> nodes;       ///< --nodes; by default, see MakeCluster
     std::optional<uint32_t> gpusPerNode; ///< --gpus-per-node; by default the profile's or file's
-    std::optional<uint32_t> nicsPerNode; ///< --nics-per-node; likewise, and at most one a GPU
+    std::optional<uint32_t> nicsPerNode; ///< --nics-per-node; likewise
     bool pxn = true;                     ///< --pxn
+    std::string paths = "auto";          ///< --paths: "planned" or "hashed"
     std::string algorithm = "auto";      ///< --algorithm
     bool fast = false;                   ///< --fidelity=fast
     bool values = true;                  ///< --check: whether packets carry values
@@ -39,7 +40,7 @@ class ClusterOptions
     /// Declares all flags, those of the schemes too.
     void AddFlags(Flags& flags);
 
-    /// Declares only --host, --nodes, --gpus-per-node, --nics-per-node and --pxn.
+    /// Declares only --host, --nodes, --gpus-per-node, --nics-per-node, --pxn and --paths.
     void AddHostFlags(Flags& flags);
 
     /// @return The values that --algorithm takes.
@@ -55,6 +56,10 @@ class ClusterOptions
      * @param ranks The fewest GPUs that will do; a smaller cluster is an InputError.
      */
     std::shared_ptr<const GpuCluster> MakeCluster(RunRecord* run, uint32_t ranks = 0);
+
+  private:
+    std::optional<uint64_t> m_rate; ///< --rate, which may be auto
+    std::string m_fidelity;         ///< --fidelity, or "" if it is not declared
 };
 
 } // namespace ns3::innet

@@ -33,6 +33,7 @@ ClusterOptions::ClusterOptions()
 {
     network.topology = "rail";
     network.rate = 0;
+    network.delay = 500 * NANOSECOND; // SimAI's, for 100 m of fibre
     for (const CollectiveSchemeFactory& make : GetSchemeFactories())
     {
         schemes.push_back(make());

@@ -104,20 +104,27 @@ RoceNetwork::Connect(NodeId source, NodeId destination, uint32_t priority)
     const uint32_t backPort = Route(destination, source, back);
 
     const Picoseconds roundTrip = GetIdleRoundTrip(source, destination, m_settings.mtu);
-    RoceSettings settings = m_settings;
-    if (!settings.window && settings.recovery == RoceRecovery::SELECTIVE)
-    {
-        const double bytes = static_cast<double>(from.GetRate(outPort)) / 8 * roundTrip / SECOND;
-        // As in Ultra Ethernet, spraying has room for the paths to differ.
-        settings.window =
-            static_cast<uint64_t>(bytes * (settings.spray ? 1.5 : 1)) + uint64_t{2} * settings.mtu;
-    }
+    const RoceSettings settings = MakeSettings(from.GetRate(outPort), roundTrip);
     return {&from.AddSender(back.queuePair, outPort, out, settings, roundTrip),
             &to.AddReceiver(out.queuePair, backPort, back, settings),
             source,
             destination,
             back.queuePair,
             out.queuePair};
+}
+
+RoceSettings
+RoceNetwork::MakeSettings(uint64_t rate, Picoseconds roundTrip) const
+{
+    RoceSettings settings = m_settings;
+    if (!settings.window && settings.recovery == RoceRecovery::SELECTIVE)
+    {
+        const double bytes = static_cast<double>(rate) / 8 * roundTrip / SECOND;
+        // As in Ultra Ethernet, spraying has room for the paths to differ.
+        settings.window =
+            static_cast<uint64_t>(bytes * (settings.spray ? 1.5 : 1)) + uint64_t{2} * settings.mtu;
+    }
+    return settings;
 }
 
 void

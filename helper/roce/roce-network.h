@@ -44,6 +44,8 @@ class RoceNetwork
 
     /// @return a connection between two hosts in class @p priority; setting it up takes no time
     RoceConnection Connect(NodeId source, NodeId destination, uint32_t priority = 3);
+    /// @return the settings of a connection from a port of @p rate, with its window worked out
+    RoceSettings MakeSettings(uint64_t rate, Picoseconds roundTrip) const;
     /// Ends both sides of @p connection.
     void Close(const RoceConnection& connection);
     /// @return the NIC of @p host, made if it is new

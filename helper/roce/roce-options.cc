@@ -153,10 +153,7 @@ RoceOptions::MakeDcqcnSettings()
 }
 
 RoceSettings
-RoceOptions::MakeSettings(RunRecord& run,
-                          const Topology& topology,
-                          const FabricOptions& fabric,
-                          uint8_t classes)
+RoceOptions::MakeSettings(const Topology& topology, const FabricOptions& fabric, uint8_t classes)
 {
     if (mtu % 4 != 0)
     {
@@ -183,8 +180,17 @@ RoceOptions::MakeSettings(RunRecord& run,
         settings.cnpPriority = (classes >> priority & 1) == 0 ? priority : settings.cnpPriority;
     }
     settings.congestion = cc == "none" ? nullptr : MakeDcqcn(MakeDcqcnSettings());
+    return settings;
+}
 
-    if (isSelective)
+RoceSettings
+RoceOptions::MakeSettings(RunRecord& run,
+                          const Topology& topology,
+                          const FabricOptions& fabric,
+                          uint8_t classes)
+{
+    RoceSettings settings = MakeSettings(topology, fabric, classes);
+    if (settings.recovery == RoceRecovery::SELECTIVE)
     {
         NoticeUnused(run, {"ack-every"}, "with selective repeat, which acknowledges each packet");
     }

@@ -51,6 +51,11 @@ class RoceOptions
                               const FabricOptions& fabric,
                               uint8_t classes = 1 << 3);
 
+    /// Likewise, with no run to tell.
+    RoceSettings MakeSettings(const Topology& topology,
+                              const FabricOptions& fabric,
+                              uint8_t classes = 1 << 3);
+
   private:
     /// @return the parameters of --cc's form of DCQCN, with what the flags change
     DcqcnSettings MakeDcqcnSettings();

@@ -6,6 +6,7 @@
 #include "collective-host-profile.h"
 #include "collective-operation.h"
 
+#include "ns3/net-path-buckets.h"
 #include "ns3/net-routes.h"
 
 namespace ns3::innet
@@ -46,13 +47,21 @@ struct FabricPath
 class GpuCluster
 {
   public:
+    static constexpr uint32_t MAX_RANKS = 1 << 16; ///< GPUs in all.
+
     /**
      * @param host Its NVLink is the cluster's; @p shape and @p fabric stand for the rest.
      * @param shape The counts.
      * @param fabric Its first hosts are the NICs, node by node. Too few is an InputError.
      * @param pxn Whether a message for another rail first crosses NVLink to that rail.
+     * @param planned Whether source ports are chosen so that each NIC of a leaf is reached by a
+     *        spine of its own, as InfiniBand's routing has it. By default, on a rail fabric.
      */
-    GpuCluster(GpuHostProfile host, const ClusterShape& shape, Topology fabric, bool pxn = true);
+    GpuCluster(GpuHostProfile host,
+               const ClusterShape& shape,
+               Topology fabric,
+               bool pxn = true,
+               std::optional<bool> planned = {});
     GpuCluster(const GpuCluster&) = delete;
     GpuCluster& operator=(const GpuCluster&) = delete;
 
@@ -99,11 +108,16 @@ class GpuCluster
     std::vector<std::vector<uint32_t>> SplitByNode(const RankGroup& group) const;
 
   private:
+    /// @return How switch @p node shares flows.
+    const PathBuckets& GetBuckets(NodeId node) const;
+
     GpuHostProfile m_host; ///< What each node is.
     ClusterShape m_shape;  ///< The counts.
     Topology m_fabric;     ///< Between the nodes.
     Routes m_routes;       ///< Over m_fabric.
     bool m_pxn;            ///< Whether messages change rails within the sender's node.
+    bool m_planned;        ///< Whether source ports are chosen, or drawn.
+    mutable std::map<NodeId, PathBuckets> m_buckets; ///< Of the switches met so far.
 };
 
 /**

@@ -44,7 +44,7 @@ class Communicator
     Communicator& operator=(const Communicator&) = delete;
 
     /// Adds a group, which is cheap. Throws InputError for a rank that is repeated or not there.
-    const RankGroup& AddGroup(std::vector<Rank> ranks, uint32_t job = 0);
+    const RankGroup& AddGroup(std::vector<Rank> ranks, uint32_t job = 0, bool allReduces = true);
 
     /**
      * Call this before the first Enter; ClusterHelper::Install does.

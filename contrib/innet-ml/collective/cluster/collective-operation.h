@@ -52,6 +52,7 @@ struct RankGroup
     uint32_t id = 0;           ///< From 0, in the order added.
     uint32_t job = 0;          ///< Whose it is.
     std::vector<Rank> ranks{}; ///< By position; no rank twice.
+    bool allReduces = true;    ///< Whether it may; if not, it needs no memory in switches.
 
     /// @return How many members it has.
     uint32_t GetSize() const

@@ -258,9 +258,18 @@ RoceNic::ReceiveFrame(Frame frame, uint32_t /* port */, Picoseconds now)
             sender->second->Receive(packet->headers, now);
         }
     }
-    else if (const auto receiver = m_receivers.find(packet->queuePair);
-             isFor(m_receivers, receiver))
+    else
     {
+        auto receiver = m_receivers.find(packet->queuePair);
+        if (receiver == m_receivers.end() && onUnknown && packet->destinationIp == m_ip)
+        {
+            onUnknown(packet->queuePair);
+            receiver = m_receivers.find(packet->queuePair);
+        }
+        if (!isFor(m_receivers, receiver))
+        {
+            return;
+        }
         NoteNode(*receiver);
         Footprint::Note(*receiver->second);
         receiver->second->Receive(*packet, std::move(frame), now);

@@ -59,6 +59,9 @@ class RoceNic : private FrameReceiver
     /// Ends queue pair @p number, if it is open; its own callbacks may. Later packets are ignored.
     void Close(uint32_t number);
 
+    /// Called for data to a queue pair that is not open, with its number. It may open it.
+    std::function<void(uint32_t number)> onUnknown;
+
     /// @return what the NIC has done
     const RoceCounters& GetCounters() const;
 

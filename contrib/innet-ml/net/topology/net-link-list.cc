@@ -140,6 +140,11 @@ ReadHpcc(Topology& topology, LineReader& lines, const LinkSpec& link)
         nvSwitches + ReadNumber(lines, header[simAi ? 3 : 1], "switches", nodes - nvSwitches);
     const uint32_t links = ReadNumber(lines, header[linksAt], "links", Topology::MAX_LINKS);
     AddNumberedNodes(topology, ReadSwitchIds(lines, nodes, switches, nvSwitches), headerLine);
+    for (const NodeId gpu :
+         simAi&& header.size() == 6 ? topology.GetHosts() : std::vector<NodeId>())
+    {
+        topology.Annotate(gpu, headerLine, {{"gpu", header[5]}});
+    }
 
     for (uint32_t i = 0; i < links; ++i)
     {

@@ -3,78 +3,30 @@
 #include "pisa-router.h"
 
 #include "ns3/net-headers.h"
+#include "ns3/net-path-buckets.h"
 
 #include <algorithm>
-#include <array>
-#include <numeric>
 
 namespace ns3::innet::pisa
 {
 namespace
 {
 
-constexpr uint32_t TIER_BITS = 8; ///< of the flow's hash, for each tier of switches
-
-/// @return 0 for a switch with hosts, 1 for one beside such a switch, else 2
-uint32_t
-TierOf(const Topology& topology, NodeId node, uint32_t depth = 0)
-{
-    uint32_t tier = 2;
-    for (const TopologyPort& port : topology.GetNode(node).ports)
-    {
-        if (!topology.GetNode(port.peer).isSwitch)
-        {
-            return 0;
-        }
-        tier = depth == 0 && tier == 2 && TierOf(topology, port.peer, 1) == 0 ? 1 : tier;
-    }
-    return tier;
-}
-
-/**
- * @return the bits of the hash in the order in which this run uses them. A CRC is linear, so a seed
- * among its inputs would move all flows alike, and never part two that share a path.
- */
-std::array<uint32_t, 3 * TIER_BITS>
-ShuffleHashBits()
-{
-    std::array<uint32_t, 3 * TIER_BITS> bits{};
-    std::iota(bits.begin(), bits.end(), 0);
-    std::sort(bits.begin(), bits.end(), [](uint32_t a, uint32_t b) {
-        return Routes::Hash(a, TIER_BITS) < Routes::Hash(b, TIER_BITS);
-    });
-    return bits;
-}
-
-/// Each tier looks at other bits of the hash: with the same, most paths of a Clos would stay idle.
 void
 AddPaths(Entries& entries,
          uint32_t group,
          const std::vector<TopologyPort>& ports,
-         uint32_t tier,
-         uint32_t rotation)
+         const PathBuckets& buckets)
 {
-    // The fewest buckets, a power of two, that share the flows to within a quarter or exactly.
-    size_t buckets = 1;
-    while (buckets < (1U << TIER_BITS) && buckets % ports.size() != 0 && buckets < 4 * ports.size())
+    const uint32_t count = PathBuckets::Count(ports.size());
+    for (uint32_t bucket = 0; bucket < count; ++bucket)
     {
-        buckets *= 2;
-    }
-    const auto spread = [tier, bits = ShuffleHashBits()](uint64_t value) {
-        uint64_t result = 0;
-        for (uint32_t i = 0; i < TIER_BITS; ++i)
-        {
-            result |= (value >> i & 1) << bits[tier * TIER_BITS + i];
-        }
-        return result;
-    };
-    for (uint64_t bucket = 0; bucket < buckets; ++bucket)
-    {
-        const TopologyPort& port = ports[(bucket + rotation) % ports.size()];
-        entries.tables.push_back({"paths",
-                                  {group, Match::Masked(spread(bucket), spread(buckets - 1))},
-                                  "forward",
-                                  {port.number, port.mac, port.peerMac}});
+        const TopologyPort& port = ports[buckets.GetPort(bucket, ports.size())];
+        entries.tables.push_back(
+            {"paths",
+             {group, Match::Masked(buckets.Spread(bucket), buckets.Spread(count - 1))},
+             "forward",
+             {port.number, port.mac, port.peerMac}});
     }
 }
 
@@ -88,7 +40,7 @@ AddIpv4Routing(ProgramBuilder& p,
                uint32_t routes)
 {
     const Expr pathGroup = p.AddMetadata("path_group", 16);
-    const Expr flowHash = p.AddMetadata("flow_hash", 3 * TIER_BITS);
+    const Expr flowHash = p.AddMetadata("flow_hash", PathBuckets::HASH_BITS);
     std::vector<Expr> inputs = {ipv4["src"], ipv4["dst"], ipv4["protocol"]};
     inputs.insert(inputs.end(), flow.begin(), flow.end());
 
@@ -99,7 +51,7 @@ AddIpv4Routing(ProgramBuilder& p,
                   Assign(ipv4["ttl"], ipv4["ttl"] - 1)});
     const auto balance = p.AddAction("balance", {{"group", 16}});
     balance.Body({Assign(pathGroup, balance["group"]),
-                  Assign(flowHash, HashOf(HashAlgorithm::CRC32, 3 * TIER_BITS, inputs))});
+                  Assign(flowHash, HashOf(HashAlgorithm::CRC32, PathBuckets::HASH_BITS, inputs))});
     const auto unroutable = p.AddAction("unroutable").Body({Drop()});
 
     const auto byPrefix =
@@ -166,11 +118,7 @@ MakeRouterEntries(const Topology& topology, const Routes& routes, NodeId node)
             const auto [group, isNew] = groups.emplace(numbers, groups.size());
             if (isNew)
             {
-                AddPaths(entries,
-                         group->second,
-                         rule.ports,
-                         TierOf(topology, node),
-                         static_cast<uint32_t>(Routes::Hash(node, 0)));
+                AddPaths(entries, group->second, rule.ports, PathBuckets(topology, node));
             }
             route.action = "balance";
             route.args = {group->second};
