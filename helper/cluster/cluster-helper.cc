@@ -4,11 +4,12 @@
 
 #include "cluster-packet-carrier.h"
 
-#include "ns3/collective-nvlinks.h"
+#include "ns3/collective-fast-carrier.h"
 #include "ns3/innet-run-record.h"
 #include "ns3/innet-text.h"
 #include "ns3/pisa-helper.h"
 #include "ns3/pisa-recording.h"
+#include "ns3/pisa-router.h"
 
 #include <algorithm>
 
@@ -52,6 +53,17 @@ struct ClusterHelper::State
         }
     }
 
+    /// @return What packets would add to a message's time, with routers for switches.
+    FabricTiming GetTiming() const
+    {
+        PisaHelper routers(options.target);
+        const pisa::Fit& fit =
+            routers.GetFit(std::make_shared<const pisa::Program>(pisa::MakeIpv4Router()));
+        return {options.roce.mtu,
+                static_cast<double>(fit.ingressLatency + fit.egressLatency) / SECOND,
+                2 * static_cast<double>(options.network.hostDelay) / SECOND};
+    }
+
     void BuildNetwork()
     {
         roceSettings = run != nullptr
@@ -85,7 +97,7 @@ struct ClusterHelper::State
     PisaHelper switches;
     std::optional<Fabric> fabric;
     std::optional<RoceNetwork> roce;
-    std::unique_ptr<CollectiveCarrier> flows;
+    std::unique_ptr<FastCarrier> flows;
     std::optional<PacketCarrier> packets;
     ClusterSite site;
     std::vector<std::unique_ptr<CollectiveAlgorithm>> algorithms; ///< The one asked for is first.
@@ -115,7 +127,8 @@ ClusterHelper::Install(const std::function<void(const CollectiveAlgorithm&)>& re
     const bool isDescribing = run != nullptr && run->IsDescribing();
     state.switches.SetRequireFit(!isDescribing);
     state.switches.SetKeepEntries(isDescribing);
-    state.flows = std::make_unique<NvLinks>(*state.cluster); // FAST CARRIER HERE
+    state.flows = std::make_unique<FastCarrier>(*state.cluster, state.GetTiming());
+    state.site.flows = state.flows.get();
     state.site.carrier = state.flows.get();
     if (options.fast)
     {

@@ -9,6 +9,7 @@ namespace ns3::innet
 {
 
 class ClusterOptions;
+class FastCarrier;
 class Flags;
 class Network;
 class PisaHelper;
@@ -30,6 +31,9 @@ struct ClusterSite
 
     /// Carries the tasks' messages; it is set by the time of CollectiveAlgorithm::Attach.
     CollectiveCarrier* carrier = nullptr;
+
+    /// The links as flows: the carrier in fast mode, and with packets the NVLinks within nodes.
+    FastCarrier* flows = nullptr;
 };
 
 /// One or more values of --algorithm, with the flags that they share.

@@ -1,0 +1,338 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "chunk-run.h"
+
+#include <algorithm>
+
+namespace ns3::innet
+{
+
+template <typename Visit>
+void
+ChunkRun::VisitMembers(uint32_t lane, Visit visit) const
+{
+    const ChunkLane& code = m_program.lanes[lane];
+    visit(code.position);
+    for (uint32_t index = 0; index < code.phases; ++index)
+    {
+        const ChunkPhase& phase = m_program.phases[code.firstPhase + index];
+        for (const uint32_t set : {phase.reads, phase.writes})
+        {
+            for (size_t i = 0; set != NO_INDEX && i < m_program.sets[set].size(); ++i)
+            {
+                if (m_program.sets[set][i] != code.position)
+                {
+                    visit(m_program.sets[set][i]);
+                }
+            }
+        }
+    }
+}
+
+ChunkRun::ChunkRun(const ChunkProgram& program,
+                   const ChunkSizes& sizes,
+                   FluidLinks& links,
+                   ChunkHost& host)
+    : m_program(program),
+      m_sizes(sizes),
+      m_links(links),
+      m_host(host),
+      m_loops(sizes.CountLoops()),
+      m_lanes(program.lanes.size()),
+      m_connections(program.connections.size()),
+      m_values(host.values ? program.connections.size() : 0),
+      m_users(program.members),
+      m_unfinished(program.members)
+{
+    for (const size_t last : {0, 1})
+    {
+        m_slice[last] = sizes.GetSlice(last == 1);
+        m_wire[last] = program.timing.GetWireBytes(
+            static_cast<double>(program.GetMessageBytes(m_slice[last])));
+    }
+    for (size_t index = 0; index < m_connections.size(); ++index)
+    {
+        m_connections[index].free = program.connections[index].slots;
+    }
+    for (uint32_t lane = 0; lane < m_lanes.size(); ++lane)
+    {
+        VisitMembers(lane, [&](uint32_t position) {
+            m_users[position].push_back(lane);
+            ++m_unfinished[position];
+            ++m_lanes[lane].absent;
+        });
+    }
+}
+
+void
+ChunkRun::After(double seconds, Event event, uint32_t index)
+{
+    ++m_pending;
+    m_links.After(seconds, *this, index * EVENTS + event);
+}
+
+void
+ChunkRun::Enter(uint32_t position)
+{
+    After(m_program.launchSeconds, LAUNCHED, position);
+}
+
+void
+ChunkRun::Arrive(uint32_t connection, Elements data)
+{
+    if (m_host.values)
+    {
+        m_values[connection].push_back(std::move(data));
+    }
+    After(m_program.connections[connection].seconds, NOTICED, connection);
+}
+
+void
+ChunkRun::Credit(uint32_t connection)
+{
+    ++m_connections[connection].free;
+    TryStep(m_program.connections[connection].from);
+}
+
+void
+ChunkRun::Notify(uint32_t what)
+{
+    --m_pending;
+    const uint32_t index = what / EVENTS;
+    switch (what % EVENTS)
+    {
+    case LAUNCHED:
+        for (const uint32_t lane : m_users[index])
+        {
+            --m_lanes[lane].absent;
+            TryStep(lane);
+        }
+        break;
+    case COPIED: {
+        const uint32_t phase = m_program.lanes[index].firstPhase + m_lanes[index].phase;
+        const double seconds = m_program.routes[m_program.phases[phase].route].seconds;
+        seconds > 0 ? After(seconds, STEPPED, index) : EndStep(index);
+        break;
+    }
+    case STEPPED:
+        EndStep(index);
+        break;
+    case SENT:
+        EndSend(index);
+        break;
+    case NOTICED:
+        ++m_connections[index].ready;
+        TryStep(m_program.connections[index].to);
+        break;
+    default:
+        Credit(index);
+    }
+}
+
+void
+ChunkRun::TryStep(uint32_t lane)
+{
+    Lane& state = m_lanes[lane];
+    if (state.busy || state.absent > 0)
+    {
+        return;
+    }
+    const ChunkPhase& phase = m_program.phases[m_program.lanes[lane].firstPhase + state.phase];
+    for (size_t i = 0; i < phase.sends.size(); ++i)
+    {
+        if ((phase.receives[i] != NO_INDEX && m_connections[phase.receives[i]].ready == 0) ||
+            (phase.sends[i] != NO_INDEX && m_connections[phase.sends[i]].free == 0))
+        {
+            return;
+        }
+    }
+    state.busy = true;
+    const ChunkRoute& route = m_program.routes[phase.route];
+    const auto bytes = static_cast<double>(m_slice[state.loop + 1 == m_loops ? 1 : 0]);
+    if (route.loads.empty())
+    {
+        After(bytes / route.limit + route.seconds, STEPPED, lane);
+        return;
+    }
+    ++m_pending;
+    m_links.Start(route.loads, bytes, route.limit, *this, lane * EVENTS + COPIED);
+}
+
+Elements
+ChunkRun::Compute(uint32_t lane)
+{
+    const ChunkLane& code = m_program.lanes[lane];
+    const Lane& state = m_lanes[lane];
+    const ChunkPhase& phase = m_program.phases[code.firstPhase + state.phase];
+    uint64_t block = phase.block;
+    if (code.order != NO_INDEX)
+    {
+        const std::vector<uint32_t>& order = m_program.orders[code.order];
+        block = order[(block + order.size() - state.step) % order.size()];
+    }
+    const uint64_t slice = m_slice[state.loop + 1 == m_loops ? 1 : 0];
+    const uint64_t part = block * m_sizes.block + code.part * m_sizes.part;
+    const uint64_t chunk = part + state.loop * m_sizes.chunk;
+    const uint64_t begin = chunk + state.slice * slice;
+    const uint64_t end = std::min({begin + slice,
+                                   chunk + m_sizes.chunk,
+                                   part + m_sizes.part,
+                                   (block + 1) * m_sizes.block,
+                                   m_sizes.bytes});
+
+    Elements sum;
+    for (const uint32_t connection : phase.receives)
+    {
+        if (connection != NO_INDEX)
+        {
+            AddElements(m_host.type, m_values[connection].front(), sum);
+            m_values[connection].pop_front();
+        }
+    }
+    if (begin < end && phase.reads != NO_INDEX)
+    {
+        for (const uint32_t position : m_program.sets[phase.reads])
+        {
+            AddElements(m_host.type, m_host.Read(position, begin, end - begin), sum);
+        }
+    }
+    if (begin < end && phase.writes != NO_INDEX)
+    {
+        for (const uint32_t position : m_program.sets[phase.writes])
+        {
+            m_host.Write(position, begin, sum);
+        }
+    }
+    return sum;
+}
+
+void
+ChunkRun::EndStep(uint32_t lane)
+{
+    const Lane& state = m_lanes[lane];
+    const ChunkPhase& phase = m_program.phases[m_program.lanes[lane].firstPhase + state.phase];
+    const Elements sum = m_host.values ? Compute(lane) : Elements();
+    for (const uint32_t connection : phase.sends)
+    {
+        if (connection != NO_INDEX)
+        {
+            Post(connection, state.loop + 1 == m_loops, sum);
+        }
+    }
+    for (const uint32_t connection : phase.receives)
+    {
+        if (connection == NO_INDEX)
+        {
+            break;
+        }
+        --m_connections[connection].ready;
+        const uint32_t route = m_program.connections[connection].route;
+        if (route == NO_INDEX)
+        {
+            Credit(connection);
+        }
+        else if (m_host.packets)
+        {
+            m_host.Release(connection);
+        }
+        else
+        {
+            After(m_program.routes[route].seconds, CREDITED, connection);
+        }
+    }
+    Advance(lane);
+}
+
+void
+ChunkRun::Advance(uint32_t lane)
+{
+    const ChunkLane& code = m_program.lanes[lane];
+    Lane& state = m_lanes[lane];
+    const auto countSteps = [&] {
+        return m_program.phases[code.firstPhase + state.phase].repeated ? m_sizes.repeats : 1;
+    };
+    if (m_program.overlapsLoops && state.phase + 1 == code.phases && state.loop + 1 < m_loops)
+    {
+        ++state.loop;
+        state.phase = 0;
+    }
+    else if (++state.slice < m_sizes.slices)
+    {
+        if (m_program.overlapsLoops && state.phase == 0 && state.loop > 0)
+        {
+            --state.loop;
+            state.phase = code.phases - 1;
+        }
+    }
+    else
+    {
+        state.slice = 0;
+        for (++state.step; state.step >= countSteps(); state.step = 0)
+        {
+            state.phase = (state.phase + 1) % code.phases;
+            state.loop += state.phase == 0 ? 1 : 0;
+        }
+    }
+    if (state.loop < m_loops)
+    {
+        state.busy = false;
+        TryStep(lane);
+        return;
+    }
+    VisitMembers(lane, [&](uint32_t position) {
+        if (--m_unfinished[position] == 0)
+        {
+            m_host.Finish(position);
+        }
+    });
+}
+
+void
+ChunkRun::Post(uint32_t connection, bool lastLoop, const Elements& data)
+{
+    const ChunkConnection& code = m_program.connections[connection];
+    Connection& state = m_connections[connection];
+    const size_t size = lastLoop ? 1 : 0;
+    --state.free;
+    if (code.route == NO_INDEX)
+    {
+        Arrive(connection, data);
+        return;
+    }
+    if (m_host.packets)
+    {
+        m_host.Send(connection, m_program.GetMessageBytes(m_slice[size]), data);
+        return;
+    }
+    if (m_host.values)
+    {
+        m_values[connection].push_back(data);
+    }
+    ++state.queued[size];
+    if (state.queued[0] + state.queued[1] == 1)
+    {
+        const ChunkRoute& route = m_program.routes[code.route];
+        ++m_pending;
+        m_links.Start(route.loads, m_wire[size], route.limit, *this, connection * EVENTS + SENT);
+    }
+}
+
+void
+ChunkRun::EndSend(uint32_t connection)
+{
+    const ChunkConnection& code = m_program.connections[connection];
+    const ChunkRoute& route = m_program.routes[code.route];
+    std::array<uint32_t, 2>& queued = m_connections[connection].queued;
+    const size_t size = queued[0] > 0 ? 0 : 1;
+    --queued[size];
+    const double packet =
+        std::min<double>(m_wire[size], m_program.timing.mtu + FabricTiming::HEADER_BYTES);
+    After(route.seconds + packet * route.secondsPerPacketByte + code.seconds, NOTICED, connection);
+    if (queued[0] + queued[1] > 0)
+    {
+        ++m_pending;
+        m_links.Continue(m_wire[queued[0] > 0 ? 0 : 1]);
+    }
+}
+
+} // namespace ns3::innet

@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef INNET_CHUNK_RUN_H
+#define INNET_CHUNK_RUN_H
+
+#include "chunk-program.h"
+
+#include <deque>
+
+namespace ns3::innet
+{
+
+/// The buffers and NICs of the GPUs that run a program. As it is, it has no values and no packets.
+class ChunkHost
+{
+  public:
+    virtual ~ChunkHost() = default;
+
+    bool values = false;               ///< Whether Read and Write are called.
+    bool packets = false;              ///< Whether Send and Release carry what crosses the fabric.
+    DataType type = DataType::FLOAT32; ///< Of the values.
+
+    /// @return Some of a member's input.
+    virtual Elements Read(uint32_t /* position */, uint64_t /* offset */, uint64_t /* bytes */)
+    {
+        return {};
+    }
+
+    /// Takes some of a member's output.
+    virtual void Write(uint32_t /* position */, uint64_t /* offset */, const Elements& /* data */)
+    {
+    }
+
+    /// Sends a message, which leads to ChunkRun::Arrive.
+    virtual void Send(uint32_t /* connection */, uint64_t /* bytes */, const Elements& /* data */)
+    {
+    }
+
+    /// Tells a connection's sender that a slot is free, which leads to ChunkRun::Credit.
+    virtual void Release(uint32_t /* connection */)
+    {
+    }
+
+    /// Hears that a member has done its part.
+    virtual void Finish(uint32_t /* position */)
+    {
+    }
+};
+
+/// One operation under way: each lane takes a step when its slices have come and it has slots.
+class ChunkRun : private FluidLinks::Listener
+{
+  public:
+    /// All but @p sizes must outlast it, and it must last until it is idle.
+    ChunkRun(const ChunkProgram& program,
+             const ChunkSizes& sizes,
+             FluidLinks& links,
+             ChunkHost& host);
+
+    void Enter(uint32_t position);                   ///< Launches a member's lanes.
+    void Arrive(uint32_t connection, Elements data); ///< Takes what ChunkHost::Send sent.
+    void Credit(uint32_t connection);                ///< Takes what ChunkHost::Release sent.
+
+    /// @return Whether it has no timer and no flow.
+    bool IsIdle() const
+    {
+        return m_pending == 0;
+    }
+
+  private:
+    /// What a timer or a flow ends.
+    enum Event : uint8_t
+    {
+        LAUNCHED, ///< Of a position.
+        COPIED,   ///< Of a lane.
+        STEPPED,  ///< Of a lane.
+        SENT,     ///< Of a connection.
+        NOTICED,  ///< Of a connection.
+        CREDITED, ///< Of a connection.
+        EVENTS
+    };
+
+    /// Where a lane is.
+    struct Lane
+    {
+        uint64_t loop = 0;   ///< From 0.
+        uint32_t phase = 0;  ///< Of its own.
+        uint32_t step = 0;   ///< In that phase.
+        uint32_t slice = 0;  ///< Of that step's chunk.
+        uint32_t absent = 0; ///< Members whose buffers it uses, and which have not launched.
+        bool busy = false;   ///< In a step, or past its last.
+    };
+
+    /// What a connection holds.
+    struct Connection
+    {
+        uint32_t free = 0;  ///< Slots, as the sender knows.
+        uint32_t ready = 0; ///< Slices, as the receiver knows.
+        /// Slices that have yet to leave the NIC: of full loops, and of the last.
+        std::array<uint32_t, 2> queued{};
+    };
+
+    void Notify(uint32_t what) override;
+    void After(double seconds, Event event, uint32_t index); ///< Sets a timer.
+    void TryStep(uint32_t lane);                             ///< Begins one if it can.
+    void EndStep(uint32_t lane);                             ///< Hands on its slice.
+    Elements Compute(uint32_t lane);                         ///< @return Its sum, once written.
+    void Advance(uint32_t lane);                             ///< Moves on to the next slice.
+    void EndSend(uint32_t connection);                       ///< A slice has left the NIC.
+
+    /// Sends a slice of a full loop or the last one.
+    void Post(uint32_t connection, bool lastLoop, const Elements& data);
+
+    /// Calls @p visit with each position whose buffers a lane uses.
+    template <typename Visit>
+    void VisitMembers(uint32_t lane, Visit visit) const;
+
+    const ChunkProgram& m_program;              ///< What to do.
+    ChunkSizes m_sizes;                         ///< On how much.
+    FluidLinks& m_links;                        ///< Where, and when.
+    ChunkHost& m_host;                          ///< With what.
+    uint64_t m_loops;                           ///< In all.
+    std::array<uint64_t, 2> m_slice{};          ///< Its bytes, in full loops and in the last.
+    std::array<double, 2> m_wire{};             ///< Likewise, in the fabric.
+    std::vector<Lane> m_lanes;                  ///< By index.
+    std::vector<Connection> m_connections;      ///< By index.
+    std::vector<std::deque<Elements>> m_values; ///< By connection, if there are values.
+    std::vector<std::vector<uint32_t>> m_users; ///< By position: the lanes that use its buffers.
+    std::vector<uint32_t> m_unfinished;         ///< By position: how many of those still run.
+    uint64_t m_pending = 0;                     ///< Timers and flows.
+};
+
+} // namespace ns3::innet
+
+#endif // INNET_CHUNK_RUN_H
