@@ -19,7 +19,7 @@
 #include "ns3/pisa-stf.h"
 #include "ns3/qtaccel-world.h"
 #include "ns3/rl-replay.h"
-#include "ns3/training-workload-file.h"
+#include "ns3/workload-loader.h"
 
 #include <cstdlib>
 #include <cstring>
@@ -114,7 +114,7 @@ FindReader()
         {"states", [](Path path) { ReplayEnvironment(path, 2).GetSpace(); }},
         {"stf", ReadPacketTest},
         {"topology", [](Path path) { ReadTopologyFile(path); }},
-        {"workload", [](Path path) { ReadWorkloadFile(path, NANOSECOND); }},
+        {"workload", [](Path path) { LoadWorkload(path, {}); }},
         {"world", [](Path path) { ReadQtaccelTable(path); }}};
     const auto found = readers.find(GetEnvironment("INNET_FUZZ_READER"));
     if (found == readers.end())

@@ -2,8 +2,6 @@
 
 #include "ns3/innet-text.h"
 #include "ns3/test-support.h"
-#include "ns3/training-built-in.h"
-#include "ns3/training-workload-file.h"
 
 #include <gmock/gmock.h>
 
@@ -25,103 +23,7 @@ GetTransferUs(double bytes)
     return bytes / 128 * 204 * 8 / 10e3;
 }
 
-std::string
-GetReadError(const std::string& text)
-{
-    const TemporaryFolder folder;
-    return GetInputError([&] { ReadWorkloadFile(folder.Write("w.txt", text), NANOSECOND); });
-}
-
 } // namespace
-
-TEST(Models, HaveThePublishedParameterCounts)
-{
-    const std::vector<std::pair<std::string, uint64_t>> counts = {{"alexnet", 61100840},
-                                                                  {"BERT", 335150082},
-                                                                  {"googlenet", 6624904},
-                                                                  {"ResNet-50", 25557032},
-                                                                  {"resnet152", 60192808},
-                                                                  {"vgg16", 138357544},
-                                                                  {"vgg19", 143667240}};
-    ASSERT_EQ(counts.size(), ListBuiltInModels().size());
-    for (const auto& [name, parameters] : counts)
-    {
-        EXPECT_EQ(MakeBuiltInModel(name).value().GetGradientBytes(), 4 * parameters) << name;
-    }
-}
-
-TEST(WorkloadFile, ErrorsNameTheLine)
-{
-    const std::string row = "a -1 1 NONE 0 1 NONE 0 1 ALLREDUCE 8 1\n";
-    EXPECT_THAT(GetReadError("DATA\n3\n" + row),
-                HasSubstr("w.txt:2: declares 3 rows, but holds 1"));
-    EXPECT_THAT(GetReadError("DATA\n2\n" + row + "b -1 1\n"), HasSubstr("w.txt:4: a layer has 12"));
-    EXPECT_THAT(GetReadError("DATA\n" + row), HasSubstr("w.txt:2: expected a line"));
-    EXPECT_THAT(GetReadError("DATA\n1\na -1 -1 NONE 0 1 NONE 0 1 ALLREDUCE 8 1"),
-                HasSubstr("negative"));
-    EXPECT_THAT(GetReadError("DATA\n1\na -1 1 NONE 0 1 NONE 0 1 ALREDUCE 8 1"),
-                HasSubstr("w.txt:3: unknown collective 'ALREDUCE'; did you mean ALLREDUCE?"));
-    EXPECT_THAT(GetReadError("DATA\n1\na -1 1 NONE 0 1 NONE 0 1 NONE 0 1"), HasSubstr("no layer"));
-}
-
-TEST(WorkloadFile, APolicyLineMayBeAsLongAsALayer)
-{
-    const TemporaryFolder folder;
-    const std::string path = folder.Write(
-        "w.txt",
-        "\xEF\xBB\xBF"
-        "3 runs, averaged\r\nHYBRID_TRANSFORMER model_parallel_NPU_group: 1 ep: 1 pp: 1 ga: 2 "
-        "all_gpus: 6 pp_comm\t0.0\t\r\n1\t\t\r\n\r\na -1 1 NONE 0 1 ALLGATHER 0 1 allreduce 8 1");
-    const TrainingModel model = ReadWorkloadFile(path, NANOSECOND);
-    EXPECT_EQ(model.GetGradientBytes(), 8U);
-    EXPECT_EQ(model.workers, 6U);
-}
-
-TEST(WorkloadFile, WhatIsNotDataParallelIsRefused)
-{
-    const std::string row = "\n1\na -1 1 NONE 0 1 NONE 0 1 ALLREDUCE 8 1\n";
-    const std::string again = "HYBRID_TRANSFORMER_FWD_IN_BCKWD ";
-    const TemporaryFolder folder;
-    for (const auto& [text, cause] : std::vector<std::pair<std::string, std::string>>{
-             {"DATA\n1\na -1 1 ALLTOALL_EP 4 1 NONE 0 1 ALLREDUCE 8 1",
-              "w.txt:3: ALLTOALL_EP of the forward pass"},
-             {"DATA\n1\na -1 1 NONE 0 1 ALLREDUCE 4 1 ALLREDUCE 8 1", "ALLREDUCE of an input"},
-             {"DATA\n1\na -1 1 NONE 0 1 NONE 0 1 REDUCESCATTER 8 1", "REDUCESCATTER of a weight"},
-             {again + "model_parallel_NPU_group: 2" + row, "w.txt:1: 'model_parallel_NPU_group'"},
-             {again + "pp: 4" + row, "4 splits the model"},
-             {again + "ep: 2" + row, "2 splits the model"},
-             {again + "all_gpus: 4" + row, "--workers is 2, but"},
-             {again + "zero: 3" + row, "no policy has this option"},
-             {again + "checkpoints: 2 0" + row, "counts 2 rows, but lists 1"},
-             {again + "checkpoint_initiates: 1 0" + row, "no checkpoint comes before it"},
-             {again + "checkpoints: 1 0 checkpoint_initiates: 1 5" + row, "the rows are 0 to 0"},
-             {"MODEL" + row, "the policy MODEL is not simulated"},
-             {"HYBRID_CUSTOMIZED" + row, "field 13"},
-             {"DATTA" + row, "names no policy"},
-             {"DATA" + row + row.substr(3), "w.txt:4: the file declares 1 rows but holds more"}})
-    {
-        const ScenarioRun run("training",
-                              {"--workers=2", "--workload=" + folder.Write("w.txt", text)});
-        EXPECT_EQ(run.GetResult().status, 2) << text;
-        EXPECT_THAT(run.GetResult().err, HasSubstr(cause));
-    }
-}
-
-TEST(WorkloadFile, PublishedFilesGiveTheirTotalsOrAreRefused)
-{
-    const auto path = FindData("inputs/astra-resnet50-workload.txt");
-    if (!path)
-    {
-        GTEST_SKIP() << "INNET_DATA does not hold the published workload files";
-    }
-    EXPECT_EQ(ReadWorkloadFile(*path, NANOSECOND).GetGradientBytes(), 102011648U);
-    for (const std::string name : {"astra-dlrm", "simai-gpt13b"})
-    {
-        const std::string hybrid = FindData("inputs/" + name + "-workload.txt").value();
-        EXPECT_THAT(GetInputError([&] { ReadWorkloadFile(hybrid, NANOSECOND); }),
-                    HasSubstr("is not simulated; give a data-parallel workload"));
-    }
-}
 
 TEST(WorkloadFile, MayBeNamedLikeAModelInAnotherCase)
 {
@@ -159,13 +61,6 @@ TEST(Training, ThePolicyDecidesWhatIsComputedAndWhen)
         // The first layer's weight gradient is the last work, so nothing hides its AllReduce.
         EXPECT_NEAR((run.GetMetric("iteration_ms") - computeMs) * 1e3, GetTransferUs(128000), 5);
     }
-}
-
-TEST(Models, SpendTheirBackwardTimeOnGradientsThatExist)
-{
-    const TrainingModel model = MakeBuiltInModel("alexnet").value();
-    EXPECT_EQ(model.layers.front().inputGradient, 0);
-    EXPECT_NEAR(TrainingSchedule(model, 0).passes, (133.0 + 122.4) * MILLISECOND, 100);
 }
 
 TEST(Training, CommunicationOverlapsTheBackwardPass)

@@ -2,53 +2,170 @@
 
 #include "workload-loader.h"
 
-#include "training-workload-file.h"
+#include "training-built-in.h"
 
+#include "ns3/chakra-workload.h"
+#include "ns3/innet-document.h"
+#include "ns3/innet-error.h"
 #include "ns3/innet-text.h"
+#include "ns3/layer-file.h"
+#include "ns3/layer-language-model.h"
 
-#include <numeric>
+#include <filesystem>
 
 namespace ns3::innet
 {
 
+namespace
+{
+
+/// @return The built-in workload that @p name stands for, or "".
+std::string
+FindBuiltIn(const std::string& name)
+{
+    const auto plain = [](const std::string& text) { return Join(Split(ToLower(text), '-'), ""); };
+    for (const std::string& known : ListWorkloads())
+    {
+        std::error_code error;
+        if (name == known ||
+            (plain(name) == plain(known) && !std::filesystem::is_regular_file(name, error)))
+        {
+            return known;
+        }
+    }
+    return "";
+}
+
+LayerWorkload
+ToLayers(const TrainingModel& model)
+{
+    LayerWorkload layers;
+    layers.name = model.name;
+    layers.description = Concat(model.layers.size(), " layers, times of a V100");
+    std::vector<LayerRow>& rows = layers.stages.emplace_back().rows;
+    rows.reserve(model.layers.size());
+    for (const TrainingLayer& layer : model.layers)
+    {
+        rows.push_back({layer.name,
+                        {layer.forward},
+                        {layer.inputGradient},
+                        {layer.weightGradient,
+                         layer.gradientBytes,
+                         CollectiveKind::ALL_REDUCE,
+                         LayerGroup::ALL_DATA},
+                        layer.update});
+    }
+    return layers;
+}
+
+/// @return The same as @p layers, if all ranks reduce its gradients and do nothing else together.
+std::optional<TrainingModel>
+ToModel(const LayerWorkload& layers)
+{
+    if (layers.tensor != 1U || layers.expert > 1 || layers.stageCount > 1)
+    {
+        return std::nullopt;
+    }
+    TrainingModel model = {layers.name, {}, layers.notices};
+    model.inputGradientFirst = layers.order != LayerOrder::WEIGHT_FIRST;
+    model.workers = layers.ranks;
+    std::vector<Picoseconds> before = {0}; // The forward pass up to each row.
+    for (const LayerRow& row : layers.stages[0].rows)
+    {
+        const LayerPass& weight = row.weight;
+        if (row.forward.bytes + row.input.bytes > 0 ||
+            (weight.bytes > 0 &&
+             (weight.kind != CollectiveKind::ALL_REDUCE ||
+              (weight.group != LayerGroup::DATA && weight.group != LayerGroup::ALL_DATA))))
+        {
+            return std::nullopt;
+        }
+        model.layers.push_back({row.name,
+                                row.forward.time,
+                                weight.time,
+                                row.input.time,
+                                row.update,
+                                weight.bytes,
+                                before.back() - before[before.size() - 1 - row.recomputed]});
+        before.push_back(before.back() + row.forward.time);
+    }
+    return model.GetGradientBytes() > 0 ? std::optional(model) : std::nullopt;
+}
+
+void
+RefuseSplitting(const WorkloadOptions& options, const std::string& name, const char* reason)
+{
+    for (const auto& [flag, value] : {std::pair("tensor-parallel", options.tensor),
+                                      {"pipeline-parallel", options.stages},
+                                      {"expert-parallel", options.expert},
+                                      {"micro-batches", options.microBatches}})
+    {
+        if (value > 1U)
+        {
+            throw InputError(Concat("--", flag, " cannot split ", name, ", ", reason) +
+                             "; it can split " + Join(ListLanguageModels(), ", "));
+        }
+    }
+}
+
+LoadedWorkload
+LoadLayers(const LayerWorkload& layers, const WorkloadOptions& options, bool mayBeModel)
+{
+    if (!options.groups.empty())
+    {
+        throw InputError("--groups is for a Chakra trace, and " + layers.name + " is none");
+    }
+    return {WithContext(layers.name, [&] { return MakeWorkload(layers, options); }),
+            mayBeModel ? ToModel(layers) : std::nullopt};
+}
+
+} // namespace
+
+std::vector<std::string>
+ListWorkloads()
+{
+    std::vector<std::string> names = ListBuiltInModels();
+    const std::vector<std::string> more = ListLanguageModels();
+    names.insert(names.end(), more.begin(), more.end());
+    return names;
+}
+
+bool
+IsBuiltInModel(const std::string& name)
+{
+    return !FindBuiltIn(name).empty();
+}
+
 LoadedWorkload
 LoadWorkload(const std::string& nameOrPath, const WorkloadOptions& options)
 {
-    const TrainingModel model = LoadTrainingModel(nameOrPath, options.timeUnit);
-    const TrainingSchedule schedule(model, options.bucketBytes);
-    const uint32_t ranks = model.workers.value_or(options.ranks.value_or(options.defaultRanks));
-    Workload workload;
-    workload.name = model.name;
-    workload.description = Concat(model.layers.size(), " layers, data parallel");
-    workload.notices = model.notices;
-    workload.names = {"compute", "gradients", "update"};
-    workload.groups = {{"data group 0", GroupKind::DATA, std::vector<uint32_t>(ranks)}};
-    std::iota(workload.groups[0].ranks.begin(), workload.groups[0].ranks.end(), 0);
-    workload.ranks.assign(ranks, {0, {0}});
-    WorkloadGraph& graph = workload.graphs.emplace_back();
-    std::vector<uint32_t> computed;
-    std::vector<uint32_t> reduced;
-    Picoseconds time = 0;
-    WorkloadNode compute;
-    WorkloadNode reduce = {NodeKind::COLLECTIVE};
-    WorkloadNode update = {NodeKind::COMPUTE, ComputeUnit::NONE};
-    reduce.name = 1;
-    update.name = 2;
-    for (const GradientBucket& bucket : schedule.buckets)
+    if (const std::string name = FindBuiltIn(nameOrPath); !name.empty())
     {
-        compute.duration = bucket.ready - time;
-        time = bucket.ready;
-        computed = {graph.Add(compute, computed)};
-        reduce.bytes = 4 * bucket.elements;
-        reduced.push_back(computed[0]);
-        reduced = {graph.Add(reduce, reduced)};
-        ++reduce.sequence;
-        update.duration = bucket.update;
-        graph.Add(update, reduced);
+        if (const std::optional<TrainingModel> model = MakeBuiltInModel(name))
+        {
+            RefuseSplitting(options, name, "which is data parallel");
+            return LoadLayers(ToLayers(*model), options, true);
+        }
+        const auto make = [&] { return MakeLanguageModel(name, options); };
+        return LoadLayers(WithContext(name, make), options, false);
     }
-    compute.duration = schedule.passes - time;
-    graph.Add(compute, computed);
-    return {workload, model};
+    if (std::optional<ChakraFiles> files = FindChakraFiles(nameOrPath))
+    {
+        RefuseSplitting(options, files->prefix, "which is a trace");
+        if (!options.groups.empty())
+        {
+            files->groups = options.groups;
+            WithContext("--groups", [&] { ReadJsonFile(options.groups).GetMembers(); });
+        }
+        return {ReadChakraTrace(*files, options)};
+    }
+    std::error_code error;
+    if (!std::filesystem::exists(nameOrPath, error))
+    {
+        throw InputError(Quote(nameOrPath) + " is no file, Chakra trace or built-in model (" +
+                         Join(ListWorkloads(), ", ") + ")" + Suggest(nameOrPath, ListWorkloads()));
+    }
+    return LoadLayers(ReadLayerFile(nameOrPath, options), options, true);
 }
 
 } // namespace ns3::innet

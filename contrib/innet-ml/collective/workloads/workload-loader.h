@@ -10,6 +10,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace ns3::innet
 {
@@ -22,6 +23,12 @@ struct LoadedWorkload
     Workload workload;                    ///< Every source gives one.
     std::optional<TrainingModel> model{}; ///< The same by layers, if it is only data parallel.
 };
+
+/// @return The names of all built-in workloads.
+std::vector<std::string> ListWorkloads();
+
+/// @return Whether @p name is a built-in workload's; in another spelling, unless a file has it.
+bool IsBuiltInModel(const std::string& name);
 
 /// @param nameOrPath A built-in model, a layer file, or a Chakra trace's prefix, folder or file.
 LoadedWorkload LoadWorkload(const std::string& nameOrPath, const WorkloadOptions& options);

@@ -138,10 +138,11 @@ struct WorkloadRank
  */
 struct Workload
 {
-    static constexpr uint32_t MAX_RANKS = 1U << 17;     ///< The most that a workload may have.
-    static constexpr uint32_t MAX_NODES = 1U << 24;     ///< In all its graphs together.
-    static constexpr uint64_t MAX_BYTES = 1ULL << 40;   ///< Of one node.
-    static constexpr double MAX_COMPUTE = 1e4 * SECOND; ///< Of one graph.
+    static constexpr uint32_t MAX_RANKS = 1U << 17;        ///< The most that a workload may have.
+    static constexpr uint32_t MAX_NODES = 1U << 24;        ///< In all its graphs together.
+    static constexpr uint64_t MAX_BYTES = 1ULL << 40;      ///< Of one node.
+    static constexpr uint64_t MAX_RANK_BYTES = 1ULL << 46; ///< Of one graph.
+    static constexpr double MAX_COMPUTE = 1e4 * SECOND;    ///< Of one graph.
 
     std::string name;                  ///< A built-in model's, or the file's.
     std::string description;           ///< One line: its format, sizes and kinds of parallelism.
