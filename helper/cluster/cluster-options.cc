@@ -355,7 +355,10 @@ ClusterOptions::MakeCluster(RunRecord* run, uint32_t ranks)
     fast = m_fidelity.empty() ? fast : m_fidelity == "fast";
     network.rate = m_rate.value_or(network.rate);
     std::shared_ptr<const GpuCluster> cluster = ClusterPlanner(*this, run, ranks).Plan();
-    m_rate = network.rate;
+    if (!m_fidelity.empty())
+    {
+        m_rate = network.rate;
+    }
     if (run != nullptr)
     {
         run->Describe("topology", [&] { return DescribeTopology(cluster->GetFabric()); });

@@ -59,7 +59,7 @@ class ClusterOptions
 
   private:
     std::optional<uint64_t> m_rate; ///< --rate, which may be auto
-    std::string m_fidelity;         ///< --fidelity, or "" if it is not declared
+    std::string m_fidelity;         ///< --fidelity, or "" before AddFlags
 };
 
 } // namespace ns3::innet
