@@ -8,6 +8,7 @@
 //   ./innet run p4 --program=mine.json --controller=mine.py --control-delay=1ms
 //   ./innet run p4 --program=mine.json --stf=mine.stf
 
+#include "ns3/innet-processes.h"
 #include "ns3/innet-run-record.h"
 #include "ns3/p4-monitor.h"
 #include "ns3/p4-switches.h"
@@ -30,6 +31,7 @@ Scenario(RunRecord& run)
     options.AddFlags(run.GetFlags());
     queues.AddFlags(run.GetFlags());
     traffic.AddFlags(run.GetFlags());
+    Processes::AddFlag(run.GetFlags());
     run.Parse();
 
     if (switches.HasPacketTest())

@@ -11,6 +11,7 @@
 
 #include "ns3/allreduce-experiment.h"
 #include "ns3/allreduce-repeated.h"
+#include "ns3/innet-processes.h"
 #include "ns3/innet-run-record.h"
 
 using namespace ns3::innet;
@@ -22,6 +23,7 @@ main(int argc, char** argv)
         RepeatedAllReduce workload;
         workload.AddFlags(run.GetFlags());
         AllReduceExperiment experiment(run);
+        Processes::AddFlag(run.GetFlags());
         run.Parse();
 
         experiment.Build(workload);

@@ -79,6 +79,14 @@ AllReduceExperiment::Build(AllReduceWorkload& workload)
         throw InputError("--background needs --fidelity=packet: a job that skips ahead would leave "
                          "the links to the other traffic");
     }
+    if (m_options.fidelity == AllReduceOptions::Fidelity::FAST)
+    {
+        Processes::Refuse("--fidelity=fast", "that skips ahead for all workers at once");
+    }
+    if (m_background.IsEnabled())
+    {
+        Processes::Refuse("--background", "its streams are counted in one place");
+    }
     if (m_links.topology == "star")
     {
         m_options.workers = m_options.workers.value_or(DEFAULT_STAR_WORKERS);
@@ -91,7 +99,9 @@ AllReduceExperiment::Build(AllReduceWorkload& workload)
     }
     const uint32_t starHosts = m_options.workers ? m_options.CountHosts() : 0;
     Topology topology = m_links.MakeTopology(m_run, starHosts);
-    m_network.emplace(std::move(topology), m_links.MakeLinks());
+    m_network.emplace(std::move(topology),
+                      m_links.MakeLinks(),
+                      starHosts > 0 ? starHosts : UINT32_MAX);
     const std::vector<NodeId>& hosts = m_network->GetTopology().GetHosts();
     m_options.sharers = m_background.CountSharers(hosts);
     m_helper.emplace(*m_network, m_options, m_faults.stragglerDelay + m_needs.longestPause);
@@ -160,6 +170,11 @@ AllReduceExperiment::Run()
     for (uint32_t number = 0; number < m_options.jobs; ++number)
     {
         AllReduceJob& job = m_helper->GetJob(number);
+        if (m_needs.spreads && !job.GetSettings().fast)
+        {
+            const std::vector<NodeId>& hosts = m_helper->GetPlan().hosts[number];
+            job.Spread([&](uint32_t rank) { return m_network->IsLocal(hosts[rank]); });
+        }
         AllReduceObserver observer = report.Observe(number);
         observer.onFailure = [this, number] { EndJob(number); };
         m_workload->Observe(job, observer);
@@ -177,6 +192,10 @@ AllReduceExperiment::Run()
         });
     }
     m_run.Simulate();
+    for (uint32_t number = 0; number < m_options.jobs; ++number)
+    {
+        m_helper->GetJob(number).Collect();
+    }
     if (m_helper->GetJob(m_faults.deadJob).GetFailure().empty())
     {
         NoticeUnused(m_run, {"dead-worker"}, "since it had done its work by --death-time");
@@ -249,7 +268,7 @@ void
 AllReduceExperiment::Watch(uint32_t number, uint64_t checked)
 {
     AllReduceJob& job = m_helper->GetJob(number);
-    const uint64_t now = job.GetFindings().checked;
+    const uint64_t now = Processes::Sum(job.GetFindings().checked);
     if (m_ended[number])
     {
         return;

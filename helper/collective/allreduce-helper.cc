@@ -203,7 +203,8 @@ AllReduceHelper::Install(const std::shared_ptr<const TensorSource>& source)
         m_switches.Install(network,
                            node,
                            m_program,
-                           m_algorithm.MakeEntries(m_plan, *m_program, node));
+                           network.IsLocal(node) ? m_algorithm.MakeEntries(m_plan, *m_program, node)
+                                                 : pisa::Entries());
     }
     for (uint32_t job = 0; job < m_plan.options.jobs; ++job)
     {
@@ -257,7 +258,10 @@ AllReduceHelper::GetTransport(NodeId host, uint32_t port)
                           m_plan.switchAddress,
                           options.hostCost,
                           m_plan.settings.backOffLimit});
-        ScheduleAt(0, [opened = transport.get()] { opened->Resolve(); });
+        if (m_plan.network->IsLocal(host))
+        {
+            ScheduleAt(0, [opened = transport.get()] { opened->Resolve(); });
+        }
     }
     return transport;
 }

@@ -37,7 +37,7 @@ RepeatedAllReduce::Prepare(RunRecord& run, AllReduceOptions& options)
     if (m_input.empty())
     {
         m_elements = m_elements.value_or(DEFAULT_ELEMENTS);
-        return {*m_elements};
+        return {*m_elements, 0, nullptr, true};
     }
     if (options.fidelity == AllReduceOptions::Fidelity::FAST)
     {
@@ -58,13 +58,21 @@ RepeatedAllReduce::Prepare(RunRecord& run, AllReduceOptions& options)
     }
     options.workers = static_cast<uint32_t>(vectors.size());
     m_elements = vectors.at(0).size();
-    return {*m_elements, 0, std::make_shared<StoredTensors>(std::move(vectors))};
+    return {*m_elements, 0, std::make_shared<StoredTensors>(std::move(vectors)), true};
 }
 
 void
 RepeatedAllReduce::Observe(AllReduceJob& job, AllReduceObserver& observer)
 {
     Progress& progress = m_jobs.emplace_back(Progress{&job});
+    observer.onOperation = [this, &progress, next = observer.onOperation](const auto& result) {
+        if (next)
+        {
+            next(result);
+        }
+        ++progress.finished == progress.start.iterations ? progress.start.onFinished()
+                                                         : BeginIteration(progress);
+    };
     if (!m_input.empty())
     {
         progress.sums.assign(job.GetSettings().workers, std::vector<uint32_t>(*m_elements));
@@ -86,21 +94,10 @@ void
 RepeatedAllReduce::BeginIteration(Progress& progress)
 {
     const uint32_t workers = progress.job->GetSettings().workers;
-    const auto done = [this, &progress, workers](Picoseconds /* now */) {
-        if (++progress.finished == uint64_t{workers} * progress.start.iterations)
-        {
-            progress.start.onFinished();
-        }
-        else if (progress.finished % workers == 0)
-        {
-            BeginIteration(progress);
-        }
-    };
     for (uint32_t rank = 0; rank < workers; ++rank)
     {
-        ScheduleAt(NowPicoseconds() + progress.start.getLag(rank), [this, &progress, rank, done] {
-            progress.job->GetWorker(rank).Submit(*m_elements, done);
-        });
+        ScheduleAt(NowPicoseconds() + progress.start.getLag(rank),
+                   [this, &progress, rank] { progress.job->GetWorker(rank).Submit(*m_elements); });
     }
 }
 
@@ -123,7 +120,7 @@ RepeatedAllReduce::Report(RunRecord& run)
         {
             WriteRankFile(run.GetPath(Concat(prefix, "result-rank-", rank, ".csv")),
                           job.GetSettings().type,
-                          progress.sums[rank]);
+                          Processes::SumEach(progress.sums[rank]));
         }
     }
 }

@@ -33,7 +33,7 @@ class RepeatedAllReduce : public AllReduceWorkload
     {
         AllReduceJob* job;                         ///< The job.
         JobStart start{};                          ///< What it is to do.
-        uint64_t finished = 0;                     ///< Workers that have, over all iterations.
+        uint64_t finished = 0;                     ///< Iterations.
         std::vector<std::vector<uint32_t>> sums{}; ///< By rank, with --input.
     };
 

@@ -26,13 +26,18 @@ struct BusiestLink
     explicit BusiestLink(const Network& network)
     {
         const Topology& topology = network.GetTopology();
-        for (uint32_t device = 0; device < network.GetAllDevices().GetN(); ++device)
+        std::vector<uint64_t> onWire(network.GetAllDevices().GetN());
+        for (uint32_t device = 0; device < onWire.size(); ++device)
         {
-            const TopologyLink& link = topology.GetLinks()[device / 2];
             const LinkCounters sent =
                 GetFramePort(network.GetAllDevices().Get(device)).GetCounters();
-            const uint64_t bytes =
-                sent.bytes + sent.crossings * (PREAMBLE_BYTES + INTERFRAME_GAP_BYTES);
+            onWire[device] = sent.bytes + sent.crossings * (PREAMBLE_BYTES + INTERFRAME_GAP_BYTES);
+        }
+        onWire = Processes::SumEach(std::move(onWire));
+        for (uint32_t device = 0; device < onWire.size(); ++device)
+        {
+            const TopologyLink& link = topology.GetLinks()[device / 2];
+            const uint64_t bytes = onWire[device];
             const TopologyNode& from = topology.GetNode(device % 2 == 0 ? link.a : link.b);
             const TopologyNode& to = topology.GetNode(device % 2 == 0 ? link.b : link.a);
             const bool inner = from.isSwitch && to.isSwitch;
@@ -96,7 +101,7 @@ AllReduceReport::Observe(uint32_t job)
     };
     observer.onProgress = [this](uint64_t elements) {
         m_done += static_cast<double>(elements);
-        m_run.SetProgress(m_done / m_work);
+        m_run.SetProgress(m_done * Processes::GetCount() / m_work);
     };
     if (Timeline* timeline = m_run.GetTimeline())
     {

@@ -21,6 +21,7 @@ struct WorkloadNeeds
     uint64_t elements = 0;        ///< That a worker reduces in an iteration.
     Picoseconds longestPause = 0; ///< For which a worker rightly leaves the network alone.
     std::shared_ptr<const TensorSource> values{}; ///< The workers', or null for generated ones.
+    bool spreads = false; ///< Whether it joins ranks only by onOperation; see AllReduceJob::Spread.
 };
 
 /// How a workload is to run one job.

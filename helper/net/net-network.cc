@@ -5,20 +5,24 @@
 #include "ns3/innet-clock.h"
 #include "ns3/innet-error.h"
 #include "ns3/innet-text.h"
+#include "ns3/net-bulletin.h"
 #include "ns3/net-ethernet-channel.h"
 #include "ns3/net-ethernet-device.h"
-#include "ns3/net-lane-scheduler.h"
+#include "ns3/net-event-order.h"
 #include "ns3/net-packet.h"
+#include "ns3/net-racks.h"
+#include "ns3/net-windows.h"
 
 namespace ns3::innet
 {
 
-Network::Network(Topology topology, const EthernetHelper& links)
+Network::Network(Topology topology, const EthernetHelper& links, uint32_t busyHosts)
     : m_topology(std::move(topology)),
       m_routes(m_topology),
       m_devices(m_topology.GetNodes().size())
 {
-    LaneScheduler::Install();
+    EventOrder::Install();
+    Bulletin::SetDelay(FindLeastDelay(m_topology));
     m_nodes.Create(m_devices.size());
     for (const TopologyLink& link : m_topology.GetLinks())
     {
@@ -47,6 +51,17 @@ Network::Network(Topology topology, const EthernetHelper& links)
             DynamicCast<EthernetNetDevice>(*device)->MarkAsHost();
         }
     }
+    if (Processes::GetCount() > 1)
+    {
+        m_parts = SplitByRacks(m_topology, Processes::GetCount(), busyHosts);
+        RunInWindows(m_topology, m_allDevices, m_parts);
+    }
+}
+
+bool
+Network::IsLocal(NodeId node) const
+{
+    return m_parts.empty() || m_parts[node] == Processes::GetRank();
 }
 
 const Topology&
@@ -95,7 +110,15 @@ Network::GetDevice(NodeId node, uint32_t port) const
 LinkCounters
 Network::GetCounters() const
 {
-    return SumLinkCounters(m_allDevices);
+    for (NodeId node = 0; node < m_parts.size(); ++node)
+    {
+        if (!IsLocal(node) && SumLinkCounters(m_devices[node]).crossings > 0)
+        {
+            throw std::logic_error(m_topology.GetNode(node).name +
+                                   " has sent in another's process");
+        }
+    }
+    return Processes::Sum(SumLinkCounters(m_allDevices));
 }
 
 int64_t

@@ -28,14 +28,20 @@ class Network
     /**
      * @param topology gives each link's rate and delay, and the devices' addresses
      * @param links gives everything else; its loss comes on top of a link's own
+     * @param busyHosts how many hosts, from the first, a split over Processes should balance
      */
-    explicit Network(Topology topology, const EthernetHelper& links = {});
+    explicit Network(Topology topology,
+                     const EthernetHelper& links = {},
+                     uint32_t busyHosts = UINT32_MAX);
     Network(const Network&) = delete;
     Network& operator=(const Network&) = delete;
 
     const Topology& GetTopology() const;             ///< @return the plan
     const Routes& GetRoutes() const;                 ///< @return its shortest paths
     const NetDeviceContainer& GetAllDevices() const; ///< @return both ends of each link, in order
+
+    /// @return whether this process simulates @p node. Any other node must stay silent here.
+    bool IsLocal(NodeId node) const;
 
     /// @return the ns-3 node for @p node
     Ptr<Node> GetNode(NodeId node) const;
@@ -44,7 +50,7 @@ class Network
     /// @return the device at port number @p port of @p node; a host's first port is 0
     Ptr<NetDevice> GetDevice(NodeId node, uint32_t port = 0) const;
 
-    /// @return crossings and drops over all links
+    /// @return crossings and drops over all links, in all Processes
     LinkCounters GetCounters() const;
     /// Fixes the links' random streams, from @p stream. @return how many it used
     int64_t AssignStreams(int64_t stream);
@@ -55,6 +61,7 @@ class Network
     NodeContainer m_nodes;                     ///< by NodeId
     std::vector<NetDeviceContainer> m_devices; ///< by NodeId
     NetDeviceContainer m_allDevices;           ///< two a link
+    std::vector<uint32_t> m_parts;             ///< by NodeId: its process; empty if there is one
 };
 
 /// How hosts with ns-3's Internet stack address their frames.

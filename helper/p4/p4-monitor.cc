@@ -27,7 +27,8 @@ P4Monitor::P4Monitor(RunRecord& run,
     : m_run(run),
       m_network(network),
       m_switches(switches),
-      m_latency(packetsAreOperations ? run.GetLatency() : run.GetPacketLatency())
+      m_latency(packetsAreOperations ? run.GetLatency() : run.GetPacketLatency()),
+      m_suspicions([this](std::string_view) { CheckForStorm(); })
 {
     run.GetThroughput().SetUnit("bytes");
     for (const NodeId host : network.GetTopology().GetHosts())
@@ -76,13 +77,22 @@ P4Monitor::CountSent() const
         const LinkCounters counters = tap.port->GetCounters();
         sent += counters.crossings + counters.Drops(LinkDrop::QUEUE);
     }
-    return sent;
+    return Processes::Sum(sent);
 }
 
 void
 P4Monitor::NoteDrop(const Frame& /* frame */, pisa::DropCause /* cause */)
 {
-    if (++m_switchDrops % DROPS_BETWEEN_CHECKS != 0 || m_stormEnded)
+    if (++m_switchDrops % DROPS_BETWEEN_CHECKS == 0)
+    {
+        m_suspicions.Post(0);
+    }
+}
+
+void
+P4Monitor::CheckForStorm()
+{
+    if (m_stormEnded)
     {
         return;
     }
@@ -90,6 +100,7 @@ P4Monitor::NoteDrop(const Frame& /* frame */, pisa::DropCause /* cause */)
     const uint64_t crossings = m_network.GetCounters().crossings;
     if (crossings > sent * (STORM_CROSSINGS + m_network.GetAllDevices().GetN()))
     {
+        Processes::Refuse("a storm of frames", "one process would cut it short at another time");
         m_stormEnded = true;
         for (const Ptr<PisaSwitch>& each : m_switches.GetSwitches())
         {
@@ -138,8 +149,17 @@ P4Monitor::ReportDrops() const
 }
 
 void
-P4Monitor::Report() const
+P4Monitor::Report()
 {
+    if (Processes::GetCount() > 1 && Processes::Sum(m_switchDrops) >= DROPS_BETWEEN_CHECKS)
+    {
+        CheckForStorm();
+    }
+    m_received = Processes::Sum(m_received);
+    for (double* sum : {&m_wire, &m_queueing, &m_compute})
+    {
+        *sum = Processes::Sum(*sum);
+    }
     const Topology& topology = m_network.GetTopology();
     m_run.SetMetric("nodes", topology.GetNodes().size());
     m_run.SetMetric("hosts", topology.GetHosts().size());

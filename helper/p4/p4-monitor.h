@@ -3,6 +3,7 @@
 #ifndef INNET_P4_MONITOR_H
 #define INNET_P4_MONITOR_H
 
+#include "ns3/net-bulletin.h"
 #include "ns3/net-network.h"
 #include "ns3/pisa-helper.h"
 
@@ -35,7 +36,7 @@ class P4Monitor : private FrameReceiver
               bool packetsAreOperations);
 
     /// Sets the metrics of the topology, the packets, their latency and the drops.
-    void Report() const;
+    void Report();
 
   private:
     /// A host's port, and who had it before.
@@ -48,6 +49,8 @@ class P4Monitor : private FrameReceiver
     void ReceiveFrame(Frame frame, uint32_t tap, Picoseconds now) override;
     /// Now and then, looks for a storm.
     void NoteDrop(const Frame& frame, pisa::DropCause cause);
+    /// Ends a storm, if there is one.
+    void CheckForStorm();
     /// @return the frames that the hosts have sent, or tried to
     uint64_t CountSent() const;
     /// The part of Report() about drops.
@@ -64,6 +67,7 @@ class P4Monitor : private FrameReceiver
     double m_wire = 0;            ///< picoseconds, over all received frames
     double m_queueing = 0;        ///< likewise
     double m_compute = 0;         ///< likewise
+    Bulletin m_suspicions;        ///< of a storm
 };
 
 } // namespace ns3::innet

@@ -2,6 +2,7 @@
 
 #include "p4-state-tables.h"
 
+#include "ns3/innet-processes.h"
 #include "ns3/innet-run-record.h"
 
 namespace ns3::innet
@@ -10,21 +11,51 @@ namespace ns3::innet
 namespace
 {
 
-/// Ends a row with @p value: in decimal, with its sign, or in hexadecimal above 64 bits.
-void
-EndRowWith(CsvWriter& table, const pisa::Value& value, const pisa::Type& type)
+/// @return @p value in decimal, with its sign, or in hexadecimal above 64 bits
+std::string
+FormatCell(const pisa::Value& value, const pisa::Type& type)
 {
     if (type.width > 64)
     {
-        table.AddRow(value.ToHex());
+        return value.ToHex();
     }
-    else if (type.isSigned && value.BitLength() == type.width)
+    if (type.isSigned && value.BitLength() == type.width)
     {
-        table.AddRow(static_cast<int64_t>(value.Word() | ~pisa::LowMask(type.width)));
+        return Concat(static_cast<int64_t>(value.Word() | ~pisa::LowMask(type.width)));
     }
-    else
+    return Concat(value.Word());
+}
+
+/// Appends a row: each cell after its length.
+template <typename... Cells>
+void
+PackRow(std::string& rows, const Cells&... cells)
+{
+    for (const std::string& cell : {Concat(cells)...})
     {
-        table.AddRow(value.Word());
+        const auto size = static_cast<uint32_t>(cell.size());
+        Pack(rows, &size);
+        rows += cell;
+    }
+}
+
+/// Writes the rows of four cells that any process has for the switch @p name.
+void
+WriteRows(CsvWriter& table, const std::string& name, const std::string& own)
+{
+    for (std::string_view rows : Processes::Gather(own))
+    {
+        while (!rows.empty())
+        {
+            table.AddCell(name);
+            for (int cell = 0; cell < 4; ++cell)
+            {
+                const auto size = Unpack<uint32_t>(rows);
+                table.AddCell(rows.substr(0, size));
+                rows.remove_prefix(size);
+            }
+            table.EndRow();
+        }
     }
 }
 
@@ -40,6 +71,7 @@ void
 P4StateTables::Add(const std::string& name, const pisa::Engine& engine)
 {
     const pisa::Program& program = *engine.GetProgram();
+    std::string rows;
     for (const pisa::Counter& counter : program.counters)
     {
         // After a controller's deletions, the entries' handles have gaps. The default's cell is
@@ -50,20 +82,20 @@ P4StateTables::Add(const std::string& name, const pisa::Engine& engine)
         {
             if (const auto count = engine.ReadCounter(counter.name, index); count.packets > 0)
             {
-                m_counters.AddRow(name, counter.name, index, count.packets, count.bytes);
+                PackRow(rows, counter.name, index, count.packets, count.bytes);
             }
         }
     }
+    WriteRows(m_counters, name, std::exchange(rows, {}));
     for (const pisa::Register& reg : program.registers)
     {
-        AddRegister(name, engine, reg);
+        AddRegister(rows, engine, reg);
     }
+    WriteRows(m_registers, name, rows);
 }
 
 void
-P4StateTables::AddRegister(const std::string& name,
-                           const pisa::Engine& engine,
-                           const pisa::Register& reg)
+P4StateTables::AddRegister(std::string& rows, const pisa::Engine& engine, const pisa::Register& reg)
 {
     const uint32_t halves = reg.paired ? 2 : 1;
     for (uint32_t i = 0; i < engine.GetPipes() * reg.type.lanes * halves; ++i)
@@ -80,11 +112,7 @@ P4StateTables::AddRegister(const std::string& name,
         {
             if (const pisa::Value value = engine.ReadRegister(reg.name, index, part); value != 0)
             {
-                m_registers.AddCell(name);
-                m_registers.AddCell(label);
-                m_registers.AddCell(part.pipe);
-                m_registers.AddCell(index);
-                EndRowWith(m_registers, value, reg.type);
+                PackRow(rows, label, part.pipe, index, FormatCell(value, reg.type));
             }
         }
     }

@@ -23,9 +23,9 @@ class P4StateTables
 
   private:
     /// Adds the cells of one register.
-    void AddRegister(const std::string& name,
-                     const pisa::Engine& engine,
-                     const pisa::Register& reg);
+    static void AddRegister(std::string& rows,
+                            const pisa::Engine& engine,
+                            const pisa::Register& reg);
 
     CsvWriter& m_counters;  ///< counters.csv
     CsvWriter& m_registers; ///< registers.csv

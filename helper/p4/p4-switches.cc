@@ -5,6 +5,7 @@
 #include "p4-route-table.h"
 #include "p4-state-tables.h"
 
+#include "ns3/innet-processes.h"
 #include "ns3/innet-run-record.h"
 #include "ns3/innet-unused-flags.h"
 #include "ns3/node.h"
@@ -277,6 +278,10 @@ P4Switches::Install(RunRecord& run, const Network& network)
 void
 P4Switches::StartControl(RunRecord& run, const Network& network, Picoseconds lastStart)
 {
+    if (m_control.HasController())
+    {
+        Processes::Refuse("a controller", "it talks to all switches");
+    }
     m_control.Start(run, network, GetHelper(), m_programmed, lastStart);
 }
 
@@ -289,6 +294,7 @@ P4Switches::HasPacketTest() const
 void
 P4Switches::RunPacketTest(RunRecord& run)
 {
+    Processes::Refuse("--stf", "that tests one switch");
     for (const char* flag :
          {"topology", "hosts", "routes", "replay", "flow-file", "flow-cdf", "load"})
     {

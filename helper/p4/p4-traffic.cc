@@ -3,6 +3,7 @@
 #include "p4-traffic.h"
 
 #include "ns3/innet-clock.h"
+#include "ns3/innet-processes.h"
 #include "ns3/innet-run-record.h"
 #include "ns3/innet-unused-flags.h"
 #include "ns3/net-flow-sizes.h"
@@ -67,6 +68,41 @@ SetAddresses(Topology& topology, const std::string& list)
     topology.AssignAddresses();
 }
 
+/// How far a flow has come in the process of its destination; in the others, nowhere.
+struct FlowProgress
+{
+    uint64_t received = 0;
+    Picoseconds finish = -1;
+
+    FlowProgress& operator+=(const FlowProgress& other)
+    {
+        received += other.received;
+        finish = std::max(finish, other.finish);
+        return *this;
+    }
+};
+
+/// @return the records of @p log, with the progress that any process has seen
+std::vector<FlowLog::Record>
+CollectRecords(const FlowLog& log)
+{
+    std::vector<FlowLog::Record> records = log.GetRecords();
+    std::vector<FlowProgress> progress;
+    progress.reserve(records.size());
+    for (const FlowLog::Record& record : records)
+    {
+        progress.push_back({record.received, record.finish.value_or(-1)});
+    }
+    progress = Processes::SumEach(std::move(progress));
+    for (std::size_t id = 0; id < records.size(); ++id)
+    {
+        const auto [received, finish] = progress[id];
+        records[id].received = received;
+        records[id].finish = finish < 0 ? std::nullopt : std::optional(finish);
+    }
+    return records;
+}
+
 /// @return the address at @p offset of an IPv4 frame, or 0
 uint32_t
 FindIp(const Frame& frame, uint32_t offset)
@@ -125,6 +161,7 @@ P4Traffic::Prepare(RunRecord& run, NetworkOptions& options)
 {
     if (!m_replay.empty())
     {
+        Processes::Refuse("--replay", "its packets are listed in the order of their arrival");
         for (const std::string& notice : m_capture.emplace(m_replay).GetNotices())
         {
             run.Notice(notice);
@@ -512,7 +549,7 @@ P4Traffic::Report(RunRecord& run, const Topology& topology) const
     CsvWriter& table = run.AddTable(
         "flows.csv",
         {"flow", "source", "destination", "size_bytes", "received_bytes", "start_us", "fct_us"});
-    const std::vector<FlowLog::Record>& records = m_flows->GetLog().GetRecords();
+    const std::vector<FlowLog::Record> records = CollectRecords(m_flows->GetLog());
     LatencyTrace& latency = run.GetLatency();
     uint64_t completed = 0;
     uint64_t endless = 0;

@@ -8,6 +8,7 @@
 #include "ns3/innet-run-record.h"
 #include "ns3/innet-text.h"
 #include "ns3/net-buffer-accounts.h"
+#include "ns3/net-bulletin.h"
 #include "ns3/net-class-port.h"
 #include "ns3/net-ethernet-channel.h"
 #include "ns3/net-ethernet-device.h"
@@ -68,6 +69,30 @@ FindHostRate(const Topology& topology)
         }
     }
     return rate;
+}
+
+/// A bin of the history, which adds up over processes.
+struct SummedBin : QueueHistory::Bin
+{
+    SummedBin& operator+=(const QueueHistory::Bin& other)
+    {
+        peakBytes = std::max(peakBytes, other.peakBytes);
+        paused += other.paused;
+        return *this;
+    }
+};
+
+/// @return the bins of all processes, at @p width, which is that of @p history or a multiple
+std::vector<SummedBin>
+SumHistories(const QueueHistory& history, Picoseconds width)
+{
+    const std::size_t each = width / history.GetWidth();
+    std::vector<SummedBin> bins((history.GetBins().size() + each - 1) / each);
+    for (std::size_t i = 0; i < history.GetBins().size(); ++i)
+    {
+        bins[i / each] += history.GetBins()[i];
+    }
+    return Processes::SumEach(bins);
 }
 
 /// Says why a fabric with PFC has dropped packets.
@@ -224,7 +249,8 @@ struct Fabric::State
         }
         nextSearch = NowPicoseconds() + BETWEEN_SEARCHES;
         std::vector<std::string> steps;
-        for (const auto& [index, priority] : FindPauseDeadlock(queues))
+        for (const auto& [index, priority] :
+             FindPauseDeadlock(queues, Processes::Join<PauseWaits::value_type>))
         {
             steps.push_back(
                 Concat(NameOf(index), " port ", ends[index].number, " class ", priority));
@@ -251,6 +277,7 @@ struct Fabric::State
     Picoseconds nextSearch = 0;
     std::string deadlock;
     std::string notice;
+    Bulletin stalls{[this](std::string_view) { SearchDeadlock(); }};
 };
 
 Fabric::Fabric(const Network& network,
@@ -281,9 +308,9 @@ Fabric::Fabric(const Network& network,
         if (BufferAccounts* accounts = queue->GetAccounts())
         {
             accounts->SetStallListener([weak = std::weak_ptr(m_state)] {
-                if (const auto state = weak.lock())
+                if (const auto state = weak.lock(); state && NowPicoseconds() >= state->nextSearch)
                 {
-                    state->SearchDeadlock();
+                    state->stalls.Post(0);
                 }
             });
         }
@@ -314,7 +341,7 @@ Fabric::GetCounters() const
         own.peakBytes = queue->GetAccounts() != nullptr ? own.peakBytes : 0;
         sum += own;
     }
-    return sum;
+    return Processes::Sum(sum);
 }
 
 std::array<uint64_t, TRAFFIC_CLASSES>
@@ -329,6 +356,10 @@ Fabric::GetDrops() const
             const auto& own = queue->GetAccounts()->GetRefusals();
             std::transform(own.begin(), own.end(), drops.begin(), drops.begin(), std::plus());
         }
+    }
+    for (uint64_t& count : drops)
+    {
+        count = Processes::Sum(count);
     }
     return drops;
 }
@@ -361,9 +392,15 @@ Fabric::Report(RunRecord& run) const
     CsvWriter& ports = run.AddTable(
         "ports.csv",
         {"node", "port", "peer", "queue_peak_bytes", "pfc_pauses", "pfc_paused_us", "ecn_marks"});
+    std::vector<ClassCounters> counters(state.queues.size());
+    std::transform(state.queues.begin(),
+                   state.queues.end(),
+                   counters.begin(),
+                   std::mem_fn(&ClassQueue::GetCounters));
+    counters = Processes::SumEach(std::move(counters));
     for (uint32_t index = 0; index < state.queues.size(); ++index)
     {
-        const ClassCounters own = state.queues[index]->GetCounters();
+        const ClassCounters& own = counters[index];
         ports.AddRow(state.NameOf(index),
                      state.ends[index].number,
                      state.NameOf(index ^ 1),
@@ -375,8 +412,8 @@ Fabric::Report(RunRecord& run) const
 
     CsvWriter& queues =
         run.AddTable("queues.csv", {"time_us", "queue_peak_bytes", "pfc_paused_us"});
-    const Picoseconds width = state.history->GetWidth();
-    std::vector<QueueHistory::Bin> bins = state.history->GetBins();
+    const Picoseconds width = Processes::Max(state.history->GetWidth());
+    std::vector<SummedBin> bins = SumHistories(*state.history, width);
     bins.resize(bins.size() + (state.deadlock.empty() ? 1 : 0)); // all is empty again
     for (std::size_t i = 0; i < bins.size(); ++i)
     {

@@ -7,6 +7,7 @@
 #include "ns3/attribute-construction-list.h"
 #include "ns3/boolean.h"
 #include "ns3/innet-error.h"
+#include "ns3/innet-processes.h"
 #include "ns3/innet-run-record.h"
 #include "ns3/innet-text.h"
 #include "ns3/net-network.h"
@@ -57,6 +58,18 @@ struct PisaHelperSettings : ObjectBase
 };
 
 NS_OBJECT_ENSURE_REGISTERED(PisaHelperSettings);
+
+/// @return the program of a switch that stands in for one of another process, and has no ports
+PisaHelper::SharedProgram
+GetStandIn()
+{
+    static const PisaHelper::SharedProgram program = [] {
+        pisa::Program empty = pisa::NewProgram("stand-in");
+        empty.parser.push_back({"start", {}, {}, {pisa::Transition()}, {}});
+        return std::make_shared<const pisa::Program>(std::move(empty));
+    }();
+    return program;
+}
 
 } // namespace
 
@@ -148,10 +161,11 @@ PisaHelper::Install(const Network& network,
                                   {ports.back().number, {}, {}, link.queuePackets});
         }
     }
+    const bool isLocal = network.IsLocal(node);
     Ptr<PisaSwitch> created =
-        Create(network.GetNode(node), plan.name, program, std::move(entries), ports);
+        Create(network.GetNode(node), plan.name, program, std::move(entries), ports, isLocal);
     WithContext("switch " + Quote(plan.name), [&] {
-        for (uint32_t i = 0; i < plan.ports.size(); ++i)
+        for (uint32_t i = 0; isLocal && i < plan.ports.size(); ++i)
         {
             created->AddPort(network.GetDevices(node).Get(i), ports[i].number);
         }
@@ -221,7 +235,7 @@ PisaHelper::GetDrops(pisa::DropCause cause) const
     {
         drops += each->GetDrops(cause);
     }
-    return drops;
+    return Processes::Sum(drops);
 }
 
 int64_t
@@ -261,10 +275,17 @@ PisaHelper::Report(RunRecord& run) const
             notices.insert(fit.program + ": " + notice);
         }
     }
+    std::vector<std::string> whatIfs;
+    whatIfs.reserve(m_missingPorts.size());
     for (const pisa::Violation& violation : m_missingPorts)
     {
-        notices.insert("this run is a what-if: " + ToString(violation));
+        whatIfs.push_back("this run is a what-if: " + ToString(violation));
     }
+    for (const std::string& whatIf : Split(Processes::First(Join(whatIfs, "\n")), '\n'))
+    {
+        notices.insert(whatIf);
+    }
+    notices.erase("");
     for (const std::string& notice : notices)
     {
         run.Notice(notice);
@@ -282,7 +303,8 @@ PisaHelper::Create(const Ptr<Node>& node,
                    const std::string& name,
                    const SharedProgram& program,
                    pisa::Entries entries,
-                   const std::vector<pisa::LinkedPort>& ports)
+                   const std::vector<pisa::LinkedPort>& ports,
+                   bool isLocal)
 {
     if (node->GetObject<PisaSwitch>())
     {
@@ -319,14 +341,14 @@ PisaHelper::Create(const Ptr<Node>& node,
     }
 
     Ptr<PisaSwitch> created = m_factory.Create<PisaSwitch>();
-    created->Load(program, design.entries, chip);
+    isLocal ? created->Load(program, design.entries, chip) : created->Load(GetStandIn(), {}, chip);
     if (m_target.architecture == "tna" || m_target.architecture == "t2na")
     {
         created->GetEngine().DropShortPackets();
     }
     for (const pisa::LinkedPort& port : ports)
     {
-        if (m_missingPorts.empty() && created->GetEngine().IsLoopbackPort(port.number))
+        if (isLocal && m_missingPorts.empty() && created->GetEngine().IsLoopbackPort(port.number))
         {
             m_missingPorts = {{"chip.ports_per_pipe",
                                Concat("switch ",
@@ -340,7 +362,7 @@ PisaHelper::Create(const Ptr<Node>& node,
     }
     node->AggregateObject(created);
     m_switches.push_back(created);
-    if (!m_keepsEntries)
+    if (!m_keepsEntries || !isLocal)
     {
         design.entries.tables = decltype(design.entries.tables)();
     }

@@ -87,7 +87,8 @@ class PisaHelper
                            const std::string& name,
                            const SharedProgram& program,
                            pisa::Entries entries,
-                           const std::vector<pisa::LinkedPort>& ports);
+                           const std::vector<pisa::LinkedPort>& ports,
+                           bool isLocal = true);
 
     pisa::Target m_target;                     ///< what programs must fit
     uint32_t m_pipes = 1;                      ///< of new switches

@@ -2,6 +2,7 @@
 
 #include "pisa-recording.h"
 
+#include "ns3/innet-processes.h"
 #include "ns3/innet-run-record.h"
 #include "ns3/innet-text.h"
 #include "ns3/net-network.h"
@@ -89,7 +90,7 @@ ReportSwitchCounts(RunResults& results, const std::vector<Ptr<PisaSwitch>>& swit
     {
         recirculations += each->GetRecirculated();
     }
-    results.SetMetric("recirculations", recirculations);
+    results.SetMetric("recirculations", Processes::Sum(recirculations));
     for (size_t i = 0; i < pisa::DROP_CAUSES; ++i)
     {
         const auto cause = static_cast<pisa::DropCause>(i);
@@ -98,7 +99,7 @@ ReportSwitchCounts(RunResults& results, const std::vector<Ptr<PisaSwitch>>& swit
         {
             drops += each->GetDrops(cause);
         }
-        results.SetMetric(Concat("switch_drops_", ToString(cause)), drops);
+        results.SetMetric(Concat("switch_drops_", ToString(cause)), Processes::Sum(drops));
     }
 }
 

@@ -17,6 +17,15 @@ namespace
 /// Flows of about the same size are summed up in this many groups of equal count, as HPCC's are.
 constexpr std::size_t SIZE_GROUPS = 20;
 
+/// What a sender posts as it closes, so that its receiver does too.
+struct FlowEnding
+{
+    uint32_t id;
+    uint32_t receiverNumber;
+    uint64_t isAcknowledged;
+    Picoseconds time;
+};
+
 /// A completed flow's size and slowdown.
 using SizedSlowdown = std::pair<uint64_t, double>;
 
@@ -63,7 +72,8 @@ ReportBySize(RunRecord& run, std::vector<SizedSlowdown> flows)
 RoceFlows::RoceFlows(const Network& network, RoceSettings settings, FlowLog& log)
     : m_network(network),
       m_roce(network, std::move(settings)),
-      m_log(log)
+      m_log(log),
+      m_endings([this](std::string_view post) { End(post); })
 {
 }
 
@@ -98,6 +108,14 @@ RoceFlows::Start(uint32_t id)
         m_log.Deliver(id, bytes, now);
     };
 
+    if (!m_network.IsLocal(flow.source))
+    {
+        return;
+    }
+    const auto close = [this, id, connection](bool isAcknowledged, Picoseconds now) {
+        m_roce.GetNic(connection.source).Close(connection.senderNumber);
+        m_endings.PostValue(id, FlowEnding{id, connection.receiverNumber, isAcknowledged, now});
+    };
     // Messages of whole packets, two at a time, so that the link never waits for one.
     const uint32_t mtu = m_roce.GetSettings().mtu;
     const uint64_t most = RoceSender::MOST_MESSAGE_BYTES / mtu * mtu;
@@ -111,15 +129,14 @@ RoceFlows::Start(uint32_t id)
     };
     post(unsent, flow.start);
     post(unsent, flow.start);
-    connection.sender->onFailure = [this, connection](Picoseconds) { m_roce.Close(connection); };
+    connection.sender->onFailure = [close](Picoseconds now) { close(false, now); };
     connection.sender->onCompletion =
-        [this, id, connection, post, most, unsent, unacked = flow.bytes](Picoseconds now) mutable {
+        [close, post, most, unsent, unacked = flow.bytes](Picoseconds now) mutable {
             unacked -= std::min(unacked, most);
             post(unsent, now);
             if (unacked == 0)
             {
-                m_acknowledged[id] = now;
-                m_roce.Close(connection);
+                close(true, now);
             }
         };
     if (flow.stop)
@@ -128,6 +145,18 @@ RoceFlows::Start(uint32_t id)
         ScheduleAt(*flow.stop, [this, connection] {
             m_roce.GetNic(connection.source).Close(connection.senderNumber);
         });
+    }
+}
+
+void
+RoceFlows::End(std::string_view post)
+{
+    const auto ending = Unpack<FlowEnding>(post);
+    const Flow& flow = m_log.GetRecords()[ending.id].flow;
+    m_roce.GetNic(flow.destination).Close(ending.receiverNumber);
+    if (ending.isAcknowledged != 0)
+    {
+        m_acknowledged[ending.id] = ending.time;
     }
 }
 

@@ -5,6 +5,7 @@
 
 #include "roce-network.h"
 
+#include "ns3/net-bulletin.h"
 #include "ns3/net-flow.h"
 
 namespace ns3::innet
@@ -32,11 +33,14 @@ class RoceFlows
   private:
     /// Connects flow @p id, whose start has come.
     void Start(uint32_t id);
+    /// Takes a post of m_endings.
+    void End(std::string_view post);
 
     const Network& m_network;                       ///< where they run
     RoceNetwork m_roce;                             ///< the NICs
     FlowLog& m_log;                                 ///< the flows
     std::map<uint32_t, Picoseconds> m_acknowledged; ///< when each was, to its end
+    Bulletin m_endings;                             ///< of senders that are done or have failed
 };
 
 } // namespace ns3::innet

@@ -3,6 +3,7 @@
 #include "roce-network.h"
 
 #include "ns3/innet-error.h"
+#include "ns3/innet-processes.h"
 #include "ns3/innet-run-results.h"
 #include "ns3/net-framing.h"
 #include "ns3/net-host-delay.h"
@@ -208,7 +209,7 @@ RoceNetwork::GetCounters() const
     {
         sum += nic ? nic->GetCounters() : RoceCounters();
     }
-    return sum;
+    return Processes::Sum(sum);
 }
 
 void

@@ -4,6 +4,7 @@
 #include "ns3/allreduce-quantiser.h"
 #include "ns3/innet-error.h"
 #include "ns3/innet-flags.h"
+#include "ns3/innet-processes.h"
 #include "ns3/innet-text.h"
 #include "ns3/node.h"
 #include "ns3/pisa-entries-file.h"
@@ -99,7 +100,8 @@ GetLayout(const AllReducePlan& plan)
 std::string
 Diagnose(const AllReducePlan& plan, uint32_t job, uint16_t slot, uint32_t round)
 {
-    if (!GetOwn(plan).program.empty() || GetOwn(plan).logic != SlotLogic::SEQUENCE)
+    if (!GetOwn(plan).program.empty() || GetOwn(plan).logic != SlotLogic::SEQUENCE ||
+        Processes::GetCount() > 1)
     {
         return "";
     }

@@ -3,6 +3,7 @@
 #include "net-flow-traffic.h"
 
 #include "ns3/innet-error.h"
+#include "ns3/innet-processes.h"
 #include "ns3/innet-text.h"
 #include "ns3/net-schedule.h"
 #include "ns3/net-tcp-flows.h"
@@ -71,6 +72,7 @@ FlowTraffic::Add(const Flow& flow, FlowTransport transport)
     const Ptr<Node> source = m_network.GetNode(flow.source);
     if (transport == FlowTransport::TCP)
     {
+        Processes::Refuse("TCP", "the ends of its flows share their records");
         InstallInternet(m_network, {flow.source, flow.destination}, m_addressing);
         m_tcp->Listen(m_network.GetNode(flow.destination), flow.port);
         Simulator::ScheduleWithContext(source->GetId(),
@@ -85,6 +87,10 @@ FlowTraffic::Add(const Flow& flow, FlowTransport transport)
     for (const TopologyPort& port : destination.ports)
     {
         GetUdpPort(flow.destination, port.number).Listen(flow.port);
+    }
+    if (!m_network.IsLocal(flow.source))
+    {
+        return id;
     }
     Simulator::ScheduleWithContext(source->GetId(),
                                    DelayUntil(flow.start),

@@ -26,6 +26,7 @@ constexpr double LONGEST_SKIP = 1e6 * SECOND; ///< A picosecond clock ends after
 constexpr double FEWEST_LOSSES = 100;         ///< In a sample that can speak for the whole vector.
 constexpr double NEGLIGIBLE = 0.005;          ///< Of an AllReduce's time.
 constexpr uint32_t INFINITY_BITS = 0x7f800000;
+constexpr Picoseconds NOT_ENDED = -1; ///< As the end, in the post of a worker that begins.
 
 INNET_ALLREDUCE_VECTORISED bool
 AreFinite(const uint32_t* words, uint32_t count)
@@ -93,7 +94,6 @@ AllReduceJob::AllReduceJob(uint8_t number,
       m_settings(Validated(settings)),
       m_source(std::move(source)),
       m_chunksInFlight(chunksInFlight),
-      m_share(1.0 / settings.workers),
       m_rate(ChooseEpoch(settings.slots, chunksInFlight) * settings.workers),
       m_checker(settings, *m_source, tolerance, chunksInFlight)
 {
@@ -118,6 +118,41 @@ void
 AllReduceJob::SetObserver(AllReduceObserver observer)
 {
     m_observer = std::move(observer);
+    if (m_observer.throughput != nullptr)
+    {
+        m_observer.throughput->SetDivisor(m_settings.workers);
+    }
+}
+
+void
+AllReduceJob::Spread(const std::function<bool(uint32_t)>& isLocal)
+{
+    for (const auto& worker : m_workers)
+    {
+        worker->m_isRemote = !isLocal(worker->m_rank);
+    }
+    m_failures.emplace([this](std::string_view reason) { NoteFailure(std::string(reason)); });
+    m_steps.emplace([this](std::string_view bytes) {
+        const auto own = Unpack<AllReduceResult>(bytes);
+        if (m_failure.empty())
+        {
+            own.end == NOT_ENDED ? NoteEntry(own) : NoteExit(own);
+        }
+    });
+}
+
+void
+AllReduceJob::Collect()
+{
+    m_steps.reset();
+    m_failures.reset();
+    m_counters = Processes::Sum(m_counters);
+    AllReduceFindings& found = m_checker.found;
+    found = {Processes::Sum(found.checked),
+             Processes::Sum(found.wrong),
+             Processes::Sum(found.overflowed),
+             Processes::First(found.firstFault),
+             Processes::First(found.firstOverflow)};
 }
 
 void
@@ -133,6 +168,12 @@ AllReduceJob::Kill(uint32_t rank)
 
 void
 AllReduceJob::Fail(const std::string& reason)
+{
+    m_failures ? m_failures->Post(0, reason) : NoteFailure(reason);
+}
+
+void
+AllReduceJob::NoteFailure(const std::string& reason)
 {
     if (!m_failure.empty())
     {
@@ -159,18 +200,28 @@ AllReduceJob::GetOperation(uint64_t operation)
 uint64_t
 AllReduceJob::Enter(const AllReduceWorker& worker, Picoseconds now)
 {
-    if (m_operations.empty() || m_operations.back().result.operation < worker.m_operation)
+    const AllReduceResult own{worker.m_operation, worker.m_elements, now, NOT_ENDED};
+    if (m_steps)
+    {
+        m_steps->PostValue(2 * own.operation, own);
+        return DivideUp(own.elements, m_settings.chunk);
+    }
+    NoteEntry(own);
+    return GetOperation(own.operation).chunks;
+}
+
+void
+AllReduceJob::NoteEntry(const AllReduceResult& own)
+{
+    if (m_operations.empty() || m_operations.back().result.operation < own.operation)
     {
         m_rate.Restart();
-        m_operations.push_back({{worker.m_operation, worker.m_elements, now, now},
-                                DivideUp(worker.m_elements, m_settings.chunk)});
+        m_operations.push_back({own, DivideUp(own.elements, m_settings.chunk)});
     }
-    const Operation& operation = GetOperation(worker.m_operation);
-    if (operation.result.elements != worker.m_elements)
+    if (GetOperation(own.operation).result.elements != own.elements)
     {
-        Fail(Concat("the workers disagree on the length of AllReduce ", worker.m_operation));
+        NoteFailure(Concat("the workers disagree on the length of AllReduce ", own.operation));
     }
-    return operation.chunks;
 }
 
 void
@@ -180,6 +231,12 @@ AllReduceJob::Leave(uint32_t rank, const AllReduceResult& own)
     {
         m_observer.onWorker(rank, own);
     }
+    m_steps ? m_steps->PostValue(2 * own.operation + 1, own) : NoteExit(own);
+}
+
+void
+AllReduceJob::NoteExit(const AllReduceResult& own)
+{
     const Picoseconds now = own.end;
     Operation& operation = GetOperation(own.operation);
     if (++operation.finished < m_settings.workers)
@@ -191,7 +248,7 @@ AllReduceJob::Leave(uint32_t rank, const AllReduceResult& own)
     m_counters.skippedElements += operation.skipped;
     if (m_observer.throughput != nullptr && operation.skipped > 0)
     {
-        const auto skipped = static_cast<double>(operation.skipped);
+        const auto skipped = static_cast<double>(operation.skipped) * m_settings.workers;
         m_observer.throughput->AddEvenly(now - operation.skippedTime, now, skipped);
     }
     m_unreported += operation.skipped * m_settings.workers;
@@ -228,7 +285,7 @@ AllReduceJob::Write(const TensorSpan& span, uint64_t chunk, const uint32_t* word
     m_checker.Check(span, chunk, words);
     if (m_observer.throughput != nullptr)
     {
-        m_observer.throughput->Add(now, span.count * m_share);
+        m_observer.throughput->Add(now, span.count);
     }
     if (m_observer.onResult)
     {
@@ -291,6 +348,10 @@ AllReduceJob::SkipAhead(Operation& operation, Picoseconds now)
 Picoseconds
 AllReduceJob::GetSkippedTime(uint64_t number, Picoseconds now)
 {
+    if (!m_settings.fast)
+    {
+        return 0;
+    }
     Operation& operation = GetOperation(number);
     if (const auto evenEnd = std::exchange(operation.evenEnd, std::nullopt))
     {

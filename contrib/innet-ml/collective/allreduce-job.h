@@ -8,6 +8,7 @@
 #include "allreduce-worker.h"
 
 #include "ns3/innet-traces.h"
+#include "ns3/net-bulletin.h"
 
 #include <deque>
 #include <functional>
@@ -84,6 +85,16 @@ class AllReduceJob
                    std::shared_ptr<AllReduceTransport> transport,
                    const UdpAddress& address);
 
+    /**
+     * Lets the workers be in several Processes; not in fast mode. The job then hears by a Bulletin
+     * that one has begun, finished or failed, so onOperation and onFailure come that much later.
+     * @param isLocal By rank: whether this process runs the worker. Others ignore Submit.
+     */
+    void Spread(const std::function<bool(uint32_t)>& isLocal);
+
+    /// Ends that after the simulation, and adds up the counters and findings of all processes.
+    void Collect();
+
     /// Sets whom to tell.
     void SetObserver(AllReduceObserver observer);
 
@@ -130,6 +141,9 @@ class AllReduceJob
     Operation& GetOperation(uint64_t operation);
     uint64_t Enter(const AllReduceWorker& worker, Picoseconds now);
     void Leave(uint32_t rank, const AllReduceResult& own);
+    void NoteEntry(const AllReduceResult& own);
+    void NoteExit(const AllReduceResult& own);
+    void NoteFailure(const std::string& reason);
     void Read(const TensorSpan& span, uint32_t* words);
     void Write(const TensorSpan& span, uint64_t chunk, const uint32_t* words, Picoseconds now);
     void SkipAhead(Operation& operation, Picoseconds now);
@@ -139,7 +153,6 @@ class AllReduceJob
     AllReduceSettings m_settings;                 ///< For all workers.
     std::shared_ptr<const TensorSource> m_source; ///< Their values.
     uint64_t m_chunksInFlight;                    ///< About.
-    double m_share;                               ///< 1 / workers.
     SteadyRate m_rate;                            ///< For fast mode; it learns from all operations.
     AllReduceChecker m_checker;                   ///< Of each result.
     AllReduceObserver m_observer;                 ///< Whom to tell.
@@ -151,6 +164,8 @@ class AllReduceJob
     std::deque<Operation> m_operations;             ///< Oldest first.
     std::string m_death;                            ///< Which worker was killed, and when.
     std::string m_failure;                          ///< Why the job failed.
+    std::optional<Bulletin> m_steps;                ///< Of entries and exits, after Spread.
+    std::optional<Bulletin> m_failures;             ///< Likewise.
 };
 
 } // namespace ns3::innet

@@ -59,6 +59,10 @@ AllReduceWorker::Submit(uint64_t elements, Done done)
     {
         throw InputError("an AllReduce needs at least one element");
     }
+    if (m_isRemote)
+    {
+        return;
+    }
     m_requests.push_back({elements, std::move(done)});
     const Picoseconds now = NowPicoseconds();
     ScheduleAt(now, [this, now] { BeginNext(now); });

@@ -179,6 +179,7 @@ class AllReduceWorker : public Application, public PayloadReceiver
     AllReduceSettings m_settings;                    ///< A copy of the job's.
     uint32_t m_rank = 0;                             ///< In the job.
     bool m_busy = false;                             ///< Whether m_requests.front() is under way.
+    bool m_isRemote = false;                         ///< Whether another process runs it.
     bool m_halted = false;                           ///< For good.
     uint64_t m_operation = 0;                        ///< AllReduces finished.
     uint64_t m_elements = 0;                         ///< Of the one under way.

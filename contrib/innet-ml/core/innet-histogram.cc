@@ -14,6 +14,30 @@ Histogram::Grow(std::size_t index)
     m_counts.resize((index / SUBBUCKETS + 1) * SUBBUCKETS);
 }
 
+std::vector<uint64_t>
+Histogram::Save() const
+{
+    std::vector<uint64_t> saved = m_counts;
+    saved.insert(saved.end(),
+                 {m_min, m_max, static_cast<uint64_t>(m_sum >> 64), static_cast<uint64_t>(m_sum)});
+    return saved;
+}
+
+void
+Histogram::Merge(const std::vector<uint64_t>& saved)
+{
+    const std::size_t buckets = saved.size() - 4;
+    m_counts.resize(std::max(m_counts.size(), buckets));
+    for (std::size_t index = 0; index < buckets; ++index)
+    {
+        m_counts[index] += saved[index];
+        m_count += saved[index];
+    }
+    m_min = std::min(m_min, saved[buckets]);
+    m_max = std::max(m_max, saved[buckets + 1]);
+    m_sum += Wide{saved[buckets + 2]} << 64 | saved[buckets + 3];
+}
+
 uint64_t
 Histogram::GetCount() const
 {
@@ -23,7 +47,7 @@ Histogram::GetCount() const
 double
 Histogram::GetMean() const
 {
-    return m_count == 0 ? 0 : m_sum / static_cast<double>(m_count);
+    return m_count == 0 ? 0 : static_cast<double>(m_sum) / static_cast<double>(m_count);
 }
 
 uint64_t

@@ -38,7 +38,7 @@ class Histogram
         }
         m_counts[index] += times;
         m_count += times;
-        m_sum += static_cast<double>(value) * static_cast<double>(times);
+        m_sum += Wide{value} * times;
         m_min = value < m_min ? value : m_min;
         m_max = value > m_max ? value : m_max;
     }
@@ -54,7 +54,15 @@ class Histogram
     /// @return The buckets that hold something, in rising order.
     std::vector<Bucket> GetBuckets() const;
 
+    /// @return All that it holds, for Merge.
+    std::vector<uint64_t> Save() const;
+
+    /// Counts the values of another, from its Save.
+    void Merge(const std::vector<uint64_t>& saved);
+
   private:
+    __extension__ using Wide = unsigned __int128; ///< So that a sum is the same in any order.
+
     static constexpr unsigned SUBBUCKET_BITS = 10;                        ///< Sets the precision.
     static constexpr uint64_t SUBBUCKETS = uint64_t{1} << SUBBUCKET_BITS; ///< In a power of two.
 
@@ -62,7 +70,7 @@ class Histogram
 
     std::vector<uint64_t> m_counts;                        ///< By bucket.
     uint64_t m_count = 0;                                  ///< In all buckets.
-    double m_sum = 0;                                      ///< Of all values.
+    Wide m_sum = 0;                                        ///< Of all values.
     uint64_t m_min = std::numeric_limits<uint64_t>::max(); ///< The least value.
     uint64_t m_max = 0;                                    ///< The greatest.
 };

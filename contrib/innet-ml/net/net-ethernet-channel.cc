@@ -5,6 +5,7 @@
 #include "net-class-headers.h"
 #include "net-ethernet-device.h"
 #include "net-ethernet-port.h"
+#include "net-event-order.h"
 
 #include "ns3/abort.h"
 #include "ns3/boolean.h"
@@ -119,7 +120,7 @@ EthernetChannel::DoDispose()
         device->m_port->Disconnect();
     }
     m_devices.clear();
-    m_random = nullptr;
+    m_random = {};
     Channel::DoDispose();
 }
 
@@ -232,8 +233,35 @@ int64_t
 EthernetChannel::AssignStreams(int64_t stream)
 {
     m_stream = stream;
-    m_random = nullptr;
-    return 1;
+    m_random = {};
+    return 2;
+}
+
+uint32_t
+EthernetChannel::GetRank(uint32_t end) const
+{
+    const uint64_t rank = EventOrder::FIRST_LINK + 2 * uint64_t{GetId()} + end;
+    return rank < EventOrder::WINDOW ? static_cast<uint32_t>(rank) : 0;
+}
+
+void
+EthernetChannel::Cut(uint32_t farEnd)
+{
+    m_farEnd = farEnd;
+    UpdatePorts();
+}
+
+void
+EthernetChannel::ReceiveFromAfar(Frame frame)
+{
+    const Picoseconds now = frame.Times().until;
+    ApplyFaults(std::move(frame), now, *m_devices[1 - m_farEnd]->m_port);
+}
+
+uint32_t
+EthernetChannel::FindEnd(const EthernetPort& port) const
+{
+    return PeekPointer(m_devices[0]->m_port) == &port ? 0 : 1;
 }
 
 std::size_t
@@ -249,31 +277,37 @@ EthernetChannel::GetDevice(std::size_t i) const
 }
 
 double
-EthernetChannel::Draw()
+EthernetChannel::Draw(const EthernetPort& port)
 {
-    if (!m_random)
+    const uint32_t sender = 1 - FindEnd(port);
+    Ptr<UniformRandomVariable>& random = m_random[sender];
+    if (!random)
     {
-        m_random = CreateObject<UniformRandomVariable>();
-        m_random->SetStream(m_stream);
+        random = CreateObject<UniformRandomVariable>();
+        random->SetStream(m_stream < 0 ? m_stream : m_stream + sender);
     }
-    return m_random->GetValue();
+    return random->GetValue();
 }
 
 bool
-EthernetChannel::Strikes(double probability)
+EthernetChannel::Strikes(double probability, const EthernetPort& port)
 {
-    return probability > 0 && Draw() < probability;
+    return probability > 0 && Draw(port) < probability;
 }
 
 void
 EthernetChannel::ApplyFaults(Frame frame, Picoseconds now, EthernetPort& port)
 {
-    if (Strikes(m_loss))
+    if (m_farEnd != NO_END && m_farEnd == FindEnd(port))
+    {
+        return;
+    }
+    if (Strikes(m_loss, port))
     {
         port.Drop(std::move(frame), LinkDrop::LOSS);
         return;
     }
-    if (!IsLinkControl(frame, port) && Strikes(m_duplicate))
+    if (!IsLinkControl(frame, port) && Strikes(m_duplicate, port))
     {
         ++port.Counters().duplicates;
         Deliver(frame.Clone(), now, port);
@@ -284,10 +318,10 @@ EthernetChannel::ApplyFaults(Frame frame, Picoseconds now, EthernetPort& port)
 void
 EthernetChannel::Deliver(Frame frame, Picoseconds now, EthernetPort& port)
 {
-    if (Strikes(m_corrupt))
+    if (Strikes(m_corrupt, port))
     {
         ++port.Counters().corrupted;
-        if (!FlipBit(frame) && m_checkFcs)
+        if (!FlipBit(frame, port) && m_checkFcs)
         {
             port.Drop(std::move(frame), LinkDrop::FCS);
             return;
@@ -299,7 +333,7 @@ EthernetChannel::Deliver(Frame frame, Picoseconds now, EthernetPort& port)
         return;
     }
     const auto most = static_cast<double>(ToPicoseconds(m_jitter));
-    const Picoseconds arrival = now + static_cast<Picoseconds>(Draw() * most);
+    const Picoseconds arrival = now + static_cast<Picoseconds>(Draw(port) * most);
     frame.Times().TravelUntil(arrival);
     ScheduleAt(arrival,
                [to = Ptr<EthernetPort>(&port), frame = std::move(frame), arrival]() mutable {
@@ -308,10 +342,10 @@ EthernetChannel::Deliver(Frame frame, Picoseconds now, EthernetPort& port)
 }
 
 bool
-EthernetChannel::FlipBit(Frame& frame)
+EthernetChannel::FlipBit(Frame& frame, const EthernetPort& port)
 {
     const uint32_t frameBits = 8 * frame.Size();
-    const auto bit = static_cast<uint32_t>(Draw() * (frameBits + 8 * FCS_BYTES));
+    const auto bit = static_cast<uint32_t>(Draw(port) * (frameBits + 8 * FCS_BYTES));
     uint32_t fcs = ComputeFcs(frame.Data(), frame.Size());
     if (bit < frameBits)
     {

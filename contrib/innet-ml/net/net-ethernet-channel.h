@@ -8,6 +8,7 @@
 #include "ns3/net-frame.h"
 #include "ns3/nstime.h"
 
+#include <array>
 #include <vector>
 
 namespace ns3
@@ -59,8 +60,15 @@ class EthernetChannel : public Channel
     Time GetJitter() const;       ///< @return the bound of the extra delay
     bool HasFaults() const;       ///< @return whether any fault can strike
 
-    /// Draws faults from random stream @p stream. @return the number of streams used, 1
+    /// Draws each direction's faults from a stream, from @p stream on. @return how many it used, 2
     int64_t AssignStreams(int64_t stream);
+
+    /// @return the place in the EventOrder of the frames that device @p end sends
+    uint32_t GetRank(uint32_t end) const;
+    /// Leaves device @p farEnd to another process: here, the frames that reach it vanish.
+    void Cut(uint32_t farEnd);
+    /// Takes a frame that the other process has sent, at the time of its arrival.
+    void ReceiveFromAfar(Frame frame);
 
     std::size_t GetNDevices() const override;
     Ptr<NetDevice> GetDevice(std::size_t i) const override;
@@ -72,6 +80,10 @@ class EthernetChannel : public Channel
     friend class EthernetNetDevice;
     friend class EthernetPort;
 
+    static constexpr uint32_t NO_END = 2; ///< as m_farEnd
+
+    /// @return the index of the device that has @p port
+    uint32_t FindEnd(const EthernetPort& port) const;
     /// Tells both ports the present settings.
     void UpdatePorts();
     /// Lets the faults strike a frame that would reach @p port at @p now.
@@ -79,11 +91,11 @@ class EthernetChannel : public Channel
     /// Corrupts and delays one copy of a frame.
     void Deliver(Frame frame, Picoseconds now, EthernetPort& port);
     /// Flips a bit of @p frame or of its FCS. @return whether the FCS still matches
-    bool FlipBit(Frame& frame);
-    /// @return a number in (0, 1)
-    double Draw();
+    bool FlipBit(Frame& frame, const EthernetPort& port);
+    /// @return a number in (0, 1), for a frame on its way to @p port
+    double Draw(const EthernetPort& port);
     /// @return true with @p probability; there is no draw if that is zero
-    bool Strikes(double probability);
+    bool Strikes(double probability, const EthernetPort& port);
 
     std::vector<Ptr<EthernetNetDevice>> m_devices; ///< at most two
     DataRate m_rate{1};                            ///< attribute
@@ -94,8 +106,10 @@ class EthernetChannel : public Channel
     double m_corrupt = 0;                          ///< attribute
     double m_duplicate = 0;                        ///< attribute
     bool m_checkFcs = true;                        ///< attribute
-    int64_t m_stream = -1;                         ///< the random stream; -1 lets ns-3 choose
-    Ptr<UniformRandomVariable> m_random;           ///< made at the first draw
+    int64_t m_stream = -1;                         ///< the first stream; -1 lets ns-3 choose
+    uint32_t m_farEnd = NO_END;                    ///< the device that another process has
+    /// By the end that sends; each is made at its first draw.
+    std::array<Ptr<UniformRandomVariable>, 2> m_random;
 };
 
 } // namespace ns3::innet

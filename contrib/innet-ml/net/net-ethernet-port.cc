@@ -6,6 +6,7 @@
 #include "net-class-port.h"
 #include "net-ethernet-channel.h"
 #include "net-ethernet-device.h"
+#include "net-event-order.h"
 #include "net-packet.h"
 
 #include "ns3/innet-clock.h"
@@ -51,6 +52,7 @@ EthernetPort::Connect(EthernetChannel* channel, EthernetPort* peer)
     m_peer = peer;
     const Ptr<Node> peerNode = peer->m_device->GetNode();
     m_peerContext = peerNode ? peerNode->GetId() : Simulator::NO_CONTEXT;
+    m_rank = channel->GetRank(channel->FindEnd(*this));
     m_queue.SetRate(channel->GetDataRate().GetBitRate());
     if (m_classes)
     {
@@ -59,7 +61,7 @@ EthernetPort::Connect(EthernetChannel* channel, EthernetPort* peer)
     m_delay = ToPicoseconds(channel->GetDelay());
     m_hostDelay = static_cast<uint32_t>(m_device->GetHostDelay());
     m_peerHostDelay = static_cast<uint32_t>(peer->m_device->GetHostDelay());
-    m_faulty = channel->HasFaults();
+    m_faulty = channel->HasFaults() || channel->m_farEnd == channel->FindEnd(*peer);
 }
 
 void
@@ -178,9 +180,7 @@ EthernetPort::Transmit(Frame frame, Picoseconds readyAt)
 EthernetPort::ScheduleArrival(Picoseconds arrival)
 {
     Ref(); // the simulator drops a reference after each call
-    Simulator::ScheduleWithContext(m_peerContext,
-                                   DelayUntil(arrival),
-                                   static_cast<EventImpl*>(this));
+    EventOrder::Schedule(m_rank, m_peerContext, DelayUntil(arrival), this);
 }
 
 void

@@ -110,6 +110,7 @@ class alignas(64) EthernetPort final : public EventImpl, public FramePort
     bool m_faulty = false;                ///< whether frames visit the channel
     bool m_sorts = false;                 ///< whether Send() goes by m_classes, a ClassPort
     uint32_t m_peerContext = 0;           ///< the id of the far node
+    uint32_t m_rank = 0;                  ///< of its arrivals, in the EventOrder
     PortBinding m_binding;                ///< who gets arriving frames
     EthernetPort* m_peer = nullptr;       ///< the far end, or null
     Picoseconds m_delay = 0;              ///< propagation

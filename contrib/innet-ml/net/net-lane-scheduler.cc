@@ -4,11 +4,9 @@
 
 #include "net-class-port.h"
 #include "net-ethernet-port.h"
+#include "net-event-order.h"
 
-#include "ns3/global-value.h"
 #include "ns3/net-prefetch.h"
-#include "ns3/object-factory.h"
-#include "ns3/simulator.h"
 
 #include <algorithm>
 #include <typeinfo>
@@ -71,22 +69,18 @@ LaneScheduler::GetTypeId()
     return tid;
 }
 
-void
-LaneScheduler::Install()
+LaneScheduler::LaneScheduler()
 {
-    TypeIdValue chosen;
-    GlobalValue::GetValueByName("SchedulerType", chosen);
-    if (chosen.Get().GetName() == "ns3::MapScheduler") // ns-3's default
-    {
-        ObjectFactory factory;
-        factory.SetTypeId(GetTypeId());
-        Simulator::SetScheduler(factory);
-    }
+    EventOrder::s_installed = this;
 }
 
 LaneScheduler::~LaneScheduler()
 {
     Footprint::Stop();
+    if (EventOrder::s_installed == this)
+    {
+        EventOrder::s_installed = nullptr;
+    }
 }
 
 LaneScheduler::Order
@@ -110,8 +104,9 @@ LaneScheduler::Lane::Grow()
 }
 
 void
-LaneScheduler::Insert(const Event& event)
+LaneScheduler::Insert(const Event& scheduled)
 {
+    const Event event = EventOrder::Enter(scheduled);
     const Order order = OrderOf(event);
     ++m_size;
     if (!m_soon.empty() && order < OrderOf(m_soon.back().event))
@@ -190,7 +185,7 @@ Scheduler::Event
 LaneScheduler::RemoveNext()
 {
     --m_size;
-    return m_soon.empty() && m_heap.Size() < LARGE_HEAP ? Take() : TakeAhead();
+    return EventOrder::Leave(m_soon.empty() && m_heap.Size() < LARGE_HEAP ? Take() : TakeAhead());
 }
 
 Scheduler::Event

@@ -23,7 +23,7 @@ namespace ns3::innet
  * fits no lane goes through a radix heap. While that is large, as when senders pace themselves,
  * the next few events are taken out early, so that what they touch can be fetched, going by the
  * Footprint of the last such event of the same port and flow. Events run in
- * the same order as with any scheduler.
+ * the EventOrder.
  */
 class LaneScheduler : public Scheduler
 {
@@ -31,12 +31,10 @@ class LaneScheduler : public Scheduler
     /// @return the type
     static TypeId GetTypeId();
 
-    /// Makes the simulator use this scheduler, unless the user has set the SchedulerType value.
-    static void Install();
-
+    LaneScheduler();
     ~LaneScheduler() override;
 
-    void Insert(const Event& event) override;
+    void Insert(const Event& scheduled) override;
     bool IsEmpty() const override;
     Event PeekNext() const override;
     Event RemoveNext() override;

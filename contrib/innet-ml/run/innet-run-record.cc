@@ -4,7 +4,10 @@
 
 #include "innet-fatal-guard.h"
 #include "innet-file-record.h"
+#include "innet-open-mpi.h"
 #include "innet-output-folder.h"
+#include "innet-process-group.h"
+#include "innet-processes.h"
 #include "innet-progress-bar.h"
 #include "innet-run-page.h"
 #include "innet-scenario-command-line.h"
@@ -32,6 +35,7 @@ constexpr const char* DESIGN = "design.json";
 /// Thrown to leave a scenario that has done all that was asked of it, such as --help.
 struct EarlyEnd
 {
+    int status = EXIT_DONE;
 };
 
 } // namespace
@@ -39,9 +43,10 @@ struct EarlyEnd
 /// All that a run holds.
 struct RunRecord::State
 {
-    State(const std::string& scenario, std::vector<std::string> words)
+    State(const std::string& scenario, std::vector<std::string> given)
         : name(scenario),
-          commandLine(scenario, std::move(words)),
+          words(std::move(given)),
+          commandLine(scenario, words),
           progress(scenario)
     {
     }
@@ -70,18 +75,50 @@ struct RunRecord::State
         return *folder;
     }
 
+    /// Honours --processes: starts that many and waits for them, or joins them as one.
+    void Split(uint32_t count)
+    {
+        const auto& common = commandLine.GetCommon();
+        if (count == 1 || common.describe)
+        {
+            return;
+        }
+        if (!OpenMpi::IsLaunched())
+        {
+            throw EarlyEnd{OpenMpi::Launch(count, words)};
+        }
+        JoinProcesses(count, flags.ToJson());
+        GetVerbosity().quiet = GetVerbosity().quiet || Processes::GetRank() != 0;
+        for (const auto& [flag, isGiven] : {std::pair{"--pcap", common.pcap},
+                                            {"--timeline", common.timeline},
+                                            {"--trace-packets", common.tracePackets}})
+        {
+            if (isGiven)
+            {
+                Processes::Refuse(flag, "no process sees all packets");
+            }
+        }
+    }
+
     Document DescribeHost() const
     {
         const std::chrono::duration<double> wall = std::chrono::steady_clock::now() - began;
-        return Document::Map({{"cpu_s", GetCpuSeconds()},
-                              {"wall_s", wall.count()},
-                              {"peak_rss_bytes", GetPeakMemoryBytes()},
-                              {"innet_version", INNET_VERSION},
-                              {"ns3_version", INNET_NS3_VERSION},
-                              {"out", std::filesystem::absolute(folder->GetPath()).string()}});
+        Document host =
+            Document::Map({{"cpu_s", GetCpuSeconds()},
+                           {"wall_s", wall.count()},
+                           {"peak_rss_bytes", GetPeakMemoryBytes()},
+                           {"innet_version", INNET_VERSION},
+                           {"ns3_version", INNET_NS3_VERSION},
+                           {"out", std::filesystem::absolute(folder->GetPath()).string()}});
+        if (!processes.GetItems().empty())
+        {
+            host.Set("processes", processes);
+        }
+        return host;
     }
 
     std::string name;
+    std::vector<std::string> words;
     ScenarioCommandLine commandLine;
     ProgressBar progress;
     std::chrono::steady_clock::time_point began = std::chrono::steady_clock::now();
@@ -89,6 +126,7 @@ struct RunRecord::State
     bool started = false;
     Document flags; ///< "parameters", "given" and "derived".
     Document design = Document::Map();
+    Document processes = Document::List(); ///< What each has used, if there are several.
     Document notices = Document::List();
     std::vector<std::string> failures;
     std::optional<OutputFolder> folder;
@@ -116,13 +154,19 @@ RunRecord::GetFlags()
 void
 RunRecord::Parse()
 {
-    if (!m_state->commandLine.Parse())
+    const bool goesOn = m_state->commandLine.Parse();
+    const uint32_t processes = TakeProcessesFlag();
+    if (!goesOn)
     {
         throw EarlyEnd();
     }
     m_state->parsed = true;
     m_state->flags = m_state->commandLine.DescribeFlags();
-    m_state->GetFolder();
+    m_state->Split(processes);
+    if (Processes::GetRank() == 0)
+    {
+        m_state->GetFolder();
+    }
     for (const std::string& notice : m_state->commandLine.GetNotices())
     {
         Notice(notice);
@@ -142,6 +186,10 @@ void
 RunRecord::Start()
 {
     State& state = *m_state;
+    if (Processes::GetRank() != 0)
+    {
+        return;
+    }
     OutputFolder& folder = state.GetFolder();
     if (std::exchange(state.started, true))
     {
@@ -173,6 +221,11 @@ RunRecord::Simulate()
 {
     Start();
     m_state->progress.Simulate();
+    if (Processes::GetCount() > 1)
+    {
+        m_state->packetLatency.Collect();
+        m_state->throughput.Collect();
+    }
 }
 
 bool
@@ -205,7 +258,7 @@ RunRecord::GetPath(const std::string& name)
         auto& discarded = m_state->discarded;
         return (discarded ? *discarded : discarded.emplace()).GetPath(name);
     }
-    return m_state->GetFolder().Stage(name);
+    return Processes::GetRank() == 0 ? m_state->GetFolder().Stage(name) : "/dev/null";
 }
 
 CsvWriter&
@@ -351,10 +404,10 @@ RunScenario(const std::string& name,
         {
             scenario(run);
         }
-        catch (const EarlyEnd&)
+        catch (const EarlyEnd& end)
         {
             Simulator::Destroy();
-            return EXIT_DONE;
+            return end.status;
         }
         catch (const CheckError& failure)
         {
@@ -364,8 +417,16 @@ RunScenario(const std::string& name,
         {
             error = std::current_exception();
         }
+        std::vector<std::string>& failures = run.m_state->failures;
+        std::string failure = Join(failures, "; ");
+        run.m_state->processes = LeaveProcesses(error, failure);
+        failures.resize(std::max<std::size_t>(failures.size(), failure.empty() ? 0 : 1), failure);
         // This closes the models' own files, so it comes before the folder is committed.
         Simulator::Destroy();
+        if (Processes::GetRank() != 0)
+        {
+            return EXIT_DONE; // The first has the error too, and alone tells of it.
+        }
         if (error)
         {
             std::rethrow_exception(error);

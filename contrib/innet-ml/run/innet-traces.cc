@@ -2,7 +2,10 @@
 
 #include "innet-traces.h"
 
+#include "innet-processes.h"
+
 #include <algorithm>
+#include <utility>
 
 namespace ns3::innet
 {
@@ -64,6 +67,23 @@ LatencyTrace::Close()
 }
 
 void
+LatencyTrace::Collect()
+{
+    const std::vector<uint64_t> own = std::exchange(m_histogram, {}).Save();
+    std::string bytes;
+    Pack(bytes, own.data(), own.size());
+    for (const std::string& part : Processes::Gather(bytes))
+    {
+        std::vector<uint64_t> saved(part.size() / sizeof(uint64_t));
+        std::memcpy(saved.data(), part.data(), part.size());
+        if (Processes::GetRank() == 0)
+        {
+            m_histogram.Merge(saved);
+        }
+    }
+}
+
+void
 LatencyTrace::WriteHistogram(const std::string& path) const
 {
     CsvWriter table(path, {"low_us", "high_us", "count"});
@@ -80,6 +100,21 @@ void
 ThroughputTrace::SetUnit(const std::string& unit)
 {
     m_unit = unit;
+}
+
+void
+ThroughputTrace::SetDivisor(double divisor)
+{
+    m_divisor = divisor;
+}
+
+void
+ThroughputTrace::Collect()
+{
+    Add(Processes::Max(m_end), 0);
+    const auto sums = Processes::SumEach<double>({m_amounts.begin(), m_amounts.end()});
+    m_amounts = {};
+    std::copy_n(sums.begin(), Processes::GetRank() == 0 ? INTERVALS : 0, m_amounts.begin());
 }
 
 void
@@ -115,7 +150,7 @@ ThroughputTrace::Write(const std::string& path) const
         const bool last = row + 1 == rows;
         const Picoseconds start = row << m_shift;
         const Picoseconds end = last ? m_end : (row + 1) << m_shift;
-        const double amount = m_amounts[row] + (last ? m_amounts[row + 1] : 0);
+        const double amount = (m_amounts[row] + (last ? m_amounts[row + 1] : 0)) / m_divisor;
         table.AddRow(InMicroseconds(start),
                      InMicroseconds(end),
                      amount,

@@ -46,6 +46,9 @@ class LatencyTrace
     /// Finishes the table.
     void Close();
 
+    /// Moves the histograms of all Processes into that of the first.
+    void Collect();
+
     /// Writes the histogram as `low_us,high_us,count`.
     void WriteHistogram(const std::string& path) const;
 
@@ -62,6 +65,12 @@ class ThroughputTrace
   public:
     /// Names what is counted, in the plural: "elements", "actions".
     void SetUnit(const std::string& unit);
+
+    /// Divides all amounts by @p divisor in the end, so that they can be whole, and sums exact.
+    void SetDivisor(double divisor);
+
+    /// Moves the work of all Processes into the trace of the first.
+    void Collect();
 
     /// Records work that was finished at @p time.
     void Add(Picoseconds time, double amount = 1)
@@ -87,6 +96,7 @@ class ThroughputTrace
 
     std::string m_unit = "operations";         ///< What is counted.
     std::array<double, INTERVALS> m_amounts{}; ///< By interval.
+    double m_divisor = 1;                      ///< Of those.
     unsigned m_shift = 0;                      ///< An interval lasts 2^m_shift picoseconds.
     Picoseconds m_end = 0;                     ///< When the last work was finished.
 };

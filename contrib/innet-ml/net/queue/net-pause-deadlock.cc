@@ -56,26 +56,51 @@ KeepPinned(const std::vector<ClassQueue*>& ports, const WaitsFor& suspects)
     return pinned;
 }
 
+WaitsFor
+JoinWaits(WaitsFor own, const JoinPauseWaits& join)
+{
+    PauseWaits waits;
+    waits.reserve(own.size());
+    for (const auto& [paused, other] : own)
+    {
+        waits.push_back({paused.first, paused.second, other.first, other.second});
+    }
+    for (const auto& wait : join ? join(waits) : PauseWaits())
+    {
+        own[{wait[0], wait[1]}] = {wait[2], wait[3]};
+    }
+    return own;
+}
+
 } // namespace
 
 std::vector<PausedClass>
-FindPauseDeadlock(const std::vector<ClassQueue*>& ports)
+FindPauseDeadlock(const std::vector<ClassQueue*>& ports, const JoinPauseWaits& join)
 {
-    WaitsFor suspects;
+    WaitsFor lasting;
     for (uint32_t index = 0; index < ports.size(); ++index)
     {
         for (uint32_t priority = 0; priority < TRAFFIC_CLASSES; ++priority)
         {
-            if (ports[index ^ 1]->HasLongPausedPeer(priority) && ports[index]->IsPaused(priority))
+            if (ports[index ^ 1]->HasLongPausedPeer(priority))
             {
-                suspects[{index, priority}] = {};
+                lasting[{index, priority}] = {};
             }
         }
     }
+    WaitsFor suspects;
+    for (const auto& suspect : JoinWaits(lasting, join))
+    {
+        if (ports[suspect.first.first]->IsPaused(suspect.first.second))
+        {
+            suspects.insert(suspect);
+        }
+    }
+    suspects = JoinWaits(suspects, join);
     for (std::size_t before = 0; suspects.size() != before;)
     {
         before = suspects.size();
-        suspects = KeepPinned(ports, suspects);
+        suspects = JoinWaits(KeepPinned(ports, suspects), join);
     }
     if (suspects.empty())
     {

@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef INNET_NET_RACKS_H
+#define INNET_NET_RACKS_H
+
+#include "ns3/net-topology.h"
+
+namespace ns3::innet
+{
+
+/// @return the least delay of the links that a split may cut, or 0 if there are none. Those to an
+/// NVSwitch and those with no delay are never cut.
+Picoseconds FindLeastDelay(const Topology& topology);
+
+/**
+ * Divides a network into parts with about equally many busy hosts. Racks stay whole, unless there
+ * are fewer than parts, and a switch goes with the nodes below it.
+ * @param topology the network
+ * @param parts how many; it is an InputError if one would get no host
+ * @param busyHosts only so many of the hosts, from the first, have work
+ * @return the part of each node
+ */
+std::vector<uint32_t> SplitByRacks(const Topology& topology, uint32_t parts, uint32_t busyHosts);
+
+} // namespace ns3::innet
+
+#endif // INNET_NET_RACKS_H
