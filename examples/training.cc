@@ -1,14 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 //
-// Scenario: Data-parallel training, with each gradient's AllReduce overlapping the backward pass
+// Scenario: Training jobs, with data, tensor, pipeline and expert parallelism, on a shared fabric
 //
 //   ./innet run training --workload=resnet50 --rate=10Gbps
 //   ./innet sweep training --workload=bert --fidelity=fast --algorithm=switchml,ring,ps
+//   ./innet run training --workload=gpt3-13b --host=dgx-h100 --nodes=16 --fidelity=fast
 //
 // docs/scenarios/training.md says what is modelled.
 
 #include "ns3/allreduce-experiment.h"
 #include "ns3/innet-run-record.h"
+#include "ns3/training-cluster.h"
 #include "ns3/training-workload.h"
 
 using namespace ns3::innet;
@@ -20,8 +22,14 @@ main(int argc, char** argv)
         TrainingWorkload workload("googlenet");
         workload.AddFlags(run.GetFlags());
         AllReduceExperiment experiment(run);
+        ClusterTraining cluster(run);
         run.Parse();
 
+        if (cluster.IsAskedFor())
+        {
+            cluster.Run();
+            return;
+        }
         experiment.Build(workload);
         experiment.Run();
     });

@@ -207,6 +207,8 @@ TrainingWorkload::Report(RunRecord& run)
     }
     run.SetMetric("compute_ms", ToMilliseconds(static_cast<double>(compute)));
     run.SetMetric("gradient_bytes", m_model.GetGradientBytes());
+    run.SetMetric("collective_bytes", m_model.GetGradientBytes());
+    run.SetMetric("ranks", m_jobs.size() * m_jobs.front().job->GetSettings().workers);
     run.AddFinding("Workload",
                    Concat(m_model.name, ": ", m_model.layers.size(), " layers, ") +
                        FormatRounded(static_cast<double>(m_model.GetGradientBytes())) +

@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "job-fast-fabric.h"
+
+#include "job-runner.h"
+
+#include "ns3/innet-error.h"
+
+#include <cmath>
+#include <limits>
+
+namespace ns3::innet
+{
+
+namespace
+{
+
+constexpr Picoseconds NEVER = std::numeric_limits<Picoseconds>::max();
+
+/// @return The nearest whole number to @p time, which must leave room in the clock's range.
+Picoseconds
+ToClock(double time)
+{
+    if (time > 4e18)
+    {
+        throw InputError("the jobs take more than 46 days, the longest that can be simulated");
+    }
+    return std::llround(time);
+}
+
+} // namespace
+
+FastFabric::FastFabric(const std::vector<double>& rates, Groups groups, Footprints footprints)
+    : m_addGroup(std::move(groups)),
+      m_footprints(std::move(footprints)),
+      m_links(rates)
+{
+}
+
+uint32_t
+FastFabric::AddGroup(const JobGroup& group)
+{
+    m_groups.push_back(
+        {static_cast<uint32_t>(group.gpus.size()), m_addGroup ? m_addGroup(group) : 0});
+    return static_cast<uint32_t>(m_groups.size() - 1);
+}
+
+void
+FastFabric::EndAt(Picoseconds time, const JobStep& step)
+{
+    ToClock(static_cast<double>(time));
+    m_steps[time].push_back(step);
+}
+
+/// No rank can be in the next iteration while an operation of its group is open.
+void
+FastFabric::Join(const JobOperation& operation, uint32_t /* gpu */, const JobStep& step)
+{
+    static const OperationFootprint FREE;
+    const auto [open, isNew] =
+        m_open.try_emplace(uint64_t{operation.group} << 32 | operation.sequence);
+    if (isNew)
+    {
+        if (m_free.empty())
+        {
+            m_free.push_back(static_cast<uint32_t>(m_meetings.size()));
+            m_meetings.emplace_back();
+        }
+        open->second = m_free.back();
+        m_free.pop_back();
+    }
+    const uint32_t id = open->second;
+    const Group& group = m_groups[operation.group];
+    Meeting& meeting = m_meetings[id];
+    meeting.steps.push_back(step);
+    if (meeting.steps.size() == group.size)
+    {
+        m_open.erase(open);
+        Start(id, m_footprints ? m_footprints(group.number, operation.kind, operation.bytes) : FREE);
+    }
+}
+
+void
+FastFabric::Start(uint32_t id, const OperationFootprint& footprint)
+{
+    const double seconds = static_cast<double>(footprint.duration) / SECOND;
+    m_meetings[id].start = m_now;
+    m_meetings[id].strands = std::max<std::size_t>(footprint.strands.size(), 1);
+    m_links.SetNow(static_cast<double>(m_now) / SECOND);
+    for (const OperationFootprint::Strand& strand : footprint.strands)
+    {
+        m_links.Start(strand.loads, strand.bytes, strand.bytes / seconds, *this, id);
+    }
+    if (footprint.strands.empty())
+    {
+        seconds > 0 ? m_links.After(seconds, *this, id) : Notify(id);
+    }
+}
+
+void
+FastFabric::Notify(uint32_t id)
+{
+    if (--m_meetings[id].strands == 0)
+    {
+        m_ended.push_back(id);
+    }
+}
+
+void
+FastFabric::EndMeeting(uint32_t id)
+{
+    // A rank that goes on may open meetings, and so move this one.
+    for (std::size_t i = 0; i < m_meetings[id].steps.size(); ++i)
+    {
+        const JobStep step = m_meetings[id].steps[i];
+        step.runner->End(step, m_meetings[id].start, m_now);
+    }
+    m_meetings[id].steps.clear();
+    m_free.push_back(id);
+}
+
+void
+FastFabric::Run(const std::function<void()>& onProgress)
+{
+    for (uint64_t turn = 0;; ++turn)
+    {
+        while (!m_ended.empty())
+        {
+            const uint32_t id = m_ended.back();
+            m_ended.pop_back();
+            EndMeeting(id);
+        }
+        const double seconds = m_links.GetNext();
+        const Picoseconds flow = seconds == FluidLinks::UNLIMITED ? NEVER : ToClock(seconds * SECOND);
+        if (!m_steps.empty() && m_steps.begin()->first < flow)
+        {
+            const auto ending = m_steps.extract(m_steps.begin());
+            m_now = ending.key();
+            for (const JobStep& step : ending.mapped())
+            {
+                step.runner->End(step, m_now, m_now);
+            }
+        }
+        else if (flow != NEVER)
+        {
+            m_now = std::max(m_now, flow);
+            m_links.RunUntil(seconds);
+        }
+        else
+        {
+            return;
+        }
+        if (turn % 256 == 0 && onProgress)
+        {
+            onProgress();
+        }
+    }
+}
+
+} // namespace ns3::innet

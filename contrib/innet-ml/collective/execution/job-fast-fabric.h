@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef JOB_FAST_FABRIC_H
+#define JOB_FAST_FABRIC_H
+
+#include "job-fabric.h"
+
+#include "ns3/fluid-links.h"
+
+#include <functional>
+#include <map>
+#include <unordered_map>
+
+namespace ns3::innet
+{
+
+/// What an operation does when nothing else is under way.
+struct OperationFootprint
+{
+    /// Connections that wait for each other, such as the hops of a ring, and so keep one pace.
+    struct Strand
+    {
+        double bytes;                ///< Of its heaviest connection.
+        std::vector<LinkLoad> loads; ///< For each of those.
+    };
+
+    Picoseconds duration = 0;      ///< Above 0 if it has strands.
+    std::vector<Strand> strands{}; ///< Each goes on evenly for the whole duration.
+};
+
+/**
+ * Runs whole operations, on a clock of its own. Each starts when the last of its ranks has joined,
+ * and ends for all at once: as soon as it would alone, or later if it has to share a full link.
+ */
+class FastFabric : public JobFabric, private FluidLinks::Listener
+{
+  public:
+    /// Takes a group's number, a kind and a size. What it returns must outlive the fabric.
+    using Footprints = std::function<const OperationFootprint&(uint32_t, CollectiveKind, uint64_t)>;
+
+    /// Hears of a group, as AddGroup does, and gives the number for Footprints.
+    using Groups = std::function<uint32_t(const JobGroup&)>;
+
+    /// @param rates The bytes a second of each link. With no arguments, communication is free.
+    explicit FastFabric(const std::vector<double>& rates = {},
+                        Groups groups = {},
+                        Footprints footprints = {});
+
+    uint32_t AddGroup(const JobGroup& group) override;
+    void EndAt(Picoseconds time, const JobStep& step) override;
+    void Join(const JobOperation& operation, uint32_t gpu, const JobStep& step) override;
+
+    /// Runs until nothing is under way. @p onProgress is called now and then.
+    void Run(const std::function<void()>& onProgress = {});
+
+  private:
+    /// A group, as AddGroup was told.
+    struct Group
+    {
+        uint32_t size;   ///< Its ranks.
+        uint32_t number; ///< For m_footprints.
+    };
+
+    /// An operation that some rank has joined. Its place in m_meetings is used again.
+    struct Meeting
+    {
+        std::vector<JobStep> steps; ///< Of those ranks.
+        Picoseconds start = 0;      ///< When the last did.
+        std::size_t strands = 0;    ///< That have not ended.
+    };
+
+    void Start(uint32_t id, const OperationFootprint& footprint);
+    void Notify(uint32_t id) override;
+    void EndMeeting(uint32_t id);
+
+    Groups m_addGroup;                                   ///< May be empty.
+    Footprints m_footprints;                             ///< Likewise.
+    Picoseconds m_now = 0;                               ///< The clock.
+    std::vector<Group> m_groups;                         ///< By number.
+    std::map<Picoseconds, std::vector<JobStep>> m_steps; ///< By when they end; many do at once.
+    std::vector<Meeting> m_meetings;                     ///< By id.
+    std::vector<uint32_t> m_free;                        ///< Ids that are not in use.
+    std::unordered_map<uint64_t, uint32_t> m_open;       ///< Group and sequence to id, until full.
+    std::vector<uint32_t> m_ended;                       ///< Ids whose ranks are to go on now.
+    FluidLinks m_links;                                  ///< Carry the strands.
+};
+
+} // namespace ns3::innet
+
+#endif // JOB_FAST_FABRIC_H

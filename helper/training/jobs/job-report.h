@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef JOB_REPORT_H
+#define JOB_REPORT_H
+
+#include "ns3/innet-timeline.h"
+#include "ns3/job-runner.h"
+
+#include <map>
+#include <optional>
+#include <tuple>
+
+namespace ns3::innet
+{
+
+class RunRecord;
+
+/// The runs of one job that its results compare.
+struct JobRuns
+{
+    JobOutcome free{};                 ///< With communication that takes no time.
+    std::optional<JobOutcome> alone{}; ///< Without the other jobs, if there are any.
+    JobOutcome together{};             ///< As asked for.
+    std::string failure{};             ///< Why that did not end, or "".
+};
+
+/// Makes the metrics, the tables and the timeline of jobs.
+class JobReport
+{
+  public:
+    /// Both must outlive this.
+    JobReport(RunRecord& run, const std::vector<Job>& jobs);
+
+    /// Listens to some ranks of the job @p number, after RunRecord::Start.
+    void Observe(uint32_t number, JobRunner& runner);
+
+    /// Records the results, by job, and fails the run if one has.
+    void Finish(const std::vector<JobRuns>& runs);
+
+  private:
+    /// Job, rank, kind of group, operation and bytes.
+    using OperationKey = std::tuple<uint32_t, uint32_t, GroupKind, std::string, uint64_t>;
+
+    /// The operations that have one key.
+    struct Operations
+    {
+        uint64_t count = 0;      ///< In all iterations.
+        double time = 0;         ///< Together.
+        Picoseconds longest = 0; ///< Of one.
+    };
+
+    /// A track, with the end of its last span.
+    using Lane = std::pair<Timeline::Track, Picoseconds>;
+
+    void Draw(uint32_t job, const EndedNode& ended);
+    void ReportIterations(const std::vector<JobRuns>& runs);
+    void ReportRanks(const std::vector<JobRuns>& runs);
+    void ReportJobs(const std::vector<JobRuns>& runs);
+
+    RunRecord& m_run;                                ///< Takes the results.
+    const std::vector<Job>& m_jobs;                  ///< By number.
+    std::map<OperationKey, Operations> m_operations; ///< Of the first rank of each stage.
+
+    /// By job, rank and label: as many tracks as spans overlap.
+    std::map<std::tuple<uint32_t, uint32_t, std::string>, std::vector<Lane>> m_lanes;
+};
+
+} // namespace ns3::innet
+
+#endif // JOB_REPORT_H

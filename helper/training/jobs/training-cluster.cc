@@ -1,0 +1,311 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "training-cluster.h"
+
+#include "job-flag-overlay.h"
+#include "job-request.h"
+#include "job-simulation.h"
+
+#include "ns3/innet-run-record.h"
+#include "ns3/innet-unused-flags.h"
+#include "ns3/net-servers.h"
+#include "ns3/net-topology.h"
+#include "ns3/workload-loader.h"
+
+#include <algorithm>
+#include <filesystem>
+
+namespace ns3::innet
+{
+
+namespace
+{
+
+constexpr const char* PLAIN = "plain";     ///< The --host that has one GPU, one link and no RoCE.
+constexpr double MOST_PACKET_BYTES = 4e9;  ///< Over all ranks, unless --fidelity says packet.
+constexpr uint32_t USUAL_RANKS = 16;       ///< Those of two servers.
+
+bool
+IsRail(const std::string& topology)
+{
+    return topology == "rail" || StartsWith(topology, "rail:");
+}
+
+/// @return Whether @p topology is a rail fabric, or a file in which NVSwitches join GPUs.
+bool
+HasServers(const std::string& topology)
+{
+    if (IsRail(topology) || !std::filesystem::is_regular_file(topology))
+    {
+        return IsRail(topology);
+    }
+    const Topology file = LoadTopology(topology, 1, {});
+    return FindServers(file).size() < file.GetHosts().size();
+}
+
+/// @return @p function's result; its errors name the job's place in a file, or else --workload.
+template <typename Function>
+auto
+ForRequest(const JobRequest& request, Function&& function)
+{
+    return WithContext(request.where.empty() ? "--workload" : request.where, function);
+}
+
+} // namespace
+
+class ClusterTraining::State
+{
+  public:
+    explicit State(RunRecord& run);
+    bool IsAskedFor();
+    void Run();
+
+  private:
+    void RefuseChanged(const std::vector<std::string>& names, const std::string& why) const;
+    std::vector<JobRequest> ListRequests();
+    Job MakeJob(const JobRequest& request, const GpuCluster& sample, std::size_t jobs);
+    void ChooseFidelity(const std::vector<Job>& jobs);
+
+    RunRecord& m_run;
+    Flags& m_flags;
+    std::vector<std::string> m_plainOnly; ///< The flags that servers of GPUs lack.
+    FlagOverlay m_work;                   ///< The flags of jobs.
+    FlagOverlay m_hardware;               ///< Those of the cluster.
+    JobRequest m_request;
+    std::string m_jobFile;
+    uint32_t m_copies = 1;
+    std::string m_jobHosts = "separate";
+    DataType m_type = DataType::FLOAT32;
+    ClusterOptions m_options;
+    std::string m_usualHost = m_options.host;
+    std::optional<LoadedWorkload> m_loaded; ///< By IsAskedFor, with the options of m_request.
+};
+
+ClusterTraining::State::State(RunRecord& run)
+    : m_run(run),
+      m_flags(run.GetFlags()),
+      m_work(m_flags),
+      m_hardware(m_flags)
+{
+    m_request.AddFlags(m_work.GetOwn());
+    m_work.GetOwn().AddInput("job-file", "A TOML file with a [[job]] for each job", m_jobFile);
+    Flags& own = m_hardware.GetOwn();
+    m_options.host = "auto";
+    m_options.AddFlags(own);
+    *own.Find("host") =
+        Flags().AddInput("host",
+                         "plain, dgx-a100, dgx-h100 or a profile's file; auto is plain if it will do",
+                         m_options.host);
+    own.Add("jobs", "", m_copies);
+    own.AddChoice("job-hosts", "", m_jobHosts, {"separate", "shared"});
+    own.AddChoice("dtype",
+                  "",
+                  m_type,
+                  {{"float32", DataType::FLOAT32},
+                   {"bfloat16", DataType::BFLOAT16},
+                   {"int32", DataType::INT32}});
+    const Document values = m_flags.GetValues();
+    for (const auto& [name, value] : values.GetMembers())
+    {
+        if (!m_work.Has(name) && !m_hardware.Has(name))
+        {
+            m_plainOnly.push_back(name);
+        }
+    }
+    m_work.Offer();
+    m_hardware.Offer();
+}
+
+void
+ClusterTraining::State::RefuseChanged(const std::vector<std::string>& names,
+                                      const std::string& why) const
+{
+    for (const std::string& name : names)
+    {
+        if (m_flags.IsChanged(name))
+        {
+            throw InputError(Concat("--", name, ' ', why));
+        }
+    }
+}
+
+bool
+ClusterTraining::State::IsAskedFor()
+{
+    m_work.Read();
+    const bool plain = m_options.host == PLAIN;
+    std::string cause = plain || m_options.host == "auto" ? "" : "--host";
+    for (const char* name : {"job-file", "nodes", "gpus-per-node", "nics-per-node"})
+    {
+        cause = cause.empty() && m_flags.IsChanged(name) ? Concat("--", name) : cause;
+    }
+    if (cause.empty() && !plain && HasServers(m_flags.Find("topology")->GetValue().AsText()))
+    {
+        cause = "a --topology of servers";
+    }
+    if (cause.empty())
+    {
+        m_request.options.defaultRanks = USUAL_RANKS;
+        m_loaded = ForRequest(m_request, [this] {
+            return LoadWorkload(m_request.workload, m_request.options);
+        });
+        cause = m_loaded->model ? "" : "a workload that is not only data parallel";
+    }
+    if (cause.empty())
+    {
+        const std::string wayOut = "servers of GPUs; add --host=" + m_usualHost;
+        m_options.host = PLAIN;
+        std::vector<std::string> names = m_hardware.ListAdded();
+        names.erase(std::find(names.begin(), names.end(), "host"));
+        RefuseChanged(names, "is for " + wayOut);
+        try
+        {
+            m_hardware.TakeFirst();
+            m_work.TakeFirst();
+        }
+        catch (const InputError& error)
+        {
+            throw InputError(Concat(error.what(), "; the others are for ", wayOut));
+        }
+        NoticeUnused(m_run, m_work.ListAdded(), "on this workload");
+        return false;
+    }
+    if (plain)
+    {
+        throw InputError(Concat("--host=plain cannot go with ", cause, "; leave it out"));
+    }
+    RefuseChanged(m_plainOnly, Concat("is only for --host=plain, which cannot go with ", cause));
+    m_options.host = m_options.host == "auto" ? m_usualHost : m_options.host;
+    m_work.TakeSecond();
+    m_hardware.TakeSecond();
+    return true;
+}
+
+std::vector<JobRequest>
+ClusterTraining::State::ListRequests()
+{
+    if (m_copies > 1 && m_jobHosts == "shared")
+    {
+        throw InputError("--job-hosts=shared: jobs cannot share GPUs; a --job-file can put them on "
+                         "different GPUs of the same servers");
+    }
+    if (m_jobFile.empty())
+    {
+        return std::vector<JobRequest>(m_copies, m_request);
+    }
+    RefuseChanged({"jobs", "workload"}, "cannot go with --job-file, which lists the jobs");
+    return ReadJobFile(m_jobFile, m_request);
+}
+
+/// @param sample The cluster that the flags make by themselves.
+Job
+ClusterTraining::State::MakeJob(const JobRequest& request,
+                                const GpuCluster& sample,
+                                std::size_t jobs)
+{
+    WorkloadOptions options = request.options;
+    const ClusterShape& shape = sample.GetShape();
+    const std::string& topology = m_options.network.topology;
+    const bool sized = m_options.nodes || !(IsRail(topology) || topology == "star");
+    const std::size_t nodes = !request.nodes.empty() ? request.nodes.size()
+                              : sized                ? std::max<std::size_t>(shape.nodes / jobs, 1)
+                                                     : shape.nodes;
+    options.gpusPerNode = shape.gpusPerNode;
+    options.defaultRanks = static_cast<uint32_t>(
+        request.gpus.empty() ? nodes * shape.gpusPerNode : request.gpus.size());
+    if (!m_loaded || options.defaultRanks != m_request.options.defaultRanks ||
+        options.gpusPerNode != m_request.options.gpusPerNode)
+    {
+        m_loaded.reset();
+        m_loaded = ForRequest(request, [&] { return LoadWorkload(request.workload, options); });
+    }
+    Job job = request.job;
+    job.workload = std::make_shared<Workload>(std::move(m_loaded->workload));
+    job.name = job.name.empty() ? job.workload->name : job.name;
+    if (m_loaded->model && jobs == 1)
+    {
+        m_run.SetMetric("gradient_bytes", m_loaded->model->GetGradientBytes());
+    }
+    m_loaded.reset();
+    if (job.straggler >= job.workload->ranks.size())
+    {
+        throw InputError(Concat(request.where.empty() ? "--" : request.where + ": ", "straggler") +
+                         Concat(": the ranks are 0 to ", job.workload->ranks.size() - 1));
+    }
+    return job;
+}
+
+void
+ClusterTraining::State::ChooseFidelity(const std::vector<Job>& jobs)
+{
+    double bytes = 0;
+    for (const Job& job : jobs)
+    {
+        for (uint32_t rank = 0; rank < job.gpus.size() && bytes <= MOST_PACKET_BYTES; ++rank)
+        {
+            bytes += static_cast<double>(job.workload->GetBytes(rank)) * job.iterations;
+        }
+    }
+    if (bytes > MOST_PACKET_BYTES && !m_flags.IsGiven("fidelity"))
+    {
+        m_flags.Find("fidelity")->Set("fast");
+        m_run.Notice(Concat("the ranks exchange more than ", MOST_PACKET_BYTES / 1e9, " GB, so ") +
+                     "this runs with --fidelity=fast; give --fidelity=packet for every packet");
+    }
+}
+
+void
+ClusterTraining::State::Run()
+{
+    const std::vector<JobRequest> requests = ListRequests();
+    const std::shared_ptr<const GpuCluster> sample = ClusterOptions(m_options).MakeCluster(nullptr);
+    std::vector<Job> jobs;
+    jobs.reserve(requests.size());
+    for (const JobRequest& request : requests)
+    {
+        const bool copy = m_jobFile.empty() && !jobs.empty();
+        jobs.push_back(copy ? jobs.front() : MakeJob(request, *sample, requests.size()));
+        if (!copy)
+        {
+            const Workload& workload = *jobs.back().workload;
+            const std::string of = m_jobFile.empty() ? "" : Concat(" of job ", jobs.size() - 1);
+            m_run.AddFinding("Workload" + of, Concat(workload.name, ": ", workload.description));
+            for (const std::string& notice : workload.notices)
+            {
+                m_run.Notice(notice);
+            }
+        }
+    }
+    const uint32_t gpus = PlaceJobs(requests, sample->GetShape().gpusPerNode, jobs);
+    ChooseFidelity(jobs);
+    if (m_jobFile.empty())
+    {
+        m_request.options.ranks = static_cast<uint32_t>(jobs.front().gpus.size());
+    }
+    if (m_request.job.lag == 0)
+    {
+        NoticeUnused(m_run, {"straggler"}, "without --straggler-delay");
+    }
+    SimulateJobs(m_run, m_options, m_options.MakeCluster(&m_run, gpus), jobs, m_type);
+}
+
+ClusterTraining::ClusterTraining(RunRecord& run)
+    : m_state(std::make_unique<State>(run))
+{
+}
+
+ClusterTraining::~ClusterTraining() = default;
+
+bool
+ClusterTraining::IsAskedFor()
+{
+    return m_state->IsAskedFor();
+}
+
+void
+ClusterTraining::Run()
+{
+    m_state->Run();
+}
+
+} // namespace ns3::innet
