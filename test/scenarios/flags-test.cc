@@ -5,6 +5,7 @@
 #include "scenario-case.h"
 
 #include <cmath>
+#include <set>
 
 namespace ns3::innet
 {
@@ -106,11 +107,29 @@ TEST_P(FlagsTest, EachFlagHasAnEffect)
     const Document entries = m_data.Get("flags", Document::Map());
     const Document inherited =
         ReadData(m_data.Get("like", GetParam()).AsText()).Get("flags", Document::Map());
+    std::set<std::string> elsewhere;
+    if (m_data.Has("shares"))
+    {
+        const auto list = [this](const char* key) {
+            return ListScenarioFlags(GetProgram("innet-" + m_data.At(key).AsText())).At("flags");
+        };
+        const Document shared = list("shares");
+        const Document like = list("like");
+        for (const Document& flag : shared.GetItems())
+        {
+            elsewhere.insert(flag.At("name").AsText());
+        }
+        for (const Document& flag : like.GetItems())
+        {
+            elsewhere.erase(flag.At("name").AsText());
+        }
+    }
     Words names;
     for (const Document& flag : flags.GetItems())
     {
         names.push_back(flag.At("name").AsText());
-        if (!flag.Get("transient", false).AsBool())
+        if (!flag.Get("transient", false).AsBool() &&
+            (entries.Has(names.back()) || elsewhere.count(names.back()) == 0))
         {
             CheckFlag(flag,
                       entries.Get(names.back(), inherited.Get(names.back(), Document::Map())));

@@ -21,6 +21,7 @@
  * @code
  * base = "--elements=4096"    # flags that keep each run short
  * like = "switchml"           # whose entries serve for flags that have none here
+ * shares = "collective"       # whose flags are tried there alone, unless `like` has them too
  *
  * [tracks]                    # groups that timeline.json must have, by further flags
  * "" = ["links", "pipes"]
@@ -71,7 +72,7 @@ class ScenarioCase : public testing::TestWithParam<std::string>
     void SetUp() override
     {
         m_data = ReadData(GetParam());
-        m_data.AllowOnly({"base", "tracks", "like", "flags", "figures", "files"});
+        m_data.AllowOnly({"base", "tracks", "like", "shares", "flags", "figures", "files"});
         const Document files = m_data.Get("files", Document::Map());
         for (const auto& [name, text] : files.GetMembers())
         {

@@ -153,7 +153,7 @@ ClusterTraining::State::IsAskedFor()
     }
     if (cause.empty())
     {
-        const std::string wayOut = "servers of GPUs; add --host=" + m_usualHost;
+        const std::string wayOut = "servers of GPUs; add --host=dgx-h100";
         m_options.host = PLAIN;
         std::vector<std::string> names = m_hardware.ListAdded();
         names.erase(std::find(names.begin(), names.end(), "host"));
