@@ -76,6 +76,7 @@ struct ClusterHelper::State
     void CompleteNetwork(const Network& built)
     {
         constexpr uint8_t DATA_CLASS = 1 << 3;
+        hasPrograms = !switches.GetSwitches().empty();
         switches.InstallRouters(built);
         fabric.emplace(
             built,
@@ -100,6 +101,7 @@ struct ClusterHelper::State
     std::unique_ptr<FastCarrier> flows;
     std::optional<PacketCarrier> packets;
     ClusterSite site;
+    bool hasPrograms = false; ///< Whether any switch is more than a router.
     std::vector<std::unique_ptr<CollectiveAlgorithm>> algorithms; ///< The one asked for is first.
 };
 
@@ -213,7 +215,15 @@ ClusterHelper::Report()
         ReportLinks(run, state.network->GetCounters());
         state.roce->Report(run);
         state.fabric->Report(run);
-        state.switches.Report(run);
+        // Any switch can route, so the chip's ports and stages matter only if it was asked for.
+        if (state.hasPrograms || run.GetFlags().IsChanged("target"))
+        {
+            state.switches.Report(run);
+        }
+        else
+        {
+            ReportSwitchCounts(run, state.switches.GetSwitches());
+        }
     }
     for (const auto& algorithm : state.algorithms)
     {

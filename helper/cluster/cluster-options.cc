@@ -29,7 +29,8 @@ class ClusterPlanner
           m_run(run),
           m_ranks(ranks),
           m_name(options.network.topology),
-          m_host(WithContext("--host", [&] { return GpuHostProfile(options.host); })),
+          m_hasHost(options.host != "auto"),
+          m_host(LoadHost(m_hasHost ? options.host : "dgx-h100")),
           m_hasRate(options.network.rate != 0)
     {
     }
@@ -61,6 +62,12 @@ class ClusterPlanner
     }
 
   private:
+    GpuHostProfile LoadHost(const std::string& name)
+    {
+        m_options.host = name;
+        return WithContext("--host", [&] { return GpuHostProfile(m_options.host); });
+    }
+
     void Notice(const std::string& text) const
     {
         if (m_run != nullptr)
@@ -227,7 +234,7 @@ class ClusterPlanner
     void AdoptGpuType(const TopologyNode& gpu)
     {
         const auto named = gpu.properties.find("gpu");
-        if (named == gpu.properties.end() || m_run == nullptr || m_run->GetFlags().IsGiven("host"))
+        if (named == gpu.properties.end() || m_hasHost)
         {
             return;
         }
@@ -237,8 +244,7 @@ class ClusterPlanner
             throw InputError(Concat(m_name, ':', gpu.line, ": there is no profile for the GPU ") +
                              Quote(named->second) + "; name one with --host");
         }
-        m_options.host = type[0] == 'a' ? "dgx-a100" : "dgx-h100";
-        m_host = GpuHostProfile(m_options.host);
+        m_host = LoadHost(type[0] == 'a' ? "dgx-a100" : "dgx-h100");
     }
 
     /// Takes the nodes and their NVLink from a file's servers. @return The NICs that are used.
@@ -283,6 +289,7 @@ class ClusterPlanner
     RunRecord* m_run;
     uint32_t m_ranks;   ///< The fewest that will do.
     std::string m_name; ///< Of the topology.
+    bool m_hasHost;     ///< Whether --host was given.
     GpuHostProfile m_host;
     bool m_hasRate; ///< Whether --rate was given.
     ClusterShape m_shape;
@@ -294,7 +301,8 @@ void
 ClusterOptions::AddHostFlags(Flags& flags)
 {
     flags.AddInput("host",
-                   "What each node is: " + Join(ListProfiles("gpu-host"), ", ") + " or a file",
+                   "What each node is: " + Join(ListProfiles("gpu-host"), ", ") +
+                       " or a file; auto is the topology's, or dgx-h100",
                    host);
     flags.Add("nodes", "Servers; auto is what the topology has or the ranks need, or 2", nodes)
         .Range(1, GpuCluster::MAX_RANKS);
@@ -349,6 +357,25 @@ ClusterOptions::AddFlags(Flags& flags)
     }
 }
 
+void
+ClusterOptions::RefusePacketFlags(Flags& given, const Topology& topology) const
+{
+    FabricOptions usualFabric;
+    RoceOptions usualRoce;
+    Flags usual;
+    usualFabric.AddFlags(usual);
+    usualRoce.AddFlags(usual);
+    usualRoce.MakeSettings(topology, usualFabric); // as the summary of a run with packets has them
+    const Document values = usual.GetValues();
+    for (const auto& [name, value] : values.GetMembers())
+    {
+        if (name != "mtu" && given.IsChanged(name) && !(given.Find(name)->GetValue() == value))
+        {
+            throw InputError("--" + name + " needs --fidelity=packet");
+        }
+    }
+}
+
 std::shared_ptr<const GpuCluster>
 ClusterOptions::MakeCluster(RunRecord* run, uint32_t ranks)
 {
@@ -358,6 +385,10 @@ ClusterOptions::MakeCluster(RunRecord* run, uint32_t ranks)
     if (!m_fidelity.empty())
     {
         m_rate = network.rate;
+    }
+    if (run != nullptr && m_fidelity == "fast")
+    {
+        RefusePacketFlags(run->GetFlags(), cluster->GetFabric());
     }
     if (run != nullptr)
     {

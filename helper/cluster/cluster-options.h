@@ -17,8 +17,8 @@ class ClusterOptions
   public:
     ClusterOptions();
 
-    std::string host = "dgx-h100";       ///< --host: a profile of kind "gpu-host"
-    std::optional<uint32_t> nodes;       ///< --nodes; by default, see MakeCluster
+    std::string host = "auto";     ///< --host: a "gpu-host" profile; a file's GPU, or dgx-h100
+    std::optional<uint32_t> nodes; ///< --nodes; by default, see MakeCluster
     std::optional<uint32_t> gpusPerNode; ///< --gpus-per-node; by default the profile's or file's
     std::optional<uint32_t> nicsPerNode; ///< --nics-per-node; likewise
     bool pxn = true;                     ///< --pxn
@@ -58,6 +58,9 @@ class ClusterOptions
     std::shared_ptr<const GpuCluster> MakeCluster(RunRecord* run, uint32_t ranks = 0);
 
   private:
+    /// Throws an InputError for a flag of RoCE or PFC that is not as fast mode has it.
+    void RefusePacketFlags(Flags& given, const Topology& topology) const;
+
     std::optional<uint64_t> m_rate; ///< --rate, which may be auto
     std::string m_fidelity;         ///< --fidelity, or "" before AddFlags
 };

@@ -42,7 +42,7 @@ TimeSend(const ClusterOptions& options, Rank from, Rank to)
 TEST(PacketCarrier, AMessageTakesTheTimeOfItsLinks)
 {
     ClusterOptions options = ClusterTrial::MakeOptions(2, 2);
-    const GpuHostProfile host(options.host);
+    const GpuHostProfile host(std::string("dgx-h100"));
     const double nvlink = LONG_MESSAGE * 8.0 / static_cast<double>(host.nvlinkRate) * SECOND +
                           static_cast<double>(host.nvlinkLatency);
     EXPECT_NEAR(TimeSend(options, 0, 1), nvlink, NANOSECOND);
@@ -132,7 +132,7 @@ TEST(PacketCarrier, FailsTheRunIfNothingGetsThrough)
 TEST(RailFabric, NoTwoFlowsOfAShiftShareALink)
 {
     const ClusterShape shape{1152, 8, 8};
-    const GpuCluster cluster(GpuHostProfile(ClusterOptions().host),
+    const GpuCluster cluster(GpuHostProfile(std::string("dgx-h100")),
                              shape,
                              MakeRailFabric(shape, {}));
     for (const uint32_t nodes : {1, 32, 45})
@@ -200,6 +200,7 @@ TEST_F(ClusterFile, OneServerNeedsNoNetwork)
 {
     const ClusterOptions options =
         Read("3 2 1 0 2 A100\n2\n0 2 100Gbps 1us 0\n1 2 100Gbps 1us 0\n");
+    EXPECT_FALSE(ClusterOptions(options).MakeCluster(nullptr)->GetHost().nvSwitchReduces);
     EXPECT_NEAR(TimeSend(options, 1, 0),
                 LONG_MESSAGE * 8 / 100e9 * SECOND + 2 * MICROSECOND,
                 NANOSECOND);
@@ -219,6 +220,7 @@ TEST_F(ClusterFile, WhatIsNotSimulatedIsRefused)
     for (const auto& [from, to, why] :
          {std::tuple{"1 5 300Gbps", "1 5 400Gbps", "the same links to the same NVSwitches"},
           {"1 5 300Gbps 25ns 0", "1 5 300Gbps 25ns 0.1", "loses packets"},
+          {"H100", "B200", "name one with --host"},
           {"1 9 200Gbps", "5 9 200Gbps", "may join only GPUs"},
           {"2 7 300Gbps 25ns 0\n3 6 500Gbps 25ns 0\n3 7 300Gbps",
            "2 7 100Gbps 25ns 0\n3 6 500Gbps 25ns 0\n3 7 100Gbps",

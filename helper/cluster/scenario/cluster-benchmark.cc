@@ -163,6 +163,7 @@ CollectiveBenchmark::Install(RunRecord& run, ClusterHelper& helper)
     });
 
     run.GetLatency({"bytes"});
+    run.GetThroughput().SetUnit("bytes");
     const GpuCluster& cluster = m_communicator->GetCluster();
     for (Rank rank = 0; run.GetTimeline() != nullptr && rank < cluster.CountRanks(); ++rank)
     {
@@ -213,6 +214,7 @@ CollectiveBenchmark::EndRank(Rank rank, Picoseconds end)
     Size& size = m_sizes[m_size];
     size.durations.push_back(m_end - m_start);
     m_run->GetLatency().Add(m_rounds++, m_start, m_end, size.bytes);
+    m_run->GetThroughput().AddEvenly(m_start, m_end, static_cast<double>(size.bytes));
     if (!m_communicator->HasValues())
     {
         m_worked += static_cast<double>(size.bytes);
@@ -256,10 +258,11 @@ CollectiveBenchmark::Report(RunRecord& run) const
     }
     run.SetMetric("ranks", m_communicator->GetCluster().CountRanks());
     run.SetMetric("collective_bytes", m_sizes.back().bytes);
+    const std::string nics = Concat(", ", shape.nicsPerNode, " x ") +
+                             FormatRate(m_communicator->GetCluster().GetNicRate(0, 0)) + " a node";
     run.AddFinding(
         "Cluster",
-        Concat(shape.nodes, " x ", shape.gpusPerNode, " GPUs, ", shape.nicsPerNode, " x ") +
-            FormatRate(m_communicator->GetCluster().GetNicRate(0, 0)) + " a node");
+        Concat(shape.nodes, " x ", shape.gpusPerNode, " GPUs", shape.nodes > 1 ? nics : ""));
     run.AddFinding("Algorithm", m_sizes.back().algorithm);
     if (m_sizes.size() > 1)
     {
