@@ -66,6 +66,17 @@ struct ClusterHelper::State
 
     void BuildNetwork()
     {
+        constexpr uint32_t MOST_PORTS = 511; // a program has 9 bits for them, and the last drops
+        const Topology& topology = cluster->GetFabric();
+        for (const NodeId id : topology.GetSwitches())
+        {
+            if (const TopologyNode& node = topology.GetNode(id); node.ports.size() > MOST_PORTS)
+            {
+                throw InputError(Concat(topology.Where(id), ": ", Quote(node.name), " has ") +
+                                 Concat(node.ports.size(), " ports, but packets cross at most ") +
+                                 Concat(MOST_PORTS, "; use --fidelity=fast or another --topology"));
+            }
+        }
         roceSettings = run != nullptr
                            ? options.roce.MakeSettings(*run, cluster->GetFabric(), options.fabric)
                            : options.roce.MakeSettings(cluster->GetFabric(), options.fabric);

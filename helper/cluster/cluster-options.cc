@@ -10,6 +10,7 @@
 #include "ns3/net-topology-document.h"
 
 #include <algorithm>
+#include <unistd.h>
 
 namespace ns3::innet
 {
@@ -161,6 +162,11 @@ class ClusterPlanner
     /// A file's servers are what its NVSwitches join. With none, its hosts are the NICs.
     Topology ReadFile()
     {
+        if (access(m_name.c_str(), F_OK) != 0)
+        {
+            throw InputError("--topology=" + Quote(m_name) + ": no such file, and not rail, " +
+                             "rail:NxS, star, leaf-spine:LxSxH or fat-tree:K");
+        }
         NetworkOptions& network = m_options.network;
         const Topology file =
             LoadTopology(m_name, 0, {m_hasRate ? network.rate : m_host.nicRate, network.delay});

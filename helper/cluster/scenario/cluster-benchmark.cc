@@ -54,7 +54,7 @@ CollectiveBenchmark::AddFlags(Flags& flags)
     flags.Add("groups", "Equal groups of ranks, which run at once", m_groupCount)
         .Range(1, GpuCluster::MAX_RANKS);
     flags.AddChoice("layout",
-                    "Whether a group's ranks are --groups apart, or neighbours",
+                    "Whether a group's ranks are spread evenly, or neighbours",
                     m_layout,
                     {"strided", "blocks"});
 }
