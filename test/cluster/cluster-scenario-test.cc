@@ -59,7 +59,7 @@ TEST(CollectiveScenario, EachSizeTakesWhatItTakesAlone)
 
 TEST(CollectiveScenario, GroupsShareWhatTheyCross)
 {
-    for (const char* fidelity : {"packet", "fast"})
+    for (const char* fidelity : {"packet --cc=none", "fast"})
     {
         const auto time = [fidelity](const char* more) {
             return ScenarioRun("collective",
@@ -73,7 +73,7 @@ TEST(CollectiveScenario, GroupsShareWhatTheyCross)
         const double alone = time(" --topology=rail:2x1 --layout=blocks");
         EXPECT_NEAR(alone, 4194304 * (4178.0 / 4096) * 8 / 1e4, alone * 0.05);
         EXPECT_NEAR(time(" --topology=rail:2x2"), alone, alone * 0.02);
-        EXPECT_NEAR(time(" --topology=rail:2x1"), 2 * alone, alone * 0.2);
+        EXPECT_NEAR(time(" --topology=rail:2x1"), 2 * alone, alone * 0.06);
     }
 }
 
