@@ -10,6 +10,7 @@
 // docs/scenarios/collective.md has the model.
 
 #include "ns3/cluster-benchmark.h"
+#include "ns3/innet-processes.h"
 #include "ns3/innet-run-record.h"
 
 using namespace ns3::innet;
@@ -22,6 +23,7 @@ main(int argc, char** argv)
         ClusterOptions options;
         benchmark.AddFlags(run.GetFlags());
         options.AddFlags(run.GetFlags());
+        Processes::AddFlag(run.GetFlags());
         run.Parse();
 
         const auto cluster = options.MakeCluster(&run);

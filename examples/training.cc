@@ -9,6 +9,7 @@
 // docs/scenarios/training.md says what is modelled.
 
 #include "ns3/allreduce-experiment.h"
+#include "ns3/innet-processes.h"
 #include "ns3/innet-run-record.h"
 #include "ns3/training-cluster.h"
 #include "ns3/training-workload.h"
@@ -23,10 +24,12 @@ main(int argc, char** argv)
         workload.AddFlags(run.GetFlags());
         AllReduceExperiment experiment(run);
         ClusterTraining cluster(run);
+        Processes::AddFlag(run.GetFlags());
         run.Parse();
 
         if (cluster.IsAskedFor())
         {
+            Processes::Refuse("--host", "a job's ranks share their accounts");
             cluster.Run();
             return;
         }

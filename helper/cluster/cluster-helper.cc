@@ -5,6 +5,7 @@
 #include "cluster-packet-carrier.h"
 
 #include "ns3/collective-fast-carrier.h"
+#include "ns3/innet-processes.h"
 #include "ns3/innet-run-record.h"
 #include "ns3/innet-text.h"
 #include "ns3/pisa-helper.h"
@@ -31,6 +32,7 @@ struct ClusterHelper::State
     /// Fast mode has flows that share links evenly and lose nothing, so it refuses all else.
     void RefuseWhatNeedsPackets() const
     {
+        Processes::Refuse("--fidelity=fast", "its flows share the links of all racks at once");
         const std::string why = " needs --fidelity=packet";
         const NetworkOptions& links = options.network;
         for (const auto& [flag, isSet] : {std::pair{"--loss", links.loss > 0},
@@ -80,7 +82,24 @@ struct ClusterHelper::State
         roceSettings = run != nullptr
                            ? options.roce.MakeSettings(*run, cluster->GetFabric(), options.fabric)
                            : options.roce.MakeSettings(cluster->GetFabric(), options.fabric);
-        site.network = &network.emplace(cluster->GetFabric(), options.network.MakeLinks());
+        const ClusterShape& shape = cluster->GetShape();
+        const uint32_t nics = shape.nodes * shape.nicsPerNode;
+        Topology plan = cluster->GetFabric();
+        for (uint32_t nic = 0; nic < nics; ++nic)
+        {
+            const NodeId host = plan.GetHosts()[nic];
+            auto properties = plan.GetNode(host).properties;
+            properties["server"] = Concat(nic / shape.nicsPerNode);
+            plan.Annotate(host, plan.GetNode(host).line, std::move(properties));
+        }
+        site.network = &network.emplace(std::move(plan), options.network.MakeLinks(), nics);
+        std::vector<bool> isLocal(shape.nodes);
+        for (uint32_t node = 0; node < shape.nodes; ++node)
+        {
+            isLocal[node] = site.network->IsLocal(cluster->GetNic(node, 0));
+        }
+        communicator.SetLocalNodes(std::move(isLocal));
+        flows->KeepNodesApart();
     }
 
     /// Makes routers of the switches that no algorithm has taken, and gives the hosts their NICs.
@@ -210,7 +229,10 @@ ClusterHelper::Report()
         return;
     }
     RunRecord& run = *state.run;
-    const CollectiveFindings& found = state.communicator.GetFindings();
+    const CollectiveFindings& own = state.communicator.GetFindings();
+    const CollectiveFindings found{Processes::Sum(own.checked),
+                                   Processes::Sum(own.wrong),
+                                   Processes::First(own.firstFault)};
     if (state.communicator.HasValues())
     {
         run.SetHeadline("wrong_elements", found.wrong, "Wrong elements");
@@ -242,7 +264,7 @@ ClusterHelper::Report()
     }
     for (const std::string& fault : {state.communicator.GetFailure(),
                                      found.firstFault,
-                                     state.communicator.DescribeUnfinished()})
+                                     Processes::First(state.communicator.DescribeUnfinished())})
     {
         if (!fault.empty())
         {

@@ -18,6 +18,14 @@ namespace ns3::innet
 namespace
 {
 
+/// What a worker posts when it has finished an iteration.
+struct IterationEnd
+{
+    uint32_t job;
+    uint32_t iteration;
+    Picoseconds time;
+};
+
 /// @return The lower median, in milliseconds.
 double
 GetMedianMs(std::vector<Picoseconds> times)
@@ -66,7 +74,7 @@ TrainingWorkload::Prepare(RunRecord& run, AllReduceOptions& options)
     {
         run.Notice(notice);
     }
-    WorkloadNeeds needs = {0, m_schedule->ideal};
+    WorkloadNeeds needs = {0, m_schedule->ideal, nullptr, true};
     for (const GradientBucket& bucket : m_schedule->buckets)
     {
         needs.elements += bucket.elements;
@@ -136,13 +144,22 @@ TrainingWorkload::EndIteration(Progress& progress, uint32_t rank, uint32_t itera
     {
         return;
     }
-    progress.iterations[iteration].end = NowPicoseconds();
-    const uint32_t finished = ++progress.iterations[iteration].finished;
+    m_ends.PostValue(rank, IterationEnd{progress.job->GetNumber(), iteration, NowPicoseconds()});
     if (iteration + 1 < progress.start.iterations)
     {
         BeginIteration(progress, rank, iteration + 1);
     }
-    else if (finished == progress.ends.size())
+}
+
+void
+TrainingWorkload::NoteEnd(std::string_view post)
+{
+    const auto end = Unpack<IterationEnd>(post);
+    Progress& progress = m_jobs.at(end.job);
+    Iteration& iteration = progress.iterations.at(end.iteration);
+    iteration.end = end.time;
+    if (++iteration.finished == progress.ends.size() &&
+        end.iteration + 1 == progress.start.iterations)
     {
         progress.start.onFinished();
     }

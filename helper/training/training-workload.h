@@ -54,6 +54,7 @@ class TrainingWorkload : public AllReduceWorkload
 
     void BeginIteration(Progress& progress, uint32_t rank, uint32_t iteration);
     void EndIteration(Progress& progress, uint32_t rank, uint32_t iteration);
+    void NoteEnd(std::string_view post);
 
     std::string m_name;                         ///< --workload.
     Picoseconds m_timeUnit = NANOSECOND;        ///< --time-unit.
@@ -61,6 +62,8 @@ class TrainingWorkload : public AllReduceWorkload
     TrainingModel m_model;                      ///< After Prepare.
     std::optional<TrainingSchedule> m_schedule; ///< After Prepare.
     std::deque<Progress> m_jobs;                ///< By number.
+    /// Of the iterations that workers finish.
+    Bulletin m_ends{[this](std::string_view post) { NoteEnd(post); }};
 };
 
 } // namespace ns3::innet

@@ -7,6 +7,8 @@
 #include "ns3/global-value.h"
 #include "ns3/object-factory.h"
 
+#include <set>
+
 namespace ns3::innet
 {
 
@@ -64,16 +66,29 @@ class RankingScheduler : public Scheduler
 
     Event RemoveNext() override
     {
-        return EventOrder::Leave(m_chosen->RemoveNext());
+        const Event event = m_chosen->RemoveNext();
+        SkipRemoved();
+        return EventOrder::Leave(event);
     }
 
+    /// The event stays until its turn: ns-3's HeapScheduler loses its order when one is taken out.
     void Remove(const Event& event) override
     {
-        m_chosen->Remove(event);
+        m_removed.insert(event.key);
+        SkipRemoved();
     }
 
   private:
+    void SkipRemoved()
+    {
+        while (!m_removed.empty() && m_removed.erase(m_chosen->PeekNext().key) > 0)
+        {
+            m_chosen->RemoveNext();
+        }
+    }
+
     Ptr<Scheduler> m_chosen;
+    std::set<EventKey> m_removed;
 };
 
 } // namespace

@@ -9,6 +9,7 @@
 #include "ns3/net-schedule.h"
 
 #include <algorithm>
+#include <array>
 
 namespace ns3::innet
 {
@@ -190,18 +191,18 @@ CollectiveBenchmark::StartRound()
         m_waiting += group.GetSize();
         for (uint32_t position = 0; position < group.GetSize(); ++position)
         {
-            m_communicator->Enter(
-                group,
-                position,
-                GetCollective(),
-                [this, rank = group.ranks[position]] { EndRank(rank, NowPicoseconds()); });
+            m_communicator
+                ->Enter(group, position, GetCollective(), [this, rank = group.ranks[position]] {
+                    m_ends.PostValue(rank, std::array<int64_t, 2>{rank, NowPicoseconds()});
+                });
         }
     }
 }
 
 void
-CollectiveBenchmark::EndRank(Rank rank, Picoseconds end)
+CollectiveBenchmark::EndRank(std::string_view post)
 {
+    const auto [rank, end] = Unpack<std::array<int64_t, 2>>(post);
     if (!m_tracks.empty())
     {
         m_run->GetTimeline()->AddSpan(m_tracks[rank], ToString(m_kind), m_start, end);

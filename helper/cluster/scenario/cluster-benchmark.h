@@ -5,6 +5,7 @@
 
 #include "ns3/cluster-helper.h"
 #include "ns3/innet-timeline.h"
+#include "ns3/net-bulletin.h"
 
 namespace ns3::innet
 {
@@ -42,7 +43,7 @@ class CollectiveBenchmark
     Collective GetCollective() const;
     void StartRound();
     /// Notes that a rank has finished the round; the only call that joins ranks.
-    void EndRank(Rank rank, Picoseconds end);
+    void EndRank(std::string_view post);
 
     CollectiveKind m_kind = CollectiveKind::ALL_REDUCE; ///< --op
     uint64_t m_bytes = uint64_t{16} << 20;              ///< --bytes
@@ -65,6 +66,8 @@ class CollectiveBenchmark
     uint64_t m_waiting = 0;                 ///< Members that have not finished it.
     double m_work = 0;                      ///< The bytes of all rounds, for the progress bar.
     double m_worked = 0;                    ///< Of those that have ended.
+    /// Of a rank and its time.
+    Bulletin m_ends{[this](std::string_view post) { EndRank(post); }};
 };
 
 } // namespace ns3::innet

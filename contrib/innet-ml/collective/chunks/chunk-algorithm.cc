@@ -19,7 +19,10 @@ class ChunkAlgorithm::Operation : public ChunkHost
         : m_algorithm(algorithm),
           m_call(call),
           m_plan(algorithm.Plan(call.collective, *call.group)),
-          m_tasks(call.group->GetSize())
+          m_tasks(call.group->GetSize()),
+          m_local(std::count_if(call.group->ranks.begin(), call.group->ranks.end(), [&](Rank rank) {
+              return call.communicator->IsLocal(rank);
+          }))
     {
         values = call.communicator->HasValues();
         packets = algorithm.m_packets != nullptr;
@@ -36,7 +39,7 @@ class ChunkAlgorithm::Operation : public ChunkHost
         m_tasks[position] = &task;
         if (m_run)
         {
-            m_algorithm.m_links->Act([&] { m_run->Enter(position); });
+            m_algorithm.m_links->Act(task.GetRank(), [&] { m_run->Enter(position); });
         }
         else if (++m_entered == m_tasks.size())
         {
@@ -53,7 +56,7 @@ class ChunkAlgorithm::Operation : public ChunkHost
     void Receive(CollectiveMessage message)
     {
         const auto connection = static_cast<uint32_t>(message.tag / 2);
-        m_algorithm.m_links->Act([&] {
+        m_algorithm.m_links->Act(message.to, [&] {
             message.tag % 2 == 0 ? m_run->Arrive(connection, std::move(message.data))
                                  : m_run->Credit(connection);
         });
@@ -113,7 +116,7 @@ class ChunkAlgorithm::Operation : public ChunkHost
     void Finish(uint32_t position) override
     {
         m_tasks[position]->Finish();
-        if (++m_finished == m_tasks.size())
+        if (++m_finished == m_local)
         {
             m_algorithm.m_finished.push_back(m_call.operation);
         }
@@ -124,6 +127,7 @@ class ChunkAlgorithm::Operation : public ChunkHost
     ChunkPlan m_plan;                     ///< How it is done.
     std::optional<ChunkRun> m_run;        ///< Unless it runs as steady flows.
     std::vector<CollectiveTask*> m_tasks; ///< By position, once entered.
+    size_t m_local;                       ///< Members in this process.
     size_t m_entered = 0;                 ///< Members, if it runs as steady flows.
     size_t m_finished = 0;                ///< Members.
 };

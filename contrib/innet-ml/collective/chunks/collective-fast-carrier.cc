@@ -32,7 +32,19 @@ FastCarrier::GetTiming() const
 }
 
 void
-FastCarrier::Act(const std::function<void()>& action)
+FastCarrier::KeepNodesApart()
+{
+    m_wakes.resize(m_cluster.GetShape().nodes, FluidLinks::UNLIMITED);
+    for (Rank rank = 0; rank < m_cluster.CountRanks(); ++rank)
+    {
+        const DirectedLink up = m_cluster.GetNvLinkUp(rank);
+        m_linkOwners.resize(std::max<size_t>(m_linkOwners.size(), up + size_t{2}));
+        m_linkOwners[up] = m_linkOwners[up + 1] = rank;
+    }
+}
+
+void
+FastCarrier::Act(Rank rank, const std::function<void()>& action)
 {
     if (m_acting)
     {
@@ -40,25 +52,27 @@ FastCarrier::Act(const std::function<void()>& action)
         return;
     }
     const Picoseconds now = NowPicoseconds();
+    const uint32_t clock = m_wakes.size() > 1 ? m_cluster.GetNodeOf(rank) : 0;
+    m_links.UseClock(clock);
     m_links.SetNow(static_cast<double>(now) / SECOND);
     m_acting = true;
     action();
     m_acting = false;
-    if (const double next = m_links.GetNext(); next < m_wake)
+    if (const double next = m_links.GetNext(); next < m_wakes[clock])
     {
-        m_wake = next;
+        m_wakes[clock] = next;
         const Picoseconds delay = std::max<Picoseconds>(ToWholePicoseconds(next) - now, 0);
-        Simulator::Schedule(FromPicoseconds(delay), &FastCarrier::Wake, this, next);
+        Simulator::Schedule(FromPicoseconds(delay), &FastCarrier::Wake, this, rank, next);
     }
 }
 
 void
-FastCarrier::Wake(double time)
+FastCarrier::Wake(Rank rank, double time)
 {
-    if (time == m_wake)
+    if (double& wake = m_wakes[m_wakes.size() > 1 ? m_cluster.GetNodeOf(rank) : 0]; time == wake)
     {
-        m_wake = FluidLinks::UNLIMITED;
-        Act([this, time] { m_links.RunUntil(time); });
+        wake = FluidLinks::UNLIMITED;
+        Act(rank, [this, time] { m_links.RunUntil(time); });
     }
 }
 
@@ -105,7 +119,8 @@ FastCarrier::AddFlow(const std::vector<LinkLoad>& loads,
         errand.route.Add(load.link, load.weight);
     }
     const uint32_t index = Keep(std::move(errand));
-    Act([&] { m_links.Start(m_errands[index].route.loads, bytes, limit, *this, index); });
+    const Rank rank = m_linkOwners.empty() ? 0 : m_linkOwners.at(loads.at(0).link);
+    Act(rank, [&] { m_links.Start(m_errands[index].route.loads, bytes, limit, *this, index); });
 }
 
 void
@@ -136,7 +151,7 @@ FastCarrier::AddSteady(const CollectiveEstimate& estimate, const std::function<v
             done();
         }
     };
-    Act([&] {
+    Act(0, [&] {
         After(seconds, count);
         for (const auto& [number, strand] : strands)
         {
@@ -198,7 +213,7 @@ FastCarrier::Send(CollectiveMessage message, std::function<void()> onSent)
     letters.push_back({std::move(message), std::move(onSent)});
     if (letters.size() == 1)
     {
-        Act([&] { SendNext(connection); });
+        Act(static_cast<Rank>(connection[0]), [&] { SendNext(connection); });
     }
 }
 

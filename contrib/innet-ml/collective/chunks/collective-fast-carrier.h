@@ -45,7 +45,12 @@ class FastCarrier : public CollectiveCarrier, private FluidLinks::Listener
     void AddSteady(const CollectiveEstimate& estimate, const std::function<void()>& done);
 
     /// Calls @p action, which may start timers and flows on GetLinks() at the simulator's time.
-    void Act(const std::function<void()>& action);
+    /// After KeepNodesApart, they must stay within the node of @p rank.
+    void Act(Rank rank, const std::function<void()>& action);
+
+    /// For a carrier of only what stays within nodes: gives each node its own clock, so that not
+    /// even a rounding in one depends on the others, which may be in another process.
+    void KeepNodesApart();
 
     FluidLinks& GetLinks();                ///< @return Its links, numbered as DirectedLinks.
     const FabricTiming& GetTiming() const; ///< @return As given.
@@ -72,7 +77,7 @@ class FastCarrier : public CollectiveCarrier, private FluidLinks::Listener
     void After(double seconds, std::function<void()> next);       ///< Sets a timer.
     void SendNext(const Key& connection);                         ///< Starts its first letter.
     void Deliver(CollectiveMessage message);                      ///< Once its addends have come.
-    void Wake(double time);                                       ///< The simulator's event.
+    void Wake(Rank rank, double time);                            ///< The simulator's event.
     ChunkRoute FindRoute(const CollectiveMessage& message) const; ///< @return All its links.
 
     const GpuCluster& m_cluster;                         ///< Where.
@@ -82,8 +87,9 @@ class FastCarrier : public CollectiveCarrier, private FluidLinks::Listener
     std::vector<uint32_t> m_spare;                       ///< Of m_errands.
     std::map<Key, std::deque<Letter>> m_letters;         ///< By connection.
     std::map<Key, std::pair<uint32_t, Elements>> m_sums; ///< How many addends came, and their sum.
-    double m_wake = FluidLinks::UNLIMITED;               ///< When the simulator next calls Wake.
-    bool m_acting = false;                               ///< Within Act.
+    std::vector<double> m_wakes{FluidLinks::UNLIMITED};  ///< By clock: the next call of Wake.
+    std::vector<Rank> m_linkOwners; ///< By link, after KeepNodesApart: a rank of its node.
+    bool m_acting = false;          ///< Within Act.
 };
 
 } // namespace ns3::innet

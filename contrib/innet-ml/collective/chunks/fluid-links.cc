@@ -227,6 +227,19 @@ FluidLinks::Wake(uint32_t flow)
     m_spare.push_back(flow);
 }
 
+void
+FluidLinks::UseClock(uint32_t clock)
+{
+    if (clock != m_clock)
+    {
+        m_clocks.resize(std::max<size_t>(m_clocks.size(), clock + size_t{1}));
+        m_clocks[m_clock] = {std::move(m_events), m_now};
+        m_events = std::move(m_clocks[clock].events);
+        m_now = m_clocks[clock].now;
+        m_clock = clock;
+    }
+}
+
 double
 FluidLinks::GetNext()
 {

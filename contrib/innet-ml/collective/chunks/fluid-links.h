@@ -72,6 +72,10 @@ class FluidLinks
         m_now = time > m_now ? time : m_now;
     }
 
+    /// Goes over to another clock, with its own timers and flows, after GetNext. Flows on
+    /// different clocks must share no link. The first is 0.
+    void UseClock(uint32_t clock);
+
     /// @return When the next thing may end, or UNLIMITED.
     double GetNext();
 
@@ -128,6 +132,13 @@ class FluidLinks
         std::vector<User> users{}; ///< Its flows.
     };
 
+    /// A clock that is not in use.
+    struct Clock
+    {
+        std::vector<Event> events; ///< See m_events.
+        double now = 0;            ///< See m_now.
+    };
+
     void Push(const Event& event);            ///< Adds to the heap.
     void Alter(uint32_t link, double weight); ///< Notes a user that comes or goes.
     void MarkDue(uint32_t link);              ///< Has it shared out anew.
@@ -143,6 +154,8 @@ class FluidLinks
     std::vector<uint32_t> m_changed; ///< Flows whose ends are to be worked out.
     std::vector<Event> m_events;     ///< A heap.
     std::vector<LinkLoad> m_leaving; ///< The loads of the flow that is ending.
+    std::vector<Clock> m_clocks;     ///< By number.
+    uint32_t m_clock = 0;            ///< The one in use.
     double m_now = 0;                ///< The time.
     double m_more = -1;              ///< What Continue was given.
     uint64_t m_order = 0;            ///< Events so far.

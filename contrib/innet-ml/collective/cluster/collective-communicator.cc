@@ -7,6 +7,7 @@
 #include "ns3/innet-clock.h"
 #include "ns3/innet-error.h"
 #include "ns3/innet-text.h"
+#include "ns3/net-bulletin.h"
 #include "ns3/net-schedule.h"
 
 #include <algorithm>
@@ -135,7 +136,15 @@ struct Communicator::State
     std::vector<CollectiveAlgorithm*> algorithms;
     std::deque<RankGroup> groups;
     std::deque<Members> members; ///< By group.
+    std::vector<bool> isLocal;   ///< By node; empty if all are.
     std::string failure;
+    Bulletin failures{[this](std::string_view reason) {
+        if (failure.empty())
+        {
+            failure = reason;
+            Simulator::Stop();
+        }
+    }};
 };
 
 Communicator::Communicator(const GpuCluster& cluster, bool values)
@@ -205,6 +214,10 @@ Communicator::Enter(const RankGroup& group,
     {
         throw InputError("a position and a root must lie in the group, which for a send is of two");
     }
+    if (!IsLocal(group.ranks[position]))
+    {
+        return;
+    }
     State::Member& member = m_state->GetMember(group.id, position);
     member.requests.push_back({collective.Pad(group.GetSize()), std::move(done)});
     if (member.requests.size() == 1)
@@ -216,11 +229,19 @@ Communicator::Enter(const RankGroup& group,
 void
 Communicator::Fail(const std::string& reason)
 {
-    if (m_state->failure.empty())
-    {
-        m_state->failure = reason;
-        Simulator::Stop();
-    }
+    m_state->failures.Post(0, reason);
+}
+
+void
+Communicator::SetLocalNodes(std::vector<bool> isLocal)
+{
+    m_state->isLocal = std::move(isLocal);
+}
+
+bool
+Communicator::IsLocal(Rank rank) const
+{
+    return m_state->isLocal.empty() || m_state->isLocal[GetCluster().GetNodeOf(rank)];
 }
 
 Elements
@@ -276,7 +297,8 @@ Communicator::DescribeUnfinished() const
             continue;
         }
         const auto absent = std::find_if(members.begin(), members.end(), [&](const auto& member) {
-            return member.ended + member.requests.size() <= waiting->ended;
+            return IsLocal(group.ranks[&member - members.data()]) &&
+                   member.ended + member.requests.size() <= waiting->ended;
         });
         const auto name = [&](auto member) {
             return Concat("rank ", group.ranks[member - members.begin()]);

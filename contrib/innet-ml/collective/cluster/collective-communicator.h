@@ -69,7 +69,11 @@ class Communicator
                const Collective& collective,
                std::function<void()> done);
 
-    /// Fails the run and stops the simulator. Only the first reason is kept.
+    /// Says, by node, which this process simulates. Enter does nothing for the ranks of the others.
+    void SetLocalNodes(std::vector<bool> isLocal);
+
+    /// Fails the run and, once its Bulletin is heard, stops the simulator. Only the first reason is
+    /// kept.
     void Fail(const std::string& reason);
 
     /// @return The input of one member in @p call's operation, for a check of one's own.
@@ -79,9 +83,10 @@ class Communicator
                        uint64_t bytes) const;
 
     const GpuCluster& GetCluster() const;           ///< @return Where it runs.
+    bool IsLocal(Rank rank) const;                  ///< @return Whether this process has it.
     bool HasValues() const;                         ///< @return Whether values are simulated.
     const std::deque<RankGroup>& GetGroups() const; ///< @return All, by id.
-    const CollectiveFindings& GetFindings() const;  ///< @return What the check has found.
+    const CollectiveFindings& GetFindings() const;  ///< @return What the check has found here.
     const std::string& GetFailure() const;          ///< @return Why the run failed, or "".
 
     /// @return An operation that was entered and has not ended, and whom it lacks; or "".

@@ -111,6 +111,15 @@ SplitByRacks(const Topology& topology, uint32_t parts, uint32_t busyHosts)
             servers.Unite(link.a, link.b);
         }
     }
+    std::map<std::string, NodeId> named;
+    for (const NodeId host : topology.GetHosts())
+    {
+        const auto& properties = topology.GetNode(host).properties;
+        if (const auto server = properties.find("server"); server != properties.end())
+        {
+            servers.Unite(host, named.emplace(server->second, host).first->second);
+        }
+    }
     NodeSets racks = servers;
     for (const NodeId host : topology.GetHosts())
     {

@@ -14,7 +14,8 @@ Picoseconds FindLeastDelay(const Topology& topology);
 
 /**
  * Divides a network into parts with about equally many busy hosts. Racks stay whole, unless there
- * are fewer than parts, and a switch goes with the nodes below it.
+ * are fewer than parts, and a switch goes with the nodes below it. Hosts with the same property
+ * "server" always stay together.
  * @param topology the network
  * @param parts how many; it is an InputError if one would get no host
  * @param busyHosts only so many of the hosts, from the first, have work
