@@ -120,6 +120,26 @@ OnLanes(const Instruction& i, uint8_t* memory)
     }
 }
 
+/// OnLanes<Op::ADD>, for whole Octets.
+INNET_PISA_WIDE const Instruction*
+AddWide(const Instruction* instruction, uint8_t* memory, Machine& machine)
+{
+    uint8_t* to = memory + instruction->to;
+    const uint8_t* a = memory + instruction->a;
+    const uint8_t* b = memory + instruction->b;
+    const auto mask = static_cast<uint32_t>(instruction->bits);
+    for (size_t k = 0, bytes = 4 * instruction->jump; k < bytes; k += sizeof(Octet))
+    {
+        Octet x;
+        Octet y;
+        std::memcpy(&x, a + k, sizeof x);
+        std::memcpy(&y, b + k, sizeof y);
+        x = (x + y) & mask;
+        std::memcpy(to + k, &x, sizeof x);
+    }
+    return Continue(instruction + 1, memory, machine);
+}
+
 constexpr size_t FIRST = static_cast<size_t>(Op::ADD);
 constexpr size_t COUNT = static_cast<size_t>(Op::LOGICAL_OR) - FIRST + 1;
 
@@ -149,7 +169,9 @@ Compiler::Compute(Op op, const Type& result, Operand a, Operand b, Hint hint)
     a = Spread(a, result.lanes);
     b = Spread(b, result.lanes);
     const Operand to = Temporary(result, hint);
-    Emit({HandlerFor(op, result.lanes > 1, std::make_index_sequence<COUNT>()),
+    Emit({op == Op::ADD && result.lanes % 8 == 0 && HasWideVectors()
+              ? AddWide
+              : HandlerFor(op, result.lanes > 1, std::make_index_sequence<COUNT>()),
           to.at,
           a.at,
           b.at,

@@ -218,9 +218,17 @@ Compiler::JumpIf(const Expr& condition, bool wanted, Label target)
              (condition.args[0].op != Op::FIELD ||
               !m_program.fields[condition.args[0].id].isVarbit))
     {
-        const Operand a = Evaluate(condition.args[0]);
-        const Operand b = Evaluate(condition.args[1]);
         const bool equal = wanted == (op == Op::EQUAL);
+        const Expr& left = condition.args[0];
+        const Expr& right = condition.args[1];
+        if (right.op == Op::CONSTANT && right.type.width <= left.type.width)
+        {
+            return IsTestable(left)
+                       ? JumpIfField(left, right.value.Word(), UINT64_MAX, equal, target)
+                       : JumpIfEqual(Evaluate(left).at, right.value.Word(), equal, target);
+        }
+        const Operand a = Evaluate(left);
+        const Operand b = Evaluate(right);
         Emit({equal ? Branch<IsEqual<true>> : Branch<IsEqual<false>>, 0, a.at, b.at}, target);
     }
     else

@@ -43,6 +43,24 @@ struct Window
     {
         Put(memory + i.to, Swap(static_cast<Word>(Get(memory + i.a))));
     }
+
+    /// Compares the window, under the mask `b`, with `c`; both are in network order.
+    template <bool WANTED>
+    static bool Test(const Instruction& i, uint8_t* memory, Machine& /* machine */)
+    {
+        return ((Get<Word>(memory + i.a) & i.b) == i.c) == WANTED;
+    }
+
+    /// @return that test for @p value under @p mask, of a field that ends at bit @p end
+    static Instruction MakeTest(Offset at, uint32_t end, uint64_t value, uint64_t mask, bool wanted)
+    {
+        const uint32_t shift = 8 * sizeof(Word) - end;
+        return {wanted ? Branch<Test<true>> : Branch<Test<false>>,
+                0,
+                at,
+                Swap(static_cast<Word>(mask << shift)),
+                Swap(static_cast<Word>((value & mask) << shift))};
+    }
 };
 
 void
@@ -86,6 +104,30 @@ CopySwapped(const Instruction& i, uint8_t* memory)
     }
 }
 
+/// CopySwapped, for whole Octets.
+INNET_PISA_WIDE const Instruction*
+CopySwappedWide(const Instruction* instruction, uint8_t* memory, Machine& machine)
+{
+    uint8_t* to = memory + instruction->to;
+    const uint8_t* from = memory + instruction->a;
+    for (size_t k = 0, bytes = instruction->c; k < bytes; k += sizeof(Octet))
+    {
+#ifdef __x86_64__
+        using Bytes = char __attribute__((vector_size(sizeof(Octet))));
+        constexpr Bytes ORDER = {3, 2, 1, 0, 7, 6, 5, 4, 11, 10, 9, 8, 15, 14, 13, 12,
+                                 3, 2, 1, 0, 7, 6, 5, 4, 11, 10, 9, 8, 15, 14, 13, 12};
+        Bytes lanes;
+        std::memcpy(&lanes, from + k, sizeof lanes);
+        lanes = __builtin_ia32_pshufb256(lanes, ORDER);
+        std::memcpy(to + k, &lanes, sizeof lanes);
+#else
+        Put(to + k, SwapLanes(Get<Quad>(from + k)));
+        Put(to + k + sizeof(Quad), SwapLanes(Get<Quad>(from + k + sizeof(Quad))));
+#endif
+    }
+    return Continue(instruction + 1, memory, machine);
+}
+
 /// How a field is read and written; no handlers if only ReadBits and WriteBits will do.
 struct Access
 {
@@ -111,7 +153,9 @@ AccessFor(uint64_t bit, const Type& type)
     if (type.lanes > 1)
     {
         const bool words = end == 32 && type.width == 32;
-        return words ? Access{Step<CopySwapped>, Step<CopySwapped>, 4 * type.lanes} : Access{};
+        const Handler copy =
+            type.lanes % 8 == 0 && HasWideVectors() ? CopySwappedWide : Step<CopySwapped>;
+        return words ? Access{copy, copy, 4 * type.lanes} : Access{};
     }
     if (end == 48 && type.width == 48)
     {
@@ -268,6 +312,26 @@ Compiler::LowerAssign(const Expr& target, const Expr& value)
         Move(m_layout.fields[target.id].length,
              length != 0 ? Operand{length, 32} : Literal(target.type.width / 8, 32));
     }
+}
+
+/// @return whether JumpIfField() can compare @p expr where it lies, with no load
+bool
+Compiler::IsTestable(const Expr& expr) const
+{
+    return expr.op == Op::FIELD && expr.type.lanes == 1 && !HomeOf(expr) &&
+           !m_program.fields[expr.id].isVarbit &&
+           FirstBit(m_layout, expr) % 8 + expr.type.width <= 32;
+}
+
+void
+Compiler::JumpIfField(const Expr& field, uint64_t value, uint64_t mask, bool wanted, Label target)
+{
+    const uint64_t bit = FirstBit(m_layout, field);
+    const uint32_t end = bit % 8 + field.type.width;
+    const auto make = end <= 8    ? Window<uint8_t>::MakeTest
+                      : end <= 16 ? Window<uint16_t>::MakeTest
+                                  : Window<uint32_t>::MakeTest;
+    Emit(make(bit / 8, end, value, mask & LowMask(field.type.width), wanted), target);
 }
 
 /// @return where @p target lives as an Operand, if it does

@@ -4,8 +4,6 @@
 #include "pisa-hash.h"
 #include "pisa-tofino-units.h"
 
-#include "ns3/innet-footprint.h"
-
 #include <algorithm>
 
 namespace ns3::innet::pisa
@@ -46,6 +44,27 @@ SumHeaders(const Instruction& i, uint8_t* memory)
     Put(memory + i.to, FinishChecksum(sum) & i.bits);
 }
 
+/// SumHeaders for the 20 bytes at `a`, less those of IPv4's checksum. `b` is their validity.
+void
+SumIpv4(const Instruction& i, uint8_t* memory)
+{
+    const uint8_t* header = memory + i.a;
+    uint64_t sum = uint64_t{Get<uint8_t>(header + 9)} << 8 | Get<uint8_t>(header + 8);
+    for (const uint32_t at : {0, 4, 12, 16})
+    {
+        sum += Get<uint32_t>(header + at);
+    }
+    Put(memory + i.to, FinishChecksum(Get(memory + i.b) != 0 ? sum : 0) & i.bits);
+}
+
+/// @return whether @p pieces are what SumIpv4 takes
+bool
+IsLikeIpv4(const Pieces& pieces)
+{
+    return pieces.size() == 2 && pieces[0].width == 80 && pieces[1].width == 64 &&
+           pieces[1].bit == pieces[0].bit + 96 && pieces[0].valid == pieces[1].valid;
+}
+
 /// Lays @p pieces end to end at @p out, which has room. @return the bytes, the last one padded
 size_t
 Gather(const Pieces& pieces, const uint8_t* memory, uint8_t* out)
@@ -58,7 +77,12 @@ Gather(const Pieces& pieces, const uint8_t* memory, uint8_t* out)
             continue;
         }
         const uint32_t width = piece.length != 0 ? 8 * Get(memory + piece.length) : piece.width;
-        if (piece.isValue)
+        if (piece.isValue && (end | width) % 8 == 0)
+        {
+            const uint8_t* value = memory + piece.bit / 8;
+            std::reverse_copy(value, value + width / 8, out + end / 8);
+        }
+        else if (piece.isValue)
         {
             WriteWideBits(out, end, width, memory + piece.bit / 8);
         }
@@ -76,7 +100,10 @@ Gather(const Pieces& pieces, const uint8_t* memory, uint8_t* out)
         }
         end += width;
     }
-    WriteBits(out, end, (8 - end % 8) % 8, 0);
+    if (end % 8 != 0)
+    {
+        WriteBits(out, end, 8 - end % 8, 0);
+    }
     return (end + 7) / 8;
 }
 
@@ -119,14 +146,20 @@ Compiler::Hash(HashAlgorithm algorithm,
         std::all_of(pieces->begin(), pieces->end(), isWords))
     {
         m_code.objects.push_back(pieces);
-        Emit({Step<SumHeaders>, to.at, 0, 0, 0, LowMask(width), pieces.get()});
+        const Piece first = pieces->empty() ? Piece() : pieces->front();
+        Emit({IsLikeIpv4(*pieces) ? Step<SumIpv4> : Step<SumHeaders>,
+              to.at,
+              static_cast<Offset>(first.bit / 8),
+              first.valid,
+              0,
+              LowMask(width),
+              pieces.get()});
         return to;
     }
     Emit([=](uint8_t* memory, Machine& machine) {
         const uint32_t payload = withPayload ? machine.size - machine.cursor : 0;
         machine.scratch.resize(std::max(machine.scratch.size(), bits / 8 + 1 + payload));
         uint8_t* input = machine.scratch.data();
-        Footprint::Note(input, bits / 8);
         const size_t size = Gather(*pieces, memory, input);
         CopyBytes(input + size, machine.packet + machine.cursor, payload);
         Put(memory + to.at, HashBytes(algorithm, input, size + payload) & LowMask(width));

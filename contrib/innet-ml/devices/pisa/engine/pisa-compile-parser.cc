@@ -16,18 +16,58 @@ namespace
 /// Backward transitions in one packet, after which the parser stops with ParserTimeout.
 constexpr uint32_t MAX_PARSER_LOOPS = 4096;
 
+/// For a header of one to two @p Piece, or of any length if that is void.
 /// @return whether the packet is too short
+template <typename Piece>
 bool
 Extract(const Instruction& i, uint8_t* memory, Machine& machine)
 {
     const uint32_t start = machine.cursor;
-    if (machine.size - start < i.c)
+    const uint32_t bytes = i.c;
+    if (machine.size - start < bytes)
     {
         return true;
     }
-    machine.cursor = start + i.c;
+    uint8_t* to = memory + i.to;
+    const uint8_t* from = machine.packet + start;
+    machine.cursor = start + bytes;
     Put<uint64_t>(memory + i.a, 1);
-    CopyBytes(memory + i.to, machine.packet + start, i.c);
+    if constexpr (std::is_void_v<Piece>)
+    {
+        CopyBytes(to, from, bytes);
+    }
+    else
+    {
+        Put(to + bytes - sizeof(Piece), Get<Piece>(from + bytes - sizeof(Piece)));
+        Put(to, Get<Piece>(from));
+    }
+    return false;
+}
+
+Handler
+ExtractorFor(uint32_t bytes)
+{
+    return bytes < 4 || bytes > 32 ? Branch<Extract<void>>
+           : bytes < 8             ? Branch<Extract<uint32_t>>
+           : bytes <= 16           ? Branch<Extract<uint64_t>>
+                                   : Branch<Extract<Quad>>;
+}
+
+/// Reads `c` bytes, eight at most, that lie `a` bytes ahead. @return whether the packet is too short
+bool
+LookAhead(const Instruction& i, uint8_t* memory, Machine& machine)
+{
+    if (machine.size - machine.cursor < uint64_t{i.a} + i.c)
+    {
+        return true;
+    }
+    const uint8_t* from = machine.packet + machine.cursor + i.a;
+    uint64_t value = 0;
+    for (const uint8_t* end = from + i.c; from < end; ++from)
+    {
+        value = value << 8 | *from;
+    }
+    Put(memory + i.to, value);
     return false;
 }
 
@@ -124,11 +164,15 @@ void
 Compiler::LowerTransitions(Id id, const std::vector<Label>& states)
 {
     const ParserState& state = m_program.parser[id];
+    const bool usesSets = std::any_of(state.transitions.begin(),
+                                      state.transitions.end(),
+                                      [](const Transition& each) { return each.valueSet != NONE; });
+    const auto isInPlace = [&](const Expr& key) { return !usesSets && IsTestable(key); };
     std::vector<Operand> keys;
     keys.reserve(state.keys.size());
     for (const Expr& key : state.keys)
     {
-        keys.push_back(Evaluate(key));
+        keys.push_back(isInPlace(key) ? Operand{0, key.type} : Evaluate(key));
     }
     for (const Transition& transition : state.transitions)
     {
@@ -147,6 +191,15 @@ Compiler::LowerTransitions(Id id, const std::vector<Label>& states)
                 const bool decides = k == last && word == words - 1;
                 if (mask == 0 && !decides)
                 {
+                    continue;
+                }
+                if (isInPlace(state.keys[k]))
+                {
+                    JumpIfField(state.keys[k],
+                                transition.values[k].Word(),
+                                mask,
+                                decides,
+                                decides ? next : mismatch);
                     continue;
                 }
                 const Operand value = Literal(transition.values[k].Word(word) & mask, 64);
@@ -193,7 +246,7 @@ Compiler::LowerExtract(Id header, const std::vector<Expr>& varbitBits)
     const Layout::HeaderPlace place = m_layout.headers[header];
     if (varbitBits.empty())
     {
-        Emit({Branch<Extract>, place.image, place.valid, 0, place.bytes},
+        Emit({ExtractorFor(place.bytes), place.image, place.valid, 0, place.bytes},
              ErrorLabel("PacketTooShort"));
     }
     else
@@ -284,6 +337,12 @@ Operand
 Compiler::LowerLookahead(const Expr& expr)
 {
     const Operand to = Temporary(expr.type);
+    if ((expr.index | to.type.width) % 8 == 0 && to.type.width <= 64)
+    {
+        Emit({Branch<LookAhead>, to.at, expr.index / 8, 0, to.type.width / 8},
+             ErrorLabel("PacketTooShort"));
+        return to;
+    }
     const auto read = [to, offset = expr.index](uint8_t* memory, Machine& machine) {
         if (uint64_t{8} * (machine.size - machine.cursor) < offset + to.type.width)
         {

@@ -12,7 +12,7 @@ namespace ns3::innet::pisa
 namespace
 {
 
-/// Copies cell `a` of a register of `b` cells to `to`. @return whether there is no such cell
+/// Copies cell `a` of register `c`, which has `b`, to `to`. @return whether there is no such cell
 template <uint32_t BYTES>
 bool
 OpenCell(const Instruction& i, uint8_t* memory, Machine& machine)
@@ -22,9 +22,9 @@ OpenCell(const Instruction& i, uint8_t* memory, Machine& machine)
     {
         return true;
     }
-    const uint32_t bytes = BYTES != 0 ? BYTES : i.c;
-    uint8_t* cells = static_cast<const RegisterStore*>(i.object)->cells.get();
-    machine.cell = cells + machine.pipe * i.bits + index * bytes;
+    const RegisterStore& store = machine.registers[i.c];
+    const uint32_t bytes = BYTES != 0 ? BYTES : store.cellBytes;
+    machine.cell = store.cells.get() + machine.pipe * i.bits + index * bytes;
     std::memcpy(memory + i.to, machine.cell, bytes);
     return false;
 }
@@ -92,7 +92,7 @@ Compiler::LowerRegisterAccess(const Statement& statement)
     const bool execute = statement.kind == StatementKind::EXECUTE;
     const Id id = execute ? m_program.registerActions[statement.id].reg : statement.id;
     const Register& reg = m_program.registers[id];
-    const RegisterStore& store = BindStore().registers[id];
+    const RegisterStore& store = m_store.registers[id];
     const CellHandlers handlers = HandlersFor(store.cellBytes);
     const Operand index = LowerIndex(statement.args[0], reg.size);
     const Offset cell = Allocate(store.cellBytes);
@@ -109,8 +109,7 @@ Compiler::LowerRegisterAccess(const Statement& statement)
                  execute ? m_program.registerActions[statement.id].name : ToString(statement.kind),
                  ", at"),
           {index});
-    Emit({handlers.open, cell, index.at, store.size, store.cellBytes, store.pipeBytes, &store},
-         done);
+    Emit({handlers.open, cell, index.at, store.size, id, store.pipeBytes}, done);
     Trace("    held", m_cell);
     if (statement.kind == StatementKind::REGISTER_READ)
     {

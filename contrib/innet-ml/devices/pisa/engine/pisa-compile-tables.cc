@@ -27,8 +27,19 @@ struct Site
     std::vector<Source> sources; ///< in order
 };
 
-/// Leaves the entry's handle at `a`, and `c` words of ActionData at `to`. `b` is room for the key.
-template <bool SIMPLE>
+/// Takes one of the jumps that follow @p instruction, by @p position.
+const Instruction*
+TakeJump(const Instruction* instruction, uint64_t position, uint8_t* memory, Machine& machine)
+{
+    return Continue(JumpTarget(instruction + 1 + position), memory, machine);
+}
+
+/**
+ * Leaves the entry's handle at `a`, and `c` words of ActionData at `to`. `b` is room for the key.
+ * @tparam SOURCES the keys of a table with MatchTable::IsSimple(), or 0 for any table
+ * @tparam DISPATCHES whether it does the work of a Dispatch too
+ */
+template <size_t SOURCES, bool DISPATCHES>
 const Instruction*
 Lookup(const Instruction* instruction, uint8_t* memory, Machine& machine)
 {
@@ -38,32 +49,48 @@ Lookup(const Instruction* instruction, uint8_t* memory, Machine& machine)
     const MatchTable& entries = table.entries;
     uint64_t* key = reinterpret_cast<uint64_t*>(memory) + i.b / 8;
     uint64_t word = 0;
-    for (const Site::Source& source : site.sources)
+    for (size_t k = 0; k < (SOURCES > 0 ? SOURCES : site.sources.size()); ++k)
     {
-        word = (SIMPLE || source.shift != 0 ? word : 0) | Get(memory + source.at) << source.shift;
-        if (!SIMPLE)
+        const Site::Source& source = site.sources[k];
+        word = (SOURCES > 0 || source.shift != 0 ? word : 0) | Get(memory + source.at) << source.shift;
+        if (SOURCES == 0)
         {
             key[source.word] = word;
         }
     }
-    const Id handle = SIMPLE ? entries.LookupWord(word) : entries.Lookup(key);
+    const Id handle =
+        SOURCES > 0 || entries.IsSimple() ? entries.LookupWord(word) : entries.Lookup(key);
     const uint64_t* data = handle == NONE ? table.onMiss.data() : entries.GetData(handle);
+    uint8_t* to = memory + i.to;
+    for (size_t k = i.c; k-- > 0;)
+    {
+        Put(to + 8 * k, data[k]);
+    }
     Put<uint64_t>(memory + i.a, handle);
-    CopyBytes(memory + i.to, reinterpret_cast<const uint8_t*>(data), 8 * i.c);
-    return Continue(instruction + 1, memory, machine);
+    return DISPATCHES ? TakeJump(instruction, data[0], memory, machine)
+                      : Continue(instruction + 1, memory, machine);
+}
+
+template <bool DISPATCHES>
+Handler
+LookupFor(size_t simpleKeys)
+{
+    return simpleKeys == 1   ? Lookup<1, DISPATCHES>
+           : simpleKeys == 2 ? Lookup<2, DISPATCHES>
+                             : Lookup<0, DISPATCHES>;
 }
 
 /// Takes one of the jumps that follow it, by the word at `a`.
 const Instruction*
 Dispatch(const Instruction* instruction, uint8_t* memory, Machine& machine)
 {
-    return Continue(JumpTarget(instruction + 1 + Get(memory + instruction->a)), memory, machine);
+    return TakeJump(instruction, Get(memory + instruction->a), memory, machine);
 }
 
 void
 ZeroUnlessValid(const Instruction& i, uint8_t* memory)
 {
-    for (uint32_t k = 0; Get(memory + i.a) == 0 && k < i.c; k += 8)
+    for (uint32_t k = 0; __builtin_expect(Get(memory + i.a) == 0, 0) && k < i.c; k += 8)
     {
         Put<uint64_t>(memory + i.to + k, 0);
     }
@@ -76,13 +103,18 @@ Compiler::LowerApply(const Statement& statement)
 {
     const Table& table = m_program.tables[statement.id];
     const Offset data = Allocate(8 * m_store.tables[statement.id].nothing.size());
-    const Offset handle = LowerLookup(statement.id, data);
-    LowerIndirection(statement.id, data);
+    const bool isDirect = !m_tracing && table.profile == NONE && !HasHitEffects(statement.id);
+    const Offset handle = LowerLookup(statement.id, data, isDirect);
+    if (!isDirect)
+    {
+        LowerHit(statement.id, handle);
+        LowerIndirection(statement.id, data);
+        Emit({Dispatch, 0, data});
+    }
 
     // One label for each action, and the last for none.
     std::vector<Label> actions(table.actions.size() + 1);
     std::generate(actions.begin(), actions.end(), [this] { return NewLabel(); });
-    Emit({Dispatch, 0, data});
     std::for_each(actions.begin(), actions.end(), [this](Label label) { Jump(label); });
     for (size_t position = 0; position < table.actions.size(); ++position)
     {
@@ -135,7 +167,7 @@ Compiler::LowerKey(const Expr& key)
 
 /// @return where the entry's handle, or NONE, is left
 Offset
-Compiler::LowerLookup(Id id, Offset data)
+Compiler::LowerLookup(Id id, Offset data, bool dispatches)
 {
     const Table& table = m_program.tables[id];
     const TableStore& store = m_store.tables[id];
@@ -151,7 +183,8 @@ Compiler::LowerLookup(Id id, Offset data)
     }
     const Offset handle = Allocate(8);
     m_code.objects.push_back(site);
-    Emit({store.entries.IsSimple() ? Lookup<true> : Lookup<false>,
+    const size_t simpleKeys = store.entries.IsSimple() ? site->sources.size() : 0;
+    Emit({dispatches ? LookupFor<true>(simpleKeys) : LookupFor<false>(simpleKeys),
           data,
           handle,
           Allocate(uint64_t{8} * store.entries.GetKeyWords()),
@@ -167,8 +200,17 @@ Compiler::LowerLookup(Id id, Offset data)
         const uint64_t entry = Get(memory + handle);
         return line + (entry == NONE ? ": miss" : Concat(": hit, entry ", entry));
     });
-    LowerHit(id, handle);
     return handle;
+}
+
+/// @return whether LowerHit() has anything to emit
+bool
+Compiler::HasHitEffects(Id table) const
+{
+    const auto isDirect = [table](const auto& array) { return array.table == table; };
+    return m_isTofino || m_program.tables[table].idleTimeout ||
+           std::any_of(m_program.counters.begin(), m_program.counters.end(), isDirect) ||
+           std::any_of(m_program.meters.begin(), m_program.meters.end(), isDirect);
 }
 
 /// Notes that the entry at @p handle was hit. In v1model, that runs its direct counters and meters.

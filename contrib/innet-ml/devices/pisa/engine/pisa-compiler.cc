@@ -40,6 +40,22 @@ SetWord(const Instruction& i, uint8_t* memory)
     Put(memory + i.to, i.bits);
 }
 
+/// Sets the word at `to` to `bits`, and that at `a` to `b`.
+void
+SetTwoWords(const Instruction& i, uint8_t* memory)
+{
+    Put(memory + i.to, i.bits);
+    Put<uint64_t>(memory + i.a, i.b);
+}
+
+/// Moves a word from `a` to `to`, and then one from `c` to `b`.
+void
+MoveTwoWords(const Instruction& i, uint8_t* memory)
+{
+    Put(memory + i.to, Get(memory + i.a));
+    Put(memory + i.b, Get(memory + i.c));
+}
+
 void
 MoveWord(const Instruction& i, uint8_t* memory)
 {
@@ -85,8 +101,7 @@ Compiler::Compiler(const Program& program, const Layout& layout, Store& store, b
 Code
 Compiler::Run()
 {
-    // The word after the state lets the last field be reached through a window of eight bytes.
-    Allocate(m_layout.stateBytes + 8);
+    Allocate(m_layout.stateBytes + STATE_SLACK);
 
     if (m_isTofino)
     {
@@ -143,7 +158,7 @@ size_t
 Compiler::BeginSection()
 {
     m_exit = NewLabel();
-    return m_code.instructions.size();
+    return m_entered = m_code.instructions.size();
 }
 
 void
@@ -163,7 +178,17 @@ Compiler::NewLabel()
 void
 Compiler::Place(Label label)
 {
-    m_labels[label] = m_code.instructions.size();
+    m_labels[label] = m_entered = m_code.instructions.size();
+}
+
+/// @return the last instruction, if it is run by @p handler and alone leads to the next
+Instruction*
+Compiler::FindFusable(Handler handler)
+{
+    auto& instructions = m_code.instructions;
+    return instructions.size() > m_entered && instructions.back().run == handler
+               ? &instructions.back()
+               : nullptr;
 }
 
 void
@@ -186,6 +211,10 @@ Compiler::ResolveJumps()
             to = JumpTarget(to);
         }
         from.jump = (to - &from) * static_cast<int64_t>(sizeof(Instruction));
+        if (from.run == Branch<Always> && to->run == Stop)
+        {
+            from.run = Stop;
+        }
     }
 }
 
@@ -227,6 +256,11 @@ Compiler::Literal(const Value& value, uint32_t width)
 void
 Compiler::SetSlot(Offset slot, uint64_t value)
 {
+    if (Instruction* last = value <= UINT32_MAX ? FindFusable(Step<SetWord>) : nullptr)
+    {
+        *last = {Step<SetTwoWords>, last->to, slot, static_cast<Offset>(value), 0, last->bits};
+        return;
+    }
     Emit({Step<SetWord>, slot, 0, 0, 0, value});
 }
 
@@ -234,10 +268,16 @@ void
 Compiler::Move(Offset to, const Operand& from)
 {
     const uint32_t bytes = BytesOf(from.type);
-    if (to != from.at)
+    if (to == from.at)
     {
-        Emit({bytes == 8 ? Step<MoveWord> : Step<MoveWords>, to, from.at, 0, bytes});
+        return;
     }
+    if (Instruction* last = bytes == 8 ? FindFusable(Step<MoveWord>) : nullptr)
+    {
+        *last = {Step<MoveTwoWords>, last->to, last->a, to, from.at};
+        return;
+    }
+    Emit({bytes == 8 ? Step<MoveWord> : Step<MoveWords>, to, from.at, 0, bytes});
 }
 
 void

@@ -47,6 +47,7 @@ class Compiler
     void EndSection();
     Label NewLabel();
     void Place(Label label);
+    Instruction* FindFusable(Handler handler);
     void Jump(Label target);
     void ResolveJumps();
     Offset Allocate(uint64_t bytes);
@@ -84,6 +85,8 @@ class Compiler
     void StoreTo(const Expr& target, const Operand& value);
     void LowerAssign(const Expr& target, const Expr& value);
     Hint HomeOf(const Expr& target) const;
+    bool IsTestable(const Expr& expr) const;
+    void JumpIfField(const Expr& field, uint64_t value, uint64_t mask, bool wanted, Label target);
     /// @}
 
     /// @name Hashes: pisa-compile-hashes.cc
@@ -135,7 +138,8 @@ class Compiler
     /// @{
     void LowerApply(const Statement& statement);
     Operand LowerKey(const Expr& key);
-    Offset LowerLookup(Id table, Offset data);
+    Offset LowerLookup(Id table, Offset data, bool dispatches);
+    bool HasHitEffects(Id table) const;
     void LowerHit(Id table, Offset handle);
     void LowerIndirection(Id table, Offset data);
     void LowerCases(const Statement& statement, Offset position);
@@ -178,6 +182,7 @@ class Compiler
     bool m_isTofino;          ///< whether the program is for TNA or T2NA
     Code m_code;              ///< the result so far
 
+    size_t m_entered = 0; ///< the last instruction that is known to be jumped to
     std::vector<size_t> m_labels;                  ///< the instruction at each label
     std::vector<std::pair<size_t, Label>> m_jumps; ///< instructions that lead to labels
     std::map<uint64_t, Offset> m_literals;         ///< one-word constants, stored once

@@ -6,7 +6,6 @@
 #include "pisa-v1model-pipeline.h"
 
 #include "ns3/innet-error.h"
-#include "ns3/innet-footprint.h"
 #include "ns3/innet-text.h"
 #include "ns3/pisa-entry-rules.h"
 
@@ -104,7 +103,6 @@ Engine::~Engine() = default;
 void
 Engine::Receive(const Arrival& arrival, EngineHost& host)
 {
-    Footprint::Note(*this);
     m_pipeline->Receive(arrival, host);
 }
 

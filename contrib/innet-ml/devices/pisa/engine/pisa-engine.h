@@ -99,6 +99,19 @@ class EngineHost
     virtual bool Admit(uint32_t port, QueueStay& stay) = 0;
     /// @return room for the @p size bytes of a packet; Send() or Return() follows
     virtual uint8_t* Allocate(uint32_t size) = 0;
+
+    /**
+     * May stand in for Allocate(), if the host has a cheaper way to the payload than a copy.
+     * @param size the bytes of new headers
+     * @param payloadOffset where, in the packet as it arrived, the bytes that follow them begin
+     * @return room for the headers alone; or null, and Allocate() is called
+     */
+    virtual uint8_t* AllocateHeaders([[maybe_unused]] uint32_t size,
+                                     [[maybe_unused]] uint32_t payloadOffset)
+    {
+        return nullptr;
+    }
+
     /// The allocated packet is complete, and leaves by @p port.
     virtual void Send(uint32_t port) = 0;
     /// The allocated packet is complete, and must arrive again with @p carry.

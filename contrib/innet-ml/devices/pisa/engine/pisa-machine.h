@@ -42,6 +42,7 @@ SlotOf(Id slot)
     return slot * 8;
 }
 
+struct RegisterStore;
 struct TableStore;
 
 /// What instructions reach besides the memory.
@@ -55,6 +56,7 @@ struct Machine
     Picoseconds now = 0;                ///< the time of the pass
     uint8_t* cell = nullptr;            ///< the register cell that is open
     const TableStore* tables = nullptr; ///< the engine's, by id
+    const RegisterStore* registers = nullptr; ///< likewise
     std::vector<uint8_t> scratch;       ///< input of a hash, kept for its capacity
     std::vector<uint8_t> mirrored;      ///< TNA: the header of a mirror
     std::vector<uint8_t> resubmitted;   ///< TNA: what a resubmit keeps
@@ -121,6 +123,12 @@ Put(uint8_t* bytes, Word word)
 
 /// Four lanes, which the compiler keeps in one vector register.
 using Quad = uint32_t __attribute__((vector_size(16)));
+
+/// Eight lanes, for the handlers that are compiled for AVX2.
+using Octet = uint32_t __attribute__((vector_size(32)));
+
+/// Bytes after a packet's state that may be read, so that a header can be copied in one piece.
+constexpr uint32_t STATE_SLACK = 32;
 
 /// Copies between ranges that do not overlap. For headers this beats a call of memcpy.
 inline void
@@ -205,6 +213,24 @@ Branch(const Instruction* instruction, uint8_t* memory, Machine& machine)
         return Continue(JumpTarget(instruction), memory, machine);
     }
     return Continue(instruction + 1, memory, machine);
+}
+
+#ifdef __x86_64__
+/// Marks a handler that may be emitted only if HasWideVectors().
+#define INNET_PISA_WIDE __attribute__((target("avx2")))
+#else
+#define INNET_PISA_WIDE
+#endif
+
+/// @return whether this processor has AVX2
+inline bool
+HasWideVectors()
+{
+#ifdef __x86_64__
+    return __builtin_cpu_supports("avx2");
+#else
+    return false;
+#endif
 }
 
 } // namespace ns3::innet::pisa

@@ -163,7 +163,6 @@ MatchTable::Erase(const TableEntry& entry)
 Id
 MatchTable::Lookup(const uint64_t* key) const
 {
-    NoteTuples();
     Id best = NONE;
     for (const Tuple& tuple : m_tuples)
     {
@@ -171,10 +170,7 @@ MatchTable::Lookup(const uint64_t* key) const
         {
             break;
         }
-        const Id& head = tuple.heads[ChainOf(tuple, key)];
-        Footprint::Note(tuple.mask[0]);
-        Footprint::Note(head);
-        Id id = head;
+        Id id = tuple.heads[ChainOf(tuple, key)];
         while (id != NONE && !Matches(tuple, id, key))
         {
             id = Row(id)[LINK];
@@ -247,7 +243,6 @@ MatchTable::ChainOf(const Tuple& tuple, const uint64_t* key) const
 bool
 MatchTable::Matches(const Tuple& tuple, Id handle, const uint64_t* key) const
 {
-    Footprint::Note(Row(handle), sizeof(uint64_t) * m_stride);
     const uint64_t* words = Row(handle) + KEY;
     for (uint32_t i = 0; i < m_keyWords; ++i)
     {

@@ -3,7 +3,6 @@
 #ifndef INNET_PISA_MATCH_TABLE_H
 #define INNET_PISA_MATCH_TABLE_H
 
-#include "ns3/innet-footprint.h"
 #include "ns3/pisa-program.h"
 
 namespace ns3::innet::pisa
@@ -47,15 +46,11 @@ class MatchTable
     /// Lookup() for a table with IsSimple().
     Id LookupWord(uint64_t key) const
     {
-        NoteTuples();
         for (const Tuple& tuple : m_tuples)
         {
             const uint64_t masked = key & tuple.firstMask;
-            const Id& head = tuple.heads[Mix(0, masked) >> tuple.shift];
-            Footprint::Note(head);
-            for (Id id = head; id != NONE; id = Row(id)[LINK])
+            for (Id id = tuple.heads[Mix(0, masked) >> tuple.shift]; id != NONE; id = Row(id)[LINK])
             {
-                Footprint::Note(Row(id), sizeof(uint64_t) * m_stride);
                 if (Row(id)[KEY] == masked)
                 {
                     return id;
@@ -149,13 +144,6 @@ class MatchTable
     uint64_t* Row(Id handle)
     {
         return m_rows.data() + size_t{handle} * m_stride;
-    }
-
-    /// Adds what each lookup reads to the Footprint.
-    void NoteTuples() const
-    {
-        Footprint::Note(this, offsetof(MatchTable, m_count));
-        Footprint::Note(m_tuples.data(), sizeof(Tuple) * m_tuples.size());
     }
 
     /// @return the matches of @p entry, packed

@@ -12,14 +12,10 @@
 namespace ns3::innet::pisa
 {
 
-Pipeline::HostScope::HostScope(EngineHost*& slot, EngineHost& host)
-    : m_slot(slot)
+void
+Pipeline::HostScope::Refuse()
 {
-    if (slot)
-    {
-        throw std::logic_error("a PISA engine was given a packet while it was running another");
-    }
-    slot = &host;
+    throw std::logic_error("a PISA engine was given a packet while it was running another");
 }
 
 Pipeline::Pipeline(std::shared_ptr<const Program> source, uint32_t pipes)
@@ -70,16 +66,7 @@ Pipeline::Lower()
     m_memory = m_code->memory;
     m_slots = m_memory.data();
     machine.tables = store.tables.data();
-}
-
-void
-Pipeline::Run(size_t start)
-{
-    auto* memory = reinterpret_cast<uint8_t*>(m_slots);
-    for (const Instruction* next = &m_code->instructions[start]; next;)
-    {
-        next = next->run(next, memory, machine);
-    }
+    machine.registers = store.registers.data();
 }
 
 Pipeline::Emits
@@ -109,12 +96,19 @@ Pipeline::Length(const Emits& headers) const
     return length;
 }
 
-void
-Pipeline::Serialise(const Emits& headers, uint8_t* out) const
+uint8_t*
+Pipeline::SerialiseHeaders(const Emits& headers, uint8_t* out, const uint8_t* end) const
 {
     const auto* memory = reinterpret_cast<const uint8_t*>(m_slots);
-    const auto append = [&out](const uint8_t* bytes, uint32_t size) {
-        CopyBytes(out, bytes, size);
+    const auto append = [&out, end](const uint8_t* bytes, uint32_t size) {
+        if (size <= STATE_SLACK && end - out >= STATE_SLACK)
+        {
+            std::memcpy(out, bytes, STATE_SLACK); // what follows overwrites the excess
+        }
+        else
+        {
+            CopyBytes(out, bytes, size);
+        }
         out += size;
     };
     for (const Layout::HeaderPlace& header : headers)
@@ -132,7 +126,17 @@ Pipeline::Serialise(const Emits& headers, uint8_t* out) const
         append(image, header.varbitStart + Get(memory + header.valid + 8));
         append(image + header.varbitStart + header.varbitMax, header.bytes - header.varbitStart);
     }
-    append(machine.packet + machine.cursor, machine.size - machine.cursor);
+    return out;
+}
+
+void
+Pipeline::Serialise(const Emits& headers, uint8_t* out, uint32_t length) const
+{
+    out = SerialiseHeaders(headers, out, out + length);
+    if (machine.size > machine.cursor)
+    {
+        CopyBytes(out, machine.packet + machine.cursor, machine.size - machine.cursor);
+    }
 }
 
 bool
@@ -151,13 +155,9 @@ Pipeline::StartCarry(uint32_t port, bool isResubmit)
 }
 
 void
-Pipeline::Drop(DropCause cause)
+Pipeline::TraceDrop(DropCause cause) const
 {
-    if (machine.trace)
-    {
-        machine.trace(Concat("dropped: ", ToString(cause)));
-    }
-    m_host->Drop(cause);
+    machine.trace(Concat("dropped: ", ToString(cause)));
 }
 
 } // namespace ns3::innet::pisa

@@ -51,7 +51,15 @@ class Pipeline
     {
       public:
         /// Fills @p slot, which must be empty.
-        HostScope(EngineHost*& slot, EngineHost& host);
+        HostScope(EngineHost*& slot, EngineHost& host)
+            : m_slot(slot)
+        {
+            if (slot)
+            {
+                Refuse();
+            }
+            slot = &host;
+        }
 
         ~HostScope()
         {
@@ -59,21 +67,44 @@ class Pipeline
         }
 
       private:
+        /// Throws std::logic_error.
+        [[noreturn]] static void Refuse();
+
         EngineHost*& m_slot; ///< where the host is kept
     };
 
     /// Runs the code from @p start to its end.
-    void Run(size_t start);
+    void Run(size_t start)
+    {
+        auto* memory = reinterpret_cast<uint8_t*>(m_slots);
+        for (const Instruction* next = &m_code->instructions[start]; next;)
+        {
+            next = next->run(next, memory, machine);
+        }
+    }
+
     /// @return where @p headers lie
     Emits PlacesOf(const std::vector<Id>& headers) const;
     /// @return the length of the valid ones of @p headers and the payload
     uint32_t Length(const Emits& headers) const;
-    /// Writes the valid ones of @p headers and the payload to @p out.
-    void Serialise(const Emits& headers, uint8_t* out) const;
+    /// Writes the valid ones of @p headers and the payload to @p out; @p length is their Length().
+    void Serialise(const Emits& headers, uint8_t* out, uint32_t length) const;
+    /// Writes the valid ones of @p headers to @p out, which ends at @p end. @return their end
+    uint8_t* SerialiseHeaders(const Emits& headers, uint8_t* out, const uint8_t* end) const;
     /// Fills m_carry, but for its metadata. @return false if the packet has had too many passes
     bool StartCarry(uint32_t port, bool isResubmit);
     /// Reports a drop.
-    void Drop(DropCause cause);
+    void Drop(DropCause cause)
+    {
+        if (machine.trace)
+        {
+            TraceDrop(cause);
+        }
+        m_host->Drop(cause);
+    }
+
+    /// Tells the trace of a drop.
+    [[gnu::cold]] void TraceDrop(DropCause cause) const;
 
     /// @return the pipe that @p port belongs to
     uint32_t PipeOf(uint32_t port) const

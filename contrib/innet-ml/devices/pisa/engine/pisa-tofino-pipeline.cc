@@ -222,7 +222,7 @@ TofinoPipeline::StoreNormal(uint32_t arrivalBytes)
         return false;
     }
     m_normal.bytes.resize(m_at.egressPrefix + length);
-    Serialise(m_ingressEmits, m_normal.bytes.data() + m_at.egressPrefix);
+    Serialise(m_ingressEmits, m_normal.bytes.data() + m_at.egressPrefix, length);
     // Egress is told the length on arrival, whatever headers ingress has added or removed.
     m_normal.descriptor = {arrivalBytes + TOFINO_FCS_BYTES, word(m_at.queue), m_passes};
     m_normal.descriptor.bypass = word(m_at.bypass) != 0;
@@ -282,7 +282,7 @@ TofinoPipeline::Egress(Stored& packet, uint32_t port, const QueueStay& stay)
         return Drop(DropCause::TOO_LONG);
     }
     m_output.resize(length);
-    Serialise(m_deparser, m_output.data());
+    Serialise(m_deparser, m_output.data(), length);
     if (m_slots[CLONE_KEEPS] != 0 && (drop & NO_EGRESS_MIRROR) == 0)
     {
         StoreMirror(false);

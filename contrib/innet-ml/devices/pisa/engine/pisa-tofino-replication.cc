@@ -46,8 +46,9 @@ TofinoPipeline::StoreMirror(bool fromIngress)
     {
         const Emits& headers = fromIngress ? m_ingressEmits : m_deparser;
         const size_t start = copy.bytes.size();
-        copy.bytes.resize(start + Length(headers));
-        Serialise(headers, copy.bytes.data() + start);
+        const uint32_t length = Length(headers);
+        copy.bytes.resize(start + length);
+        Serialise(headers, copy.bytes.data() + start, length);
     }
     else
     {

@@ -2,7 +2,6 @@
 
 #include "pisa-v1model-pipeline.h"
 
-#include "ns3/innet-footprint.h"
 #include "ns3/innet-text.h"
 
 #include <algorithm>
@@ -19,6 +18,29 @@ Microseconds(Picoseconds time, uint32_t width)
     return static_cast<uint64_t>(time) / 1000000 & LowMask(width);
 }
 
+/// Payloads from this size on are offered to EngineHost::AllocateHeaders.
+constexpr uint32_t LONG_PAYLOAD = 64;
+
+// Lines of the trace are made apart, or each packet would pay for their room on the stack.
+[[gnu::noinline, gnu::cold]] void
+TraceIngress(const Machine& machine, uint64_t port)
+{
+    machine.trace(
+        Concat("ingress of pipe ", machine.pipe, ": ", machine.size, " bytes from port ", port));
+}
+
+[[gnu::noinline, gnu::cold]] void
+TraceEgress(const Machine& machine, uint32_t port)
+{
+    machine.trace(Concat("egress of pipe ", machine.pipe, ": to port ", port));
+}
+
+[[gnu::noinline, gnu::cold]] void
+TraceDeparsed(const Machine& machine, uint64_t bytes)
+{
+    machine.trace(Concat("deparsed ", bytes, " bytes"));
+}
+
 } // namespace
 
 bool
@@ -30,13 +52,6 @@ V1modelPipeline::Reads(StandardField field) const
 void
 V1modelPipeline::Receive(const Arrival& arrival, EngineHost& host)
 {
-    Footprint::Note(this, sizeof(void*));
-    Footprint::Note(store.pipes);
-    Footprint::Note(store.loopback);
-    Footprint::Note(&machine,
-                    reinterpret_cast<char*>(this + 1) - reinterpret_cast<char*>(&machine));
-    Footprint::Note(m_slots, sizeof(uint64_t) * m_memory.size());
-    Footprint::Note(m_deparser.data(), sizeof(Layout::HeaderPlace) * m_deparser.size());
     const HostScope scope(m_host, host);
     machine.packet = arrival.bytes;
     machine.size = arrival.size;
@@ -69,7 +84,10 @@ V1modelPipeline::Receive(const Arrival& arrival, EngineHost& host)
             Enqueue(m_slots[EGRESS_SPEC]);
         }
     }
-    DrainClones();
+    if (!m_clones.empty())
+    {
+        DrainClones();
+    }
 }
 
 void
@@ -96,7 +114,7 @@ V1modelPipeline::Resume(const HeldPacket& packet,
     DrainClones();
 }
 
-void
+[[gnu::always_inline]] inline void
 V1modelPipeline::Parse()
 {
     machine.cursor = 0;
@@ -106,17 +124,12 @@ V1modelPipeline::Parse()
     Run(m_code->parser);
 }
 
-bool
+[[gnu::always_inline]] inline bool
 V1modelPipeline::Ingress()
 {
     if (machine.trace)
     {
-        machine.trace(Concat("ingress of pipe ",
-                             machine.pipe,
-                             ": ",
-                             machine.size,
-                             " bytes from port ",
-                             m_slots[INGRESS_PORT]));
+        TraceIngress(machine, m_slots[INGRESS_PORT]);
     }
     Parse();
     if (m_slots[ENDS_SHORT] != 0 && dropsShortPackets)
@@ -200,7 +213,7 @@ V1modelPipeline::Multicast(uint64_t group)
     }
 }
 
-void
+[[gnu::always_inline]] inline void
 V1modelPipeline::Enqueue(uint32_t port)
 {
     QueueStay stay{machine.now, machine.now};
@@ -231,7 +244,7 @@ V1modelPipeline::Egress(uint32_t port, const QueueStay& stay)
     }
     if (machine.trace)
     {
-        machine.trace(Concat("egress of pipe ", machine.pipe, ": to port ", port));
+        TraceEgress(machine, port);
     }
     if (m_code->egress + 1 < m_code->checksums) // more than its end
     {
@@ -310,7 +323,7 @@ V1modelPipeline::PrepareCarry(uint32_t port, uint64_t keeps, InstanceType type)
     return true;
 }
 
-bool
+[[gnu::always_inline]] inline bool
 V1modelPipeline::Deparse()
 {
     const uint32_t length = Length(m_deparser);
@@ -322,15 +335,25 @@ V1modelPipeline::Deparse()
     const uint64_t limit = m_slots[TRUNCATION] - 1; // no limit wraps to the largest
     if (machine.trace)
     {
-        machine.trace(Concat("deparsed ", std::min<uint64_t>(length, limit), " bytes"));
+        TraceDeparsed(machine, std::min<uint64_t>(length, limit));
     }
     if (limit >= length)
     {
-        Serialise(m_deparser, m_host->Allocate(length));
+        const uint32_t payload = machine.size - machine.cursor;
+        if (uint8_t* headers = payload >= LONG_PAYLOAD
+                                   ? m_host->AllocateHeaders(length - payload, machine.cursor)
+                                   : nullptr)
+        {
+            SerialiseHeaders(m_deparser, headers, headers + (length - payload));
+        }
+        else
+        {
+            Serialise(m_deparser, m_host->Allocate(length), length);
+        }
         return true;
     }
     m_untruncated.resize(length);
-    Serialise(m_deparser, m_untruncated.data());
+    Serialise(m_deparser, m_untruncated.data(), length);
     CopyBytes(m_host->Allocate(limit), m_untruncated.data(), limit);
     return true;
 }
