@@ -17,11 +17,12 @@ namespace
 {
 
 /// Raw Ethernet or UDP, written and read by the application itself, as with DPDK.
-class BypassTransport final : public AllReduceTransport, public FrameReceiver
+class BypassTransport final : public AllReduceTransport, public FrameReceiver, public FrameMaker
 {
   public:
     BypassTransport(const Ptr<NetDevice>& device, const TransportSettings& settings)
         : AllReduceTransport(settings),
+          m_device(device),
           m_endpoint(CreateObject<BypassEndpoint>()),
           m_raw(settings.kind == TransportKind::ETHERNET),
           m_gatewayMac(settings.gatewayMac)
@@ -49,11 +50,19 @@ class BypassTransport final : public AllReduceTransport, public FrameReceiver
         {
             m_endpoint->AcceptUdpPort(ALLREDUCE_WORKER_PORT);
         }
+        if (!m_endpoint->HasCost() && m_endpoint->GetPort().SetMaker(this))
+        {
+            m_promised = &m_endpoint->GetPort();
+        }
     }
 
     ~BypassTransport() override
     {
         m_endpoint->Close();
+        if (m_promised != nullptr)
+        {
+            m_promised->SetMaker(nullptr);
+        }
     }
 
     void Resolve() override
@@ -68,24 +77,70 @@ class BypassTransport final : public AllReduceTransport, public FrameReceiver
 
     void Send(Frame payload, const UdpAddress& destination, Picoseconds now) override
     {
-        if (m_raw)
-        {
-            WriteEthernetHeader(payload.GrowFront(ETHERNET_HEADER_BYTES),
-                                {destination.mac, m_self.mac, ALLREDUCE_ETHER_TYPE});
-        }
-        else if (m_gatewayMac == 0)
+        if (!IsResolved())
         {
             Ask(now); // The payload is dropped, and its sender's timer recovers it.
             return;
         }
-        else
+        if (!HasHeaders(payload.Size(), destination))
         {
-            PrependUdpHeaders(payload, destination);
+            MakeHeaders(payload.Size(), destination);
         }
+        const uint32_t bytes = HeaderBytes(m_settings.kind);
+        std::memcpy(payload.GrowFront(bytes), m_headers.data(), bytes);
         m_endpoint->Send(std::move(payload), now);
     }
 
+    bool Promise(uint8_t job,
+                 uint16_t token,
+                 uint32_t bytes,
+                 const UdpAddress& destination,
+                 Picoseconds now) override
+    {
+        // All promised frames have the same headers, which a payload that is sent has set.
+        if (m_promised == nullptr || !HasHeaders(bytes, destination) ||
+            !m_promised->Promise(job << 16 | token, HeaderBytes(m_settings.kind) + bytes, now))
+        {
+            return false;
+        }
+        ++m_owed;
+        return true;
+    }
+
+    void CallInPromises() override
+    {
+        if (m_owed > 0)
+        {
+            m_promised->CallInPromises();
+        }
+    }
+
+    Frame MakeFrame(uint32_t token) override
+    {
+        --m_owed;
+        const uint32_t bytes = HeaderBytes(m_settings.kind);
+        Frame frame = Frame::AllocateTight(bytes + m_headersBytes);
+        std::memcpy(frame.Head(), m_headers.data(), m_headers.size()); // The frame is longer.
+        frame.Times().until =
+            GetReceiver(token >> 16)->KeepPromise(token & UINT16_MAX, frame.Head() + bytes);
+        return frame;
+    }
+
     void ReceiveFrame(Frame frame, uint32_t /* port */, Picoseconds now) override
+    {
+        // Nearly every frame has the headers of the last, which need not be checked again.
+        if (frame.Size() == m_validSize &&
+            std::memcmp(frame.Head(), m_valid.data(), m_valid.size()) == 0)
+        {
+            frame.TrimFront(UDP_PAYLOAD_OFFSET);
+            Deliver(std::move(frame), m_validSource, now);
+            return;
+        }
+        Inspect(std::move(frame), now);
+    }
+
+  private:
+    [[gnu::noinline]] void Inspect(Frame frame, Picoseconds now)
     {
         if (m_raw)
         {
@@ -97,11 +152,19 @@ class BypassTransport final : public AllReduceTransport, public FrameReceiver
         {
             // A kernel would check these too; they catch a user's switch program that forgets.
             const uint8_t* ipv4 = frame.Data() + ETHERNET_HEADER_BYTES;
-            if (datagram->destination.ip == m_self.ip && HasValidChecksum(ipv4))
+            if (datagram->destination.ip != m_self.ip ||
+                InternetChecksum(ipv4, 4 * (ipv4[0] & 0xf)) != 0)
             {
-                frame.TrimFront(datagram->payloadOffset);
-                Deliver(std::move(frame), datagram->source.ip, now);
+                return;
             }
+            if (datagram->payloadOffset == UDP_PAYLOAD_OFFSET)
+            {
+                std::memcpy(m_valid.data(), frame.Data(), m_valid.size());
+                m_validSize = frame.Size();
+                m_validSource = datagram->source.ip;
+            }
+            frame.TrimFront(datagram->payloadOffset);
+            Deliver(std::move(frame), datagram->source.ip, now);
         }
         else if (const auto arp = ReadArp(frame); arp && arp->senderIp == m_settings.gateway)
         {
@@ -109,33 +172,21 @@ class BypassTransport final : public AllReduceTransport, public FrameReceiver
         }
     }
 
-  private:
-    /// Nearly every header is the same as the last, so that one need not be summed again.
-    bool HasValidChecksum(const uint8_t* ipv4)
+    bool HasHeaders(uint32_t bytes, const UdpAddress& destination) const
     {
-        const uint32_t bytes = 4 * (ipv4[0] & 0xf);
-        if (bytes == IPV4_HEADER_BYTES && std::memcmp(ipv4, m_valid.data(), m_valid.size()) == 0)
-        {
-            return true;
-        }
-        if (InternetChecksum(ipv4, bytes) != 0)
-        {
-            return false;
-        }
-        std::memcpy(m_valid.data(), ipv4, m_valid.size());
-        return true;
+        return bytes == m_headersBytes && destination.ip == m_headersTo.ip &&
+               destination.port == m_headersTo.port &&
+               (!m_raw || destination.mac == m_headersTo.mac);
     }
 
-    void PrependUdpHeaders(Frame& payload, const UdpAddress& destination)
+    void MakeHeaders(uint32_t bytes, const UdpAddress& destination)
     {
-        if (payload.Size() != m_headersBytes || destination.ip != m_headersTo.ip ||
-            destination.port != m_headersTo.port)
-        {
-            m_headersBytes = payload.Size();
-            m_headersTo = {m_gatewayMac, destination.ip, destination.port};
-            WriteUdpHeaders(m_headers.data(), m_self, m_headersTo, m_headersBytes);
-        }
-        std::memcpy(payload.GrowFront(UDP_PAYLOAD_OFFSET), m_headers.data(), UDP_PAYLOAD_OFFSET);
+        CallInPromises();
+        m_headersBytes = bytes;
+        m_headersTo = {m_raw ? destination.mac : m_gatewayMac, destination.ip, destination.port};
+        m_raw ? WriteEthernetHeader(m_headers.data(),
+                                    {destination.mac, m_self.mac, ALLREDUCE_ETHER_TYPE})
+              : WriteUdpHeaders(m_headers.data(), m_self, m_headersTo, bytes);
     }
 
     void Ask(Picoseconds now)
@@ -148,12 +199,17 @@ class BypassTransport final : public AllReduceTransport, public FrameReceiver
         }
     }
 
+    Ptr<NetDevice> m_device; ///< Keeps its port alive.
     Ptr<BypassEndpoint> m_endpoint;
     bool m_raw;
     UdpAddress m_self;
     uint64_t m_gatewayMac;
     Picoseconds m_nextRequest = 0;
-    std::array<uint8_t, IPV4_HEADER_BYTES> m_valid{};    ///< The last valid IPv4 header received.
+    FramePort* m_promised = nullptr; ///< The port, if it takes promises.
+    uint32_t m_owed = 0;             ///< The frames that it has yet to ask for.
+    std::array<uint8_t, UDP_PAYLOAD_OFFSET - 2> m_valid{}; ///< The last valid headers received,
+    uint32_t m_validSize = 0;   ///< but for UDP's checksum; in a frame of this size,
+    uint32_t m_validSource = 0; ///< from this address.
     std::array<uint8_t, UDP_PAYLOAD_OFFSET> m_headers{}; ///< The last headers sent,
     UdpAddress m_headersTo;                              ///< to this address,
     uint32_t m_headersBytes = 0;                         ///< with this much payload.

@@ -101,9 +101,33 @@ AllReduceChecker::AllReduceChecker(const AllReduceSettings& settings,
     }
 }
 
-uint32_t
-AllReduceChecker::SumIntegers(TensorSpan span, std::size_t at)
+void
+AllReduceChecker::Fill(const TensorSpan& span, uint64_t chunk)
 {
+    const std::size_t line = chunk & (m_tags.size() - 1);
+    if (!m_exact.empty())
+    {
+        m_tags[line] = {span.operation,
+                        chunk,
+                        SumFloats(span, line * m_settings.chunk),
+                        span.count};
+        return;
+    }
+    // Chunks come roughly in order, and a few at once take fewer calls of the source.
+    uint32_t chunks = 1;
+    while (span.count == m_settings.chunk && (chunks + 1) * span.count <= MAX_CHUNK &&
+           line + chunks < m_tags.size() && m_source.IsEndless())
+    {
+        ++chunks;
+    }
+    SumIntegers({span.rank, span.operation, span.first, chunks * span.count}, chunk, chunks);
+}
+
+void
+AllReduceChecker::SumIntegers(TensorSpan span, uint64_t chunk, uint32_t chunks)
+{
+    const std::size_t line = chunk & (m_tags.size() - 1);
+    const std::size_t at = line * m_settings.chunk;
     const uint32_t sign = m_settings.type == ElementType::INT32 ? 0x80000000 : 0;
     std::array<uint32_t, MAX_CHUNK> words;
     std::array<uint32_t, MAX_CHUNK> highs;
@@ -114,8 +138,16 @@ AllReduceChecker::SumIntegers(TensorSpan span, std::size_t at)
         m_source.Read(span, words.data());
         AddWithCarries(words.data(), span.count, sign, &m_right[at], highs.data());
     }
-    const uint32_t overflowed = CountOverflows(&m_right[at], span.count, sign, highs.data());
-    for (uint32_t i = 0; overflowed > 0 && found.firstOverflow.empty(); ++i)
+    const uint32_t count = span.count / chunks;
+    for (std::size_t k = 0; k < chunks; ++k)
+    {
+        m_tags[line + k] = {
+            span.operation,
+            chunk + k,
+            CountOverflows(&m_right[at + k * count], count, sign, &highs[k * count]),
+            count};
+    }
+    for (uint32_t i = 0; i < count && found.firstOverflow.empty(); ++i)
     {
         if (highs[i] != 0)
         {
@@ -126,7 +158,6 @@ AllReduceChecker::SumIntegers(TensorSpan span, std::size_t at)
                                   ", which overflows to " + FormatElement(m_settings.type, low);
         }
     }
-    return overflowed;
 }
 
 uint32_t
@@ -162,12 +193,10 @@ AllReduceChecker::Check(const TensorSpan& span, uint64_t chunk, const uint32_t* 
 {
     const std::size_t line = chunk & (m_tags.size() - 1);
     const std::size_t at = line * m_settings.chunk;
-    Tag& tag = m_tags[line];
-    if (tag.chunk != chunk || tag.operation != span.operation)
+    const Tag& tag = m_tags[line];
+    if (tag.chunk != chunk || tag.operation != span.operation || tag.count != span.count)
     {
-        tag = {span.operation,
-               chunk,
-               m_exact.empty() ? SumIntegers(span, at) : SumFloats(span, at)};
+        Fill(span, chunk);
     }
     found.overflowed += span.rank == 0 ? tag.overflowed : 0;
     found.checked += span.count;

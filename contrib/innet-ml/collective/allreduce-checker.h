@@ -62,10 +62,14 @@ class AllReduceChecker
         uint64_t operation = UINT64_MAX; ///< Of the chunk.
         uint64_t chunk = 0;              ///< Its number.
         uint32_t overflowed = 0;         ///< Of its elements.
+        uint32_t count = 0;              ///< Its elements.
     };
 
-    /// These two fill a line. @return The sums that overflow.
-    uint32_t SumIntegers(TensorSpan span, std::size_t at);
+    /// Fills the line of @p chunk, which is @p span, and perhaps the next few.
+    void Fill(const TensorSpan& span, uint64_t chunk);
+    /// Fills the lines of @p chunks chunks from @p chunk on, which together are @p span.
+    void SumIntegers(TensorSpan span, uint64_t chunk, uint32_t chunks);
+    /// Fills a line. @return The sums that overflow.
     uint32_t SumFloats(TensorSpan span, std::size_t at);
     void CountFaults(const TensorSpan& span, std::size_t at, const uint32_t* result);
 

@@ -22,9 +22,15 @@ constexpr uint64_t FLOAT_RUN = 1024; ///< Elements that share a scale.
 INNET_ALLREDUCE_VECTORISED void
 Generate(uint32_t start, uint32_t step, uint32_t count, uint32_t* words)
 {
-    for (std::size_t i = 0; i < count; ++i, start += step)
+    WordOctet next = start + WordOctet{0, 1, 2, 3, 4, 5, 6, 7} * step;
+    const uint32_t* end = words + count;
+    for (; end - words >= 8; words += 8, next += 8 * step)
     {
-        words[i] = start ^ (start >> 15);
+        *reinterpret_cast<WordOctet*>(words) = next ^ (next >> 15);
+    }
+    for (start = next[0]; words < end; ++words, start += step)
+    {
+        *words = start ^ (start >> 15);
     }
 }
 
@@ -51,10 +57,21 @@ GeneratedTensors::Read(const TensorSpan& span, uint32_t* words) const
     const uint64_t key = MixBits(m_seed + (span.operation << 20) + span.rank);
     const uint32_t step = static_cast<uint32_t>(key) | 1;
     Generate(static_cast<uint32_t>((key >> 32) + span.first * step), step, span.count, words);
-    if (m_type != ElementType::FLOAT32)
+    if (m_type == ElementType::FLOAT32)
     {
-        return;
+        MakeFloats(span, words);
     }
+}
+
+bool
+GeneratedTensors::IsEndless() const
+{
+    return true;
+}
+
+[[gnu::noinline]] void
+GeneratedTensors::MakeFloats(const TensorSpan& span, uint32_t* words) const
+{
     for (uint32_t done = 0; done < span.count;)
     {
         const uint64_t at = span.first + done;

@@ -28,6 +28,12 @@ class TensorSource
 
     /// Writes the bits of the elements to @p words.
     virtual void Read(const TensorSpan& span, uint32_t* words) const = 0;
+
+    /// @return Whether every element, however far, has a finite value that never changes.
+    virtual bool IsEndless() const
+    {
+        return false;
+    }
 };
 
 /**
@@ -42,8 +48,12 @@ class GeneratedTensors : public TensorSource
     GeneratedTensors(ElementType type, uint64_t seed);
 
     void Read(const TensorSpan& span, uint32_t* words) const override;
+    bool IsEndless() const override;
 
   private:
+    /// Turns the integers of @p span into floats.
+    void MakeFloats(const TensorSpan& span, uint32_t* words) const;
+
     ElementType m_type; ///< Of the values.
     uint64_t m_seed;    ///< Mixed already.
 };

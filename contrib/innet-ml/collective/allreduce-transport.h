@@ -49,6 +49,13 @@ class PayloadReceiver
      * @param now When the host has processed it. Count from this, not from the simulator's clock.
      */
     virtual void ReceivePayload(Frame payload, uint64_t source, Picoseconds now) = 0;
+
+    /// Writes the payload that it has promised with @p token. @return When it did promise it.
+    virtual Picoseconds KeepPromise([[maybe_unused]] uint16_t token,
+                                    [[maybe_unused]] uint8_t* payload)
+    {
+        return 0;
+    }
 };
 
 /// How a host takes part.
@@ -74,6 +81,7 @@ class AllReduceTransport
     /// Hands the payloads of @p job to @p receiver; null discards them.
     void SetReceiver(uint8_t job, PayloadReceiver* receiver)
     {
+        CallInPromises();
         m_receivers[job] = receiver;
     }
 
@@ -85,6 +93,24 @@ class AllReduceTransport
 
     /// Sends a payload. The MAC address of @p destination matters only on raw Ethernet.
     virtual void Send(Frame payload, const UdpAddress& destination, Picoseconds now) = 0;
+
+    /**
+     * As Send, for @p bytes bytes that the receiver of @p job writes only when they are needed.
+     * @return False if nothing was done, and the payload must be sent.
+     */
+    virtual bool Promise([[maybe_unused]] uint8_t job,
+                         [[maybe_unused]] uint16_t token,
+                         [[maybe_unused]] uint32_t bytes,
+                         [[maybe_unused]] const UdpAddress& destination,
+                         [[maybe_unused]] Picoseconds now)
+    {
+        return false;
+    }
+
+    /// Has all promised payloads written now.
+    virtual void CallInPromises()
+    {
+    }
 
     /// @return What ReceivePayload gives as the source for a packet from @p address.
     uint64_t GetSourceOf(const UdpAddress& address) const
@@ -107,6 +133,12 @@ class AllReduceTransport
         {
             m_receivers[job]->ReceivePayload(std::move(payload), source, now);
         }
+    }
+
+    /// @return The receiver of @p job, or null.
+    PayloadReceiver* GetReceiver(uint8_t job) const
+    {
+        return m_receivers[job];
     }
 
     TransportSettings m_settings; ///< Those of the host.

@@ -40,6 +40,9 @@ BitsOfFloat(float value)
     return bits;
 }
 
+/// Eight words, which the compiler keeps in one vector register or in two.
+using WordOctet = uint32_t __attribute__((vector_size(32), aligned(1), may_alias));
+
 /// Reads @p count words in network byte order.
 void LoadWords(const uint8_t* bytes, uint32_t count, uint32_t* words);
 

@@ -103,6 +103,7 @@ AllReduceWorker::BeginNext(Picoseconds now)
     m_stream = m_requests.front().stream;
     m_settings.type = m_stream ? m_requests.front().type : m_job->GetSettings().type;
     m_elements = m_requests.front().elements;
+    m_canReadLate = !m_requests.front().stream && !m_settings.fast && m_job->m_source->IsEndless();
     m_began = now;
     m_written = 0;
     m_writtenSum = 0;
@@ -143,9 +144,11 @@ AllReduceWorker::ReadChunk(uint64_t chunk, uint32_t* words)
     const uint64_t first = std::min(chunk * m_settings.chunk, m_elements);
     const auto count =
         static_cast<uint32_t>(std::min<uint64_t>(m_settings.chunk, m_elements - first));
-    m_stream ? m_stream->Read(first, count, words)
-             : m_job->Read({m_rank, m_operation, first, count}, words);
     std::fill(words + count, words + m_settings.chunk, 0);
+    const TensorSpan span{m_rank, m_operation, first, count};
+    m_canReadLate ? m_job->m_source->Read(span, words)
+    : m_stream    ? m_stream->Read(first, count, words)
+                  : m_job->Read(span, words);
 }
 
 void
@@ -213,24 +216,6 @@ AllReduceWorker::Halt()
     m_transport->SetReceiver(m_job->GetNumber(), nullptr);
 }
 
-bool
-AllReduceWorker::IsHalted() const
-{
-    return m_halted;
-}
-
-uint32_t
-AllReduceWorker::GetRank() const
-{
-    return m_rank;
-}
-
-AllReduceJob&
-AllReduceWorker::GetJob() const
-{
-    return *m_job;
-}
-
 uint64_t
 AllReduceWorker::GetOperation() const
 {
@@ -242,7 +227,10 @@ AllReduceWorker::DoDispose()
 {
     m_wake.Cancel();
     m_requests.clear();
-    m_transport.reset();
+    if (m_transport)
+    {
+        std::exchange(m_transport, nullptr)->CallInPromises();
+    }
     Application::DoDispose();
 }
 

@@ -75,11 +75,23 @@ class AllReduceWorker : public Application, public PayloadReceiver
     /// Stops sending and receiving for good, as after a crash.
     void Halt();
 
-    bool IsHalted() const;    ///< @return Whether it has been halted.
-    uint32_t GetRank() const; ///< @return Its place in the job, from 0.
+    /// @return Whether it has been halted.
+    bool IsHalted() const
+    {
+        return m_halted;
+    }
+
+    /// @return Its place in the job, from 0.
+    uint32_t GetRank() const
+    {
+        return m_rank;
+    }
 
     /// @return The job.
-    AllReduceJob& GetJob() const;
+    AllReduceJob& GetJob() const
+    {
+        return *m_job;
+    }
 
     /// @return The job's settings.
     const AllReduceSettings& GetSettings() const
@@ -136,6 +148,12 @@ class AllReduceWorker : public Application, public PayloadReceiver
         return m_chunks;
     }
 
+    /// @return Whether ReadChunk has no effect, and gives the same until the AllReduce ends.
+    bool CanReadLate() const
+    {
+        return m_canReadLate;
+    }
+
     /// Gets this worker's values for a chunk; the last one is filled up with zeros.
     void ReadChunk(uint64_t chunk, uint32_t* words);
 
@@ -179,6 +197,7 @@ class AllReduceWorker : public Application, public PayloadReceiver
     AllReduceSettings m_settings;                    ///< A copy of the job's.
     uint32_t m_rank = 0;                             ///< In the job.
     bool m_busy = false;                             ///< Whether m_requests.front() is under way.
+    bool m_canReadLate = false;                      ///< In that one.
     bool m_isRemote = false;                         ///< Whether another process runs it.
     bool m_halted = false;                           ///< For good.
     uint64_t m_operation = 0;                        ///< AllReduces finished.

@@ -59,6 +59,19 @@ Contains(const std::vector<uint16_t>& values, uint16_t value)
     return std::find(values.begin(), values.end(), value) != values.end();
 }
 
+/// @return whether @p frame, of IPv4, is just a datagram to @p port, with no options or padding
+bool
+IsPlainUdpTo(const Frame& frame, uint16_t port)
+{
+    constexpr uint32_t FRAGMENT_AND_PROTOCOL = 0x3fff'00ff;
+    const uint8_t* ip = frame.Head() + ETHERNET_HEADER_BYTES;
+    return frame.Size() >= UDP_PAYLOAD_OFFSET && ip[0] == 0x45 &&
+           (LoadBe32(ip + 6) & FRAGMENT_AND_PROTOCOL) == IP_PROTOCOL_UDP &&
+           LoadBe16(ip + IPV4_HEADER_BYTES + 2) == port &&
+           LoadBe16(ip + IPV4_HEADER_BYTES + 4) ==
+               frame.Size() - ETHERNET_HEADER_BYTES - IPV4_HEADER_BYTES;
+}
+
 /// Looks the stack up by name, so that programs without one need not link the Internet module.
 bool
 HasInternetStack(const Ptr<Node>& node)
@@ -167,7 +180,7 @@ BypassEndpoint::GetPort() const
     return *m_port;
 }
 
-bool
+[[gnu::always_inline]] inline bool
 BypassEndpoint::Accepts(const Frame& frame, uint16_t etherType) const
 {
     if (m_acceptsAll)
@@ -176,6 +189,10 @@ BypassEndpoint::Accepts(const Frame& frame, uint16_t etherType) const
     }
     if (etherType == ETHER_TYPE_IPV4 && !m_udpPorts.empty())
     {
+        if (m_firstUdpPort != 0 && IsPlainUdpTo(frame, m_firstUdpPort))
+        {
+            return true;
+        }
         const auto datagram = ReadUdp(frame);
         if (datagram && (datagram->destination.port == m_firstUdpPort ||
                          Contains(m_udpPorts, datagram->destination.port)))

@@ -67,6 +67,12 @@ class BypassEndpoint : public Object, public FrameReceiver
                          : m_port->Send(std::move(frame), now);
     }
 
+    /// @return whether Send() takes time, and so differs from the port's
+    bool HasCost() const
+    {
+        return m_hasCost;
+    }
+
     /// @return the device's port
     FramePort& GetPort() const;
 

@@ -48,6 +48,7 @@ EthernetPort::~EthernetPort() = default;
 void
 EthernetPort::Connect(EthernetChannel* channel, EthernetPort* peer)
 {
+    CallInPromises(); // by the delays that they were sent with
     m_channel = channel;
     m_peer = peer;
     const Ptr<Node> peerNode = peer->m_device->GetNode();
@@ -106,7 +107,55 @@ EthernetPort::SetClasses(Ptr<ClassQueue> classes, bool sorts)
 {
     m_classes = classes;
     m_classes->SetRate(GetRate());
+    m_classes->SetNode(m_device->GetNode() ? m_device->GetNode()->GetId() : Simulator::NO_CONTEXT);
     m_sorts = sorts;
+}
+
+[[gnu::always_inline]] inline FifoQueue::Entry
+EthernetPort::Book(uint32_t bytes, Picoseconds readyAt)
+{
+    const FifoQueue::Booking booking = m_queue.Book(bytes, readyAt + m_hostDelay);
+    const Picoseconds arrival = booking.end + m_delay + m_peerHostDelay;
+    if (arrival > LATEST_ARRIVAL)
+    {
+        RefuseLateArrival();
+    }
+    ++m_counters.crossings;
+    m_counters.bytes += bytes;
+    return {{}, booking.start, arrival, bytes};
+}
+
+[[gnu::always_inline]] inline void
+EthernetPort::Charge(Frame& frame, const FifoQueue::Entry& crossing) const
+{
+    FrameTimes& times = frame.Times();
+    times.compute += Picoseconds{m_hostDelay} + m_peerHostDelay;
+    times.queueing += crossing.start - m_hostDelay - times.until;
+    times.wire += crossing.arrival - m_peerHostDelay - crossing.start;
+    times.until = crossing.arrival;
+    frame.SetHops(frame.Hops() + (frame.Hops() < UINT16_MAX ? 1 : 0));
+}
+
+[[gnu::always_inline]] inline void
+EthernetPort::Enqueue(Frame frame, const FifoQueue::Entry& crossing)
+{
+    m_queue.Push(std::move(frame),
+                 crossing.start,
+                 crossing.arrival,
+                 crossing.bytes,
+                 crossing.token);
+    if (m_queue.Size() == 1)
+    {
+        ScheduleArrival(crossing.arrival);
+    }
+}
+
+[[gnu::always_inline]] inline void
+EthernetPort::Keep(FifoQueue::Entry& promise)
+{
+    Frame frame = m_maker->MakeFrame(promise.token);
+    Charge(frame, promise);
+    promise.frame = std::move(frame);
 }
 
 [[gnu::always_inline]] inline void
@@ -116,34 +165,50 @@ EthernetPort::PutOnLink(Frame frame, Picoseconds readyAt)
     {
         frame.Resize(MIN_FRAME_BYTES);
     }
-    const uint32_t bytes = frame.Size() + FCS_BYTES;
-    const Picoseconds queuedAt = readyAt + m_hostDelay;
-    const auto [start, end, free] = m_queue.Book(bytes, queuedAt);
-    const Picoseconds arrival = end + m_delay + m_peerHostDelay;
-    if (arrival > LATEST_ARRIVAL)
-    {
-        RefuseLateArrival();
-    }
-
-    FrameTimes& times = frame.Times();
-    times.ComputeUntil(readyAt);
-    times.compute += Picoseconds{m_hostDelay} + m_peerHostDelay;
-    times.queueing += start - queuedAt;
-    times.wire += end + m_delay - start;
-    times.until = arrival;
-    frame.SetHops(frame.Hops() + (frame.Hops() < UINT16_MAX ? 1 : 0));
-    ++m_counters.crossings;
-    m_counters.bytes += bytes;
+    const FifoQueue::Entry crossing = Book(frame.Size() + FCS_BYTES, readyAt);
+    frame.Times().ComputeUntil(readyAt);
+    Charge(frame, crossing);
     if (m_watched)
     {
-        m_device->TraceTransmit(frame, start, end);
+        m_device->TraceTransmit(frame,
+                                crossing.start,
+                                crossing.arrival - m_peerHostDelay - m_delay);
     }
+    Enqueue(std::move(frame), crossing);
+}
 
-    if (m_queue.IsEmpty())
+bool
+EthernetPort::SetMaker(FrameMaker* maker)
+{
+    m_maker = maker == nullptr || m_maker == nullptr ? maker : m_maker;
+    return m_maker == maker;
+}
+
+bool
+EthernetPort::Promise(uint32_t token, uint32_t size, Picoseconds readyAt)
+{
+    const uint32_t bytes = size + FCS_BYTES;
+    if (m_watched || m_sorts || m_peer == nullptr || size < MIN_FRAME_BYTES ||
+        m_queue.Refusal(bytes, readyAt + m_hostDelay))
     {
-        ScheduleArrival(arrival);
+        return false;
     }
-    m_queue.Push(std::move(frame), start, arrival, bytes);
+    FifoQueue::Entry crossing = Book(bytes, readyAt);
+    crossing.token = token;
+    Enqueue({}, crossing);
+    return true;
+}
+
+void
+EthernetPort::CallInPromises()
+{
+    for (uint32_t index = 0; m_maker && index < m_queue.Size(); ++index)
+    {
+        if (!m_queue[index].frame)
+        {
+            Keep(m_queue[index]);
+        }
+    }
 }
 
 bool
@@ -186,6 +251,10 @@ EthernetPort::ScheduleArrival(Picoseconds arrival)
 void
 EthernetPort::Notify()
 {
+    if (!m_queue.Front().frame)
+    {
+        Keep(m_queue[0]);
+    }
     const Picoseconds now = m_queue.Front().arrival;
     Frame frame = m_queue.Pop();
     if (!m_queue.IsEmpty())
@@ -214,7 +283,7 @@ void
 EthernetPort::PrefetchDelivery()
 {
     asm volatile(""); // Likewise.
-    if (m_peer == nullptr || m_queue.IsEmpty())
+    if (m_peer == nullptr || m_queue.IsEmpty() || !m_queue.Front().frame)
     {
         return;
     }
@@ -232,7 +301,7 @@ void
 EthernetPort::PrefetchFrame(bool isRecordThere)
 {
     asm volatile(""); // Likewise.
-    if (!m_queue.IsEmpty())
+    if (!m_queue.IsEmpty() && m_queue.Front().frame)
     {
         const Frame& frame = m_queue.Front().frame;
         __builtin_prefetch(isRecordThere ? static_cast<const void*>(frame.Head()) : &frame.Times());
@@ -244,7 +313,7 @@ EthernetPort::PeekFlow() const
 {
     constexpr uint32_t ADDRESSES = 26; // even the shortest and the hollow frames store them
     uint64_t flow = 0;
-    if (!m_queue.IsEmpty())
+    if (!m_queue.IsEmpty() && m_queue.Front().frame)
     {
         std::memcpy(&flow, m_queue.Front().frame.Head() + ADDRESSES, sizeof flow);
     }

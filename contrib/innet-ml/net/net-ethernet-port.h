@@ -87,6 +87,9 @@ class alignas(64) EthernetPort final : public EventImpl, public FramePort
     }
 
     bool Send(Frame frame, Picoseconds readyAt) override;
+    bool SetMaker(FrameMaker* maker) override;
+    bool Promise(uint32_t token, uint32_t size, Picoseconds readyAt) override;
+    void CallInPromises() override;
     PortBinding SetReceiver(FrameReceiver* receiver, uint32_t port) override;
     void DeliverToStack(Frame frame) override;
     QueueDepth GetQueueDepth(Picoseconds instant) override;
@@ -100,6 +103,14 @@ class alignas(64) EthernetPort final : public EventImpl, public FramePort
   private:
     /// The body of Transmit().
     inline void PutOnLink(Frame frame, Picoseconds readyAt);
+    /// Takes the link for @p bytes bytes that are ready at @p readyAt. @return an entry for them
+    inline FifoQueue::Entry Book(uint32_t bytes, Picoseconds readyAt);
+    /// Charges @p frame, whose clock has reached the time when it was ready, for its @p crossing.
+    inline void Charge(Frame& frame, const FifoQueue::Entry& crossing) const;
+    /// Queues @p frame, or a promise, for its @p crossing.
+    inline void Enqueue(Frame frame, const FifoQueue::Entry& crossing);
+    /// Makes the frame of @p promise.
+    inline void Keep(FifoQueue::Entry& promise);
     /// Hands the oldest frame to the far end.
     void Notify() override;
     /// Schedules this event for @p arrival.
@@ -119,6 +130,7 @@ class alignas(64) EthernetPort final : public EventImpl, public FramePort
     Ptr<ClassQueue> m_classes;            ///< takes pause frames; or null
     FifoQueue m_queue;                    ///< frames queued or in flight
     LinkCounters m_counters;              ///< sent and discarded
+    FrameMaker* m_maker = nullptr;        ///< of promised frames; or null
     EthernetNetDevice* m_device;          ///< the owner
     EthernetChannel* m_channel = nullptr; ///< the link, or null
 };

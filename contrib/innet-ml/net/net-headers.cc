@@ -49,9 +49,10 @@ uint16_t
 InternetChecksum(const uint8_t* bytes, uint32_t size)
 {
     uint64_t sum = size % 2 != 0 ? uint64_t{bytes[size - 1]} << 8 : 0;
-    for (uint32_t i = 0; i + 1 < size; i += 2)
+    sum += size % 4 >= 2 ? LoadBe16(bytes + size / 4 * 4) : 0;
+    for (uint32_t i = 0; i + 3 < size; i += 4)
     {
-        sum += LoadBe16(bytes + i);
+        sum += LoadBe32(bytes + i);
     }
     while (sum > 0xffff)
     {

@@ -29,4 +29,21 @@ GetFramePort(const Ptr<NetDevice>& device)
     return StockPort::Of(device);
 }
 
+bool
+FramePort::SetMaker(FrameMaker* /* maker */)
+{
+    return false;
+}
+
+bool
+FramePort::Promise(uint32_t /* token */, uint32_t /* size */, Picoseconds /* readyAt */)
+{
+    return false;
+}
+
+void
+FramePort::CallInPromises()
+{
+}
+
 } // namespace ns3::innet

@@ -35,6 +35,17 @@ class FrameReceiver
     virtual void ReceiveFrame(Frame frame, uint32_t port, Picoseconds now) = 0;
 };
 
+/// Makes the frames that it has promised to a FramePort.
+class FrameMaker
+{
+  public:
+    virtual ~FrameMaker() = default;
+
+    /// @return the frame of @p token, of the promised size, with its clock started when it was
+    /// ready
+    virtual Frame MakeFrame(uint32_t token) = 0;
+};
+
 /// A receiver, with the number by which it knows a port.
 struct PortBinding
 {
@@ -67,6 +78,20 @@ class FramePort
 
     /// As Send(), but from an event at @p readyAt, so that other frames may go first.
     void SendLater(Frame frame, Picoseconds readyAt);
+
+    /// Takes the promises of @p maker, unless it has another, until a maker that owes nothing gives
+    /// null. @return whether it does
+    virtual bool SetMaker(FrameMaker* maker);
+
+    /**
+     * As Send(), for a frame of @p size bytes that the maker makes only when it is needed: at its
+     * arrival at the latest. Until then it takes no memory, and nothing else differs.
+     * @return false if nothing was done, since the port must see the frame now; then Send() it
+     */
+    virtual bool Promise(uint32_t token, uint32_t size, Picoseconds readyAt);
+
+    /// Has all promised frames made now, since what they are made from is about to change.
+    virtual void CallInPromises();
 
     /**
      * Diverts all arriving frames to @p receiver, which must outlive the simulation or unbind.

@@ -4,7 +4,6 @@
 
 #include "net-pool.h"
 
-#include "ns3/innet-integer.h"
 #include "ns3/packet.h"
 
 #include <algorithm>
@@ -70,41 +69,45 @@ RefuseSize(uint64_t size)
 
 } // namespace
 
-Frame
-Frame::Allocate(uint32_t size)
+[[gnu::always_inline]] inline Frame
+Frame::AllocateAt(uint32_t offset, uint32_t size, uint32_t blank)
 {
     static_assert(sizeof(Buffer) == CACHE_LINE);
     if (size > MAX_BYTES)
     {
         RefuseSize(size);
     }
-    const auto sizeClass = static_cast<uint16_t>(DivideUp(size, CAPACITY_STEP));
+    const auto sizeClass = static_cast<uint16_t>((offset + size - blank - 1) / CAPACITY_STEP);
     void* block = PacketPool::Allocate(EndOfCapacity(sizeClass) + SLACK);
     ++g_liveFrames;
     Frame frame;
-    frame.m_buffer = new (block) Buffer{{}, 0, nullptr, DATA_OFFSET, size, sizeClass, 0, 0};
+    frame.m_buffer = new (block)
+        Buffer{{}, 0, nullptr, offset, size, sizeClass, 0, static_cast<uint16_t>(blank)};
     return frame;
+}
+
+Frame
+Frame::Allocate(uint32_t size)
+{
+    return AllocateAt(DATA_OFFSET, size, 0);
+}
+
+Frame
+Frame::AllocateTight(uint32_t size)
+{
+    return AllocateAt(sizeof(Buffer), size, 0);
 }
 
 Frame
 Frame::AllocateHollow(uint32_t size, uint32_t blank)
 {
-    if (size > MAX_BYTES)
-    {
-        RefuseSize(size);
-    }
-    // It is filled in before it grows, so its bytes may take the place of the headroom.
-    Frame frame = Allocate(size - blank - HEADROOM);
-    frame.m_buffer->offset -= HEADROOM;
-    frame.m_buffer->size = size;
-    frame.m_buffer->blank = static_cast<uint16_t>(blank);
-    return frame;
+    // It is filled in before it grows, so it needs no headroom.
+    return AllocateAt(sizeof(Buffer), size, blank);
 }
 
 Frame
 Frame::Hollow(uint32_t size, uint32_t head)
 {
-    static_assert(HEAD_BYTES + TAIL_BYTES >= HEADROOM);
     const uint32_t stored = std::max(head, HEAD_BYTES) + TAIL_BYTES;
     if (size < stored + LEAST_BLANK)
     {
@@ -147,11 +150,18 @@ Frame::Spread() const
 {
     static uint32_t head = 0;
     static uint32_t tail = 0;
-    std::memset(g_view.data(), 0, head);
+    if (head > HEAD_BYTES)
+    {
+        std::memset(&g_view[HEAD_BYTES], 0, head - HEAD_BYTES);
+    }
     std::memset(&g_view[tail], 0, TAIL_BYTES);
     tail = Size() - TAIL_BYTES;
     head = tail - Blank();
-    std::memcpy(g_view.data(), Head(), head);
+    std::memcpy(g_view.data(), Head(), HEAD_BYTES);
+    if (head > HEAD_BYTES)
+    {
+        std::memcpy(&g_view[HEAD_BYTES], Head() + HEAD_BYTES, head - HEAD_BYTES);
+    }
     std::memcpy(&g_view[tail], Head() + head, TAIL_BYTES);
     return g_view.data();
 }
@@ -198,18 +208,6 @@ Frame::Clone() const
     return copy;
 }
 
-void
-Frame::InheritFrom(const Frame& other)
-{
-    m_buffer->times = other.Times();
-    m_buffer->label = other.Label();
-    m_buffer->hops = other.Hops();
-    if (TagCarrier() != other.TagCarrier())
-    {
-        SetTagCarrier(other.TagCarrier());
-    }
-}
-
 uint8_t*
 Frame::GrowFront(uint32_t bytes)
 {
@@ -227,18 +225,6 @@ Frame::GrowFront(uint32_t bytes)
         m_buffer->size += bytes;
     }
     return Data();
-}
-
-void
-Frame::TrimFront(uint32_t bytes)
-{
-    if (Blank() != 0)
-    {
-        FillIn();
-    }
-    bytes = std::min(bytes, Size());
-    m_buffer->offset += bytes;
-    m_buffer->size -= bytes;
 }
 
 void
@@ -293,6 +279,21 @@ FrameRewriter::BeginHollow(const Frame& origin, uint32_t size)
     m_origin = &origin;
     m_size = size;
     return g_rewrite.data();
+}
+
+uint8_t*
+FrameRewriter::KeepHollow(const Frame& origin, uint32_t size, uint32_t kept)
+{
+    constexpr uint32_t LEAST_STORED = Frame::HEAD_BYTES + Frame::TAIL_BYTES;
+    const uint32_t stored = origin.Size() - origin.Blank();
+    if (kept > stored - Frame::TAIL_BYTES || size + (stored - kept) < LEAST_STORED)
+    {
+        return nullptr;
+    }
+    m_frame = Frame::AllocateHollow(size + (origin.Size() - kept), origin.Blank());
+    m_frame.InheritFrom(origin);
+    std::memcpy(m_frame.Head() + size, origin.Head() + kept, stored - kept);
+    return m_frame.Head();
 }
 
 Frame

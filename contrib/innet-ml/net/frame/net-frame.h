@@ -132,6 +132,8 @@ class Frame
 
     /// @return a frame of @p size bytes, whose values the caller must set
     static Frame Allocate(uint32_t size);
+    /// @return likewise, but smaller in memory, since it has no HEADROOM
+    static Frame AllocateTight(uint32_t size);
     /// @return a frame of @p size zero bytes
     static Frame Zeroed(uint32_t size);
     /// @return a frame that holds a copy of @p size bytes at @p bytes
@@ -145,8 +147,18 @@ class Frame
 
     /// @return a copy: bytes, times, hops, label and ns-3 tags
     Frame Clone() const;
+
     /// Takes times, hops, label and ns-3 tags from @p other, as a frame rebuilt from it should.
-    void InheritFrom(const Frame& other);
+    void InheritFrom(const Frame& other)
+    {
+        m_buffer->times = other.Times();
+        m_buffer->label = other.Label();
+        m_buffer->hops = other.Hops();
+        if (TagCarrier() != other.TagCarrier())
+        {
+            SetTagCarrier(other.TagCarrier());
+        }
+    }
 
     /// @return whether the handle holds a frame
     explicit operator bool() const
@@ -202,8 +214,16 @@ class Frame
 
     /// Adds @p bytes unset bytes at the front. @return the new first byte
     uint8_t* GrowFront(uint32_t bytes);
+
     /// Removes @p bytes bytes (all, if there are fewer) from the front.
-    void TrimFront(uint32_t bytes);
+    void TrimFront(uint32_t bytes)
+    {
+        Data();
+        bytes = bytes < Size() ? bytes : Size();
+        m_buffer->offset += bytes;
+        m_buffer->size -= bytes;
+    }
+
     /// Cuts the end off, or appends zeros, to make @p size bytes.
     void Resize(uint32_t size);
 
@@ -261,7 +281,18 @@ class Frame
                            offset);
     }
 
+    /// Likewise for the record and the first @p bytes bytes, of a frame that has no headroom.
+    [[gnu::always_inline]] void PrefetchFront(uint32_t bytes) const
+    {
+        for (uint32_t offset = 0; offset < sizeof(Buffer) + bytes; offset += sizeof(Buffer))
+        {
+            __builtin_prefetch(reinterpret_cast<const uint8_t*>(m_buffer) + offset);
+        }
+    }
+
   private:
+    friend class FrameRewriter;
+
     /// The first cache line of a pooled block; headroom, bytes and slack follow it.
     struct alignas(64) Buffer
     {
@@ -280,6 +311,9 @@ class Frame
     /// Moves to a new block of @p size bytes, in which the present ones start at @p shift.
     void Relocate(uint32_t size, uint32_t shift);
 
+    /// @return a frame of @p size bytes, all but @p blank of them stored from @p offset of its
+    /// block
+    static Frame AllocateAt(uint32_t offset, uint32_t size, uint32_t blank);
     /// @return a frame of @p size bytes, of which all but @p blank are stored and must be set
     static Frame AllocateHollow(uint32_t size, uint32_t blank);
     /// Moves a hollow frame to a block that stores all its bytes.
@@ -301,9 +335,18 @@ class FrameRewriter
         {
             return BeginHollow(origin, size);
         }
-        m_frame = Frame::Allocate(size);
+        m_frame = Frame::AllocateTight(size);
         m_frame.InheritFrom(origin);
         return m_frame.Head();
+    }
+
+    /**
+     * As Begin(), for a frame of @p size new bytes and then those of @p origin from @p kept on.
+     * @return room for the new bytes, if @p origin is hollow and its zeros stay; else null
+     */
+    uint8_t* BeginHeaders(const Frame& origin, uint32_t size, uint32_t kept)
+    {
+        return origin.Blank() != 0 ? KeepHollow(origin, size, kept) : nullptr;
     }
 
     /// @return the frame, once its bytes are written and while its origin lasts
@@ -315,6 +358,8 @@ class FrameRewriter
   private:
     /// Begin() for a hollow @p origin.
     uint8_t* BeginHollow(const Frame& origin, uint32_t size);
+    /// BeginHeaders() for a hollow @p origin.
+    uint8_t* KeepHollow(const Frame& origin, uint32_t size, uint32_t kept);
     /// End() for a hollow origin.
     Frame EndHollow() const;
 

@@ -40,6 +40,12 @@ ClassQueue::SetRate(uint64_t rate)
 }
 
 void
+ClassQueue::SetNode(uint32_t node)
+{
+    m_node = node;
+}
+
+void
 ClassQueue::SetLimit(uint32_t limit, bool inBytes)
 {
     m_limit = limit;
@@ -454,7 +460,10 @@ ClassQueue::Arm(Picoseconds& slot, Picoseconds instant)
     if (instant < slot)
     {
         slot = instant;
-        Simulator::Schedule(DelayUntil(instant - m_lead), Ptr<EventImpl>(this));
+        Ref(); // the simulator drops a reference after each call
+        Simulator::ScheduleWithContext(m_node != UINT32_MAX ? m_node : Simulator::GetContext(),
+                                       DelayUntil(instant - m_lead),
+                                       static_cast<EventImpl*>(this));
     }
 }
 

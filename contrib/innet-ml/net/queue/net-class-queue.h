@@ -86,6 +86,18 @@ class ClassQueue : public EventImpl
 
     ~ClassQueue() override;
 
+    /// @return memory beside the ports'
+    static void* operator new(std::size_t bytes)
+    {
+        return PacketPool::Allocate(bytes);
+    }
+
+    /// Frees the @p bytes of @p queue.
+    static void operator delete(void* queue, std::size_t bytes)
+    {
+        PacketPool::Free(queue, bytes);
+    }
+
     /// @return the level and weight of queue @p id under @p weights
     static Service ServiceOf(const ClassWeights& weights, uint32_t id);
 
@@ -94,6 +106,8 @@ class ClassQueue : public EventImpl
 
     /// Drains at @p rate bits a second, or in no time if that is 0.
     void SetRate(uint64_t rate);
+    /// Runs its events in the context of @p node, whoever causes them.
+    void SetNode(uint32_t node);
     /// Lets @p limit bytes wait if @p inBytes, or else as many frames; not with a shared buffer.
     void SetLimit(uint32_t limit, bool inBytes);
     /// Draws on a switch's buffer. Call it while nothing waits.
@@ -268,6 +282,7 @@ class ClassQueue : public EventImpl
     uint8_t m_news = 0;            ///< classes for the next pause frame
     uint32_t m_frames = 0;         ///< that wait
     uint32_t m_limit = UINT32_MAX; ///< on what waits
+    uint32_t m_node = UINT32_MAX;  ///< of its events; this for their cause's
     uint64_t m_bytes = 0;          ///< that wait
     Picoseconds m_lead = 0;        ///< ahead of the simulator
     Picoseconds m_freeAt = 0;      ///< the end of the last frame's gap

@@ -31,10 +31,11 @@ class FifoQueue
     /// A frame and its times.
     struct alignas(32) Entry
     {
-        Frame frame;             ///< the frame
+        Frame frame;             ///< the frame; empty if it is only promised
         Picoseconds start = 0;   ///< when its transmission begins
         Picoseconds arrival = 0; ///< when the far end has it
         uint32_t bytes = 0;      ///< its length with the FCS
+        uint32_t token = 0;      ///< from which a promised frame is made
     };
 
     /// A frame's time on the link.
@@ -84,16 +85,20 @@ class FifoQueue
     }
 
     /// Adds the frame that was booked last.
-    void Push(Frame frame, Picoseconds start, Picoseconds arrival, uint32_t bytes)
+    void Push(Frame frame,
+              Picoseconds start,
+              Picoseconds arrival,
+              uint32_t bytes,
+              uint32_t token = 0)
     {
-        m_ring.Push({std::move(frame), start, arrival, bytes});
+        m_ring.Push({std::move(frame), start, arrival, bytes, token});
         ++m_counted;
         m_bytes += bytes;
         if (m_shared)
         {
             m_shared->m_used += bytes;
         }
-        m_ring.Prefetch<true>(m_ring.Size() + 1);
+        m_ring.Prefetch<true>(m_ring.Size() + 3);
     }
 
     /// Removes the oldest frame. @return it
@@ -112,6 +117,18 @@ class FifoQueue
         return m_ring.Size() == 0;
     }
 
+    /// @return how many frames are queued or in flight
+    uint32_t Size() const
+    {
+        return m_ring.Size();
+    }
+
+    /// @return the frame that has @p index others before it
+    Entry& operator[](uint32_t index)
+    {
+        return m_ring[index];
+    }
+
     /// @return the oldest frame
     const Entry& Front() const
     {
@@ -127,11 +144,10 @@ class FifoQueue
         }
     }
 
-    /// Asks the processor for the entries that Pop() is about to use.
-    [[gnu::always_inline]] void PrefetchFront() const
+    /// Asks the processor for the entry that Pop() will use after @p index others.
+    [[gnu::always_inline]] void PrefetchFront(uint32_t index = 0) const
     {
-        m_ring.Prefetch(0);
-        m_ring.Prefetch(1);
+        m_ring.Prefetch(index);
     }
 
     /// Asks the processor for the entry that Push() will use.

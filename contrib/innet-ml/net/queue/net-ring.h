@@ -41,7 +41,8 @@ class Ring
         {
             Grow();
         }
-        m_items[m_tail++ & (m_capacity - 1)] = std::move(item);
+        // What was there has been moved from, and so has nothing to destroy.
+        new (&m_items[m_tail++ & (m_capacity - 1)]) Item(std::move(item));
     }
 
     /// Removes the first item. @return it

@@ -36,6 +36,8 @@ struct SwitchMlStall
  *
  *     uint8_t* StartPacket(bytes)    room for a payload, which may be that of the last result
  *     void SendPacket(now)           sends that
+ *     bool Promise(slot, bytes, now) may take the place of those two, and call KeepPromise later
+ *     void CallInPromises()          calls it now, for all
  *     void NoteResult(sent, now)     a result has come for a packet that first left at `sent`
  *     void GiveUp(stall)             the AllReduce has failed
  */
@@ -62,7 +64,7 @@ class SwitchMlProtocol
     void Receive(Host& host, const uint8_t* payload, uint32_t bytes, Picoseconds now)
     {
         const AllReduceSettings& settings = host.GetSettings();
-        if (bytes < SWITCHML_HEADER_BYTES + ELEMENT_BYTES * settings.chunk)
+        if (bytes < GetPayloadBytes(host))
         {
             return;
         }
@@ -74,8 +76,11 @@ class SwitchMlProtocol
             return; // A copy of a result that has come already.
         }
         Slot& slot = m_slots[index];
-        // Results come in order.
-        __builtin_prefetch(&m_slots[std::min<std::size_t>(index + 2, m_slots.size() - 1)]);
+        PrefetchAfter(slot);
+        if (slot.isPromised)
+        {
+            host.CallInPromises(); // Only a switch that is wrong answers so soon.
+        }
         host.NoteResult(slot.sent, now);
         if (slot.chunk >= 0)
         {
@@ -103,6 +108,16 @@ class SwitchMlProtocol
         {
             StartRound(host, index, now);
         }
+    }
+
+    /// Writes the @p payload that the host was promised for slot @p index. @return When that was.
+    Picoseconds KeepPromise(Host& host, uint32_t index, uint8_t* payload)
+    {
+        Slot& slot = m_slots[index];
+        PrefetchAfter(slot);
+        slot.isPromised = false;
+        Write(host, index, payload);
+        return slot.sent;
     }
 
     /// Sends again what is overdue. Call it at the earliest time given to the host's WakeAt.
@@ -150,7 +165,19 @@ class SwitchMlProtocol
         uint32_t round = 0;          ///< Goes on counting from one AllReduce to the next.
         uint16_t resends = 0;        ///< Of the packet.
         int8_t exponent = 0;         ///< Agreed for its chunk.
+        bool isPromised = false;     ///< Whether the packet has yet to be written.
     };
+
+    /// Slots take their turns in order.
+    [[gnu::always_inline]] static void PrefetchAfter(const Slot& slot)
+    {
+        __builtin_prefetch(reinterpret_cast<const char*>(&slot) + 6 * sizeof(Slot));
+    }
+
+    static uint32_t GetPayloadBytes(const Host& host)
+    {
+        return SWITCHML_HEADER_BYTES + ELEMENT_BYTES * host.GetSettings().chunk;
+    }
 
     uint16_t GetNumber(uint32_t index) const
     {
@@ -171,10 +198,20 @@ class SwitchMlProtocol
         slot.deadline = now + host.GetSettings().timeout;
         host.WakeAt(slot.deadline);
         host.NoteSent(slot.chunk, false, now);
-        Send(host, index, now);
+        slot.isPromised = host.Promise(index, GetPayloadBytes(host), now);
+        if (!slot.isPromised)
+        {
+            Send(host, index, now);
+        }
     }
 
     void Send(Host& host, uint32_t index, Picoseconds now)
+    {
+        Write(host, index, host.StartPacket(GetPayloadBytes(host)));
+        host.SendPacket(now);
+    }
+
+    void Write(Host& host, uint32_t index, uint8_t* payload)
     {
         const AllReduceSettings& settings = host.GetSettings();
         const Slot& slot = m_slots[index];
@@ -198,10 +235,8 @@ class SwitchMlProtocol
         {
             Quantise(words.data(), settings.chunk, slot.exponent, settings.workers);
         }
-        uint8_t* payload = host.StartPacket(SWITCHML_HEADER_BYTES + ELEMENT_BYTES * settings.chunk);
         WriteSwitchMlHeader(payload, header, settings.chunk);
         StoreWords(words.data(), settings.chunk, payload + SWITCHML_HEADER_BYTES);
-        host.SendPacket(now);
     }
 
     std::vector<Slot> m_slots;       ///< The job's.

@@ -11,6 +11,17 @@ namespace ns3::innet
 NS_LOG_COMPONENT_DEFINE("InnetSwitchMlWorker");
 NS_OBJECT_ENSURE_REGISTERED(SwitchMlWorker);
 
+namespace
+{
+
+[[gnu::noinline]] void
+LogResend([[maybe_unused]] uint32_t rank, [[maybe_unused]] int64_t chunk)
+{
+    NS_LOG_INFO("worker " << rank << " resends chunk " << chunk);
+}
+
+} // namespace
+
 TypeId
 SwitchMlWorker::GetTypeId()
 {
@@ -32,7 +43,8 @@ SwitchMlWorker::SetSwitch(const UdpAddress& address, uint16_t firstSlot, Diagnos
 void
 SwitchMlWorker::Begin(Picoseconds now)
 {
-    m_protocol.Begin(*this, GetJob().GetNumber(), m_firstSlot, now);
+    m_number = GetJob().GetNumber();
+    m_protocol.Begin(*this, m_number, m_firstSlot, now);
 }
 
 void
@@ -61,12 +73,12 @@ SwitchMlWorker::Resume(Picoseconds now)
     m_protocol.Resume(*this, now);
 }
 
-void
+inline void
 SwitchMlWorker::NoteSent(int64_t chunk, bool again, Picoseconds now)
 {
     if (again)
     {
-        NS_LOG_INFO("worker " << GetRank() << " resends chunk " << chunk);
+        LogResend(GetRank(), chunk);
     }
     AllReduceWorker::NoteSent(chunk, again, now);
 }
@@ -91,6 +103,26 @@ void
 SwitchMlWorker::SendPacket(Picoseconds now)
 {
     GetTransport().Send(std::move(m_payload), m_switch, now);
+}
+
+bool
+SwitchMlWorker::Promise(uint32_t slot, uint32_t bytes, Picoseconds now)
+{
+    // A halted worker is no receiver any more.
+    return CanReadLate() && !IsHalted() &&
+           GetTransport().Promise(m_number, static_cast<uint16_t>(slot), bytes, m_switch, now);
+}
+
+void
+SwitchMlWorker::CallInPromises()
+{
+    GetTransport().CallInPromises();
+}
+
+Picoseconds
+SwitchMlWorker::KeepPromise(uint16_t token, uint8_t* payload)
+{
+    return m_protocol.KeepPromise(*this, token, payload);
 }
 
 void

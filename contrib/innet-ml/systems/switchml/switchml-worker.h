@@ -27,6 +27,7 @@ class SwitchMlWorker : public AllReduceWorker
     void SetSwitch(const UdpAddress& address, uint16_t firstSlot, Diagnosis diagnosis = {});
 
     void ReceivePayload(Frame payload, uint64_t source, Picoseconds now) override;
+    Picoseconds KeepPromise(uint16_t token, uint8_t* payload) override;
 
   protected:
     void Begin(Picoseconds now) override;
@@ -40,6 +41,8 @@ class SwitchMlWorker : public AllReduceWorker
     void NoteSent(int64_t chunk, bool again, Picoseconds now);
     uint8_t* StartPacket(uint32_t bytes);
     void SendPacket(Picoseconds now);
+    bool Promise(uint32_t slot, uint32_t bytes, Picoseconds now);
+    void CallInPromises();
     void NoteResult(Picoseconds sent, Picoseconds now);
     void GiveUp(const SwitchMlStall& stall);
 
@@ -47,6 +50,7 @@ class SwitchMlWorker : public AllReduceWorker
     Frame m_payload; ///< The result that is being taken, and then the packet that is being made.
     UdpAddress m_switch;      ///< Where packets go.
     uint16_t m_firstSlot = 0; ///< On the switch.
+    uint8_t m_number = 0;     ///< Of the job.
     Diagnosis m_diagnosis;    ///< May be empty.
 };
 

@@ -53,7 +53,8 @@ ExtractorFor(uint32_t bytes)
                                    : Branch<Extract<Quad>>;
 }
 
-/// Reads `c` bytes, eight at most, that lie `a` bytes ahead. @return whether the packet is too short
+/// Reads `c` bytes, eight at most, that lie `a` bytes ahead. @return whether the packet is too
+/// short
 bool
 LookAhead(const Instruction& i, uint8_t* memory, Machine& machine)
 {

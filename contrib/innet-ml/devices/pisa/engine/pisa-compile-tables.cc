@@ -52,7 +52,8 @@ Lookup(const Instruction* instruction, uint8_t* memory, Machine& machine)
     for (size_t k = 0; k < (SOURCES > 0 ? SOURCES : site.sources.size()); ++k)
     {
         const Site::Source& source = site.sources[k];
-        word = (SOURCES > 0 || source.shift != 0 ? word : 0) | Get(memory + source.at) << source.shift;
+        word = (SOURCES > 0 || source.shift != 0 ? word : 0) | Get(memory + source.at)
+                                                                   << source.shift;
         if (SOURCES == 0)
         {
             key[source.word] = word;

@@ -182,8 +182,8 @@ class Compiler
     bool m_isTofino;          ///< whether the program is for TNA or T2NA
     Code m_code;              ///< the result so far
 
-    size_t m_entered = 0; ///< the last instruction that is known to be jumped to
-    std::vector<size_t> m_labels;                  ///< the instruction at each label
+    size_t m_entered = 0;         ///< the last instruction that is known to be jumped to
+    std::vector<size_t> m_labels; ///< the instruction at each label
     std::vector<std::pair<size_t, Label>> m_jumps; ///< instructions that lead to labels
     std::map<uint64_t, Offset> m_literals;         ///< one-word constants, stored once
     std::map<std::string, Label> m_errors;         ///< the parser's ways to fail

@@ -48,18 +48,18 @@ struct TableStore;
 /// What instructions reach besides the memory.
 struct Machine
 {
-    const uint8_t* packet = nullptr;    ///< as it arrived
-    uint32_t size = 0;                  ///< its length
-    uint32_t cursor = 0;                ///< bytes parsed
-    uint32_t pipe = 0;                  ///< whose registers are used
-    uint32_t parserLoops = 0;           ///< backward transitions so far
-    Picoseconds now = 0;                ///< the time of the pass
-    uint8_t* cell = nullptr;            ///< the register cell that is open
-    const TableStore* tables = nullptr; ///< the engine's, by id
+    const uint8_t* packet = nullptr;          ///< as it arrived
+    uint32_t size = 0;                        ///< its length
+    uint32_t cursor = 0;                      ///< bytes parsed
+    uint32_t pipe = 0;                        ///< whose registers are used
+    uint32_t parserLoops = 0;                 ///< backward transitions so far
+    Picoseconds now = 0;                      ///< the time of the pass
+    uint8_t* cell = nullptr;                  ///< the register cell that is open
+    const TableStore* tables = nullptr;       ///< the engine's, by id
     const RegisterStore* registers = nullptr; ///< likewise
-    std::vector<uint8_t> scratch;       ///< input of a hash, kept for its capacity
-    std::vector<uint8_t> mirrored;      ///< TNA: the header of a mirror
-    std::vector<uint8_t> resubmitted;   ///< TNA: what a resubmit keeps
+    std::vector<uint8_t> scratch;             ///< input of a hash, kept for its capacity
+    std::vector<uint8_t> mirrored;            ///< TNA: the header of a mirror
+    std::vector<uint8_t> resubmitted;         ///< TNA: what a resubmit keeps
 
     std::function<uint32_t(uint32_t, uint32_t)> random; ///< uniform(low, high)
     std::function<void(const std::string&)> trace;      ///< told each step, if set

@@ -93,6 +93,7 @@ class Pipeline
     uint8_t* SerialiseHeaders(const Emits& headers, uint8_t* out, const uint8_t* end) const;
     /// Fills m_carry, but for its metadata. @return false if the packet has had too many passes
     bool StartCarry(uint32_t port, bool isResubmit);
+
     /// Reports a drop.
     void Drop(DropCause cause)
     {

@@ -8,7 +8,6 @@
 #include "ns3/double.h"
 #include "ns3/innet-clock.h"
 #include "ns3/innet-error.h"
-#include "ns3/innet-footprint.h"
 #include "ns3/innet-text.h"
 #include "ns3/log.h"
 #include "ns3/net-class-headers.h"
@@ -304,11 +303,6 @@ PisaSwitch::DoDispose()
 void
 PisaSwitch::ReceiveFrame(Frame frame, uint32_t port, Picoseconds now)
 {
-    // The members at either end are those that each frame touches.
-    Footprint::Note(this, reinterpret_cast<char*>(&m_queueLimits) - reinterpret_cast<char*>(this));
-    Footprint::Note(&m_tofino,
-                    reinterpret_cast<char*>(this) + sizeof(*this) -
-                        reinterpret_cast<char*>(&m_tofino));
     Follow(++m_received);
     if (frame.Hops() > m_hopLimit)
     {
@@ -337,7 +331,10 @@ PisaSwitch::RunPass(const Frame& frame, uint32_t port, Picoseconds now, const pi
         free = std::max(free, now) + interval;
         now = std::max(now, free - PIPE_BURST_PACKETS * interval);
     }
-    m_ingressTrace(frame, port, now);
+    if (!m_ingressTrace.IsEmpty())
+    {
+        m_ingressTrace(frame, port, now);
+    }
     m_origin = &frame;
     m_readyAt = now + m_chip.ingressLatency + m_chip.egressLatency;
     if (m_accounts)
@@ -358,10 +355,10 @@ PisaSwitch::RunPass(const Frame& frame, uint32_t port, Picoseconds now, const pi
 }
 
 void
-PisaSwitch::Follow(uint64_t number)
+PisaSwitch::UpdateTrace()
 {
-    m_packetNumber = number;
-    const bool wanted = (m_logPacket == 0 || m_logPacket == number) && g_log.IsEnabled(LOG_INFO);
+    const bool wanted =
+        (m_logPacket == 0 || m_logPacket == m_packetNumber) && g_log.IsEnabled(LOG_INFO);
     if (wanted == m_following)
     {
         return;
@@ -391,7 +388,6 @@ PisaSwitch::Admit(uint32_t port, pisa::QueueStay& stay)
         // Egress may yet recirculate or clone the copy, so only Send() refuses it.
         return true;
     }
-    Footprint::Note(static_cast<const void*>(&m_ports[port]), sizeof(void*));
     if (port < m_queues.size() && m_queues[port])
     {
         m_queues[port]->Hold(stay);
@@ -410,6 +406,12 @@ uint8_t*
 PisaSwitch::Allocate(uint32_t size)
 {
     return m_outgoing.Begin(*m_origin, size);
+}
+
+uint8_t*
+PisaSwitch::AllocateHeaders(uint32_t size, uint32_t payloadOffset)
+{
+    return m_outgoing.BeginHeaders(*m_origin, size, payloadOffset);
 }
 
 void

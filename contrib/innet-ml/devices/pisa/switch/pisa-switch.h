@@ -112,14 +112,26 @@ class PisaSwitch : public Object, public FrameReceiver, private pisa::EngineHost
 
     bool Admit(uint32_t port, pisa::QueueStay& stay) override;
     uint8_t* Allocate(uint32_t size) override;
+    uint8_t* AllocateHeaders(uint32_t size, uint32_t payloadOffset) override;
     void Send(uint32_t port) override;
     void Return(const pisa::Carry& carry) override;
     void Drop(pisa::DropCause cause) override;
 
     /// Runs one pass of @p frame.
     void RunPass(const Frame& frame, uint32_t port, Picoseconds now, const pisa::Carry* carry);
+
     /// Turns the engine's trace on or off for a pass of arrival @p number.
-    void Follow(uint64_t number);
+    void Follow(uint64_t number)
+    {
+        m_packetNumber = number;
+        if (m_following || m_logPacket == 0 || m_logPacket == number)
+        {
+            UpdateTrace();
+        }
+    }
+
+    /// The part of Follow() that may have something to do.
+    void UpdateTrace();
 
     /// Decides whether copies must wait in queues before egress.
     void PlanEgressQueues(const std::vector<pisa::QueueLimit>& limits);

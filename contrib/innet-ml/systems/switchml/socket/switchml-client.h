@@ -63,6 +63,15 @@ class SwitchMlClient
     {
     }
 
+    static bool Promise(uint32_t /* slot */, uint32_t /* bytes */, Picoseconds /* now */)
+    {
+        return false;
+    }
+
+    static void CallInPromises()
+    {
+    }
+
     static void NoteResult(Picoseconds /* sent */, Picoseconds /* now */)
     {
     }
