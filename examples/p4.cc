@@ -50,6 +50,7 @@ Scenario(RunRecord& run)
     P4Monitor monitor(run, network, switches.GetHelper(), !traffic.HasFlows());
     switches.StartControl(run, network, traffic.GetLastStart());
 
+    network.RunByNode();
     run.Simulate();
 
     monitor.Report();

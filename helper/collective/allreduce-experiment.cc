@@ -191,6 +191,10 @@ AllReduceExperiment::Run()
             }
         });
     }
+    if (m_needs.spreads)
+    {
+        m_network->RunByNode();
+    }
     m_run.Simulate();
     for (uint32_t number = 0; number < m_options.jobs; ++number)
     {

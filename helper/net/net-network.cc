@@ -9,6 +9,7 @@
 #include "ns3/net-ethernet-channel.h"
 #include "ns3/net-ethernet-device.h"
 #include "ns3/net-event-order.h"
+#include "ns3/net-node-simulator.h"
 #include "ns3/net-packet.h"
 #include "ns3/net-racks.h"
 #include "ns3/net-windows.h"
@@ -21,6 +22,10 @@ Network::Network(Topology topology, const EthernetHelper& links, uint32_t busyHo
       m_routes(m_topology),
       m_devices(m_topology.GetNodes().size())
 {
+    if (Processes::CanSplit())
+    {
+        NodeSimulator::Install();
+    }
     EventOrder::Install();
     Bulletin::SetDelay(FindLeastDelay(m_topology));
     m_nodes.Create(m_devices.size());
@@ -56,6 +61,24 @@ Network::Network(Topology topology, const EthernetHelper& links, uint32_t busyHo
         m_parts = SplitByRacks(m_topology, Processes::GetCount(), busyHosts);
         RunInWindows(m_topology, m_allDevices, m_parts);
     }
+}
+
+void
+Network::RunByNode() const
+{
+    if (!Processes::CanSplit())
+    {
+        return;
+    }
+    const std::vector<uint32_t> turns = OrderTurns(m_topology);
+    for (NodeId node = 0; node < turns.size(); ++node)
+    {
+        if (GetNode(node)->GetId() != node)
+        {
+            return; // there are other nodes, of which nothing is known
+        }
+    }
+    NodeSimulator::RunByNode(turns, FindLeastDelay(m_topology));
 }
 
 bool

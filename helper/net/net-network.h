@@ -43,6 +43,10 @@ class Network
     /// @return whether this process simulates @p node. Any other node must stay silent here.
     bool IsLocal(NodeId node) const;
 
+    /// Lets nodes run ahead of each other by up to a link's delay, which is several times as fast,
+    /// if Processes::CanSplit. Results are the same if nodes share nothing but links and bulletins.
+    void RunByNode() const;
+
     /// @return the ns-3 node for @p node
     Ptr<Node> GetNode(NodeId node) const;
     /// @return the devices of @p node, in the order of TopologyNode::ports

@@ -9,6 +9,7 @@
 #include "ns3/innet-integer.h"
 #include "ns3/innet-text.h"
 #include "ns3/net-schedule.h"
+#include "ns3/node.h"
 
 #include <algorithm>
 #include <utility>
@@ -65,7 +66,9 @@ AllReduceWorker::Submit(uint64_t elements, Done done)
     }
     m_requests.push_back({elements, std::move(done)});
     const Picoseconds now = NowPicoseconds();
-    ScheduleAt(now, [this, now] { BeginNext(now); });
+    ScheduleAtNode(GetNode() ? GetNode()->GetId() : Simulator::GetContext(), now, [this, now] {
+        BeginNext(now);
+    });
 }
 
 void

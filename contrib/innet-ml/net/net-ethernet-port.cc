@@ -4,9 +4,10 @@
 
 #include "net-class-headers.h"
 #include "net-class-port.h"
-#include "net-ethernet-channel.h"
 #include "net-ethernet-device.h"
+#include "net-ethernet-port-inline.h"
 #include "net-event-order.h"
+#include "net-node-simulator.h"
 #include "net-packet.h"
 
 #include "ns3/innet-clock.h"
@@ -16,8 +17,6 @@
 #include "ns3/net-prefetch.h"
 #include "ns3/net-schedule.h"
 #include "ns3/node.h"
-
-#include <cstring>
 
 namespace ns3::innet
 {
@@ -126,17 +125,6 @@ EthernetPort::Book(uint32_t bytes, Picoseconds readyAt)
 }
 
 [[gnu::always_inline]] inline void
-EthernetPort::Charge(Frame& frame, const FifoQueue::Entry& crossing) const
-{
-    FrameTimes& times = frame.Times();
-    times.compute += Picoseconds{m_hostDelay} + m_peerHostDelay;
-    times.queueing += crossing.start - m_hostDelay - times.until;
-    times.wire += crossing.arrival - m_peerHostDelay - crossing.start;
-    times.until = crossing.arrival;
-    frame.SetHops(frame.Hops() + (frame.Hops() < UINT16_MAX ? 1 : 0));
-}
-
-[[gnu::always_inline]] inline void
 EthernetPort::Enqueue(Frame frame, const FifoQueue::Entry& crossing)
 {
     m_queue.Push(std::move(frame),
@@ -148,14 +136,6 @@ EthernetPort::Enqueue(Frame frame, const FifoQueue::Entry& crossing)
     {
         ScheduleArrival(crossing.arrival);
     }
-}
-
-[[gnu::always_inline]] inline void
-EthernetPort::Keep(FifoQueue::Entry& promise)
-{
-    Frame frame = m_maker->MakeFrame(promise.token);
-    Charge(frame, promise);
-    promise.frame = std::move(frame);
 }
 
 [[gnu::always_inline]] inline void
@@ -206,7 +186,7 @@ EthernetPort::CallInPromises()
     {
         if (!m_queue[index].frame)
         {
-            Keep(m_queue[index]);
+            m_queue[index].frame = Keep(m_queue[index]);
         }
     }
 }
@@ -245,79 +225,48 @@ EthernetPort::Transmit(Frame frame, Picoseconds readyAt)
 EthernetPort::ScheduleArrival(Picoseconds arrival)
 {
     Ref(); // the simulator drops a reference after each call
-    EventOrder::Schedule(m_rank, m_peerContext, DelayUntil(arrival), this);
+    if (!NodeSimulator::Expect(m_peerContext, {static_cast<uint64_t>(arrival), m_rank, this}))
+    {
+        EventOrder::Schedule(m_rank, m_peerContext, DelayUntil(arrival), this);
+    }
 }
 
 void
 EthernetPort::Notify()
 {
-    if (!m_queue.Front().frame)
-    {
-        Keep(m_queue[0]);
-    }
-    const Picoseconds now = m_queue.Front().arrival;
-    Frame frame = m_queue.Pop();
-    if (!m_queue.IsEmpty())
-    {
-        ScheduleArrival(m_queue.Front().arrival);
-    }
-    if (m_faulty)
-    {
-        m_channel->ApplyFaults(std::move(frame), now, *m_peer);
-    }
-    else
-    {
-        m_peer->Arrive(std::move(frame), now);
-    }
+    Deliver([this](Picoseconds next) { ScheduleArrival(next); });
 }
 
 void
 EthernetPort::PrefetchLink()
 {
     asm volatile(""); // Or GCC, seeing no effect, deletes the calls from within this part.
-    m_queue.PrefetchFront();
+    m_queue.PrefetchFront(0);
+    m_queue.PrefetchFront(2);
     PrefetchLines(m_peer, HOT_BYTES);
+}
+
+void
+EthernetPort::PrefetchFrames()
+{
+    asm volatile(""); // Likewise.
+    constexpr uint32_t MOST_FRAMES = 4;
+    for (uint32_t index = 0; index < std::min(m_queue.Size(), MOST_FRAMES); ++index)
+    {
+        PrefetchFrame(index);
+    }
 }
 
 void
 EthernetPort::PrefetchDelivery()
 {
     asm volatile(""); // Likewise.
-    if (m_peer == nullptr || m_queue.IsEmpty() || !m_queue.Front().frame)
+    if (!m_queue.IsEmpty())
     {
-        return;
+        PrefetchFrame(0);
+        PrefetchLines(m_peer->m_binding.receiver, 2 * CACHE_LINE);
+        m_peer->m_queue.PrefetchBack(); // for an answer
     }
-    constexpr uint32_t MOST_BYTES = 4 * CACHE_LINE; // the processor follows on by itself
-    const FifoQueue::Entry& front = m_queue.Front();
-    for (uint32_t offset = 0; offset < std::min(front.bytes, MOST_BYTES); offset += CACHE_LINE)
-    {
-        front.frame.Prefetch(offset);
-    }
-    PrefetchLines(m_peer->m_binding.receiver, 2 * CACHE_LINE);
-    m_peer->m_queue.PrefetchBack(); // for an answer
-}
-
-void
-EthernetPort::PrefetchFrame(bool isRecordThere)
-{
-    asm volatile(""); // Likewise.
-    if (!m_queue.IsEmpty() && m_queue.Front().frame)
-    {
-        const Frame& frame = m_queue.Front().frame;
-        __builtin_prefetch(isRecordThere ? static_cast<const void*>(frame.Head()) : &frame.Times());
-    }
-}
-
-uint64_t
-EthernetPort::PeekFlow() const
-{
-    constexpr uint32_t ADDRESSES = 26; // even the shortest and the hollow frames store them
-    uint64_t flow = 0;
-    if (!m_queue.IsEmpty() && m_queue.Front().frame)
-    {
-        std::memcpy(&flow, m_queue.Front().frame.Head() + ADDRESSES, sizeof flow);
-    }
-    return flow;
 }
 
 void

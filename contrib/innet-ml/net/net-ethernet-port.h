@@ -61,11 +61,19 @@ class alignas(64) EthernetPort final : public EventImpl, public FramePort
     void PrefetchLink();
     /// A little later, fetches the frame and its receiver.
     void PrefetchDelivery();
+    /// Or fetches the first few frames.
+    void PrefetchFrames();
 
-    /// For a longer look ahead: fetches the frame's record, or if @p isRecordThere its headers.
-    void PrefetchFrame(bool isRecordThere);
-    /// @return the bytes of the oldest frame that tell flows apart, if it is IPv4; or 0 for none
-    uint64_t PeekFlow() const;
+    /// Hands the oldest frame to the far end, after telling @p expect when the next arrives, if
+    /// any.
+    template <typename Continuation>
+    inline void Deliver(Continuation expect);
+
+    /// @return the id of the far node
+    uint32_t GetPeerContext() const
+    {
+        return m_peerContext;
+    }
 
     /// Lets @p limit bytes wait if @p inBytes, or else as many frames.
     void SetLimit(uint32_t limit, bool inBytes);
@@ -109,8 +117,10 @@ class alignas(64) EthernetPort final : public EventImpl, public FramePort
     inline void Charge(Frame& frame, const FifoQueue::Entry& crossing) const;
     /// Queues @p frame, or a promise, for its @p crossing.
     inline void Enqueue(Frame frame, const FifoQueue::Entry& crossing);
-    /// Makes the frame of @p promise.
-    inline void Keep(FifoQueue::Entry& promise);
+    /// @return the frame of @p promise
+    inline Frame Keep(const FifoQueue::Entry& promise);
+    /// Fetches the frame that has @p index others before it into the cache.
+    inline void PrefetchFrame(uint32_t index);
     /// Hands the oldest frame to the far end.
     void Notify() override;
     /// Schedules this event for @p arrival.

@@ -2,7 +2,6 @@
 
 #include "net-lane-scheduler.h"
 
-#include "net-class-port.h"
 #include "net-ethernet-port.h"
 #include "net-event-order.h"
 
@@ -20,10 +19,6 @@ namespace
 {
 
 constexpr uint32_t LOOK_AHEAD_FROM = 20; ///< events in a lane; fewer links stay in the cache
-constexpr std::size_t LARGE_HEAP = 512;  ///< events; likewise
-constexpr std::size_t SOON_EVENTS = 9;   ///< what the steps of fetching need
-constexpr uint32_t FLOW_HASH_BITS = 18;  ///< enough that few of the footprints collide
-constexpr std::size_t MOST_FOOTPRINTS = 1 << 16; ///< further flows share them
 
 /// @return @p event if it is a port. Cheaper than dynamic_cast, and a wrong "no" costs only time.
 EthernetPort*
@@ -49,14 +44,6 @@ PrefetchEvents(EventImpl* soon, EventImpl* later, EventImpl* latest)
     }
 }
 
-/// @return @p event if it is the classes of a port
-const ClassPort*
-AsClasses(const EventImpl* event)
-{
-    const bool isClasses = event != nullptr && &typeid(*event) == &typeid(ClassPort);
-    return isClasses ? static_cast<const ClassPort*>(event) : nullptr;
-}
-
 } // namespace
 
 TypeId
@@ -76,7 +63,6 @@ LaneScheduler::LaneScheduler()
 
 LaneScheduler::~LaneScheduler()
 {
-    Footprint::Stop();
     if (EventOrder::s_installed == this)
     {
         EventOrder::s_installed = nullptr;
@@ -109,12 +95,6 @@ LaneScheduler::Insert(const Event& scheduled)
     const Event event = EventOrder::Enter(scheduled);
     const Order order = OrderOf(event);
     ++m_size;
-    if (!m_soon.empty() && order < OrderOf(m_soon.back().event))
-    {
-        const auto isLater = [&](const Soon& other) { return event < other.event; };
-        m_soon.insert(std::find_if(m_soon.begin(), m_soon.end(), isLater), {event});
-        return;
-    }
     uint32_t best = LANES;
     Order bestBack = 0;
     for (uint32_t index = 0; index < LANES; ++index)
@@ -172,10 +152,6 @@ LaneScheduler::FindNext() const
 Scheduler::Event
 LaneScheduler::PeekNext() const
 {
-    if (!m_soon.empty())
-    {
-        return m_soon.front().event;
-    }
     const uint32_t next = FindNext();
     return next == LANES ? m_heap.Front()
                          : m_lanes[next].ring[m_lanes[next].head & m_lanes[next].mask];
@@ -185,91 +161,7 @@ Scheduler::Event
 LaneScheduler::RemoveNext()
 {
     --m_size;
-    return EventOrder::Leave(m_soon.empty() && m_heap.Size() < LARGE_HEAP ? Take() : TakeAhead());
-}
-
-Scheduler::Event
-LaneScheduler::TakeAhead()
-{
-    while (m_heap.Size() >= LARGE_HEAP && m_soon.size() <= SOON_EVENTS)
-    {
-        m_soon.push_back({Take()});
-    }
-    const Soon next = m_soon.front();
-    m_soon.erase(m_soon.begin());
-    if (m_soon.size() >= SOON_EVENTS)
-    {
-        PrefetchSoon();
-    }
-    next.footprint != nullptr ? next.footprint->Record() : Footprint::Stop();
-    return next.event;
-}
-
-void
-LaneScheduler::PrefetchSoon()
-{
-    if (m_footprints.empty())
-    {
-        m_footprintOf.resize(std::size_t{1} << FLOW_HASH_BITS);
-        m_footprints.reserve(MOST_FOOTPRINTS);
-        m_footprints.emplace_back();
-    }
-    // The furthest first: each step follows pointers that were fetched an event ago.
-    PrefetchLines(m_soon[8].event.impl, EthernetPort::HOT_BYTES);
-    if (const ClassPort* classes = AsClasses(m_soon[7].event.impl))
-    {
-        PrefetchLines(classes, sizeof(ClassPort));
-    }
-    for (uint32_t step = 0; step < 4; ++step)
-    {
-        Soon& soon = m_soon[6 - step];
-        uint64_t flow = 0;
-        if (const ClassPort* classes = AsClasses(soon.event.impl))
-        {
-            classes->Prefetch(step);
-        }
-        else if (EthernetPort* port = AsPort(soon.event.impl); port == nullptr)
-        {
-            continue;
-        }
-        else if (step == 0)
-        {
-            port->PrefetchLink();
-        }
-        else if (step < 3)
-        {
-            port->PrefetchFrame(step == 2);
-        }
-        else
-        {
-            flow = port->PeekFlow();
-        }
-        if (step == 3)
-        {
-            constexpr uint64_t GOLDEN = 0x9e3779b97f4a7c15; // Fibonacci hashing
-            const uint64_t hash = reinterpret_cast<uintptr_t>(soon.event.impl) * GOLDEN ^ flow;
-            soon.index = &m_footprintOf[(hash ^ hash >> 32) * GOLDEN >> (64 - FLOW_HASH_BITS)];
-            __builtin_prefetch(soon.index);
-        }
-    }
-    if (uint16_t* index = m_soon[2].index)
-    {
-        if (*index == 0 && m_footprints.size() < MOST_FOOTPRINTS)
-        {
-            *index = static_cast<uint16_t>(m_footprints.size());
-            m_footprints.emplace_back();
-        }
-        else if (*index == 0)
-        {
-            *index = static_cast<uint16_t>(index - m_footprintOf.data());
-        }
-        m_soon[2].footprint = &m_footprints[*index];
-        PrefetchLines(m_soon[2].footprint, sizeof(Footprint));
-    }
-    if (const Footprint* footprint = m_soon[0].footprint)
-    {
-        footprint->Prefetch();
-    }
+    return EventOrder::Leave(Take());
 }
 
 [[gnu::always_inline]] inline Scheduler::Event
@@ -300,12 +192,6 @@ LaneScheduler::Remove(const Event& event)
 {
     --m_size;
     const Order order = OrderOf(event);
-    if (!m_soon.empty() && order <= OrderOf(m_soon.back().event))
-    {
-        const auto isSame = [&](const Soon& other) { return OrderOf(other.event) == order; };
-        m_soon.erase(std::find_if(m_soon.begin(), m_soon.end(), isSame));
-        return;
-    }
     for (uint32_t index = 0; index < LANES; ++index)
     {
         Lane& lane = m_lanes[index];

@@ -5,7 +5,6 @@
 
 #include "net-event-wheel.h"
 
-#include "ns3/innet-footprint.h"
 #include "ns3/scheduler.h"
 
 #include <array>
@@ -20,10 +19,7 @@ namespace ns3::innet
  * Links schedule their events a few fixed delays ahead, so events come as a few interleaved
  * sequences that are each in order already. As in patience sorting, an event joins the end of the
  * lane that it follows most closely, and the next event is the earliest of the lanes' fronts. What
- * fits no lane goes through a radix heap. While that is large, as when senders pace themselves,
- * the next few events are taken out early, so that what they touch can be fetched, going by the
- * Footprint of the last such event of the same port and flow. Events run in
- * the EventOrder.
+ * fits no lane goes through a radix heap. Events run in the EventOrder.
  */
 class LaneScheduler : public Scheduler
 {
@@ -59,14 +55,6 @@ class LaneScheduler : public Scheduler
         void Grow();
     };
 
-    /// An event that has been taken out early.
-    struct Soon
-    {
-        Event event;                    ///< the event
-        uint16_t* index = nullptr;      ///< its place in m_footprintOf, once that is known
-        Footprint* footprint = nullptr; ///< likewise
-    };
-
     /// An event's time and then its serial number, for comparisons without branches.
     __extension__ using Order = unsigned __int128;
 
@@ -77,10 +65,6 @@ class LaneScheduler : public Scheduler
     static Order OrderOf(const Event& event);
     /// @return the first event of the lanes and the heap, which it leaves
     Event Take();
-    /// RemoveNext(), by way of m_soon.
-    Event TakeAhead();
-    /// Takes each event of m_soon one step further into the cache.
-    void PrefetchSoon();
     /// @return the lane with the next event, or LANES for the heap
     uint32_t FindNext() const;
     /// Moves the lane that reaches furthest ahead into the heap. @return its index
@@ -94,12 +78,8 @@ class LaneScheduler : public Scheduler
     std::array<Order, LANES + 1> m_fronts{NEVER, NEVER, NEVER, NEVER, NEVER};
     std::array<Order, LANES> m_backs{}; ///< the last event of each lane; 0 if it is empty
     std::array<Lane, LANES> m_lanes;    ///< the lanes
-    std::vector<Soon> m_soon;           ///< events before all others, in order
     std::size_t m_size = 0;             ///< events in all
-
-    std::vector<uint16_t> m_footprintOf; ///< by a hash of port and flow: an index, or 0
-    std::vector<Footprint> m_footprints; ///< never moved
-    EventWheel m_heap;                   ///< the events that fit no lane
+    EventWheel m_heap;                  ///< the events that fit no lane
 };
 
 } // namespace ns3::innet

@@ -43,6 +43,7 @@ struct ProcessGroup
 {
     uint32_t flag = 1;
     std::optional<OpenMpi> mpi;
+    bool canSplit = false;
     bool isBroken = false; ///< Whether the last exchange is over.
     double exchangeSeconds = 0;
     Processes::Traffic traffic;
@@ -131,6 +132,7 @@ DescribeException(const std::exception_ptr& error)
 void
 Processes::AddFlag(Flags& flags)
 {
+    g_group.canSplit = true;
     flags.Add("processes", "Split the simulation by racks over this many processes", g_group.flag)
         .Range(1, MOST_PROCESSES)
         .Transient();
@@ -154,9 +156,16 @@ Processes::GetTraffic()
     return g_group.traffic;
 }
 
+bool
+Processes::CanSplit()
+{
+    return g_group.canSplit;
+}
+
 void
 Processes::Refuse(const std::string& what, const std::string& reason)
 {
+    g_group.canSplit = false;
     if (GetCount() > 1)
     {
         throw InputError(Concat("--processes cannot go with ", what, ", since ", reason));

@@ -64,6 +64,9 @@ class Processes
     /// If there are several, throws an InputError: @p what cannot be split, since @p reason.
     static void Refuse(const std::string& what, const std::string& reason);
 
+    /// @return Whether the scenario has the flag, and has met nothing that Refuse would refuse.
+    static bool CanSplit();
+
     /// Sends each process its element of @p outgoing. @return What each has sent to this one.
     static std::vector<std::string> Exchange(const std::vector<std::string>& outgoing);
 

@@ -81,7 +81,7 @@ struct RunRecord::State
         const auto& common = commandLine.GetCommon();
         if (count == 1 || common.describe)
         {
-            return;
+            return RefuseTraces();
         }
         if (!OpenMpi::IsLaunched())
         {
@@ -89,6 +89,13 @@ struct RunRecord::State
         }
         JoinProcesses(count, flags.ToJson());
         GetVerbosity().quiet = GetVerbosity().quiet || Processes::GetRank() != 0;
+        RefuseTraces();
+    }
+
+    /// Refuses to split a run that records each packet.
+    void RefuseTraces() const
+    {
+        const auto& common = commandLine.GetCommon();
         for (const auto& [flag, isGiven] : {std::pair{"--pcap", common.pcap},
                                             {"--timeline", common.timeline},
                                             {"--trace-packets", common.tracePackets}})

@@ -18,6 +18,9 @@
 namespace ns3::innet
 {
 
+/// The simulator's time in picoseconds, while a NodeSimulator runs node by node; else null.
+inline const uint64_t* g_nodeClock = nullptr;
+
 /// @return the first step of the simulator's clock that is not before @p instant
 inline int64_t
 StepAtOrAfter(Picoseconds instant)
@@ -30,13 +33,17 @@ StepAtOrAfter(Picoseconds instant)
 inline Time
 DelayUntil(Picoseconds instant)
 {
+    if (g_nodeClock != nullptr)
+    {
+        return TimeStep(std::max<int64_t>(instant - static_cast<int64_t>(*g_nodeClock), 0));
+    }
     return TimeStep(std::max<int64_t>(StepAtOrAfter(instant) - Simulator::Now().GetTimeStep(), 0));
 }
 
-/// Calls @p action, which may own a Frame, when the simulator reaches @p instant.
+/// @return an event that calls @p action, which may own a Frame
 template <typename Action>
-EventId
-ScheduleAt(Picoseconds instant, Action action)
+Ptr<EventImpl>
+MakeActionEvent(Action action)
 {
     struct Event : EventImpl
     {
@@ -53,8 +60,25 @@ ScheduleAt(Picoseconds instant, Action action)
         Action action;
     };
 
-    const Ptr<EventImpl> event(new Event(std::move(action)), false);
-    return Simulator::Schedule(DelayUntil(instant), event);
+    return Ptr<EventImpl>(new Event(std::move(action)), false);
+}
+
+/// Calls @p action, which may own a Frame, when the simulator reaches @p instant.
+template <typename Action>
+EventId
+ScheduleAt(Picoseconds instant, Action action)
+{
+    return Simulator::Schedule(DelayUntil(instant), MakeActionEvent(std::move(action)));
+}
+
+/// Likewise, as an event of @p node, which it alone may act on. @return the event, to cancel it
+template <typename Action>
+Ptr<EventImpl>
+ScheduleAtNode(uint32_t node, Picoseconds instant, Action action)
+{
+    Ptr<EventImpl> event = MakeActionEvent(std::move(action));
+    Simulator::ScheduleWithContext(node, DelayUntil(instant), GetPointer(event));
+    return event;
 }
 
 } // namespace ns3::innet

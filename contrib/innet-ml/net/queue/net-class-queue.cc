@@ -293,7 +293,8 @@ ClassQueue::Notify()
 [[gnu::flatten]] Picoseconds
 ClassQueue::Clock() const
 {
-    return Simulator::Now().GetPicoSeconds() + m_lead;
+    return m_lead + (g_nodeClock != nullptr ? static_cast<Picoseconds>(*g_nodeClock)
+                                            : Simulator::Now().GetPicoSeconds());
 }
 
 Picoseconds

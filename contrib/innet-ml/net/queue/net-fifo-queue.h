@@ -104,11 +104,19 @@ class FifoQueue
     /// Removes the oldest frame. @return it
     Frame Pop()
     {
+        Frame frame = std::move(m_ring[0].frame);
+        Discard();
+        return frame;
+    }
+
+    /// Removes the oldest entry, whose frame has been taken.
+    void Discard()
+    {
         if (m_counted == m_ring.Size())
         {
             Release(m_ring[0].bytes);
         }
-        return m_ring.Pop().frame;
+        m_ring.Skip();
     }
 
     /// @return whether nothing is queued or in flight

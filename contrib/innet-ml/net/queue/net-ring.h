@@ -51,6 +51,12 @@ class Ring
         return std::move(m_items[m_head++ & (m_capacity - 1)]);
     }
 
+    /// Removes the first item, which has been moved from.
+    void Skip()
+    {
+        ++m_head;
+    }
+
     /// Asks the processor for the place that has @p index items before it.
     template <bool FOR_WRITING = false>
     [[gnu::always_inline]] void Prefetch(uint32_t index) const

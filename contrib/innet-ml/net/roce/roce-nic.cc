@@ -9,6 +9,7 @@
 #include "ns3/net-device.h"
 #include "ns3/net-endpoint.h"
 #include "ns3/net-schedule.h"
+#include "ns3/node.h"
 
 #include <queue>
 
@@ -137,15 +138,16 @@ RoceNic::RoceNic(uint32_t ip)
 
 RoceNic::~RoceNic()
 {
-    if (EventImpl* check = m_check.PeekEventImpl())
+    if (m_check)
     {
-        check->Cancel(); // the simulator may be gone
+        m_check->Cancel();
     }
 }
 
 uint32_t
 RoceNic::AddPort(const Ptr<NetDevice>& device)
 {
+    m_node = device->GetNode()->GetId();
     m_ports.push_back(std::make_unique<Port>(*this, device));
     return static_cast<uint32_t>(m_ports.size() - 1);
 }
@@ -309,9 +311,12 @@ RoceNic::Watch(const RoceSender& sender, Picoseconds now)
     const Picoseconds at = std::min(*deadline, now + step);
     if (at < m_checkAt)
     {
-        m_check.Cancel();
+        if (m_check)
+        {
+            m_check->Cancel();
+        }
         m_checkAt = at;
-        m_check = ScheduleAt(at, [this, at] { CheckTimers(at); });
+        m_check = ScheduleAtNode(m_node, at, [this, at] { CheckTimers(at); });
     }
 }
 
@@ -320,7 +325,7 @@ RoceNic::CheckTimers(Picoseconds now)
 {
     FreeClosed();
     m_checkAt = INT64_MAX;
-    m_check = {};
+    m_check = nullptr;
     for (const auto& [number, sender] : m_senders)
     {
         if (sender->GetDeadline().value_or(INT64_MAX) <= now)

@@ -6,8 +6,9 @@
 #include "roce-receiver.h"
 #include "roce-sender.h"
 
-#include "ns3/event-id.h"
+#include "ns3/event-impl.h"
 #include "ns3/net-port.h"
+#include "ns3/ptr.h"
 
 #include <map>
 
@@ -82,6 +83,7 @@ class RoceNic : private FrameReceiver
     /// Frees the ends that have been closed. None of their calls may be under way.
     void FreeClosed();
 
+    uint32_t m_node = 0;                                           ///< the host's id
     uint32_t m_ip;                                                 ///< the host's address
     std::vector<std::unique_ptr<Port>> m_ports;                    ///< by index
     std::map<uint32_t, std::unique_ptr<RoceSender>> m_senders;     ///< by number
@@ -89,7 +91,7 @@ class RoceNic : private FrameReceiver
     std::vector<uint32_t> m_closed;                                ///< but not yet freed
     uint32_t m_lastNumber = 0;                                     ///< that was taken
     Picoseconds m_checkAt = INT64_MAX;                             ///< when m_check is due
-    EventId m_check;                                               ///< calls CheckTimers()
+    Ptr<EventImpl> m_check;                                        ///< calls CheckTimers()
     RoceCounters m_counters;                                       ///< what it has done
 };
 

@@ -24,6 +24,50 @@ constexpr uint16_t DEFAULT_PARTITION = 0xffff;
 constexpr uint8_t ACK_WITHOUT_CREDITS = 0x1f;
 constexpr uint8_t SEQUENCE_NAK = 0x60;
 
+/// What some zero bytes do to a CRC's register, by table: zlib takes ten times as long.
+class CrcShift
+{
+  public:
+    explicit CrcShift(uint32_t zeros)
+    {
+        const uLong shift = crc32_combine_gen(zeros);
+        for (uint32_t i = 0; i < m_table.size(); ++i)
+        {
+            m_table[i] = static_cast<uint32_t>(crc32_combine_op(i % 256 << i / 256 * 8, 0, shift));
+        }
+    }
+
+    uint32_t operator()(uint32_t crc) const
+    {
+        return m_table[crc & 0xff] ^ m_table[256 + (crc >> 8 & 0xff)] ^
+               m_table[512 + (crc >> 16 & 0xff)] ^ m_table[768 + (crc >> 24)];
+    }
+
+  private:
+    std::array<uint32_t, 1024> m_table{}; ///< for each of the register's bytes
+};
+
+/// @return the register @p crc after @p zeros zero bytes. Most packets have as many as the last.
+uint32_t
+AppendZeros(uint32_t crc, uint32_t zeros)
+{
+    constexpr uint32_t WORTH_A_TABLE = 1024;
+    static std::optional<CrcShift> usual;
+    static uint32_t usualZeros = 0;
+    static uint32_t lastZeros = 0;
+    static uint32_t repeats = 0;
+    if (zeros == usualZeros)
+    {
+        return usual ? (*usual)(crc) : crc;
+    }
+    repeats = std::exchange(lastZeros, zeros) == zeros ? repeats + 1 : 0;
+    if (repeats == WORTH_A_TABLE)
+    {
+        usual.emplace(usualZeros = zeros);
+    }
+    return static_cast<uint32_t>(crc32_combine_op(crc, 0, crc32_combine_gen(zeros)));
+}
+
 /**
  * @param bytes a frame whose IPv4 header has no options
  * @param stored how many of them precede the ICRC
@@ -33,30 +77,34 @@ constexpr uint8_t SEQUENCE_NAK = 0x60;
 uint32_t
 ComputeIcrc(const uint8_t* bytes, uint32_t stored, uint32_t blank)
 {
-    // Ones stand for InfiniBand's local header, and for all that a router may change.
-    constexpr uint32_t LOCAL_HEADER = 8;
-    std::array<uint8_t, LOCAL_HEADER + BTH_END - ETHERNET_HEADER_BYTES> masked{};
-    std::fill_n(masked.begin(), LOCAL_HEADER, 0xff);
-    std::copy(bytes + ETHERNET_HEADER_BYTES, bytes + BTH_END, masked.begin() + LOCAL_HEADER);
-    for (const uint32_t variant : {1, 8, 10, 11, 26, 27, 32}) // TOS, TTL, checksums, FECN and BECN
+    // Ones stand for InfiniBand's local header, and for all that a router may change: by word of
+    // the headers, the TOS; the TTL and checksum; UDP's checksum; FECN and BECN.
+    constexpr std::array<uint32_t, 10> ONES =
+        {0xff00, 0, 0xffff00ff, 0, 0, 0, 0xffff0000, 0, 0xff, 0};
+    constexpr uint32_t LONG_BODY = 64;
+    static const CrcShift nextWord(4);
+    uint32_t crc = nextWord(UINT32_MAX); // The first four ones have cleared the register.
+    const uint8_t* next = bytes + ETHERNET_HEADER_BYTES;
+    for (const uint32_t ones : ONES)
     {
-        masked[LOCAL_HEADER + variant] = 0xff;
+        crc = nextWord(crc ^ (boost::endian::load_little_u32(next) | ones));
+        next += 4;
     }
-    const auto crc = static_cast<uint32_t>(
-        crc32(crc32(0, masked.data(), masked.size()), bytes + BTH_END, stored - BTH_END));
-    if (blank == 0)
+    uint32_t rest = stored - BTH_END;
+    for (; rest >= 4 && rest < LONG_BODY; rest -= 4, next += 4)
     {
-        return crc;
+        crc = nextWord(crc ^ boost::endian::load_little_u32(next));
     }
-    // Zeros only shift the CRC's register, which is the inverse of its value. Most are as many as
-    // the last.
-    static uint32_t lastBlank = 0;
-    static uLong shift = 0;
-    if (std::exchange(lastBlank, blank) != blank)
+    if (rest == 2 && blank >= 2)
     {
-        shift = crc32_combine_gen(blank);
+        crc = nextWord(crc ^ boost::endian::load_little_u16(next));
+        blank -= 2;
     }
-    return ~static_cast<uint32_t>(crc32_combine_op(~crc, 0, shift));
+    else if (rest > 0)
+    {
+        crc = ~static_cast<uint32_t>(crc32(~crc, next, rest));
+    }
+    return ~(blank > 0 ? AppendZeros(crc, blank) : crc);
 }
 
 } // namespace

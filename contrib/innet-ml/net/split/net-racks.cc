@@ -64,6 +64,30 @@ MayCut(const Topology& topology, const TopologyLink& link)
            !topology.GetNode(link.b).isNvSwitch;
 }
 
+/// @return the sets of nodes that no split may part
+NodeSets
+FindServers(const Topology& topology)
+{
+    NodeSets servers(topology.GetNodes().size());
+    for (const TopologyLink& link : topology.GetLinks())
+    {
+        if (!MayCut(topology, link))
+        {
+            servers.Unite(link.a, link.b);
+        }
+    }
+    std::map<std::string, NodeId> named;
+    for (const NodeId host : topology.GetHosts())
+    {
+        const auto& properties = topology.GetNode(host).properties;
+        if (const auto server = properties.find("server"); server != properties.end())
+        {
+            servers.Unite(host, named.emplace(server->second, host).first->second);
+        }
+    }
+    return servers;
+}
+
 /// @return the part, among those with many of a node's neighbours, that has taken the fewest
 uint32_t
 ChoosePart(const std::map<uint32_t, uint32_t>& neighbours, std::vector<uint32_t>& taken)
@@ -99,27 +123,36 @@ FindLeastDelay(const Topology& topology)
 }
 
 std::vector<uint32_t>
+OrderTurns(const Topology& topology)
+{
+    NodeSets servers = FindServers(topology);
+    std::vector<uint32_t> turns(topology.GetNodes().size(), NO_PART);
+    uint32_t count = 0;
+    const auto place = [&](NodeId node) {
+        uint32_t& turn = turns[servers.Find(node)];
+        turns[node] = turn = turn == NO_PART ? count++ : turn;
+    };
+    for (const NodeId node : topology.GetSwitches())
+    {
+        for (const TopologyPort& port : topology.GetNode(node).ports)
+        {
+            if (!topology.GetNode(port.peer).isSwitch)
+            {
+                place(port.peer);
+            }
+        }
+        place(node);
+    }
+    std::for_each(topology.GetHosts().begin(), topology.GetHosts().end(), place);
+    return turns;
+}
+
+std::vector<uint32_t>
 SplitByRacks(const Topology& topology, uint32_t parts, uint32_t busyHosts)
 {
     std::vector<NodeId> hosts = topology.GetHosts();
     hosts.resize(std::min<std::size_t>(hosts.size(), busyHosts));
-    NodeSets servers(topology.GetNodes().size());
-    for (const TopologyLink& link : topology.GetLinks())
-    {
-        if (!MayCut(topology, link))
-        {
-            servers.Unite(link.a, link.b);
-        }
-    }
-    std::map<std::string, NodeId> named;
-    for (const NodeId host : topology.GetHosts())
-    {
-        const auto& properties = topology.GetNode(host).properties;
-        if (const auto server = properties.find("server"); server != properties.end())
-        {
-            servers.Unite(host, named.emplace(server->second, host).first->second);
-        }
-    }
+    NodeSets servers = FindServers(topology);
     NodeSets racks = servers;
     for (const NodeId host : topology.GetHosts())
     {

@@ -12,6 +12,11 @@ namespace ns3::innet
 /// NVSwitch and those with no delay are never cut.
 Picoseconds FindLeastDelay(const Topology& topology);
 
+/// @return each node's turn in a NodeSimulator. Those that a split cannot part have the same. A
+/// switch comes right after its hosts, so that it takes the memory of the frames that they have
+/// had.
+std::vector<uint32_t> OrderTurns(const Topology& topology);
+
 /**
  * Divides a network into parts with about equally many busy hosts. Racks stay whole, unless there
  * are fewer than parts, and a switch goes with the nodes below it. Hosts with the same property

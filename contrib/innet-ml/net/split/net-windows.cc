@@ -10,6 +10,7 @@
 #include "ns3/innet-integer.h"
 #include "ns3/net-ethernet-channel.h"
 #include "ns3/net-event-order.h"
+#include "ns3/net-node-simulator.h"
 #include "ns3/net-ring.h"
 #include "ns3/net-schedule.h"
 #include "ns3/node.h"
@@ -168,8 +169,9 @@ class Windows : public EventImpl
     std::vector<std::string> Exchange()
     {
         const Scheduler& events = *EventOrder::s_installed;
-        const Picoseconds next =
-            events.IsEmpty() ? NO_EVENT : ToPicoseconds(TimeStep(events.PeekNext().key.m_ts));
+        const Picoseconds next = std::min(
+            NodeSimulator::FindFirstOfNodes(),
+            events.IsEmpty() ? NO_EVENT : ToPicoseconds(TimeStep(events.PeekNext().key.m_ts)));
         const std::string posts = Bulletin::TakePosts();
         for (uint32_t process = 0; process < m_outgoing.size(); ++process)
         {

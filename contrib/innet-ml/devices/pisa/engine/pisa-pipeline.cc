@@ -7,10 +7,46 @@
 #include "ns3/innet-error.h"
 #include "ns3/innet-text.h"
 
+#include <algorithm>
 #include <stdexcept>
 
 namespace ns3::innet::pisa
 {
+
+namespace
+{
+
+/// Writes the valid headers from @p header up to @p last to @p out. @return their end
+[[gnu::noinline]] uint8_t*
+SerialiseExactly(const Layout::HeaderPlace* header,
+                 const Layout::HeaderPlace* last,
+                 const uint8_t* memory,
+                 uint8_t* out)
+{
+    const auto append = [&out](const uint8_t* bytes, uint32_t size) {
+        CopyBytes(out, bytes, size);
+        out += size;
+    };
+    for (; header < last; ++header)
+    {
+        if (Get(memory + header->valid) == 0)
+        {
+            continue;
+        }
+        const uint8_t* image = memory + header->image;
+        if (header->varbitMax == 0)
+        {
+            append(image, header->bytes);
+            continue;
+        }
+        append(image, header->varbitStart + Get(memory + header->valid + 8));
+        append(image + header->varbitStart + header->varbitMax,
+               header->bytes - header->varbitStart);
+    }
+    return out;
+}
+
+} // namespace
 
 void
 Pipeline::HostScope::Refuse()
@@ -22,7 +58,10 @@ Pipeline::Pipeline(std::shared_ptr<const Program> source, uint32_t pipes)
     : program(std::move(source)),
       store(*program, pipes),
       m_layout(*program),
-      m_deparser(PlacesOf(program->deparser))
+      m_deparser(PlacesOf(program->deparser)),
+      m_hasVarbits(std::any_of(program->fields.begin(),
+                               program->fields.end(),
+                               [](const Field& field) { return field.isVarbit; }))
 {
     Lower();
 }
@@ -88,10 +127,12 @@ Pipeline::Length(const Emits& headers) const
     uint32_t length = machine.size - machine.cursor;
     for (const Layout::HeaderPlace& header : headers)
     {
-        if (Get(memory + header.valid) != 0)
-        {
-            length += header.bytes + (header.varbitMax != 0 ? Get(memory + header.valid + 8) : 0);
-        }
+        length += Get<uint32_t>(memory + header.valid) * header.bytes;
+    }
+    for (size_t i = 0; m_hasVarbits && i < headers.size(); ++i)
+    {
+        const uint8_t* record = memory + headers[i].valid;
+        length += headers[i].varbitMax != 0 && Get(record) != 0 ? Get(record + 8) : 0;
     }
     return length;
 }
@@ -100,33 +141,30 @@ uint8_t*
 Pipeline::SerialiseHeaders(const Emits& headers, uint8_t* out, const uint8_t* end) const
 {
     const auto* memory = reinterpret_cast<const uint8_t*>(m_slots);
-    const auto append = [&out, end](const uint8_t* bytes, uint32_t size) {
-        if (size <= STATE_SLACK && end - out >= STATE_SLACK)
-        {
-            std::memcpy(out, bytes, STATE_SLACK); // what follows overwrites the excess
-        }
-        else
-        {
-            CopyBytes(out, bytes, size);
-        }
-        out += size;
-    };
-    for (const Layout::HeaderPlace& header : headers)
+    const Layout::HeaderPlace* header = headers.data();
+    const Layout::HeaderPlace* last = header + headers.size();
+    // Whole blocks, while there is room: what follows overwrites the excess.
+    for (const Layout::HeaderPlace* plain = m_hasVarbits ? header : last; header < plain; ++header)
     {
-        if (Get(memory + header.valid) == 0)
+        if (Get(memory + header->valid) == 0)
         {
             continue;
         }
-        const uint8_t* image = memory + header.image;
-        if (header.varbitMax == 0)
+        const uint8_t* image = memory + header->image;
+        const size_t bytes = header->bytes;
+        if (((bytes - 1) | (STATE_SLACK - 1)) >= static_cast<size_t>(end - out))
         {
-            append(image, header.bytes);
-            continue;
+            break;
         }
-        append(image, header.varbitStart + Get(memory + header.valid + 8));
-        append(image + header.varbitStart + header.varbitMax, header.bytes - header.varbitStart);
+        size_t done = 0;
+        do
+        {
+            std::memcpy(out + done, image + done, STATE_SLACK);
+            done += STATE_SLACK;
+        } while (done < bytes);
+        out += bytes;
     }
-    return out;
+    return header == last ? out : SerialiseExactly(header, last, memory, out);
 }
 
 void

@@ -117,6 +117,7 @@ class Pipeline
     std::shared_ptr<const Code> m_code; ///< the lowered program, which others may run too
     std::vector<uint64_t> m_memory;     ///< this engine's copy of Code::memory
     Emits m_deparser;                   ///< the headers to send
+    bool m_hasVarbits;                  ///< whether any header has a length of its own
     uint64_t* m_slots = nullptr;        ///< the memory, by StandardField and ControlSlot
     EngineHost* m_host = nullptr;       ///< during a call
     uint32_t m_passes = 0;              ///< of the present packet, before this one

@@ -9,6 +9,8 @@
 #include "ns3/pisa-entry-rules.h"
 
 #include <algorithm>
+#include <cstdlib>
+#include <sys/mman.h>
 
 namespace ns3::innet::pisa
 {
@@ -16,6 +18,7 @@ namespace
 {
 
 constexpr uint64_t MAX_REGISTER_BYTES = uint64_t{2} << 30;
+constexpr size_t MAPPED_BYTES = 16384; ///< a smaller register would waste much of a page
 constexpr uint32_t MAX_COUNTER_CELLS = 1U << 24;
 
 /// @return the words of the longest ActionData of @p table
@@ -56,6 +59,17 @@ MakeTable(const Program& program, const Table& table)
     return store;
 }
 
+/// @return @p bytes zeros, or null. calloc would write to them, once the heap has freed as many.
+uint8_t*
+AllocateZeros(size_t bytes)
+{
+    void* zeros =
+        bytes < MAPPED_BYTES
+            ? std::calloc(1, bytes)
+            : mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return zeros == MAP_FAILED ? nullptr : static_cast<uint8_t*>(zeros);
+}
+
 RegisterStore
 MakeRegister(const Program& program, const Register& reg, uint32_t pipes)
 {
@@ -63,9 +77,9 @@ MakeRegister(const Program& program, const Register& reg, uint32_t pipes)
     store.size = CellsOf(program, reg);
     store.cellBytes = BytesOf(reg.type) * (reg.paired ? 2 : 1);
     store.pipeBytes = store.cellBytes * CellsOf(program, reg);
-    if (store.pipeBytes * pipes <= MAX_REGISTER_BYTES)
+    if (const size_t bytes = store.pipeBytes * pipes; bytes <= MAX_REGISTER_BYTES)
     {
-        store.cells.reset(static_cast<uint8_t*>(std::calloc(pipes, store.pipeBytes)));
+        store.cells = {AllocateZeros(bytes), {bytes}};
     }
     if (!store.cells)
     {
@@ -97,6 +111,12 @@ CheckCells(const std::vector<Array>& arrays)
 }
 
 } // namespace
+
+void
+RegisterStore::Release::operator()(uint8_t* cells) const
+{
+    bytes < MAPPED_BYTES ? std::free(cells) : static_cast<void>(munmap(cells, bytes));
+}
 
 ActionData
 EncodeAction(const Program& program, const Table& table, const TableEntry& entry)

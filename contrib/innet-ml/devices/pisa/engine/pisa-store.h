@@ -7,7 +7,6 @@
 #include "pisa-match-table.h"
 
 #include <bitset>
-#include <cstdlib>
 #include <map>
 #include <unordered_map>
 #include <unordered_set>
@@ -38,11 +37,19 @@ struct TableStore
 /// A register's cells, for all pipes.
 struct RegisterStore
 {
-    /// From calloc, so that cells that are never touched take no memory.
-    std::unique_ptr<uint8_t, void (*)(void*)> cells{nullptr, std::free};
-    uint32_t size = 0;      ///< the cells of one pipe
-    uint32_t cellBytes = 0; ///< both halves of a pair, each as BytesOf() says
-    uint64_t pipeBytes = 0; ///< all cells of one pipe
+    /// Gives back what MakeRegister() has taken.
+    struct Release
+    {
+        size_t bytes; ///< how much
+
+        /// Frees @p cells.
+        void operator()(uint8_t* cells) const;
+    };
+
+    std::unique_ptr<uint8_t, Release> cells; ///< those that are never touched take no memory
+    uint32_t size = 0;                       ///< the cells of one pipe
+    uint32_t cellBytes = 0;                  ///< both halves of a pair, each as BytesOf() says
+    uint64_t pipeBytes = 0;                  ///< all cells of one pipe
 };
 
 /// The members of a parser value set.

@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef INNET_NET_AGENDA_H
+#define INNET_NET_AGENDA_H
+
+#include "ns3/innet-footprint.h"
+#include "ns3/net-ring.h"
+#include "ns3/scheduler.h"
+
+#include <algorithm>
+
+namespace ns3::innet
+{
+
+class EthernetPort;
+
+/// An event's time and then its place in the EventOrder, for comparisons without branches.
+__extension__ using EventKey = unsigned __int128;
+
+/// The key of what is not pending.
+constexpr EventKey NO_EVENT_KEY = ~EventKey{};
+
+/// @return the key of an event at step @p time with serial number or rank @p place
+constexpr EventKey
+MakeEventKey(uint64_t time, uint32_t place)
+{
+    return EventKey{time} << 64 | place;
+}
+
+/// @return the time in @p key
+constexpr uint64_t
+TimeOfKey(EventKey key)
+{
+    return static_cast<uint64_t>(key >> 64);
+}
+
+/// What is pending at one node, for a NodeSimulator. Internal.
+struct alignas(64) Agenda
+{
+    /// The oldest frame of a link that leads here.
+    struct Arrival
+    {
+        uint64_t time;      ///< when it arrives
+        uint32_t rank;      ///< of the link
+        EthernetPort* port; ///< that has it
+
+        /// @return its place in the order
+        EventKey Key() const
+        {
+            return MakeEventKey(time, rank);
+        }
+    };
+
+    /// Any other event.
+    struct Event
+    {
+        uint64_t time;    ///< when it is due
+        uint32_t place;   ///< its serial number or rank
+        uint32_t context; ///< its node
+        EventImpl* impl;  ///< what it does
+
+        /// @return its place in the order
+        EventKey Key() const
+        {
+            return MakeEventKey(time, place);
+        }
+
+        /// @return whether it is the later, which puts the earliest on top of a standard heap
+        bool operator<(const Event& other) const
+        {
+            return other.Key() < Key();
+        }
+    };
+
+    /// @return the key of the first arrival
+    EventKey FirstArrival() const
+    {
+        return arrivals.Size() > 0 ? arrivals[0].Key() : NO_EVENT_KEY;
+    }
+
+    /// @return the key of the first other event
+    EventKey FirstEvent() const
+    {
+        return events.empty() ? NO_EVENT_KEY : events.front().Key();
+    }
+
+    /// Adds @p arrival. Busy links take turns, so its place is nearly always the last.
+    [[gnu::always_inline]] void Add(const Arrival& arrival)
+    {
+        uint32_t index = arrivals.Size();
+        arrivals.Push(arrival);
+        for (; index > 0 && arrival.Key() < arrivals[index - 1].Key(); --index)
+        {
+            std::swap(arrivals[index], arrivals[index - 1]);
+        }
+    }
+
+    /// Adds @p event.
+    void Add(const Event& event)
+    {
+        events.push_back(event);
+        std::push_heap(events.begin(), events.end());
+    }
+
+    /// Removes the first of the other events. @return it
+    Event PopEvent()
+    {
+        const Event first = events.front();
+        std::pop_heap(events.begin(), events.end());
+        events.pop_back();
+        return first;
+    }
+
+    Ring<Arrival> arrivals;                                ///< in order; one for each link at most
+    std::vector<Event, PacketPoolAllocator<Event>> events; ///< a heap
+    Footprint footprint;                                   ///< of its last turn
+};
+
+} // namespace ns3::innet
+
+#endif // INNET_NET_AGENDA_H

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef INNET_NET_ETHERNET_PORT_INLINE_H
+#define INNET_NET_ETHERNET_PORT_INLINE_H
+
+#include "net-ethernet-channel.h"
+#include "net-ethernet-port.h"
+
+/// @file
+/// The delivery of a frame, which an EthernetPort's event and a NodeSimulator both inline.
+
+namespace ns3::innet
+{
+
+[[gnu::always_inline]] inline void
+EthernetPort::Charge(Frame& frame, const FifoQueue::Entry& crossing) const
+{
+    FrameTimes& times = frame.Times();
+    times.compute += Picoseconds{m_hostDelay} + m_peerHostDelay;
+    times.queueing += crossing.start - m_hostDelay - times.until;
+    times.wire += crossing.arrival - m_peerHostDelay - crossing.start;
+    times.until = crossing.arrival;
+    frame.SetHops(frame.Hops() + (frame.Hops() < UINT16_MAX ? 1 : 0));
+}
+
+[[gnu::always_inline]] inline Frame
+EthernetPort::Keep(const FifoQueue::Entry& promise)
+{
+    Frame frame = m_maker->MakeFrame(promise.token);
+    Charge(frame, promise);
+    return frame;
+}
+
+template <typename Continuation>
+[[gnu::always_inline]] inline void
+EthernetPort::Deliver(Continuation expect)
+{
+    constexpr uint32_t FRAMES_AHEAD = 3;
+    constexpr uint32_t ENTRIES_AHEAD = 8;
+    if (m_queue.IsEmpty())
+    {
+        return; // disconnected meanwhile
+    }
+    const Picoseconds now = m_queue.Front().arrival;
+    Frame frame = m_queue.Front().frame ? std::move(m_queue[0].frame) : Keep(m_queue.Front());
+    m_queue.Discard();
+    if (m_queue.Size() > FRAMES_AHEAD)
+    {
+        m_queue.PrefetchFront(ENTRIES_AHEAD);
+        PrefetchFrame(FRAMES_AHEAD);
+    }
+    if (!m_queue.IsEmpty())
+    {
+        expect(m_queue.Front().arrival);
+    }
+    EthernetPort& peer = *m_peer;
+    if (m_faulty)
+    {
+        m_channel->ApplyFaults(std::move(frame), now, peer);
+    }
+    else if (!peer.m_watched && !peer.m_classes && peer.m_binding.receiver != nullptr)
+    {
+        peer.m_binding.receiver->ReceiveFrame(std::move(frame), peer.m_binding.port, now);
+    }
+    else
+    {
+        peer.Arrive(std::move(frame), now);
+    }
+}
+
+[[gnu::always_inline]] inline void
+EthernetPort::PrefetchFrame(uint32_t index)
+{
+    // A long frame is mostly hollow, and else the processor follows on by itself.
+    constexpr uint32_t SHORT_BYTES = 3 * CACHE_LINE;
+    const FifoQueue::Entry& entry = m_queue[index];
+    if (entry.frame)
+    {
+        entry.bytes <= SHORT_BYTES ? entry.frame.PrefetchFront(SHORT_BYTES)
+                                   : entry.frame.PrefetchFront(CACHE_LINE);
+    }
+}
+
+} // namespace ns3::innet
+
+#endif // INNET_NET_ETHERNET_PORT_INLINE_H
