@@ -29,7 +29,6 @@ main(int argc, char** argv)
 
         if (cluster.IsAskedFor())
         {
-            Processes::Refuse("--host", "a job's ranks share their accounts");
             cluster.Run();
             return;
         }

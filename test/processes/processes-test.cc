@@ -174,6 +174,19 @@ TEST_F(ProcessesTest, TrainingIsTheSame)
                2);
 }
 
+TEST_F(ProcessesTest, JobsOnServersAreTheSame)
+{
+    const std::string layers =
+        m_folder.Write("layers.txt",
+                       "DATA\n2\n"
+                       "a -1 3000 NONE 0 3000 NONE 0 3000 ALLREDUCE 65536 100\n"
+                       "b -1 3000 NONE 0 3000 NONE 0 3000 ALLREDUCE 4096 100\n");
+    ExpectSame("training --host=dgx-h100 --nodes=4 --jobs=2 --iterations=2 --straggler-delay=9us "
+               "--loss=0.002 --workload=" +
+                   layers,
+               3);
+}
+
 TEST_F(ProcessesTest, WhatCannotBeSplitIsRefused)
 {
     ExpectRefused("switchml --pcap", "--processes cannot go with --pcap");

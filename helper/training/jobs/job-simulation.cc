@@ -39,7 +39,12 @@ class Trial
     {
         m_runners.emplace_back(job,
                                static_cast<uint32_t>(m_runners.size()),
-                               m_isFast ? static_cast<JobFabric&>(m_fast) : m_packets);
+                               m_isFast ? static_cast<JobFabric&>(m_fast)
+                                        : m_packets.GetFollowers());
+        if (!m_isFast)
+        {
+            m_packets.Add(job, m_runners.back());
+        }
     }
 
     /// @param report It may be null.
@@ -60,6 +65,7 @@ class Trial
         }
         else
         {
+            m_packets.Start();
             m_run != nullptr ? m_run->Simulate() : Simulator::Run();
         }
     }
@@ -83,9 +89,10 @@ class Trial
     std::string GetFailure(uint32_t number)
     {
         const Communicator& communicator = m_helper.GetCommunicator();
-        return m_runners[number].IsDone()           ? ""
-               : !communicator.GetFailure().empty() ? communicator.GetFailure()
-                                                    : communicator.DescribeUnfinished();
+        return m_runners[number].IsDone() ? ""
+               : !communicator.GetFailure().empty()
+                   ? communicator.GetFailure()
+                   : Processes::First(communicator.DescribeUnfinished());
     }
 
   private:
