@@ -197,6 +197,11 @@ TakeStep(const Objective& objective,
 FitResult
 FitProfile(const Document& profile, const FitProblem& problem, const std::vector<bool>& used)
 {
+    if (problem.fit)
+    {
+        const std::vector<Document::Member> values = problem.fit(profile, used);
+        return {values, problem.predict(WithProfileValues(profile, values))};
+    }
     const Objective objective(profile, problem, used);
     VectorXd position =
         objective.Snap(VectorXd::Zero(static_cast<Eigen::Index>(problem.costs.size())));

@@ -12,6 +12,7 @@
 #include "ns3/innet-output-folder.h"
 #include "ns3/innet-profile.h"
 #include "ns3/innet-read-log.h"
+#include "ns3/innet-text-file.h"
 #include "ns3/innet-text.h"
 #include "ns3/nstime.h"
 
@@ -40,9 +41,10 @@ void
 PrintHelp(const Flags& flags)
 {
     std::cout
-        << "Usage: innet calibrate [MEASUREMENTS.csv] [flags]\n\n"
+        << "Usage: innet calibrate [MEASUREMENTS.csv | NCCL-TESTS-LOG...] [flags]\n\n"
            "Fits the physical costs of a device profile to measurements. With no file, a NIC is\n"
-           "fitted to the published timings of OPaL on the NFP-6480.\n\n"
+           "fitted to the published timings of OPaL on the NFP-6480. A log of nccl-tests starts from\n"
+           "dgx-a100 if it names that GPU, and else from dgx-h100.\n\n"
         << flags.FormatHelp() << "\nColumns, by the profile's kind:\n";
     for (const Calibration& calibration : Registered<Calibration>::GetAll())
     {
@@ -149,12 +151,42 @@ FormatCosts(const Document& profile, const FitProblem& problem, const FitResult&
     return "Costs\n" + FormatColumns(rows) + "\n";
 }
 
-void
-Calibrate(const Options& options, const std::string& csvPath)
+/// @return the measurements in @p files. @p readers are those with flags, by the kind they serve.
+FitProblem
+ReadProblem(const Document& profile,
+            const Calibration& calibration,
+            const std::vector<std::string>& files,
+            const Flags& flags,
+            const std::map<std::string, FitReader>& readers)
 {
-    const Calibration& calibration = FindCalibration(options.profile);
-    const Document original = LoadProfile(options.profile, calibration.kind);
-    const FitProblem problem = calibration.read(original, csvPath);
+    for (const auto& [kind, reader] : readers)
+    {
+        for (const std::string& flag : reader.flags)
+        {
+            if (flags.IsGiven(flag) && (kind != calibration.kind || files.empty()))
+            {
+                throw InputError(Concat("--", flag, " describes measurements of a ", kind) +
+                                 ", and there are none");
+            }
+        }
+    }
+    if (calibration.declare != nullptr)
+    {
+        return readers.at(calibration.kind).read(profile, files);
+    }
+    if (files.size() > 1)
+    {
+        throw InputError("expected one file of measurements, and got also " + Quote(files[1]));
+    }
+    return calibration.read(profile, files.empty() ? "" : files.front());
+}
+
+void
+Calibrate(const Options& options,
+          const Document& original,
+          const FitProblem& problem,
+          const std::string& csvPath)
+{
     const Document profile = WithProfileValues(original, problem.given);
     const auto columns =
         options.leaveOut.empty() ? std::vector<std::string>{} : Split(options.leaveOut, ',');
@@ -166,7 +198,7 @@ Calibrate(const Options& options, const std::string& csvPath)
     {
         throw InputError(options.profile, 0, "has no table [fit] that names the costs to fit");
     }
-    if (options.fit && problem.points.size() < problem.costs.size())
+    if (options.fit && !problem.fit && problem.points.size() < problem.costs.size())
     {
         throw InputError(csvPath,
                          0,
@@ -184,6 +216,10 @@ Calibrate(const Options& options, const std::string& csvPath)
     {
         all.Add(
             {problem.points[i].label, problem.points[i].measured, fit.predicted[i], options.fit});
+    }
+    for (const std::string& note : problem.notes)
+    {
+        all.Note(note);
     }
     std::vector<Comparison> comparisons{all.Summarise()};
     for (const std::string& column : columns)
@@ -231,19 +267,31 @@ Main(const std::vector<std::string>& words)
               options.leaveOut);
     flags.Add("fit", "Fit the costs; if false, only compare the profile as it is", options.fit);
     flags.Add("json", "Print JSON", options.json);
+    std::map<std::string, FitReader> readers;
+    for (const Calibration& calibration : Registered<Calibration>::GetAll())
+    {
+        if (calibration.declare != nullptr)
+        {
+            readers[calibration.kind] = calibration.declare(flags);
+        }
+    }
     if (AsksForHelp(words))
     {
         PrintHelp(flags);
         return EXIT_DONE;
     }
     const std::vector<std::string> files = flags.Parse(words);
-    if (files.size() > 1)
-    {
-        throw InputError("expected one file of measurements, and got also " + Quote(files[1]));
-    }
     for (const std::string& file : files)
     {
-        DescribeInput(file, "calibrate takes a CSV file of measurements");
+        DescribeInput(file, "calibrate takes a CSV file of measurements, or logs of nccl-tests");
+    }
+    for (const Calibration& calibration : Registered<Calibration>::GetAll())
+    {
+        if (calibration.suggest != nullptr && !files.empty() && !flags.IsGiven("profile"))
+        {
+            const std::string suggested = calibration.suggest(ReadTextFile(files.front()));
+            options.profile = suggested.empty() ? options.profile : suggested;
+        }
     }
     std::error_code unreadable;
     if (!options.force && std::filesystem::exists(options.out, unreadable))
@@ -257,7 +305,12 @@ Main(const std::vector<std::string>& words)
         throw InputError("--out: there is no folder " + Quote(folder.string()));
     }
     ns3::Time::SetResolution(ns3::Time::PS);
-    Calibrate(options, files.empty() ? "" : files.front());
+    const Calibration& calibration = FindCalibration(options.profile);
+    const Document original = LoadProfile(options.profile, calibration.kind);
+    Calibrate(options,
+              original,
+              ReadProblem(original, calibration, files, flags, readers),
+              files.empty() ? "" : files.front());
     return EXIT_DONE;
 }
 

@@ -14,6 +14,8 @@
 namespace ns3::innet
 {
 
+class Flags;
+
 /// A number of a profile that a fit may change.
 struct FitCost
 {
@@ -42,6 +44,20 @@ struct FitProblem
     std::vector<Document::Member> given;
     /// Simulates every point, in order, on a device with this profile.
     std::function<std::vector<double>(const Document& profile)> predict;
+    /// If set, it gives the costs for the points that are marked, in place of the general fit. It
+    /// must leave alone those that the points say nothing about.
+    std::function<std::vector<Document::Member>(const Document& profile,
+                                                const std::vector<bool>& used)>
+        fit;
+    std::vector<std::string> notes; ///< What was assumed, or left out.
+};
+
+/// Reads measurements from any number of files, with the help of some flags.
+struct FitReader
+{
+    std::vector<std::string> flags; ///< Their names.
+    /// Call it once they are parsed.
+    std::function<FitProblem(const Document& profile, const std::vector<std::string>& paths)> read;
 };
 
 /// How `innet calibrate` fits profiles of one kind. See Registered.
@@ -51,6 +67,10 @@ struct Calibration
     std::string columns; ///< What its CSV holds, for --help.
     /// Reads the measurements. The path is empty if the user gave none.
     FitProblem (*read)(const Document& profile, const std::string& csvPath);
+    /// In place of `read`: declares flags of its own.
+    FitReader (*declare)(Flags& flags) = nullptr;
+    /// If set, it gives the built-in profile for a file with this text, or "" if it is not its own.
+    std::string (*suggest)(const std::string& text) = nullptr;
 };
 
 } // namespace ns3::innet
