@@ -117,8 +117,8 @@ struct ChunkTraits
     double fabricFactor = 1;  ///< A message's bytes for each of its slice's.
     FabricTiming timing;      ///< Of the fabric.
 
-    /// Whether each slice of a loop's last phase is followed at once by that of the next one's
-    /// first.
+    /// Whether a loop's last phase, which only receives, hides behind the next loop's first, slice
+    /// by slice. Real channels drift apart, so that one's copy overlaps with another's sending.
     bool overlapsLoops = false;
     uint32_t settlingLoops = 16;   ///< After so many, each further loop takes the same time.
     uint32_t settlingRepeats = 32; ///< Likewise for the steps of a repeated phase.

@@ -148,7 +148,10 @@ ChunkRun::TryStep(uint32_t lane)
     }
     state.busy = true;
     const ChunkRoute& route = m_program.routes[phase.route];
-    const auto bytes = static_cast<double>(m_slice[state.loop + 1 == m_loops ? 1 : 0]);
+    const bool lastLoop = state.loop + 1 == m_loops;
+    const bool hidden =
+        m_program.overlapsLoops && !lastLoop && state.phase + 1 == m_program.lanes[lane].phases;
+    const auto bytes = static_cast<double>(hidden ? 0 : m_slice[lastLoop ? 1 : 0]);
     if (route.loads.empty())
     {
         After(bytes / route.limit + route.seconds, STEPPED, lane);

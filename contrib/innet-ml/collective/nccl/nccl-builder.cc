@@ -90,11 +90,14 @@ NcclBuilder::FindCopy(uint32_t position, const Step& step)
     const Rank rank = m_recipe.group.ranks[position];
     const bool pulls = m_nvls && step.reads;
     const bool spreads = m_nvls && step.writes;
-    std::array<uint32_t, 5> key{rank,
-                                (pulls ? 1U : 0) + (spreads ? 2 : 0),
-                                NO_INDEX,
-                                NO_INDEX,
-                                NO_INDEX};
+    // The CPU must see LL's flags before it posts a slice, so those buffers lie in its memory.
+    const bool throughHost =
+        m_recipe.choice.protocol == NcclProtocol::LL &&
+        std::any_of(step.sends.begin(), step.sends.end(), [&](uint32_t connection) {
+            return program.connections[connection].route != NO_INDEX;
+        });
+    const uint32_t kind = (pulls ? 1 : 0) + (spreads ? 2 : 0) + (throughHost ? 4 : 0);
+    std::array<uint32_t, 5> key{rank, kind, NO_INDEX, NO_INDEX, NO_INDEX};
     for (size_t i = 0; i < step.sends.size(); ++i)
     {
         key.at(2 + i) = m_targets[step.sends[i]];
@@ -139,11 +142,11 @@ NcclBuilder::FindCopy(uint32_t position, const Step& step)
             addDown(m_recipe.group.ranks[member]);
         });
     }
-    // A tree splits a thread block between the way up and the way down. A step that only
-    // receives overlaps with the other channels' sending, so its copy costs nothing.
-    if (m_nvls || !step.sends.empty())
+    // A tree splits a thread block between the way up and the way down.
+    route.limit = m_protocol.rate / (m_nvls || pattern == NcclPattern::TREE ? 2 : 1);
+    if (throughHost)
     {
-        route.limit = m_protocol.rate / (m_nvls || pattern == NcclPattern::TREE ? 2 : 1);
+        route.limit = std::min(route.limit, m_recipe.costs.llNetworkRate);
     }
     route.seconds = m_fences ? m_protocol.step : 0;
     return found->second;

@@ -33,6 +33,7 @@ NcclCosts::NcclCosts(const GpuHostProfile& host)
     launch = time("launch_us");
     nvlsLaunch = host.nvSwitchReduces || table.Has("nvls_launch_us") ? time("nvls_launch_us") : 0;
     peerLaunch = time("peer_launch_us");
+    llNetworkRate = rate("ll_network_gb_per_s");
     nicEfficiency = read("nic_efficiency", 0.01, 1);
     nvlsEfficiency =
         host.nvSwitchReduces || table.Has("nvls_efficiency") ? read("nvls_efficiency", 0.01, 1) : 1;

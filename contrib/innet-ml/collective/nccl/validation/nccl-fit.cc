@@ -41,6 +41,7 @@ ListHostCosts(const Document& profile)
         {{"nccl.ll_network_us", 0.1, 100}, 1.7},
         {{"nccl.simple_network_us", 0.5, 200}, 8},
         {{"nccl.ll_gb_per_s", 0.2, 50}, beliefs.ll[0] / 24},
+        {{"nccl.ll_network_gb_per_s", 0.1, 50}, beliefs.ll[1] / 16},
         {{"nccl.ll128_gb_per_s", 2, 200}, beliefs.nvlink / 12},
         {{"nccl.simple_gb_per_s", 2, 200}, beliefs.nvlink / 12},
         {{"nccl.nic_efficiency", 0.2, 1}, 1},
@@ -68,10 +69,12 @@ GetRowLoss(double ratio, uint64_t bytes)
 }
 
 /// @return What it costs to move a cost from @p start to @p value. Rates vary less than times.
+/// The launch is held firmest: on one cluster alone, it could stand in for any other time.
 double
 GetPull(const FitCost& cost, double start, double value)
 {
-    return PULL * (EndsWith(cost.key, "_us") ? 1 : 4) * std::pow(std::log(value / start), 2);
+    const double firmness = cost.key == "nccl.launch_us" ? 20 : EndsWith(cost.key, "_us") ? 1 : 4;
+    return PULL * firmness * std::pow(std::log(value / start), 2);
 }
 
 } // namespace
@@ -112,6 +115,13 @@ NcclFit::NcclFit(const Document& start, std::vector<NcclSeries> series)
     for (const FitCost& cost : m_costs)
     {
         costs.push_back(std::clamp(GetProfileValue(start, cost.key).AsReal(), cost.low, cost.high));
+    }
+    // Between nodes, a slower NVLink would explain what the network has caused.
+    if (std::none_of(m_series.begin(), m_series.end(), [](const NcclSeries& table) {
+            return table.nodes == 1;
+        }))
+    {
+        m_costs.front().low = costs.front();
     }
     m_start = Simulate(costs);
     m_weights = Weigh(m_start);

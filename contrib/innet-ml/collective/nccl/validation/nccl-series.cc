@@ -49,7 +49,7 @@ GetPublishedNcclSets()
     for (const Document& entry : published.GetItems("sets"))
     {
         NcclSet& set =
-            sets.emplace_back(NcclSet{entry.At("host").AsText(), entry.At("fitted").AsBool(), {}});
+            sets.emplace_back(NcclSet{entry.At("host").AsText(), entry.At("use").AsText(), {}});
         for (const Document& run : entry.GetItems("runs"))
         {
             NcclSeries& series = set.series.emplace_back();
@@ -76,7 +76,7 @@ GetFittedNcclSeries(const std::string& host)
     std::vector<NcclSeries> series;
     for (const NcclSet& set : GetPublishedNcclSets())
     {
-        if (set.fitted && set.host == host)
+        if (set.use == "fitted" && set.host == host)
         {
             series.insert(series.end(), set.series.begin(), set.series.end());
         }

@@ -2,6 +2,7 @@
 
 #include "nccl-fit.h"
 
+#include "ns3/calibrate-profile.h"
 #include "ns3/cli-validation.h"
 #include "ns3/innet-profile.h"
 #include "ns3/innet-text.h"
@@ -61,9 +62,10 @@ class SetTable
     {
     }
 
-    /// @param micros Those of the set's rows.
-    void Add(const NcclSet& set, std::vector<double>::const_iterator micros)
+    /// @param simulated The microseconds of the set's rows.
+    void Add(const NcclSet& set, const std::vector<double>& simulated)
     {
+        auto micros = simulated.begin();
         Errors own;
         for (const NcclSeries& series : set.series)
         {
@@ -116,20 +118,21 @@ ValidateNccl()
         const NcclFit fit(WithUnfittedNcclCosts(profile), series);
         for (const NcclSet& set : sets)
         {
-            if (set.host == host && set.fitted)
+            if (set.host != host)
+            {
+                continue;
+            }
+            Document unseeing = profile;
+            if (set.use != "further")
             {
                 std::vector<bool> used;
                 for (const NcclSeries& table : series)
                 {
                     used.insert(used.end(), table.rows.size(), table.set != set.series.front().set);
                 }
-                const auto first = std::find(used.begin(), used.end(), false) - used.begin();
-                leftOut.Add(set, fit.Fit(used, false).micros.cbegin() + first);
+                unseeing = WithProfileValues(profile, fit.Name(fit.Fit(used, false)));
             }
-            else if (set.host == host)
-            {
-                unseen.Add(set, SimulateSeries(profile, set.series).cbegin());
-            }
+            (set.use == "further" ? unseen : leftOut).Add(set, SimulateSeries(unseeing, set.series));
         }
     }
     return {leftOut.Judge(), unseen.Judge()};
