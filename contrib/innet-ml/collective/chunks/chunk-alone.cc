@@ -77,7 +77,7 @@ ChunkTimer::GetBusiestLink(const ChunkSizes& sizes) const
     std::vector<double> seconds(m_folded.rates.size() + 1);
     m_folded.program.VisitTraffic(sizes,
                                   [&](const ChunkLane&, const ChunkRoute& route, double bytes) {
-                                      for (const LinkLoad& load : route.loads)
+                                      for (const LinkLoad& load : route.ListLoads())
                                       {
                                           seconds[load.link] +=
                                               bytes * load.weight / m_folded.rates[load.link];

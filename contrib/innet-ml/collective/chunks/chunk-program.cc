@@ -27,8 +27,16 @@ FabricTiming::GetWireBytes(double bytes) const
     return ENVELOPE_BYTES + bytes + HEADER_BYTES * (1 + std::ceil(bytes / mtu));
 }
 
+std::vector<LinkLoad>
+ChunkRoute::ListLoads() const
+{
+    std::vector<LinkLoad> all = loads;
+    all.insert(all.end(), beyond.begin(), beyond.end());
+    return all;
+}
+
 void
-ChunkRoute::Add(uint32_t link, double weight)
+AddLoad(std::vector<LinkLoad>& loads, uint32_t link, double weight)
 {
     for (LinkLoad& load : loads)
     {
@@ -55,7 +63,7 @@ MakeFabricRoute(const GpuCluster& cluster,
     {
         const LinkSpec spec = cluster.GetLinkSpec(link);
         const double secondsPerByte = 8 / static_cast<double>(spec.rate);
-        route.loads.push_back({link, 1});
+        (route.loads.empty() ? route.loads : route.beyond).push_back({link, 1});
         route.seconds += static_cast<double>(spec.delay) / SECOND + timing.switchSeconds;
         route.secondsPerPacketByte += secondsPerByte;
         slowest = std::max(slowest, secondsPerByte);
@@ -145,13 +153,14 @@ ChunkProgram::ListFlows(const ChunkSizes& sizes) const
 {
     std::vector<CollectiveFlow> flows;
     VisitTraffic(sizes, [&](const ChunkLane& lane, const ChunkRoute& route, double bytes) {
+        const std::vector<LinkLoad> loads = route.ListLoads();
         double least = FluidLinks::UNLIMITED;
-        for (const LinkLoad& load : route.loads)
+        for (const LinkLoad& load : loads)
         {
             least = std::min(least, load.weight);
         }
         CollectiveFlow flow{lane.strand, {}, bytes * least};
-        for (const LinkLoad& load : route.loads)
+        for (const LinkLoad& load : loads)
         {
             flow.links.insert(flow.links.end(), std::lround(load.weight / least), load.link);
         }

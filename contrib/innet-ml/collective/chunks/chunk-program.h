@@ -32,17 +32,24 @@ struct FabricTiming
     double GetWireBytes(double bytes) const;
 };
 
-/// A way over links.
+/**
+ * A way over links. Switches buffer what meets in them, so a NIC does not wait for the links beyond
+ * its own: those are shared out apart, and a message has arrived when both have carried it.
+ */
 struct ChunkRoute
 {
-    std::vector<LinkLoad> loads{};        ///< No link twice; none within a GPU.
+    std::vector<LinkLoad> loads{};  ///< A NIC's link, or NVLinks; none twice, and none within a GPU.
+    std::vector<LinkLoad> beyond{}; ///< In the fabric: the other links, in order.
     double limit = FluidLinks::UNLIMITED; ///< On its bytes a second.
     double seconds = 0;                   ///< From the last byte's leaving to the end.
     double secondsPerPacketByte = 0; ///< In the fabric: switches store a packet and send it on.
 
-    /// Adds @p weight to the load on @p link.
-    void Add(uint32_t link, double weight);
+    /// @return Both lists of links.
+    std::vector<LinkLoad> ListLoads() const;
 };
+
+/// Adds @p weight to the load on @p link, or the link to @p loads.
+void AddLoad(std::vector<LinkLoad>& loads, uint32_t link, double weight);
 
 /// @return The route of a channel between two NICs of @p cluster.
 ChunkRoute MakeFabricRoute(const GpuCluster& cluster,

@@ -120,6 +120,9 @@ ChunkRun::Notify(uint32_t what)
     case SENT:
         EndSend(index);
         break;
+    case CARRIED:
+        EndCarry(index);
+        break;
     case NOTICED:
         ++m_connections[index].ready;
         TryStep(m_program.connections[index].to);
@@ -311,31 +314,79 @@ ChunkRun::Post(uint32_t connection, bool lastLoop, const Elements& data)
     {
         m_values[connection].push_back(data);
     }
-    ++state.queued[size];
-    if (state.queued[0] + state.queued[1] == 1)
+    state.full += lastLoop ? 0 : 1;
+    if (state.posted++ == state.sent)
     {
         const ChunkRoute& route = m_program.routes[code.route];
         ++m_pending;
         m_links.Start(route.loads, m_wire[size], route.limit, *this, connection * EVENTS + SENT);
+        if (state.carried == state.sent)
+        {
+            Carry(connection);
+        }
     }
+}
+
+double
+ChunkRun::GetWireBytes(uint32_t connection, uint64_t slice) const
+{
+    return m_wire[slice < m_connections[connection].full ? 0 : 1];
+}
+
+void
+ChunkRun::Carry(uint32_t connection)
+{
+    ++m_pending;
+    m_links.Start(m_program.routes[m_program.connections[connection].route].beyond,
+                  GetWireBytes(connection, m_connections[connection].carried),
+                  FluidLinks::UNLIMITED,
+                  *this,
+                  connection * EVENTS + CARRIED);
 }
 
 void
 ChunkRun::EndSend(uint32_t connection)
 {
-    const ChunkConnection& code = m_program.connections[connection];
-    const ChunkRoute& route = m_program.routes[code.route];
-    std::array<uint32_t, 2>& queued = m_connections[connection].queued;
-    const size_t size = queued[0] > 0 ? 0 : 1;
-    --queued[size];
-    const double packet =
-        std::min<double>(m_wire[size], m_program.timing.mtu + FabricTiming::HEADER_BYTES);
-    After(route.seconds + packet * route.secondsPerPacketByte + code.seconds, NOTICED, connection);
-    if (queued[0] + queued[1] > 0)
+    Connection& state = m_connections[connection];
+    if (state.sent < state.carried)
+    {
+        Land(connection, state.sent);
+    }
+    if (++state.sent < state.posted)
     {
         ++m_pending;
-        m_links.Continue(m_wire[queued[0] > 0 ? 0 : 1]);
+        m_links.Continue(GetWireBytes(connection, state.sent));
+        if (state.carried == state.sent)
+        {
+            Carry(connection);
+        }
     }
+}
+
+void
+ChunkRun::EndCarry(uint32_t connection)
+{
+    Connection& state = m_connections[connection];
+    if (state.carried < state.sent)
+    {
+        Land(connection, state.carried);
+    }
+    // They may work on the slice that is leaving the NIC, but on no later one.
+    if (++state.carried <= state.sent && state.carried < state.posted)
+    {
+        ++m_pending;
+        m_links.Continue(GetWireBytes(connection, state.carried));
+    }
+}
+
+void
+ChunkRun::Land(uint32_t connection, uint64_t slice)
+{
+    const ChunkConnection& code = m_program.connections[connection];
+    const ChunkRoute& route = m_program.routes[code.route];
+    const double packet = std::min<double>(GetWireBytes(connection, slice),
+                                           m_program.timing.mtu + FabricTiming::HEADER_BYTES);
+    After(route.seconds + packet * route.secondsPerPacketByte + code.seconds, NOTICED, connection);
 }
 
 } // namespace ns3::innet

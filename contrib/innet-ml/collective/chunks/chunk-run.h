@@ -75,6 +75,7 @@ class ChunkRun : private FluidLinks::Listener
         COPIED,   ///< Of a lane.
         STEPPED,  ///< Of a lane.
         SENT,     ///< Of a connection.
+        CARRIED,  ///< Of a connection.
         NOTICED,  ///< Of a connection.
         CREDITED, ///< Of a connection.
         EVENTS
@@ -96,8 +97,10 @@ class ChunkRun : private FluidLinks::Listener
     {
         uint32_t free = 0;  ///< Slots, as the sender knows.
         uint32_t ready = 0; ///< Slices, as the receiver knows.
-        /// Slices that have yet to leave the NIC: of full loops, and of the last.
-        std::array<uint32_t, 2> queued{};
+        uint64_t posted = 0;  ///< Slices that were handed to the NIC.
+        uint64_t full = 0;    ///< Of those, the ones before the last loop.
+        uint64_t sent = 0;    ///< Those that have left it.
+        uint64_t carried = 0; ///< Those that the links beyond have carried.
     };
 
     void Notify(uint32_t what) override;
@@ -106,7 +109,13 @@ class ChunkRun : private FluidLinks::Listener
     void EndStep(uint32_t lane);                             ///< Hands on its slice.
     Elements Compute(uint32_t lane);                         ///< @return Its sum, once written.
     void Advance(uint32_t lane);                             ///< Moves on to the next slice.
-    void EndSend(uint32_t connection);                       ///< A slice has left the NIC.
+    void Carry(uint32_t connection); ///< Starts the links beyond on their next slice.
+    void EndSend(uint32_t connection); ///< A slice has left the NIC.
+    void EndCarry(uint32_t connection); ///< The links beyond have carried one.
+    void Land(uint32_t connection, uint64_t slice); ///< Both have happened to that one.
+
+    /// @return What the fabric carries for a connection's slice of that number.
+    double GetWireBytes(uint32_t connection, uint64_t slice) const;
 
     /// Sends a slice of a full loop or the last one.
     void Post(uint32_t connection, bool lastLoop, const Elements& data);

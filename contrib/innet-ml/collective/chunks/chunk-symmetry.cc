@@ -15,6 +15,7 @@ using Colour = uint64_t;
 
 constexpr size_t MOST_LANES_BY_LATENCY = 2048;
 constexpr int MOST_ROUNDS = 80; ///< A program that needs more has too little symmetry to gain.
+constexpr std::array SIDES{&ChunkRoute::loads, &ChunkRoute::beyond};
 
 Colour
 Blend(Colour colour, uint64_t value)
@@ -115,11 +116,14 @@ class Folder
             sum.seconds += share * (route.seconds - sum.seconds);
             sum.secondsPerPacketByte +=
                 share * (route.secondsPerPacketByte - sum.secondsPerPacketByte);
-            for (const LinkLoad& load : route.loads)
+            for (const auto side : SIDES)
             {
-                if (links.first[links.of[load.link]] == load.link)
+                for (const LinkLoad& load : route.*side)
                 {
-                    sum.Add(links.of[load.link], load.weight);
+                    if (links.first[links.of[load.link]] == load.link)
+                    {
+                        AddLoad(sum.*side, links.of[load.link], load.weight);
+                    }
                 }
             }
         };
@@ -148,46 +152,47 @@ class Folder
     void NumberLinks(const GpuCluster& cluster)
     {
         std::unordered_map<DirectedLink, uint32_t> numbers;
-        for (ChunkRoute& route : m_routes)
-        {
-            for (LinkLoad& load : route.loads)
+        const auto renumber = [&](LinkLoad& load) {
+            const auto [found, added] = numbers.try_emplace(load.link, m_rates.size());
+            if (added)
             {
-                const auto [found, added] = numbers.try_emplace(load.link, m_rates.size());
-                if (added)
-                {
-                    m_rates.push_back(static_cast<double>(cluster.GetLinkSpec(load.link).rate) / 8);
-                }
-                load.link = found->second;
+                m_rates.push_back(static_cast<double>(cluster.GetLinkSpec(load.link).rate) / 8);
             }
-        }
-    }
-
-    /// A link between switches that one NIC's port feeds, and no faster, never holds anything up.
-    void DropSlackLinks()
-    {
-        constexpr uint32_t SEVERAL = NO_INDEX - 1;
-        std::vector<uint32_t> feeders(m_rates.size(), NO_INDEX);
-        for (const ChunkConnection& connection : m_program.connections)
-        {
-            if (connection.route != NO_INDEX)
-            {
-                const std::vector<LinkLoad>& loads = m_routes[connection.route].loads;
-                for (size_t hop = 1; hop + 1 < loads.size(); ++hop)
-                {
-                    uint32_t& feeder = feeders[loads[hop].link];
-                    feeder =
-                        feeder == NO_INDEX || feeder == loads[0].link ? loads[0].link : SEVERAL;
-                }
-            }
-        }
-        const auto isSlack = [&](const LinkLoad& load) {
-            return feeders[load.link] < SEVERAL &&
-                   m_rates[feeders[load.link]] <= m_rates[load.link];
+            load.link = found->second;
         };
         for (ChunkRoute& route : m_routes)
         {
-            route.loads.erase(std::remove_if(route.loads.begin(), route.loads.end(), isSlack),
-                              route.loads.end());
+            std::for_each(route.loads.begin(), route.loads.end(), renumber);
+            std::for_each(route.beyond.begin(), route.beyond.end(), renumber);
+        }
+    }
+
+    /// A link between switches holds nothing up if all its traffic comes from one NIC's port, or
+    /// goes to one, and that is no faster.
+    void DropSlackLinks()
+    {
+        constexpr uint32_t SEVERAL = NO_INDEX - 1;
+        std::vector<std::array<uint32_t, 2>> ends(m_rates.size(), {NO_INDEX, NO_INDEX});
+        const auto note = [](uint32_t& known, uint32_t link) {
+            known = known == NO_INDEX || known == link ? link : SEVERAL;
+        };
+        for (const ChunkRoute& route : m_routes)
+        {
+            for (size_t hop = 0; hop + 1 < route.beyond.size(); ++hop)
+            {
+                note(ends[route.beyond[hop].link][0], route.loads.front().link);
+                note(ends[route.beyond[hop].link][1], route.beyond.back().link);
+            }
+        }
+        const auto isSlack = [&](const LinkLoad& load) {
+            return std::any_of(ends[load.link].begin(), ends[load.link].end(), [&](uint32_t end) {
+                return end < SEVERAL && m_rates[end] <= m_rates[load.link];
+            });
+        };
+        for (ChunkRoute& route : m_routes)
+        {
+            route.beyond.erase(std::remove_if(route.beyond.begin(), route.beyond.end(), isSlack),
+                               route.beyond.end());
         }
     }
 
@@ -203,6 +208,10 @@ class Folder
             for (const LinkLoad& load : route.loads)
             {
                 routes[index] += BlendReal(m_links[load.link], load.weight);
+            }
+            for (const LinkLoad& load : route.beyond)
+            {
+                routes[index] += BlendReal(m_links[load.link], -load.weight);
             }
         }
 
@@ -250,6 +259,10 @@ class Folder
             for (const LinkLoad& load : m_routes[index].loads)
             {
                 m_links[load.link] += users[index] * (BlendReal(1, load.weight) | 1);
+            }
+            for (const LinkLoad& load : m_routes[index].beyond)
+            {
+                m_links[load.link] += users[index] * (BlendReal(1, -load.weight) | 1);
             }
         }
     }

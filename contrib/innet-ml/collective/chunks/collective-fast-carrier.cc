@@ -116,7 +116,7 @@ FastCarrier::AddFlow(const std::vector<LinkLoad>& loads,
                   }};
     for (const LinkLoad& load : loads)
     {
-        errand.route.Add(load.link, load.weight);
+        AddLoad(errand.route.loads, load.link, load.weight);
     }
     const uint32_t index = Keep(std::move(errand));
     const Rank rank = m_linkOwners.empty() ? 0 : m_linkOwners.at(loads.at(0).link);
@@ -178,11 +178,11 @@ FastCarrier::FindRoute(const CollectiveMessage& message) const
     {
         // Only the sum of the addends comes down from the NVSwitch.
         route.seconds = nvlinkSeconds;
-        route.Add(m_cluster.GetNvLinkUp(message.from), 1);
-        route.Add(m_cluster.GetNvLinkUp(message.to) + 1, 1.0 / message.addends);
+        AddLoad(route.loads, m_cluster.GetNvLinkUp(message.from), 1);
+        AddLoad(route.loads, m_cluster.GetNvLinkUp(message.to) + 1, 1.0 / message.addends);
         for (const Rank copy : message.copies)
         {
-            route.Add(m_cluster.GetNvLinkUp(copy) + 1, 1.0 / message.addends);
+            AddLoad(route.loads, m_cluster.GetNvLinkUp(copy) + 1, 1.0 / message.addends);
         }
         return route;
     }
@@ -192,12 +192,13 @@ FastCarrier::FindRoute(const CollectiveMessage& message) const
                             m_cluster.GetNic(here, rails.source),
                             m_cluster.GetNic(there, rails.destination),
                             message.channel);
+    route.loads = route.ListLoads();
     const auto cross = [&](Rank from, Rank to) {
         if (m_cluster.GetRailOf(from) != m_cluster.GetRailOf(to))
         {
             route.seconds += nvlinkSeconds;
-            route.Add(m_cluster.GetNvLinkUp(from), 1);
-            route.Add(m_cluster.GetNvLinkUp(to) + 1, 1);
+            AddLoad(route.loads, m_cluster.GetNvLinkUp(from), 1);
+            AddLoad(route.loads, m_cluster.GetNvLinkUp(to) + 1, 1);
         }
     };
     cross(message.from, m_cluster.GetRankAt(here, rails.source));

@@ -31,6 +31,10 @@ NcclAlgorithm::Choose(const Collective& collective, const NcclLayout& layout) co
 {
     NcclSettings settings = m_settings;
     settings.nvls = settings.nvls && RefuseNvls(m_cluster.GetHost(), layout).empty();
+    if (!settings.pattern && layout.nodes.size() > 2 && m_cluster.GetFabric().GetSwitches().empty())
+    {
+        settings.pattern = NcclPattern::RING; // A tree needs more than its neighbours.
+    }
     return ChooseNccl(collective, layout, m_beliefs, settings);
 }
 

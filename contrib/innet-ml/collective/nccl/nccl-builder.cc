@@ -114,9 +114,9 @@ NcclBuilder::FindCopy(uint32_t position, const Step& step)
                            : pattern == NcclPattern::PEERS ? m_recipe.costs.peerEfficiency
                                                            : 1);
     ChunkRoute& route = program.routes.emplace_back();
-    const auto addUp = [&](Rank gpu) { route.Add(m_recipe.cluster.GetNvLinkUp(gpu), weight); };
+    const auto addUp = [&](Rank gpu) { AddLoad(route.loads, m_recipe.cluster.GetNvLinkUp(gpu), weight); };
     const auto addDown = [&](Rank gpu) {
-        route.Add(m_recipe.cluster.GetNvLinkUp(gpu) + 1, weight);
+        AddLoad(route.loads, m_recipe.cluster.GetNvLinkUp(gpu) + 1, weight);
     };
     for (const uint32_t connection : step.sends)
     {

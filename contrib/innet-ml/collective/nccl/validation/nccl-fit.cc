@@ -29,6 +29,7 @@ ListHostCosts(const Document& profile)
 {
     // The times start from those of NCCL's tuning, less what the simulated network takes. A channel
     // starts at a 24th of NCCL's most for LL, and otherwise with a margin over its share of NVLink.
+    // LL128 is no slower than NCCL holds it to be: few rows show its rate, but large rings rest on it.
     const GpuHostProfile host(profile);
     const NcclBeliefs beliefs(host);
     std::vector<HostCost> costs{
@@ -42,7 +43,7 @@ ListHostCosts(const Document& profile)
         {{"nccl.simple_network_us", 0.5, 200}, 8},
         {{"nccl.ll_gb_per_s", 0.2, 50}, beliefs.ll[0] / 24},
         {{"nccl.ll_network_gb_per_s", 0.1, 50}, beliefs.ll[1] / 16},
-        {{"nccl.ll128_gb_per_s", 2, 200}, beliefs.nvlink / 12},
+        {{"nccl.ll128_gb_per_s", beliefs.ringLl128[0] / 2, 200}, beliefs.nvlink / 12},
         {{"nccl.simple_gb_per_s", 2, 200}, beliefs.nvlink / 12},
         {{"nccl.nic_efficiency", 0.2, 1}, 1},
         {{"nccl.peer_efficiency", 0.2, 1}, 1}};
