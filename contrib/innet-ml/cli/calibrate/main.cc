@@ -43,7 +43,8 @@ PrintHelp(const Flags& flags)
     std::cout
         << "Usage: innet calibrate [MEASUREMENTS.csv | NCCL-TESTS-LOG...] [flags]\n\n"
            "Fits the physical costs of a device profile to measurements. With no file, a NIC is\n"
-           "fitted to the published timings of OPaL on the NFP-6480. A log of nccl-tests starts from\n"
+           "fitted to the published timings of OPaL on the NFP-6480. A log of nccl-tests starts "
+           "from\n"
            "dgx-a100 if it names that GPU, and else from dgx-h100.\n\n"
         << flags.FormatHelp() << "\nColumns, by the profile's kind:\n";
     for (const Calibration& calibration : Registered<Calibration>::GetAll())

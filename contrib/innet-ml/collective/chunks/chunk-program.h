@@ -38,8 +38,8 @@ struct FabricTiming
  */
 struct ChunkRoute
 {
-    std::vector<LinkLoad> loads{};  ///< A NIC's link, or NVLinks; none twice, and none within a GPU.
-    std::vector<LinkLoad> beyond{}; ///< In the fabric: the other links, in order.
+    std::vector<LinkLoad> loads{}; ///< A NIC's link, or NVLinks; none twice, and none within a GPU.
+    std::vector<LinkLoad> beyond{};       ///< In the fabric: the other links, in order.
     double limit = FluidLinks::UNLIMITED; ///< On its bytes a second.
     double seconds = 0;                   ///< From the last byte's leaving to the end.
     double secondsPerPacketByte = 0; ///< In the fabric: switches store a packet and send it on.
@@ -122,6 +122,7 @@ struct ChunkTraits
     uint32_t members = 0;     ///< Of the group.
     double launchSeconds = 0; ///< From a GPU's entering to its first step.
     double fabricFactor = 1;  ///< A message's bytes for each of its slice's.
+    double burstSeconds = 0;  ///< Messages whose last packets come so close are noticed together.
     FabricTiming timing;      ///< Of the fabric.
 
     /// Whether a loop's last phase, which only receives, hides behind the next loop's first, slice

@@ -42,7 +42,8 @@ ChunkRun::ChunkRun(const ChunkProgram& program,
       m_connections(program.connections.size()),
       m_values(host.values ? program.connections.size() : 0),
       m_users(program.members),
-      m_unfinished(program.members)
+      m_unfinished(program.members),
+      m_bursts(host.packets ? program.members : 0)
 {
     for (const size_t last : {0, 1})
     {
@@ -84,7 +85,37 @@ ChunkRun::Arrive(uint32_t connection, Elements data)
     {
         m_values[connection].push_back(std::move(data));
     }
-    After(m_program.connections[connection].seconds, NOTICED, connection);
+    const ChunkConnection& code = m_program.connections[connection];
+    if (code.route == NO_INDEX)
+    {
+        After(code.seconds, NOTICED, connection);
+        return;
+    }
+    // A proxy thread reaps completions in batches. Without that, the order of a few last packets
+    // would be magnified at each shared link, and move a tree's time by up to a tenth.
+    const uint32_t position = m_program.lanes[code.to].position;
+    Burst& burst = m_bursts[position];
+    if (std::count(burst.connections.begin(), burst.connections.end(), connection) > 0)
+    {
+        Reap(burst);
+    }
+    burst.connections.push_back(connection);
+    burst.last = m_links.GetNow();
+    ++burst.polls;
+    After(std::min(m_program.burstSeconds, code.seconds), POLLED, position);
+}
+
+void
+ChunkRun::Reap(Burst& burst)
+{
+    const double waited = m_links.GetNow() - burst.last;
+    for (const uint32_t connection : burst.connections)
+    {
+        After(std::max(m_program.connections[connection].seconds - waited, 0.0),
+              NOTICED,
+              connection);
+    }
+    burst.connections.clear();
 }
 
 void
@@ -122,6 +153,12 @@ ChunkRun::Notify(uint32_t what)
         break;
     case CARRIED:
         EndCarry(index);
+        break;
+    case POLLED:
+        if (--m_bursts[index].polls == 0)
+        {
+            Reap(m_bursts[index]);
+        }
         break;
     case NOTICED:
         ++m_connections[index].ready;

@@ -76,6 +76,7 @@ class ChunkRun : private FluidLinks::Listener
         STEPPED,  ///< Of a lane.
         SENT,     ///< Of a connection.
         CARRIED,  ///< Of a connection.
+        POLLED,   ///< Of a position.
         NOTICED,  ///< Of a connection.
         CREDITED, ///< Of a connection.
         EVENTS
@@ -95,12 +96,20 @@ class ChunkRun : private FluidLinks::Listener
     /// What a connection holds.
     struct Connection
     {
-        uint32_t free = 0;  ///< Slots, as the sender knows.
-        uint32_t ready = 0; ///< Slices, as the receiver knows.
+        uint32_t free = 0;    ///< Slots, as the sender knows.
+        uint32_t ready = 0;   ///< Slices, as the receiver knows.
         uint64_t posted = 0;  ///< Slices that were handed to the NIC.
         uint64_t full = 0;    ///< Of those, the ones before the last loop.
         uint64_t sent = 0;    ///< Those that have left it.
         uint64_t carried = 0; ///< Those that the links beyond have carried.
+    };
+
+    /// Messages that have reached one GPU in packets, right behind each other.
+    struct Burst
+    {
+        std::vector<uint32_t> connections; ///< Each once.
+        double last = 0;                   ///< When the latest came.
+        uint32_t polls = 0;                ///< Timers that have yet to end.
     };
 
     void Notify(uint32_t what) override;
@@ -109,8 +118,9 @@ class ChunkRun : private FluidLinks::Listener
     void EndStep(uint32_t lane);                             ///< Hands on its slice.
     Elements Compute(uint32_t lane);                         ///< @return Its sum, once written.
     void Advance(uint32_t lane);                             ///< Moves on to the next slice.
-    void Carry(uint32_t connection); ///< Starts the links beyond on their next slice.
-    void EndSend(uint32_t connection); ///< A slice has left the NIC.
+    void Carry(uint32_t connection);    ///< Starts the links beyond on their next slice.
+    void Reap(Burst& burst);            ///< Has its messages noticed together.
+    void EndSend(uint32_t connection);  ///< A slice has left the NIC.
     void EndCarry(uint32_t connection); ///< The links beyond have carried one.
     void Land(uint32_t connection, uint64_t slice); ///< Both have happened to that one.
 
@@ -136,6 +146,7 @@ class ChunkRun : private FluidLinks::Listener
     std::vector<std::deque<Elements>> m_values; ///< By connection, if there are values.
     std::vector<std::vector<uint32_t>> m_users; ///< By position: the lanes that use its buffers.
     std::vector<uint32_t> m_unfinished;         ///< By position: how many of those still run.
+    std::vector<Burst> m_bursts;                ///< By position, if there are packets.
     uint64_t m_pending = 0;                     ///< Timers and flows.
 };
 

@@ -12,6 +12,7 @@ namespace
 
 constexpr double NEGLIGIBLE = 1e-3; ///< A change of a rate, or of a link's users, by this share.
 constexpr double INSTANT = 1e-12;   ///< Seconds within which events count as simultaneous.
+constexpr uint32_t NO_LINK = ~uint32_t{0};
 
 } // namespace
 
@@ -51,16 +52,20 @@ FluidLinks::Start(const std::vector<LinkLoad>& loads,
     }
     const uint32_t index = m_spare.back();
     m_spare.pop_back();
-    double rate = limit;
+    double level = UNLIMITED;
+    uint32_t holder = NO_LINK;
     for (const LinkLoad& load : loads)
     {
         Link& link = m_links[load.link];
-        link.users.push_back({index, load.weight, 0});
+        link.users.push_back({index, load.weight, 0, NO_LINK});
         Alter(load.link, load.weight);
         limit = std::min(limit, link.rate / load.weight);
-        rate = std::min({rate, limit, link.level});
+        holder = link.level < level ? load.link : holder;
+        level = std::min(level, link.level);
     }
-    m_flows[index] = {&loads, &listener, what, limit, rate, bytes, m_now, UNLIMITED, 0, true};
+    const double rate = std::min(limit, level);
+    m_flows[index] =
+        {&loads, &listener, what, limit, rate, bytes, m_now, UNLIMITED, 0, holder, true};
     m_changed.push_back(index);
 }
 
@@ -120,12 +125,17 @@ FluidLinks::ShareOut(uint32_t link)
     for (User& user : shared.users)
     {
         const Flow& flow = m_flows[user.flow];
-        user.limit = flow.limit;
-        for (const LinkLoad& load : *flow.loads)
+        // Only its holder need look at a flow's other links, of which it may have thousands.
+        const bool holds = flow.holder == link;
+        user.limit = holds ? flow.limit : flow.rate;
+        user.holder = holds ? NO_LINK : flow.holder;
+        for (size_t i = 0; holds && i < flow.loads->size(); ++i)
         {
-            if (load.link != link)
+            const uint32_t other = (*flow.loads)[i].link;
+            if (other != link && m_links[other].level < user.limit)
             {
-                user.limit = std::min(user.limit, m_links[load.link].level);
+                user.limit = m_links[other].level;
+                user.holder = other;
             }
         }
         shared.weight += user.weight;
@@ -151,6 +161,7 @@ FluidLinks::ShareOut(uint32_t link)
     for (const User& user : shared.users)
     {
         const double rate = std::min(user.limit, shared.level);
+        m_flows[user.flow].holder = shared.level < user.limit ? link : user.holder;
         if (std::abs(rate - m_flows[user.flow].rate) > NEGLIGIBLE * rate)
         {
             SetRate(user.flow, rate);

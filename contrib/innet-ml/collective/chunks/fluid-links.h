@@ -110,15 +110,17 @@ class FluidLinks
         double since;                       ///< When its rate last changed.
         double wake;                        ///< The time of its event.
         uint64_t event;                     ///< That event's order; 0 for none.
+        uint32_t holder;                    ///< The link that holds it to its rate, if one does.
         bool changed;                       ///< Whether it is in m_changed.
     };
 
     /// A flow, as a link sees it.
     struct User
     {
-        uint32_t flow; ///< Its index.
-        double weight; ///< Of its load.
-        double limit;  ///< While the link is shared out: what the flow could have elsewhere.
+        uint32_t flow;   ///< Its index.
+        double weight;   ///< Of its load.
+        double limit;    ///< While the link is shared out: what the flow could have elsewhere.
+        uint32_t holder; ///< Likewise: the link that would hold it to that.
     };
 
     /// One direction of a link.

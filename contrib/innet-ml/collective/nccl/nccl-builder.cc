@@ -20,6 +20,7 @@ NcclBuilder::NcclBuilder(const NcclRecipe& recipe)
     const bool peers = recipe.choice.pattern == NcclPattern::PEERS;
     program.members = recipe.layout.members;
     program.timing = recipe.timing;
+    program.burstSeconds = 4 * recipe.timing.mtu / (1e9 * recipe.layout.nicRate);
     program.launchSeconds = m_nvls ? costs.nvlsLaunch : costs.launch;
     program.launchSeconds += peers ? costs.peerLaunch * (program.members - 1) : 0;
     program.fabricFactor = GetFlagFactor(recipe.choice.protocol) / costs.nicEfficiency /
@@ -114,7 +115,9 @@ NcclBuilder::FindCopy(uint32_t position, const Step& step)
                            : pattern == NcclPattern::PEERS ? m_recipe.costs.peerEfficiency
                                                            : 1);
     ChunkRoute& route = program.routes.emplace_back();
-    const auto addUp = [&](Rank gpu) { AddLoad(route.loads, m_recipe.cluster.GetNvLinkUp(gpu), weight); };
+    const auto addUp = [&](Rank gpu) {
+        AddLoad(route.loads, m_recipe.cluster.GetNvLinkUp(gpu), weight);
+    };
     const auto addDown = [&](Rank gpu) {
         AddLoad(route.loads, m_recipe.cluster.GetNvLinkUp(gpu) + 1, weight);
     };

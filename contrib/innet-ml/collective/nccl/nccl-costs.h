@@ -47,7 +47,7 @@ struct NcclCosts
     double launch;                                    ///< Of a kernel.
     double nvlsLaunch;     ///< Of an NVLS kernel, with the copies into and out of its buffers.
     double peerLaunch;     ///< Further, for each peer that a rank sends to and receives from.
-    double llNetworkRate; ///< The bytes a second that a channel of LL hands to a NIC.
+    double llNetworkRate;  ///< The bytes a second that a channel of LL hands to a NIC.
     double nicEfficiency;  ///< The share of a NIC's time that carries the messages' packets.
     double nvlsEfficiency; ///< The share of NVLink's rate that sums and multicasts reach.
     double peerEfficiency; ///< The share of a link's rate that sends' small chunks reach.

@@ -33,16 +33,22 @@ MergeRepeats(const std::vector<NcclSeries>& tables)
 {
     const auto getKey = [](const NcclSeries& table) {
         const NcclSettings& held = table.settings;
-        return std::tie(table.kind, table.nodes, table.gpusPerNode, held.pattern, held.protocol, held.nvls);
+        return std::tie(table.kind,
+                        table.nodes,
+                        table.gpusPerNode,
+                        held.pattern,
+                        held.protocol,
+                        held.nvls);
     };
     std::vector<NcclSeries> merged;
     std::vector<std::map<uint64_t, std::vector<double>>> times;
     for (const NcclSeries& table : tables)
     {
         const auto index = static_cast<size_t>(
-            std::find_if(merged.begin(), merged.end(), [&](const NcclSeries& other) {
-                return getKey(other) == getKey(table);
-            }) - merged.begin());
+            std::find_if(merged.begin(),
+                         merged.end(),
+                         [&](const NcclSeries& other) { return getKey(other) == getKey(table); }) -
+            merged.begin());
         if (index == merged.size())
         {
             merged.emplace_back(table).rows.clear();
@@ -65,7 +71,8 @@ MergeRepeats(const std::vector<NcclSeries>& tables)
     }
     if (rows > MOST_NCCL_ROWS)
     {
-        throw InputError(Concat("the logs have ", rows, " different rows; the most is ", MOST_NCCL_ROWS));
+        throw InputError(
+            Concat("the logs have ", rows, " different rows; the most is ", MOST_NCCL_ROWS));
     }
     return merged;
 }
@@ -85,7 +92,8 @@ InferNicGbps(const Document& profile, const std::vector<NcclSeries>& series)
         }
     }
     const auto getSlowness = [&](double gbps) {
-        const auto micros = SimulateSeries(WithProfileValues(profile, {{"nic_gbps", gbps}}), largest);
+        const auto micros =
+            SimulateSeries(WithProfileValues(profile, {{"nic_gbps", gbps}}), largest);
         double most = 0;
         for (size_t index = 0; index < largest.size(); ++index)
         {
@@ -94,7 +102,8 @@ InferNicGbps(const Document& profile, const std::vector<NcclSeries>& series)
         return most;
     };
     constexpr double TOO_SLOW = 1.15;
-    if (const double slowness = getSlowness(own); largest.empty() || (slowness > 0.7 && slowness < TOO_SLOW))
+    if (const double slowness = getSlowness(own);
+        largest.empty() || (slowness > 0.7 && slowness < TOO_SLOW))
     {
         return own;
     }
@@ -180,8 +189,9 @@ MakeHostProblem(const Document& profile,
     FitProblem problem;
     const bool published = paths.empty();
     const std::vector<NcclSeries> series =
-        published ? GetFittedNcclSeries(GpuHostProfile(profile).nvSwitchReduces ? "dgx-h100" : "dgx-a100")
-                  : ReadLogs(paths, options, problem);
+        published
+            ? GetFittedNcclSeries(GpuHostProfile(profile).nvSwitchReduces ? "dgx-h100" : "dgx-a100")
+            : ReadLogs(paths, options, problem);
     if (!published)
     {
         DescribeHost(profile, options, series, problem);
@@ -192,10 +202,14 @@ MakeHostProblem(const Document& profile,
         const std::string shape = Concat(table.nodes, 'x', table.gpusPerNode);
         for (const NcclSeries::Row& row : table.rows)
         {
-            problem.points.push_back(
-                {Concat(published ? table.set : shape, ' ', op, ", ", FormatBytes(row.bytes), " (us)"),
-                 row.micros,
-                 {{"op", op}, {"set", published ? table.set : shape}}});
+            problem.points.push_back({Concat(published ? table.set : shape,
+                                             ' ',
+                                             op,
+                                             ", ",
+                                             FormatBytes(row.bytes),
+                                             " (us)"),
+                                      row.micros,
+                                      {{"op", op}, {"set", published ? table.set : shape}}});
         }
     }
     problem.costs = ListNcclCosts(profile);
@@ -217,7 +231,10 @@ DeclareLogFlags(Flags& flags)
     flags.Add("nodes", "Of a log that does not list its devices", options->hints.nodes)
         .Range(1, GpuCluster::MAX_RANKS);
     flags.Add("gpus-per-node", "Likewise", options->hints.gpusPerNode).Range(1, 1024);
-    flags.Add("nics-per-node", "NICs of a log's GPUs in a node; auto is the profile's share", options->nicsPerNode)
+    flags
+        .Add("nics-per-node",
+             "NICs of a log's GPUs in a node; auto is the profile's share",
+             options->nicsPerNode)
         .Range(0, 1024);
     flags.AddRate("rate", "Of each of those NICs; auto infers it from the times", options->rate)
         .Range(1e6, 1e13);

@@ -29,7 +29,8 @@ ListHostCosts(const Document& profile)
 {
     // The times start from those of NCCL's tuning, less what the simulated network takes. A channel
     // starts at a 24th of NCCL's most for LL, and otherwise with a margin over its share of NVLink.
-    // LL128 is no slower than NCCL holds it to be: few rows show its rate, but large rings rest on it.
+    // LL128 is no slower than NCCL holds it to be: few rows show its rate, but large rings rest on
+    // it.
     const GpuHostProfile host(profile);
     const NcclBeliefs beliefs(host);
     std::vector<HostCost> costs{
@@ -202,7 +203,8 @@ NcclFit::Solve(const Result& at, const Weights& weights, const std::vector<bool>
         trial.costs[index] = std::clamp(best.costs[index] * factor,
                                         std::max(cost.low, at.costs[index] / reach),
                                         std::min(cost.high, at.costs[index] * reach));
-        const double step = Linearise(cost, trial.costs[index]) - Linearise(cost, best.costs[index]);
+        const double step =
+            Linearise(cost, trial.costs[index]) - Linearise(cost, best.costs[index]);
         for (size_t row = 0; row < m_rows.size(); ++row)
         {
             trial.micros[row] += weights[index][row] * step;
@@ -239,7 +241,8 @@ NcclFit::Fit(const std::vector<bool>& used, bool thorough) const
     {
         const double before = GetLoss(best, used);
         Result trial = Simulate(Solve(best, weights, used));
-        for (int halvings = 0; halvings < 3 && GetLoss(trial, used) > before && thorough; ++halvings)
+        for (int halvings = 0; halvings < 3 && GetLoss(trial, used) > before && thorough;
+             ++halvings)
         {
             for (size_t cost = 0; cost < m_costs.size(); ++cost)
             {

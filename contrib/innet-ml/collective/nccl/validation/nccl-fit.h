@@ -61,12 +61,12 @@ class NcclFit
                               const Weights& weights,
                               const std::vector<bool>& used) const;
 
-    Document m_profile;                 ///< Gives all that is not fitted.
-    std::vector<NcclSeries> m_series;   ///< The measurements.
+    Document m_profile;                  ///< Gives all that is not fitted.
+    std::vector<NcclSeries> m_series;    ///< The measurements.
     std::vector<NcclSeries::Row> m_rows; ///< Of all of them.
-    std::vector<FitCost> m_costs;       ///< What is fitted.
-    Result m_start;                     ///< The profile as it was.
-    Weights m_weights;                  ///< There.
+    std::vector<FitCost> m_costs;        ///< What is fitted.
+    Result m_start;                      ///< The profile as it was.
+    Weights m_weights;                   ///< There.
 };
 
 } // namespace ns3::innet

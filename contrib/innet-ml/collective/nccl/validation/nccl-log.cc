@@ -25,10 +25,20 @@ constexpr uint64_t MOST_LOG_BYTES = uint64_t{1} << 40;
 double
 GetTypeBytes(const std::string& type)
 {
-    static const std::map<std::string, double> sizes{
-        {"int8", 1},   {"uint8", 1},    {"f8e4m3", 1}, {"f8e5m2", 1}, {"char", 1},
-        {"half", 2},   {"bfloat16", 2}, {"int", 4},    {"int32", 4},  {"uint32", 4},
-        {"float", 4},  {"int64", 8},    {"uint64", 8}, {"double", 8}};
+    static const std::map<std::string, double> sizes{{"int8", 1},
+                                                     {"uint8", 1},
+                                                     {"f8e4m3", 1},
+                                                     {"f8e5m2", 1},
+                                                     {"char", 1},
+                                                     {"half", 2},
+                                                     {"bfloat16", 2},
+                                                     {"int", 4},
+                                                     {"int32", 4},
+                                                     {"uint32", 4},
+                                                     {"float", 4},
+                                                     {"int64", 8},
+                                                     {"uint64", 8},
+                                                     {"double", 8}};
     const auto found = sizes.find(type);
     return found != sizes.end() ? found->second : 0;
 }
@@ -60,14 +70,14 @@ FindRow(const Words& words)
 struct LogRow
 {
     double bytes;
-    double shards;       ///< The size over that of its elements.
-    bool reduces;        ///< Whether it names a reduction.
-    bool hasRoot;        ///< Whether it names one.
-    double micros;       ///< Out of place.
+    double shards;        ///< The size over that of its elements.
+    bool reduces;         ///< Whether it names a reduction.
+    bool hasRoot;         ///< Whether it names one.
+    double micros;        ///< Out of place.
     double algorithmRate; ///< GB/s
-    double busRate;      ///< GB/s
-    bool checked;        ///< Whether its results were checked out of place.
-    bool checkedInPlace; ///< Never for sends.
+    double busRate;       ///< GB/s
+    bool checked;         ///< Whether its results were checked out of place.
+    bool checkedInPlace;  ///< Never for sends.
 };
 
 /// @return Nothing unless the columns of @p words are whole, and their time and rate agree.
@@ -161,7 +171,8 @@ class LogReader
         return words;
     }
 
-    /// NCCL's own lines say what it was held to. They also break into rows, which end on a later line.
+    /// NCCL's own lines say what it was held to. They also break into rows, which end on a later
+    /// line.
     void ReadDebugLine(const std::string& line)
     {
         if (Words row = FindRow(GetWords()); !row.empty())
@@ -264,7 +275,8 @@ class LogReader
     {
         const auto has = [&](const char* text) { return line.find(text) != std::string::npos; };
         const std::string program = has("concluded") ? "" : FindProgram(line, "_perf");
-        if (has("nthread ") || has("out-of-place") || has("avg bus bandwidth") || has("test starting"))
+        if (has("nthread ") || has("out-of-place") || has("avg bus bandwidth") ||
+            has("test starting"))
         {
             EndTable();
         }
@@ -289,7 +301,8 @@ class LogReader
         {
             if (rank >= GpuCluster::MAX_RANKS || GetNumber(words, find("group") + 1) > 0)
             {
-                m_lines.Fail(Concat("expected one group of at most ", GpuCluster::MAX_RANKS, " ranks"));
+                m_lines.Fail(
+                    Concat("expected one group of at most ", GpuCluster::MAX_RANKS, " ranks"));
             }
             m_hosts[static_cast<uint32_t>(rank)] = words[find("on") + 1];
         }
@@ -345,8 +358,8 @@ class LogReader
     {
         const bool sharded = row.shards > 1.5;
         const bool sends = row.checked && !row.checkedInPlace;
-        const std::string named = FindProgram(
-            ToLower(std::filesystem::path(m_lines.GetPath()).filename().string()), "");
+        const std::string named =
+            FindProgram(ToLower(std::filesystem::path(m_lines.GetPath()).filename().string()), "");
         if (row.hasRoot)
         {
             return sharded ? "gather" : row.reduces ? "reduce" : "broadcast";
@@ -383,7 +396,9 @@ class LogReader
         series.settings = std::exchange(m_settings, {});
         FindShape(series);
         std::string program = std::exchange(m_program, "");
-        program = m_hints.op != "auto" ? m_hints.op : program.empty() ? GuessProgram(largest) : program;
+        program = m_hints.op != "auto" ? m_hints.op
+                  : program.empty()    ? GuessProgram(largest)
+                                       : program;
         const uint32_t ranks = series.nodes * series.gpusPerNode;
         const Words known = ListNcclOperations();
         const char* unusable = std::count(known.begin(), known.end(), program) == 0
@@ -430,7 +445,13 @@ class LogReader
 std::vector<std::string>
 ListNcclOperations()
 {
-    return {"all_reduce", "all_gather", "reduce_scatter", "alltoall", "broadcast", "reduce", "sendrecv"};
+    return {"all_reduce",
+            "all_gather",
+            "reduce_scatter",
+            "alltoall",
+            "broadcast",
+            "reduce",
+            "sendrecv"};
 }
 
 CollectiveKind

@@ -20,8 +20,8 @@ SimulateSeries(const Document& profile, const std::vector<NcclSeries>& series)
     std::vector<double> micros;
     for (const NcclSeries& table : series)
     {
-        const auto nics = static_cast<uint32_t>(
-            DivideUp(uint64_t{table.gpusPerNode} * host.nics, host.gpus));
+        const auto nics =
+            static_cast<uint32_t>(DivideUp(uint64_t{table.gpusPerNode} * host.nics, host.gpus));
         const ClusterShape shape{table.nodes, table.gpusPerNode, nics};
         const uint64_t rate = table.nicGbps > 0 ? std::llround(table.nicGbps * 1e9) : host.nicRate;
         const GpuCluster cluster(host, shape, MakeRailFabric(shape, {rate, 500 * NANOSECOND}));

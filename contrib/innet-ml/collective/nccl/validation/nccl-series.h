@@ -37,7 +37,7 @@ std::vector<double> SimulateSeries(const Document& profile, const std::vector<Nc
 struct NcclSet
 {
     std::string host;               ///< The built-in profile of its servers.
-    std::string use; ///< "fitted", "counted" or "further": see the file.
+    std::string use;                ///< "fitted", "counted" or "further": see the file.
     std::vector<NcclSeries> series; ///< Its tables.
 };
 

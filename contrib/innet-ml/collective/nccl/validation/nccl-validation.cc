@@ -83,8 +83,9 @@ class SetTable
                          0,
                          "the largest size of each table; the claims above judge all sizes"});
         }
-        m_table.Note(Concat(set.series.front().set, ": mean error ", Percent(own.GetLargeMean())) +
-                     Concat(" from 256 MiB up, median ", Percent(own.GetMedian()), " over all sizes"));
+        m_table.Note(
+            Concat(set.series.front().set, ": mean error ", Percent(own.GetLargeMean())) +
+            Concat(" from 256 MiB up, median ", Percent(own.GetMedian()), " over all sizes"));
     }
 
     Comparison Judge()
@@ -95,9 +96,10 @@ class SetTable
                             Concat(" rows from 256 MiB up, ", Percent(mean), ", is at most ") +
                             Percent(LARGE_TOLERANCE),
                         mean <= LARGE_TOLERANCE);
-        return m_table.Require(Concat("the median error over all ", m_errors.all.size(), " rows, ") +
-                                   Concat(Percent(median), ", is at most ", Percent(MEDIAN_TOLERANCE)),
-                               median <= MEDIAN_TOLERANCE);
+        return m_table.Require(
+            Concat("the median error over all ", m_errors.all.size(), " rows, ") +
+                Concat(Percent(median), ", is at most ", Percent(MEDIAN_TOLERANCE)),
+            median <= MEDIAN_TOLERANCE);
     }
 
   private:
@@ -109,7 +111,8 @@ std::vector<Comparison>
 ValidateNccl()
 {
     SetTable leftOut("NCCL on real clusters, each set left out of the fit in turn");
-    SetTable unseen("NCCL on further clusters, with the built-in profiles, which have not seen them");
+    SetTable unseen(
+        "NCCL on further clusters, with the built-in profiles, which have not seen them");
     const std::vector<NcclSet> sets = GetPublishedNcclSets();
     for (const char* host : {"dgx-a100", "dgx-h100"})
     {
@@ -132,7 +135,8 @@ ValidateNccl()
                 }
                 unseeing = WithProfileValues(profile, fit.Name(fit.Fit(used, false)));
             }
-            (set.use == "further" ? unseen : leftOut).Add(set, SimulateSeries(unseeing, set.series));
+            (set.use == "further" ? unseen : leftOut)
+                .Add(set, SimulateSeries(unseeing, set.series));
         }
     }
     return {leftOut.Judge(), unseen.Judge()};
