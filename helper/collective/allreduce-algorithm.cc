@@ -61,12 +61,33 @@ GetRegistry()
 
 } // namespace
 
+uint32_t
+GetDirection(const Topology& topology, NodeId node, const TopologyPort& port)
+{
+    return 2 * port.link + (topology.GetLinks()[port.link].a == node ? 0 : 1);
+}
+
+AllReduceLoads
+ListTreeLoads(const AllReducePlan& plan, uint32_t job)
+{
+    AllReduceLoads loads;
+    for (const std::vector<uint32_t>& path : plan.trees[job].paths)
+    {
+        for (const uint32_t link : path)
+        {
+            loads[2 * link] = loads[2 * link + 1] = 1;
+        }
+    }
+    return loads;
+}
+
 AllReduceTraits
 AllReduceAlgorithm::GetTraits(const AllReducePlan& plan) const
 {
     const uint32_t workers = plan.settings.workers;
     AllReduceTraits traits;
     traits.packetsPerChunk = std::max(1.0, 2.0 * (workers - 1) / workers);
+    traits.betweenHosts = true;
     traits.crossings = 2;
     traits.windowsInQueue = 4;
     traits.tolerance = FloatTolerance::OfAddition(workers);
@@ -76,7 +97,7 @@ AllReduceAlgorithm::GetTraits(const AllReducePlan& plan) const
 pisa::Program
 AllReduceAlgorithm::MakeProgram(const AllReducePlan& plan) const
 {
-    return pisa::MakeForwardingProgram(plan.network->GetTopology());
+    return pisa::MakeForwardingProgram(*plan.topology);
 }
 
 pisa::Entries
@@ -84,8 +105,8 @@ AllReduceAlgorithm::MakeEntries(const AllReducePlan& plan,
                                 const pisa::Program& /* program */,
                                 NodeId node) const
 {
-    return pisa::MakeForwardingEntries(plan.network->GetTopology(),
-                                       plan.network->GetRoutes(),
+    return pisa::MakeForwardingEntries(*plan.topology,
+                                       *plan.routes,
                                        node,
                                        plan.options.transport == TransportKind::ETHERNET);
 }

@@ -69,19 +69,21 @@ AllReduceEstimate::AllReduceEstimate(const AllReducePlan& plan,
     const uint32_t size =
         HeaderBytes(options.transport) + traits.headerBytes + ELEMENT_BYTES * options.chunk;
     frameBytes = FramedBytes(size);
-    const auto& links = plan.network->GetTopology().GetLinks();
+    const auto& links = plan.topology->GetLinks();
     const auto hostCost = static_cast<double>(options.hostCost);
     const auto pass = static_cast<double>(passLatency);
     double packetTime = 0;
     for (std::size_t job = 0; job < plan.trees.size(); ++job)
     {
         const AggregationTree& tree = plan.trees[job];
-        for (uint32_t rank = 0; rank < plan.settings.workers; ++rank)
+        double& longest = roundTrips.emplace_back();
+        for (uint32_t rank = 0; rank < plan.hosts[job].size(); ++rank)
         {
             // Up to the root and down again is as far as any two workers are apart.
             const NodeId host = plan.hosts[job][rank];
-            const double inHosts =
-                hostCost + 2.0 * static_cast<double>(GetHostDelay(*plan.network, host));
+            const Picoseconds delay =
+                plan.network ? GetHostDelay(*plan.network, host) : plan.hostDelay;
+            const double inHosts = hostCost + 2.0 * static_cast<double>(delay);
             double trip = inHosts - pass;
             double extra = 0;
             for (const uint32_t link : tree.paths[rank])
@@ -91,26 +93,31 @@ AllReduceEstimate::AllReduceEstimate(const AllReducePlan& plan,
                 const double hop = 2 * (wire + static_cast<double>(spec.delay) + pass);
                 packetTime = std::max(packetTime, wire);
                 trip += hop + (traits.passes - 1) * (wire + pass);
-                const Ptr<EthernetChannel> channel = GetChannel(*plan.network, link);
-                extra += 2.0 * static_cast<double>(ToPicoseconds(channel->GetJitter()));
-                losses += 2 * (channel->GetLoss() + channel->GetCorrupt()) *
-                          traits.packetsPerChunk / options.jobs;
+                if (plan.network != nullptr)
+                {
+                    const Ptr<EthernetChannel> channel = GetChannel(*plan.network, link);
+                    extra += 2.0 * static_cast<double>(ToPicoseconds(channel->GetJitter()));
+                    losses += 2 * (channel->GetLoss() + channel->GetCorrupt()) *
+                              traits.packetsPerChunk / options.jobs;
+                }
                 if (link == tree.paths[rank].front())
                 {
                     firstHopTrip = std::max(firstHopTrip, hop + extra + inHosts);
                 }
             }
-            roundTrip = std::max(roundTrip, traits.crossings * trip);
+            longest = std::max(longest, traits.crossings * trip + traits.loops * pass);
+            roundTrip = std::max(roundTrip, longest);
             jitter = std::max(jitter, traits.crossings * extra);
         }
     }
     const uint32_t sharing =
         options.placement == AllReduceOptions::Placement::SHARED ? options.jobs : 1;
-    linkTime = packetTime * traits.packetsPerChunk * sharing;
+    linkTime = packetTime * traits.packetsPerChunk * sharing / plan.stripes;
     hostTime = hostCost * traits.packetsPerChunk * sharing;
-    if (traits.passes > 1 && plan.target->portRate)
+    if (traits.passes + traits.loops > 1 && plan.target->portRate)
     {
-        loopbackTime = GetWireTime(size, *plan.target->portRate) * options.jobs;
+        const uint32_t jobs = plan.onRails || traits.loops > 0 ? 1 : options.jobs; // To a port.
+        loopbackTime = GetWireTime(size, *plan.target->portRate) * jobs;
     }
     bursts = traits.burstPackets * std::max(packetTime, hostCost);
     queueInSlots = std::max({packetTime * options.jobs, hostCost * sharing, loopbackTime}) *
@@ -121,7 +128,8 @@ AllReduceEstimate::AllReduceEstimate(const AllReducePlan& plan,
     queueInSlots *= 1 + options.sharers;
     if (traits.allToAll)
     {
-        const double uplinkTime = GetUplinkTime(plan, size);
+        const bool hasRacks = plan.network != nullptr && !plan.trees.front().members.empty();
+        const double uplinkTime = hasRacks ? GetUplinkTime(plan, size) : 0;
         linkTime = std::max(linkTime, uplinkTime * sharing);
         queueInSlots = std::max(queueInSlots, uplinkTime * options.jobs);
         // Each peer is acknowledged four times a timeout. That is to take 1% of the link at most.

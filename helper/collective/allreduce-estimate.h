@@ -10,10 +10,12 @@ namespace ns3::innet
 
 /**
  * The closed form of an AllReduce with no faults. It sizes the default window and timeout, and
- * says what limits a run. No result is taken from it.
+ * says what limits a run. Only a GPU cluster's fast mode takes anything from it: the round trips.
  */
 struct AllReduceEstimate
 {
+    AllReduceEstimate() = default;
+
     /// @param passLatency Of one pass through a switch.
     AllReduceEstimate(const AllReducePlan& plan,
                       const AllReduceTraits& traits,
@@ -30,6 +32,8 @@ struct AllReduceEstimate
     double losses = 0;       ///< Packets that the links lose or corrupt, for each chunk of a job.
     double leastTimeout = 0; ///< Below which acknowledgements take a share of the link.
     double queueInSlots = 0; ///< The wait of an answer, for each slot of the window.
+
+    std::vector<double> roundTrips; ///< By job; `roundTrip` is the longest.
 
     /// @return A power of two of slots that keeps the link or the host busy, or else @p most.
     uint32_t ChooseSlots(uint32_t most) const;

@@ -2,6 +2,9 @@
 
 #include "allreduce-helper.h"
 
+#include "allreduce-placement.h"
+
+#include "ns3/allreduce-striped-transport.h"
 #include "ns3/innet-clock.h"
 #include "ns3/innet-error.h"
 #include "ns3/net-schedule.h"
@@ -19,62 +22,13 @@ namespace ns3::innet
 namespace
 {
 
-constexpr Picoseconds TIMEOUTS_OF_PATIENCE = 10000;
-constexpr Picoseconds TIMEOUTS_BESIDE_TRAFFIC = 500; ///< Which is simulated all that time.
-constexpr uint64_t MOST_PACKETS_IN_FLIGHT = 1 << 24; ///< Each takes some 400 bytes of memory.
-
-/// A worker sends on one link, so any other by which it reaches a worker would wrongly lie idle.
-void
-RequireOneLinkEach(const Network& network, const std::vector<NodeId>& hosts)
-{
-    const Topology& topology = network.GetTopology();
-    for (const NodeId host : hosts)
-    {
-        const TopologyNode& plan = topology.GetNode(host);
-        uint32_t links = 0;
-        for (const TopologyPort& port : plan.ports)
-        {
-            const TopologyNode& peer = topology.GetNode(port.peer);
-            const bool used = std::any_of(hosts.begin(), hosts.end(), [&](NodeId other) {
-                return other != host &&
-                       (other == port.peer ||
-                        (peer.isSwitch && network.GetRoutes().GetDistance(port.peer, other)));
-            });
-            links += used ? 1 : 0;
-            if (links > 1 || (used && peer.isNvSwitch))
-            {
-                throw InputError(
-                    Concat(topology.Where(host),
-                           ": ",
-                           Quote(plan.name),
-                           " reaches other workers by ") +
-                    (links > 1 ? "several links" : "an NVSwitch") +
-                    ", but AllReduce is simulated over one network link a worker; give a "
-                    "--topology with one link for each host, and each server as one host");
-            }
-        }
-    }
-}
-
-/// @return The time of a pass through a switch: the target's, or what an attribute puts in its
-/// place.
-Picoseconds
-GetPassLatency(const pisa::Fit& fit)
-{
-    const auto get = [](const char* attribute, Picoseconds ofTarget) {
-        TypeId::AttributeInformation info;
-        PisaSwitch::GetTypeId().LookupAttributeByName(attribute, &info);
-        const Time given = DynamicCast<const TimeValue>(info.initialValue)->Get();
-        return given.IsStrictlyNegative() ? ofTarget : ToPicoseconds(given);
-    };
-    return get("IngressLatency", fit.ingressLatency) + get("EgressLatency", fit.egressLatency);
-}
-
 AllReducePlan
 BeginPlan(const Network& network, const AllReduceOptions& options)
 {
     AllReducePlan plan;
     plan.network = &network;
+    plan.topology = &network.GetTopology();
+    plan.routes = &network.GetRoutes();
     plan.options = options;
     plan.options.AdoptAttributes();
     return plan;
@@ -97,14 +51,18 @@ AllReduceHelper::AllReduceHelper(const Network& network,
     }
     m_switches.SetPipes(options.pipes);
     m_plan.target = &m_switches.GetTarget();
-    PlaceJobs();
+    m_otherLinks = PlaceJobs(m_plan);
     AllReduceSettings& settings = m_plan.settings;
     settings.workers = *m_plan.options.workers;
     settings.type = options.type;
     settings.chunk = options.chunk;
     settings.fast = options.fidelity == AllReduceOptions::Fidelity::FAST;
-    Size(longestLag);
-    if (options.pipes > 1 && m_program->name == pisa::FORWARDING_PROGRAM)
+    if (!m_otherLinks.empty())
+    {
+        RequireForwarding();
+    }
+    m_design.emplace(m_plan, m_algorithm, m_switches, longestLag);
+    if (options.pipes > 1 && m_design->program->name == pisa::FORWARDING_PROGRAM)
     {
         m_plan.notices.emplace_back("--pipes has no effect when the switches only forward");
     }
@@ -115,83 +73,21 @@ AllReduceHelper::AllReduceHelper(const Network& network,
     }
 }
 
+/// A sum in a switch takes one link of each worker, so any other would wrongly lie idle.
 void
-AllReduceHelper::PlaceJobs()
+AllReduceHelper::RequireForwarding() const
 {
-    AllReduceOptions& options = m_plan.options;
-    const Topology& topology = m_plan.network->GetTopology();
-    const Routes& routes = m_plan.network->GetRoutes();
-    const auto hosts = static_cast<uint32_t>(topology.GetHosts().size());
-    const bool separate = options.placement == AllReduceOptions::Placement::SEPARATE;
-    const uint32_t workers =
-        options.workers.value_or(std::max(1U, separate ? hosts / options.jobs : hosts));
-    options.workers = workers;
-    if (options.CountHosts() > hosts)
+    if (!m_algorithm.GetTraits(m_plan).betweenHosts ||
+        m_algorithm.MakeProgram(m_plan).name != pisa::FORWARDING_PROGRAM)
     {
-        throw InputError(Concat("--workers: ", options.CountHosts(), " hosts are needed, but ") +
-                         Concat(topology.GetSource(), " has ", hosts));
+        throw InputError(m_otherLinks + ", but here --algorithm=" + m_plan.options.algorithm +
+                         " takes one link to a switch from each; the scenario collective runs it "
+                         "on each rail of servers with several GPUs");
     }
-    for (uint32_t job = 0; job < options.jobs; ++job)
+    if (m_plan.options.transport != TransportKind::UDP || m_plan.options.sharers > 0)
     {
-        const auto first = topology.GetHosts().begin() + (separate ? job * workers : 0);
-        m_plan.hosts.emplace_back(first, first + workers);
-        RequireOneLinkEach(*m_plan.network, m_plan.hosts.back());
-        routes.RequireConnected(m_plan.hosts.back());
-        m_plan.trees.emplace_back(topology, routes, m_plan.hosts.back(), job);
+        throw InputError(m_otherLinks + ", which needs --transport=udp and no --background");
     }
-    m_plan.switchAddress = topology.GetNode(topology.GetSwitches().front()).ip;
-}
-
-void
-AllReduceHelper::BuildProgram(uint32_t slots)
-{
-    m_plan.settings.slots = slots;
-    m_program = std::make_shared<const pisa::Program>(m_algorithm.MakeProgram(m_plan));
-    m_fit = m_switches.GetFit(m_program);
-}
-
-void
-AllReduceHelper::Size(Picoseconds longestLag)
-{
-    AllReduceOptions& options = m_plan.options;
-    AllReduceSettings& settings = m_plan.settings;
-    // The window depends on the switch's latency, which barely depends on the window.
-    BuildProgram(options.slots.value_or(1));
-    const AllReduceTraits traits = m_algorithm.GetTraits(m_plan);
-    m_estimate.emplace(m_plan, traits, GetPassLatency(m_fit));
-    const auto inMemory = static_cast<uint32_t>(MOST_PACKETS_IN_FLIGHT / settings.workers);
-    const uint32_t mostSlots = std::max(1U, std::min(traits.mostSlots, inMemory) / options.jobs);
-    if (!options.slots && traits.fixedProgram)
-    {
-        settings.slots = m_estimate->ChooseSlots(mostSlots);
-    }
-    else if (!options.slots)
-    {
-        const bool canFit = m_fit.violations.empty();
-        BuildProgram(m_estimate->ChooseSlots(mostSlots));
-        while (canFit && !m_fit.violations.empty())
-        {
-            BuildProgram(settings.slots / 2);
-        }
-    }
-    const uint64_t inFlight = uint64_t{settings.slots} * settings.workers * options.jobs;
-    if (m_fit.violations.empty() && inFlight > MOST_PACKETS_IN_FLIGHT)
-    {
-        throw InputError(Concat("--slots: ", inFlight, " packets would be in flight, above the ") +
-                         Concat("limit of ", MOST_PACKETS_IN_FLIGHT));
-    }
-    settings.lossesPerChunk = m_estimate->losses;
-    settings.backOffLimit = m_estimate->ChooseTimeout(settings.slots);
-    settings.timeout = options.timeout.value_or(settings.backOffLimit);
-    const Picoseconds timeouts =
-        options.sharers > 0 ? TIMEOUTS_BESIDE_TRAFFIC : TIMEOUTS_OF_PATIENCE;
-    const Picoseconds patience =
-        timeouts * std::max(settings.timeout, settings.backOffLimit) + 2 * longestLag;
-    settings.patience =
-        options.patience.value_or(std::min(patience, AllReduceOptions::LONGEST_PATIENCE));
-    options.slots = settings.slots;
-    options.timeout = settings.timeout;
-    options.patience = settings.patience;
 }
 
 void
@@ -200,11 +96,23 @@ AllReduceHelper::Install(const std::shared_ptr<const TensorSource>& source)
     const Network& network = *m_plan.network;
     for (const NodeId node : network.GetTopology().GetSwitches())
     {
-        m_switches.Install(network,
-                           node,
-                           m_program,
-                           network.IsLocal(node) ? m_algorithm.MakeEntries(m_plan, *m_program, node)
-                                                 : pisa::Entries());
+        const PisaHelper::SharedProgram& program = m_design->program;
+        const bool isNvSwitch = !m_otherLinks.empty() && m_plan.topology->GetNode(node).isNvSwitch;
+        if (isNvSwitch && !m_nvSwitches)
+        {
+            m_nvSwitches.emplace("bmv2");
+        }
+        const Ptr<PisaSwitch> installed =
+            (isNvSwitch ? *m_nvSwitches : m_switches)
+                .Install(network,
+                         node,
+                         program,
+                         network.IsLocal(node) ? m_algorithm.MakeEntries(m_plan, *program, node)
+                                               : pisa::Entries());
+        if (network.IsLocal(node))
+        {
+            m_algorithm.Equip(m_plan, node, *installed);
+        }
     }
     for (uint32_t job = 0; job < m_plan.options.jobs; ++job)
     {
@@ -252,12 +160,20 @@ AllReduceHelper::GetTransport(NodeId host, uint32_t port)
         const AllReduceOptions& options = m_plan.options;
         const auto open =
             options.transport == TransportKind::SOCKET ? OpenSocketTransport : OpenBypassTransport;
-        transport = open(m_plan.network->GetDevice(host, port),
-                         {options.transport,
-                          m_plan.network->GetTopology().GetNode(host).ip,
-                          m_plan.switchAddress,
-                          options.hostCost,
-                          m_plan.settings.backOffLimit});
+        const auto findDevice = [&](uint32_t number) {
+            return m_plan.network->GetDevice(host, number);
+        };
+        const TransportSettings settings = {options.transport,
+                                            m_plan.topology->GetNode(host).ip,
+                                            m_plan.switchAddress,
+                                            options.hostCost,
+                                            m_plan.settings.backOffLimit};
+        transport = m_otherLinks.empty() ? open(findDevice(port), settings)
+                                         : std::make_shared<StripedTransport>(*m_plan.topology,
+                                                                              *m_plan.routes,
+                                                                              host,
+                                                                              findDevice,
+                                                                              settings);
         if (m_plan.network->IsLocal(host))
         {
             ScheduleAt(0, [opened = transport.get()] { opened->Resolve(); });
@@ -270,7 +186,7 @@ Picoseconds
 AllReduceHelper::GetReadyTime() const
 {
     // A socket's request is followed by the datagram that caused it.
-    const double microseconds = std::ceil(2 * m_estimate->firstHopTrip / MICROSECOND);
+    const double microseconds = std::ceil(2 * m_design->estimate.firstHopTrip / MICROSECOND);
     const bool arp = m_plan.options.transport != TransportKind::ETHERNET;
     return arp ? static_cast<Picoseconds>(microseconds) * MICROSECOND : 0;
 }
@@ -284,13 +200,13 @@ AllReduceHelper::GetPlan() const
 const AllReduceEstimate&
 AllReduceHelper::GetEstimate() const
 {
-    return *m_estimate;
+    return m_design->estimate;
 }
 
 const pisa::Fit&
 AllReduceHelper::GetFit() const
 {
-    return m_fit;
+    return m_design->fit;
 }
 
 PisaHelper&

@@ -3,11 +3,9 @@
 #ifndef ALLREDUCE_HELPER_H
 #define ALLREDUCE_HELPER_H
 
-#include "allreduce-algorithm.h"
-#include "allreduce-estimate.h"
+#include "allreduce-design.h"
 
 #include "ns3/allreduce-job.h"
-#include "ns3/pisa-helper.h"
 
 #include <deque>
 #include <memory>
@@ -59,19 +57,17 @@ class AllReduceHelper
     AllReduceJob& GetJob(uint32_t job);           ///< @return A job, after Install.
 
   private:
-    void PlaceJobs();
-    void BuildProgram(uint32_t slots);
-    void Size(Picoseconds longestLag);
+    void RequireForwarding() const;
     void InstallJob(uint32_t number, const std::shared_ptr<const TensorSource>& source);
     std::shared_ptr<AllReduceTransport> GetTransport(NodeId host, uint32_t port);
 
-    AllReducePlan m_plan;                        ///< What was settled.
-    const AllReduceAlgorithm& m_algorithm;       ///< From the options.
-    PisaHelper m_switches;                       ///< Holds the target.
-    PisaHelper::SharedProgram m_program;         ///< Of every switch.
-    pisa::Fit m_fit;                             ///< Of that program.
-    std::optional<AllReduceEstimate> m_estimate; ///< Set by the constructor.
-    std::deque<AllReduceJob> m_jobs;             ///< By number.
+    AllReducePlan m_plan;                    ///< What was settled.
+    const AllReduceAlgorithm& m_algorithm;   ///< From the options.
+    PisaHelper m_switches;                   ///< Holds the target.
+    std::optional<PisaHelper> m_nvSwitches;  ///< They only forward, and have no chip's limits.
+    std::string m_otherLinks;                ///< From PlaceJobs.
+    std::optional<AllReduceDesign> m_design; ///< Set by the constructor.
+    std::deque<AllReduceJob> m_jobs;         ///< By number.
     /// By host and port.
     std::map<std::pair<NodeId, uint32_t>, std::shared_ptr<AllReduceTransport>> m_transports;
 };

@@ -156,6 +156,14 @@ AllReduceReport::Finish(Picoseconds lag, bool otherTraffic)
     m_run.SetMetric("frame_bytes", m_helper.GetEstimate().frameBytes);
     ReportLinks(m_run, plan.network->GetCounters());
     ReportSwitch();
+    std::vector<const AllReduceWorker*> workers;
+    workers.reserve(m_jobs.size() * plan.settings.workers);
+    for (uint32_t i = 0; i < m_jobs.size() * plan.settings.workers; ++i)
+    {
+        workers.push_back(
+            &m_helper.GetJob(i / plan.settings.workers).GetWorker(i % plan.settings.workers));
+    }
+    FindAllReduceAlgorithm(plan.options.algorithm).Report(workers, m_run);
     ReportJobs();
     ReportLimit(total, lag, otherTraffic);
     if (plan.settings.fast)
@@ -301,6 +309,10 @@ AllReduceReport::ReportSwitch()
 {
     const pisa::Fit& fit = m_helper.GetFit();
     m_helper.GetSwitches().Report(m_run);
+    if (m_helper.GetSwitches().GetSwitches().empty())
+    {
+        return;
+    }
     const bool limited = fit.target.stages != pisa::UNLIMITED;
     const std::string verdict =
         m_helper.GetSwitches().HasPorts()

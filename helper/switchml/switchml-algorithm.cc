@@ -81,8 +81,9 @@ GetLayout(const AllReducePlan& plan)
     layout.jobs = options.jobs;
     layout.slots = plan.settings.slots;
     layout.workers = plan.settings.workers;
-    layout.routes = pisa::CountRoutes(plan.network->GetTopology());
+    layout.routes = pisa::CountRoutes(*plan.topology);
     layout.address = plan.switchAddress;
+    layout.onRails = plan.onRails;
     layout.children = 0;
     for (const AggregationTree& tree : plan.trees)
     {
@@ -116,7 +117,7 @@ Diagnose(const AllReducePlan& plan, uint32_t job, uint16_t slot, uint32_t round)
         for (const AggregationTree::Child& child : member.children)
         {
             const uint32_t index = number++ << bits | (slot & ((1U << bits) - 1));
-            if (!plan.network->GetTopology().GetNode(child.node).isSwitch &&
+            if (!plan.topology->GetNode(child.node).isSwitch &&
                 engine.ReadRegister(SWITCHML_ROUND_REGISTER, index).Word() < round)
             {
                 ranks.push_back(child.ranks[0]);
@@ -192,8 +193,34 @@ class SwitchMlAlgorithm : public AllReduceAlgorithm
         traits.mostSlots = 1U << SWITCHML_SLOT_BITS;
         traits.fixedProgram = !GetOwn(plan).program.empty();
         traits.passes = layout.pipes + static_cast<uint32_t>(layout.GetHarvest().size());
+        traits.quantises = true;
         traits.tolerance = {GetQuantisedError(plan.settings.workers), 0};
         return traits;
+    }
+
+    /// The published 256 values through four pipes, or 64 where a pipe's port numbers are too few.
+    void TuneForRails(AllReducePlan& plan) const override
+    {
+        std::map<NodeId, std::size_t> ports;
+        std::size_t most = 0;
+        for (const AggregationTree& tree : plan.trees)
+        {
+            for (const auto& member : tree.members)
+            {
+                const std::size_t linked =
+                    std::max<std::size_t>(plan.topology->GetNode(member.first).ports.size(),
+                                          pisa::RecirculationPort(0));
+                most = std::max(most, linked + (ports[member.first] += 2));
+            }
+        }
+        const bool folds = plan.target->pipes >= 4 && most <= pisa::PORTS_PER_PIPE;
+        plan.options.pipes = folds ? 4 : 1;
+        plan.options.chunk = 2 * UNPAIRED_LANES * plan.options.pipes;
+    }
+
+    AllReduceLoads ListLoads(const AllReducePlan& plan, uint32_t job) const override
+    {
+        return ListTreeLoads(plan, job);
     }
 
     pisa::Program MakeProgram(const AllReducePlan& plan) const override
@@ -202,7 +229,7 @@ class SwitchMlAlgorithm : public AllReduceAlgorithm
         {
             return MakeSwitchMlProgram(GetLayout(plan));
         }
-        if (plan.network->GetTopology().GetSwitches().size() > 1)
+        if (plan.topology->GetSwitches().size() > 1)
         {
             throw InputError(
                 "--program needs a --topology with one switch, since it has one --entries");
@@ -223,8 +250,8 @@ class SwitchMlAlgorithm : public AllReduceAlgorithm
             const std::string& path = GetOwn(plan).entries;
             return path.empty() ? pisa::Entries() : pisa::ReadEntriesFile(path, program);
         }
-        const Topology& topology = plan.network->GetTopology();
-        pisa::Entries entries = pisa::MakeRouterEntries(topology, plan.network->GetRoutes(), node);
+        const Topology& topology = *plan.topology;
+        pisa::Entries entries = pisa::MakeRouterEntries(topology, *plan.routes, node);
         AddSwitchMlEntries(entries, GetLayout(plan), topology, plan.trees, node);
         return entries;
     }

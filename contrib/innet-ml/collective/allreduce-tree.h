@@ -31,6 +31,8 @@ struct AggregationTree
         std::vector<Child> children;    ///< Each gives one packet a round.
     };
 
+    AggregationTree() = default; ///< Makes one with no workers.
+
     /**
      * Roots the tree at a switch that is nearest to the furthest worker, and joins each worker to
      * it by a shortest path. Throws InputError if the workers have no switch in common.

@@ -32,22 +32,19 @@ class EntryWriter
     EntryWriter(pisa::Entries& entries, const SwitchMlLayout& layout, const TopologyNode& node)
         : m_entries(entries),
           m_layout(layout),
+          m_name(node.name),
           m_harvest(layout.GetHarvest())
     {
         for (const TopologyPort& port : node.ports)
         {
             m_harvestPort = std::max(m_harvestPort, port.number + 1);
         }
-        const uint32_t limit = layout.pipes > 1 ? PORTS_PER_PIPE : pisa::DROP_PORT;
-        if (!m_harvest.empty() && m_harvestPort + 2 > limit)
-        {
-            throw FitError(Concat("switch ", Quote(node.name), " has port ", m_harvestPort - 1) +
-                           Concat(", but with recirculation its limit is port ", limit - 3));
-        }
+        CheckHarvestPorts();
     }
 
     void AddJob(uint32_t job, const AggregationTree::Member& member, uint32_t firstChild)
     {
+        CheckHarvestPorts();
         if (m_layout.logic == SlotLogic::BITMAP && member.children.size() > 32)
         {
             throw FitError(Concat("register seen has a limit of 32 workers a switch, not ") +
@@ -75,9 +72,20 @@ class EntryWriter
         {
             m_entries.tables.push_back({"senders", {*member.upPort, job}, "descend"});
         }
+        m_harvestPort += m_layout.onRails ? 2 : 0;
     }
 
   private:
+    void CheckHarvestPorts() const
+    {
+        const uint32_t limit = m_layout.pipes > 1 ? PORTS_PER_PIPE : pisa::DROP_PORT;
+        if (!m_harvest.empty() && m_harvestPort + 2 > limit)
+        {
+            throw FitError(Concat("switch ", Quote(m_name), " has port ", m_harvestPort - 1) +
+                           Concat(", but with recirculation its limit is port ", limit - 3));
+        }
+    }
+
     void AddChild(uint32_t job,
                   const AggregationTree::Member& member,
                   uint32_t index,
@@ -131,6 +139,7 @@ class EntryWriter
 
     pisa::Entries& m_entries;
     const SwitchMlLayout& m_layout;
+    const std::string& m_name; ///< Of the switch.
     std::vector<HarvestPass> m_harvest;
     uint32_t m_harvestPort = pisa::RecirculationPort(0); ///< The first of a pipe's two.
 };

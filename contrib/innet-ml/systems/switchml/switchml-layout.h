@@ -40,6 +40,8 @@ struct SwitchMlLayout
     uint32_t workers = 8;                  ///< Of each job.
     uint32_t routes = 512;                 ///< The most that a switch has for other traffic.
     uint32_t address = 0x0aff0001;         ///< The IPv4 address to which workers send.
+    /// Whether each job has its own ports for harvest passes, and other flows are hashed by port.
+    bool onRails = false;
 
     /// @return The register arrays that hold sums in each pipe.
     uint32_t GetLanes() const;

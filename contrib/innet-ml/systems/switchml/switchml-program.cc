@@ -78,7 +78,7 @@ class SwitchMlWriter
         steps.push_back(If(m_deliver == 1, {Apply(receivers)}));
         m_p.Ingress({If(m_header.IsValid(),
                         {Apply(senders, steps)},
-                        AddForwarding(m_p, m_net, m_layout.routes, {Drop()}))});
+                        AddForwarding(m_p, m_net, m_layout.routes, {Drop()}, m_flow))});
         WriteEgress();
         return m_p.Build();
     }
@@ -92,8 +92,13 @@ class SwitchMlWriter
             .Select({m_net.ipv4["ihl"], m_net.ipv4["offset"], m_net.ipv4["protocol"]})
             .When({5, 0, IP_PROTOCOL_UDP}, "udp");
         // A result that comes down from another switch has our port as its source.
-        m_p.AddState("udp")
-            .Extract(m_udp)
+        const StateRef udp = m_p.AddState("udp");
+        if (m_layout.onRails)
+        {
+            m_flow = {m_p.AddMetadata("ports", 32)};
+            udp.Do({Assign(m_flow[0], Lookahead(32))});
+        }
+        udp.Extract(m_udp)
             .Select({m_udp["src_port"], m_udp["dst_port"]})
             .When({Match::Any(), SWITCHML_UDP_PORT}, "switchml")
             .When({SWITCHML_UDP_PORT, Match::Any()}, "switchml");
@@ -383,6 +388,7 @@ class SwitchMlWriter
     HeaderRef m_header;
     HeaderRef m_lower; ///< With pairs: the first half of a pipe's values, only ever read.
     HeaderRef m_values;
+    std::vector<Expr> m_flow; ///< Beside the addresses, for the routes' hash.
     ActionRef m_contribute;
     Expr m_cell;
     Expr m_others;  ///< The switch's children in this job, less one.

@@ -56,12 +56,13 @@ Block
 AddForwarding(ProgramBuilder& builder,
               const ForwardingHeaders& headers,
               uint32_t routes,
-              const Block& otherwise)
+              const Block& otherwise,
+              const std::vector<Expr>& flow)
 {
     const HeaderRef& ipv4 = headers.ipv4;
     builder.UpdateChecksum(ipv4.IsValid(), ipv4["checksum"], ipv4.Fields("checksum"));
     return {If(ipv4.IsValid(),
-               {AddIpv4Routing(builder, headers.ethernet, ipv4, {}, routes)},
+               {AddIpv4Routing(builder, headers.ethernet, ipv4, flow, routes)},
                {If(headers.arp.IsValid(), {AnswerArp(builder, headers)}, otherwise)})};
 }
 

@@ -37,12 +37,14 @@ StateRef AddForwardingParser(ProgramBuilder& builder, const ForwardingHeaders& h
  * Declares the routing tables and the IPv4 checksum.
  * @param routes The size of the routing table.
  * @param otherwise What to do with a packet that is neither ARP nor IPv4.
+ * @param flow What tells flows apart besides their addresses, as for AddIpv4Routing.
  * @return The statements for ingress.
  */
 Block AddForwarding(ProgramBuilder& builder,
                     const ForwardingHeaders& headers,
                     uint32_t routes,
-                    const Block& otherwise);
+                    const Block& otherwise,
+                    const std::vector<Expr>& flow = {});
 
 /// @return The size of a routing table that serves any switch of @p topology.
 uint32_t CountRoutes(const Topology& topology);

@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "atp-worker.h"
+
+#include "ns3/allreduce-job.h"
+#include "ns3/allreduce-words.h"
+
+#include <algorithm>
+
+namespace ns3::innet
+{
+
+NS_OBJECT_ENSURE_REGISTERED(AtpWorker);
+
+TypeId
+AtpWorker::GetTypeId()
+{
+    static const TypeId type =
+        TypeId("ns3::innet::AtpWorker").SetParent<SlotWorker>().SetGroupName("InnetMl");
+    return type;
+}
+
+AtpWorker::AtpWorker(AtpJob job, uint32_t chunk)
+    : SlotWorker(true),
+      m_atp(std::move(job)),
+      m_server(m_atp, chunk)
+{
+}
+
+const AtpCounters&
+AtpWorker::GetCounters() const
+{
+    return m_server.counters;
+}
+
+/// Finds its place in the job, which it does not have when it is made.
+void
+AtpWorker::Join()
+{
+    for (std::size_t group = 0; group < m_atp.groups.size(); ++group)
+    {
+        const std::vector<uint32_t>& ranks = m_atp.groups[group].ranks;
+        if (const auto own = std::find(ranks.begin(), ranks.end(), GetRank()); own != ranks.end())
+        {
+            m_group = static_cast<uint16_t>(group);
+            m_bit = 1U << (own - ranks.begin());
+        }
+    }
+    m_places.resize(GetSettings().slots);
+    for (uint32_t slot = 0; slot < m_places.size(); ++slot)
+    {
+        m_places[slot].index = m_atp.firstIndex + slot;
+    }
+}
+
+void
+AtpWorker::SendRound(const SlotRound& round, const uint32_t* words, bool again, Picoseconds now)
+{
+    if (m_places.empty())
+    {
+        Join();
+    }
+    const AllReduceSettings& settings = GetSettings();
+    Place& place = m_places[round.slot];
+    place.order = again ? 0 : ++m_order;
+    if (!again)
+    {
+        m_sent.push_back(round);
+    }
+    const uint8_t job = GetJob().GetNumber();
+    const uint32_t index = place.index + m_atp.groups[m_group].part * settings.slots;
+    Send({again ? ATP_RESEND : ATP_GRADIENT,
+          job,
+          m_group,
+          m_atp.MakeTag(job, m_group, round.slot, round.round),
+          m_bit,
+          static_cast<uint16_t>(index % m_atp.pool),
+          static_cast<uint16_t>(round.round),
+          round.exponent},
+         words,
+         round.slot % settings.workers,
+         now);
+}
+
+void
+AtpWorker::Send(const AtpHeader& header, const uint32_t* words, uint32_t rank, Picoseconds now)
+{
+    Frame payload = Frame::Allocate(ATP_HEADER_BYTES + ELEMENT_BYTES * GetSettings().chunk);
+    WriteAtpHeader(payload.Data(), header);
+    StoreWords(words, GetSettings().chunk, payload.Data() + ATP_HEADER_BYTES);
+    GetTransport().Send(std::move(payload), GetJob().GetAddress(rank), now);
+}
+
+void
+AtpWorker::ReceivePayload(Frame payload, uint64_t source, Picoseconds now)
+{
+    const auto sender = GetJob().FindRank(source);
+    if (!sender || payload.Size() < ATP_HEADER_BYTES + ELEMENT_BYTES * GetSettings().chunk)
+    {
+        return;
+    }
+    const AtpHeader header = ReadAtpHeader(payload.Data());
+    if (header.kind == ATP_GRADIENT || header.kind == ATP_RESEND || header.kind == ATP_SUM)
+    {
+        Serve(header, payload, *sender, now);
+        return;
+    }
+    const uint32_t slot = m_atp.GetSlot(header.tag);
+    const uint32_t round = GetAwaited(slot);
+    if (header.kind == ATP_HARVEST || round == 0 || static_cast<uint16_t>(round) != header.round)
+    {
+        return;
+    }
+    Place& place = m_places[slot];
+    place.index = header.bitmap == ATP_SAME_INDEX ? place.index : header.bitmap;
+    const uint64_t order = place.order;
+    payload.Times() = {}; // They are those of the way from the server alone.
+    TakeResult({slot, round, header.exponent}, payload, ATP_HEADER_BYTES, now);
+    ResendOvertaken(order, now);
+}
+
+/// A worker that collided may be all that the others' aggregator lacks, so this is not just for
+/// loss.
+void
+AtpWorker::ResendOvertaken(uint64_t order, Picoseconds now)
+{
+    // The servers answer from different queues, so results are only roughly in order.
+    const uint64_t gap = std::max(3U, GetSettings().slots / 4);
+    while (!m_sent.empty() && m_order - m_sent.size() + 1 + gap <= order)
+    {
+        const SlotRound oldest = m_sent.front();
+        m_sent.pop_front();
+        if (GetAwaited(oldest.slot) == oldest.round && m_places[oldest.slot].order != 0)
+        {
+            Resend(oldest.slot, now);
+        }
+    }
+    while (!m_sent.empty() && GetAwaited(m_sent.front().slot) != m_sent.front().round)
+    {
+        m_sent.pop_front();
+    }
+}
+
+void
+AtpWorker::Serve(const AtpHeader& header, const Frame& payload, uint32_t sender, Picoseconds now)
+{
+    std::array<uint32_t, MAX_CHUNK> words;
+    LoadWords(payload.Data() + ATP_HEADER_BYTES, GetSettings().chunk, words.data());
+    const auto [sum, toAll] = m_server.Receive(header, words.data());
+    if (sum == nullptr)
+    {
+        return;
+    }
+    const auto reply = [&, sum = sum](AtpKind kind, uint16_t group, uint32_t rank) {
+        // The round's bits in the header need not be all that the tag has.
+        const uint32_t tag =
+            m_atp.MakeTag(header.job, group, 0, 0) | (header.tag & ((1U << ATP_SEQUENCE_BITS) - 1));
+        Send({kind,
+              header.job,
+              group,
+              tag,
+              sum->nextIndex,
+              sum->parts[group].index,
+              header.round,
+              sum->exponent},
+             sum->values.data(),
+             rank,
+             now);
+    };
+    if (!toAll)
+    {
+        reply(ATP_ANSWER, header.group, sender);
+        return;
+    }
+    for (std::size_t group = 0; group < m_atp.groups.size(); ++group)
+    {
+        // It is routed to one worker, whose switch gives all of them a copy.
+        const std::vector<uint32_t>& ranks = m_atp.groups[group].ranks;
+        reply(ATP_RESULT, static_cast<uint16_t>(group), ranks[GetRank() % ranks.size()]);
+    }
+}
+
+} // namespace ns3::innet
