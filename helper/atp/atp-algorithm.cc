@@ -5,6 +5,7 @@
 #include "ns3/atp-program.h"
 #include "ns3/atp-worker.h"
 #include "ns3/innet-error.h"
+#include "ns3/innet-processes.h"
 #include "ns3/innet-run-record.h"
 #include "ns3/pisa-forwarding.h"
 #include "ns3/pisa-router.h"
@@ -211,11 +212,9 @@ class AtpAlgorithm : public AllReduceAlgorithm
         AtpCounters total;
         for (const AllReduceWorker* worker : workers)
         {
-            const AtpCounters& own = dynamic_cast<const AtpWorker&>(*worker).GetCounters();
-            total.collisions += own.collisions;
-            total.inSwitch += own.inSwitch;
-            total.inServer += own.inServer;
+            total += dynamic_cast<const AtpWorker&>(*worker).GetCounters();
         }
+        total = Processes::Sum(total);
         run.SetMetric("collisions", total.collisions);
         if (const uint64_t all = total.inSwitch + total.inServer; all > 0)
         {

@@ -213,7 +213,8 @@ class SwitchMlAlgorithm : public AllReduceAlgorithm
                 most = std::max(most, linked + (ports[member.first] += 2));
             }
         }
-        const bool folds = plan.target->pipes >= 4 && most <= pisa::PORTS_PER_PIPE;
+        const bool folds =
+            plan.target->stateful && plan.target->pipes >= 4 && most <= pisa::PORTS_PER_PIPE;
         plan.options.pipes = folds ? 4 : 1;
         plan.options.chunk = 2 * UNPAIRED_LANES * plan.options.pipes;
     }

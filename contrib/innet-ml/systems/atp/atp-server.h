@@ -18,6 +18,15 @@ struct AtpCounters
     uint64_t collisions = 0; ///< Packets that found their aggregator taken.
     uint64_t inSwitch = 0;   ///< Workers' chunks that it got as part of a group's sum,
     uint64_t inServer = 0;   ///< and that it added itself.
+
+    /// Adds those of another.
+    AtpCounters& operator+=(const AtpCounters& other)
+    {
+        collisions += other.collisions;
+        inSwitch += other.inSwitch;
+        inServer += other.inServer;
+        return *this;
+    }
 };
 
 /// ATP's parameter server, for some of a job's slots: it adds what the switches have not.

@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "rail-plane.h"
+
+#include "ns3/innet-error.h"
+#include "ns3/innet-text.h"
+#include "ns3/net-framing.h"
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+namespace ns3::innet
+{
+
+namespace
+{
+
+constexpr std::size_t MOST_RAILS_IN_PLANE = 256;     ///< A packet has a byte for its job.
+constexpr Picoseconds LONGEST_WAIT = 10000 * SECOND; ///< For a rank that is busy with other work.
+
+/// A rail before it has its plane.
+struct LooseRail
+{
+    Rail* rail;
+    std::vector<NodeId> nics;
+    AggregationTree tree;
+};
+
+std::vector<LooseRail>
+FindTrees(const GpuCluster& cluster, const std::vector<RailLayout*>& layouts)
+{
+    const Topology& fabric = cluster.GetFabric();
+    std::vector<LooseRail> rails;
+    for (RailLayout* layout : layouts)
+    {
+        for (std::size_t rail = 0; rail < layout->rails.size(); ++rail)
+        {
+            const std::vector<NodeId> nics = layout->ListNics(cluster, rail);
+            for (const NodeId nic : nics)
+            {
+                const TopologyNode& node = fabric.GetNode(nic);
+                if (node.ports.size() != 1 || !fabric.GetNode(node.ports[0].peer).isSwitch)
+                {
+                    throw InputError(Concat("a sum in the switches takes one link to a switch ") +
+                                     Concat("from each NIC, which ", Quote(node.name), " of ") +
+                                     fabric.GetSource() + " does not have");
+                }
+            }
+            const auto choice = static_cast<uint32_t>(rails.size());
+            rails.push_back(
+                {&layout->rails[rail], nics, {fabric, cluster.GetRoutes(), nics, choice}});
+        }
+    }
+    return rails;
+}
+
+/// @return By rail, the first of all that share switches with it, directly or through others.
+std::vector<std::size_t>
+JoinBySwitches(const std::vector<LooseRail>& rails)
+{
+    std::vector<std::size_t> firsts(rails.size());
+    std::iota(firsts.begin(), firsts.end(), 0);
+    std::map<NodeId, std::size_t> users;
+    for (std::size_t rail = 0; rail < rails.size(); ++rail)
+    {
+        for (const auto& member : rails[rail].tree.members)
+        {
+            const std::size_t other = firsts[users.emplace(member.first, rail).first->second];
+            if (const std::size_t own = firsts[rail]; other != own)
+            {
+                std::replace(firsts.begin(),
+                             firsts.end(),
+                             std::max(own, other),
+                             std::min(own, other));
+            }
+        }
+    }
+    return firsts;
+}
+
+void
+Settle(RailPlane& plane, const ClusterSite& site, const RailOptions& asked)
+{
+    if (plane.rails.size() > MOST_RAILS_IN_PLANE)
+    {
+        throw FitError(Concat(plane.rails.size(), " rails of all groups share switches, above ") +
+                       Concat("the limit of ", MOST_RAILS_IN_PLANE));
+    }
+    AllReducePlan& plan = plane.plan;
+    plan.network = site.network;
+    plan.topology = &site.cluster.GetFabric();
+    plan.routes = &site.cluster.GetRoutes();
+    plan.target = &site.switches.GetTarget();
+    plan.switchAddress = plan.topology->GetNode(plan.topology->GetSwitches().front()).ip;
+    plan.onRails = true;
+    plan.hostDelay = site.options.network.hostDelay;
+    std::set<NodeId> switches;
+    plan.settings.workers = 0;
+    for (const AggregationTree& tree : plan.trees)
+    {
+        plan.settings.workers =
+            std::max(plan.settings.workers, static_cast<uint32_t>(tree.uplinks.size()));
+        for (const auto& member : tree.members)
+        {
+            switches.insert(member.first);
+        }
+    }
+    plane.switches.assign(switches.begin(), switches.end());
+    AllReduceOptions& options = plan.options = asked.scheme;
+    options.workers = plan.settings.workers;
+    options.target = site.options.target;
+    options.jobs = static_cast<uint32_t>(plane.rails.size());
+    options.placement = AllReduceOptions::Placement::SEPARATE;
+    options.type = plan.settings.type = ElementType::FLOAT32; // Such a program adds integers too.
+    FindAllReduceAlgorithm(options.algorithm).TuneForRails(plan);
+    // Whoever chooses one of them expects the other to be as on a single pipe.
+    const uint32_t perPipe = options.chunk / options.pipes;
+    options.pipes = asked.pipes.value_or(asked.chunk <= perPipe && asked.chunk ? 1 : options.pipes);
+    options.chunk = plan.settings.chunk = asked.chunk.value_or(perPipe * options.pipes);
+}
+
+/// @return All of a plane that its program's size and its round trips depend on.
+std::vector<uint64_t>
+GetLikeness(const AllReducePlan& plan)
+{
+    std::vector<uint64_t> likeness = {plan.options.chunk, plan.options.pipes};
+    for (const AggregationTree& tree : plan.trees)
+    {
+        likeness.insert(likeness.end(), {tree.members.size(), tree.paths.size()});
+        for (const std::vector<uint32_t>& path : tree.paths)
+        {
+            likeness.push_back(path.size());
+            for (const uint32_t link : path)
+            {
+                const LinkSpec& spec = plan.topology->GetLinks()[link].spec;
+                likeness.insert(likeness.end(), {spec.rate, static_cast<uint64_t>(spec.delay)});
+            }
+        }
+    }
+    return likeness;
+}
+
+void
+DescribeRails(RailPlane& plane)
+{
+    const AllReduceEstimate& estimate = plane.design->estimate;
+    const AllReducePlan& plan = plane.plan;
+    const AllReduceAlgorithm& algorithm = FindAllReduceAlgorithm(plan.options.algorithm);
+    for (uint32_t job = 0; job < plane.rails.size(); ++job)
+    {
+        Rail& rail = *plane.rails[job];
+        rail = {plan.settings.chunk,
+                plan.settings.slots,
+                static_cast<double>(estimate.frameBytes + PREAMBLE_BYTES + INTERFRAME_GAP_BYTES),
+                estimate.roundTrips[job] / SECOND,
+                estimate.loopbackTime > 0 ? SECOND / estimate.loopbackTime : FluidLinks::UNLIMITED};
+        if (plan.network != nullptr)
+        {
+            continue;
+        }
+        for (const auto& [link, packets] : algorithm.ListLoads(plan, job))
+        {
+            rail.loads.push_back({link, packets});
+        }
+        if (rail.loads.empty())
+        {
+            throw InputError("it has no fast mode on a cluster; give --fidelity=packet");
+        }
+    }
+}
+
+} // namespace
+
+std::deque<RailPlane>
+MakeRailPlanes(const ClusterSite& site,
+               const RailOptions& options,
+               const std::vector<RailLayout*>& layouts)
+{
+    std::vector<LooseRail> rails = FindTrees(site.cluster, layouts);
+    const std::vector<std::size_t> firsts = JoinBySwitches(rails);
+    std::deque<RailPlane> planes;
+    std::map<std::size_t, RailPlane*> byFirst;
+    for (std::size_t rail = 0; rail < rails.size(); ++rail)
+    {
+        RailPlane*& plane = byFirst[firsts[rail]];
+        plane = plane != nullptr ? plane : &planes.emplace_back();
+        plane->rails.push_back(rails[rail].rail);
+        plane->plan.hosts.push_back(std::move(rails[rail].nics));
+        plane->plan.trees.push_back(std::move(rails[rail].tree));
+    }
+    const AllReduceAlgorithm& algorithm = FindAllReduceAlgorithm(options.scheme.algorithm);
+    std::map<std::vector<uint64_t>, const RailPlane*> designed;
+    for (RailPlane& plane : planes)
+    {
+        Settle(plane, site, options);
+        // With no switch to load, planes that are alike need not each fit a program.
+        const RailPlane* model = designed.emplace(GetLikeness(plane.plan), &plane).first->second;
+        if (site.network == nullptr && model != &plane)
+        {
+            plane.plan.settings = model->plan.settings;
+            plane.design = model->design;
+        }
+        else
+        {
+            plane.design = std::make_shared<const AllReduceDesign>(plane.plan,
+                                                                   algorithm,
+                                                                   site.switches,
+                                                                   LONGEST_WAIT);
+        }
+        if (site.network == nullptr)
+        {
+            pisa::RequireFit(plane.design->fit);
+        }
+        DescribeRails(plane);
+    }
+    return planes;
+}
+
+} // namespace ns3::innet
