@@ -114,7 +114,7 @@ Settle(RailPlane& plane, const ClusterSite& site, const RailOptions& asked)
     options.placement = AllReduceOptions::Placement::SEPARATE;
     options.type = plan.settings.type = ElementType::FLOAT32; // Such a program adds integers too.
     FindAllReduceAlgorithm(options.algorithm).TuneForRails(plan);
-    // Whoever chooses one of them expects the other to be as on a single pipe.
+    // A chunk that one pipe can add takes no more, and fewer pipes take a smaller chunk.
     const uint32_t perPipe = options.chunk / options.pipes;
     options.pipes = asked.pipes.value_or(asked.chunk <= perPipe && asked.chunk ? 1 : options.pipes);
     options.chunk = plan.settings.chunk = asked.chunk.value_or(perPipe * options.pipes);

@@ -280,7 +280,8 @@ class RailAlgorithm : public CollectiveAlgorithm
         const pisa::SwitchDesign design = {plane.plan.topology->GetNode(plane.switches[0]).name,
                                            plane.design->program,
                                            {},
-                                           plane.plan.options.pipes};
+                                           plane.plan.options.pipes,
+                                           plane.plan.target->name};
         for (const pisa::Violation& violation :
              pisa::CheckPorts(design,
                               *plane.plan.target,
