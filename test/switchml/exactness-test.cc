@@ -133,7 +133,7 @@ TEST(Exactness, RandomRunsWithEveryFeature)
     }
 }
 
-TEST(Topologies, ALinkThatWouldLieIdleIsRefused)
+TEST(Topologies, ALinkIsUsedOrRefusedButNeverLiesIdle)
 {
     const auto write = [](const TemporaryFolder& folder, const std::string& plan) {
         const std::vector<std::string> lines = Split(plan, ';');
@@ -154,7 +154,9 @@ TEST(Topologies, ALinkThatWouldLieIdleIsRefused)
                  {"4 2 4;2 3;0 2;1 3;0 3;1 2", "by several links"},
                  {"4 2 1 1 4 A100;2 3;0 2;1 2;0 3;1 3", "by an NVSwitch"}})
         {
-            EXPECT_TRUE(SwitchMlRun(algorithm + write(folder, plan)).EndsWith(2, cause));
+            const SwitchMlRun run(algorithm + write(folder, plan));
+            EXPECT_TRUE(algorithm == "--algorithm=switchml" ? run.EndsWith(2, cause)
+                                                            : run.IsExact(999));
         }
         // A first link that leads to no worker is of no use to a real one either.
         for (const char* transport :
