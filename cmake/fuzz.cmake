@@ -63,11 +63,17 @@ endfunction()
 innet_fuzzer(
   innet-fuzz test/fuzz/readers.cc
   FUZZED core io net/topology net/traffic devices/pisa devices/pisa/import devices/pisa/stf ml rl
-         collective/workloads systems/opal systems/qtaccel systems/controller
+         collective/workloads collective/workloads/layers systems/opal systems/qtaccel
+         systems/controller
   LINKED ${INNET_SIMULATED_PARTS}
 )
 innet_fuzzer(
   innet-fuzz-p4 test/fuzz/p4-source.cc
   FUZZED devices/pisa/source devices/pisa/source/lower devices/pisa/source/syntax
   LINKED core io devices/pisa devices/pisa/engine
+)
+innet_fuzzer(
+  innet-fuzz-chakra test/fuzz/chakra.cc
+  FUZZED collective/workloads/chakra collective/workloads/graph
+  LINKED core io
 )

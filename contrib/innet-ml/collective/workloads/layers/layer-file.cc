@@ -20,6 +20,7 @@ namespace
 
 constexpr uint64_t MAX_WORKLOAD_BYTES = uint64_t{64} << 20;
 constexpr int64_t MAX_LAYERS = 1000000;
+constexpr std::size_t MAX_NAME_BYTES = 1024;
 constexpr uint64_t MAX_PASS_BYTES = 400'000'000'000; ///< Of one collective.
 constexpr std::size_t COLUMNS = 12;                  ///< One more may name the row's policy.
 
@@ -125,6 +126,10 @@ class LayerFileReader
         if (words.size() != COLUMNS && words.size() != COLUMNS + 1)
         {
             throw InputError(Concat("a layer has ", COLUMNS, " fields, not ", words.size()));
+        }
+        if (words[0].size() > MAX_NAME_BYTES)
+        {
+            throw InputError(Concat("a layer's name has at most ", MAX_NAME_BYTES, " bytes"));
         }
         LayerRow row = {words[0],
                         ReadPass(&words[2]),
