@@ -10,7 +10,8 @@ endif()
 
 set(INNET_FUZZ_OPTIONS -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
 
-# Adds the program `name` from `main`, the parts after FUZZED and, as they are, those after LINKED.
+# Adds the program `name` from `main`, the parts after FUZZED and, as they are, those after LINKED
+# and all that any of them uses.
 function(innet_fuzzer name main)
   cmake_parse_arguments(PARTS "" "" "FUZZED;LINKED" ${ARGN})
   set(sources "${INNET_ROOT}/${main}")
@@ -36,11 +37,20 @@ function(innet_fuzzer name main)
     list(APPEND objects "${object}")
   endforeach()
 
+  set(parts)
+  set(used ${PARTS_FUZZED} ${PARTS_LINKED})
+  while(NOT used STREQUAL parts)
+    set(parts ${used})
+    foreach(part IN LISTS parts)
+      list(APPEND used ${INNET_${part}_USES})
+    endforeach()
+    list(REMOVE_DUPLICATES used)
+  endwhile()
+
   set(libraries)
   set(archives)
-  set(system)
-  foreach(part IN LISTS PARTS_FUZZED PARTS_LINKED)
-    list(APPEND system ${INNET_${part}_USES})
+  set(system ${parts})
+  foreach(part IN LISTS parts)
     if(INNET_${part}_SOURCES AND NOT part IN_LIST PARTS_FUZZED)
       innet_library(library ${part})
       list(APPEND libraries ${library})
@@ -65,15 +75,13 @@ innet_fuzzer(
   FUZZED core io net/topology net/traffic devices/pisa devices/pisa/import devices/pisa/stf ml rl
          collective/workloads collective/workloads/layers systems/opal systems/qtaccel
          systems/controller
-  LINKED ${INNET_SIMULATED_PARTS}
 )
 innet_fuzzer(
   innet-fuzz-p4 test/fuzz/p4-source.cc
   FUZZED devices/pisa/source devices/pisa/source/lower devices/pisa/source/syntax
-  LINKED core io devices/pisa devices/pisa/engine
+  LINKED devices/pisa/engine
 )
 innet_fuzzer(
   innet-fuzz-chakra test/fuzz/chakra.cc
   FUZZED collective/workloads/chakra collective/workloads/graph
-  LINKED core io
 )
