@@ -161,6 +161,10 @@ TEST(LayerFile, EachSuffixHasItsGroup)
     EXPECT_EQ(workload.graphs.size(), 2U);
     RunReference(workload);
 
+    WorkloadOptions fixed;
+    fixed.mayGrow = false;
+    EXPECT_EQ(LoadText(policy + "2" + rows, fixed).workload.ranks.size(), 8U);
+
     const Workload folded = LoadText(policy + "4" + rows, OnRanks(8)).workload;
     EXPECT_THAT(ListCollectives(folded, 5), Contains("expert 3: 4 5 6 7"));
     EXPECT_THAT(folded.notices, Contains(HasSubstr("consecutive ranks")));

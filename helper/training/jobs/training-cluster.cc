@@ -21,9 +21,9 @@ namespace ns3::innet
 namespace
 {
 
-constexpr const char* PLAIN = "plain";     ///< The --host that has one GPU, one link and no RoCE.
-constexpr double MOST_PACKET_BYTES = 4e9;  ///< Over all ranks, unless --fidelity says packet.
-constexpr uint32_t USUAL_RANKS = 16;       ///< Those of two servers.
+constexpr const char* PLAIN = "plain";    ///< The --host that has one GPU, one link and no RoCE.
+constexpr double MOST_PACKET_BYTES = 4e9; ///< Over all ranks, unless --fidelity says packet.
+constexpr uint32_t USUAL_RANKS = 16;      ///< Those of two servers.
 
 bool
 IsRail(const std::string& topology)
@@ -92,10 +92,10 @@ ClusterTraining::State::State(RunRecord& run)
     Flags& own = m_hardware.GetOwn();
     m_options.host = "auto";
     m_options.AddFlags(own);
-    *own.Find("host") =
-        Flags().AddInput("host",
-                         "plain, dgx-a100, dgx-h100 or a profile's file; auto is plain if it will do",
-                         m_options.host);
+    *own.Find("host") = Flags().AddInput(
+        "host",
+        "plain, dgx-a100, dgx-h100 or a profile's file; auto is plain if it will do",
+        m_options.host);
     own.Add("jobs", "", m_copies);
     own.AddChoice("job-hosts", "", m_jobHosts, {"separate", "shared"});
     own.AddChoice("dtype",
@@ -211,9 +211,13 @@ ClusterTraining::State::MakeJob(const JobRequest& request,
                               : sized                ? std::max<std::size_t>(shape.nodes / jobs, 1)
                                                      : shape.nodes;
     options.gpusPerNode = shape.gpusPerNode;
-    options.defaultRanks = static_cast<uint32_t>(
-        request.gpus.empty() ? nodes * shape.gpusPerNode : request.gpus.size());
-    if (!m_loaded || options.defaultRanks != m_request.options.defaultRanks ||
+    options.defaultRanks = static_cast<uint32_t>(request.gpus.empty() ? nodes * shape.gpusPerNode
+                                                                      : request.gpus.size());
+    options.mayGrow = !sized && request.nodes.empty() && request.gpus.empty();
+    options.gpuTflops =
+        sample.GetHost().source.Get("gpu_tflops", options.gpuTflops).AsReal(1e-3, 1e6);
+    if (!m_loaded || !options.mayGrow || options.gpuTflops != m_request.options.gpuTflops ||
+        options.defaultRanks != m_request.options.defaultRanks ||
         options.gpusPerNode != m_request.options.gpusPerNode)
     {
         m_loaded.reset();
@@ -222,6 +226,10 @@ ClusterTraining::State::MakeJob(const JobRequest& request,
     Job job = request.job;
     job.workload = std::make_shared<Workload>(std::move(m_loaded->workload));
     job.name = job.name.empty() ? job.workload->name : job.name;
+    if (m_jobFile.empty())
+    {
+        NoticeUnused(m_run, m_loaded->idleFlags, "on this workload");
+    }
     if (m_loaded->model && jobs == 1)
     {
         m_run.SetMetric("gradient_bytes", m_loaded->model->GetGradientBytes());

@@ -25,8 +25,8 @@ AddWorkloadFlags(Flags& flags, WorkloadOptions& options)
         .Range(1, 4096);
     flags
         .Add("gpu-tflops",
-             "What a GPU sustains, if the workload has operations and no times",
-             options.gpuTflops)
+             "What a GPU sustains, if the workload has no times; auto is the host's",
+             options.askedTflops)
         .Range(1e-3, 1e6);
 }
 

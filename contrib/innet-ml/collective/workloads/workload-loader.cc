@@ -62,7 +62,7 @@ ToLayers(const TrainingModel& model)
 std::optional<TrainingModel>
 ToModel(const LayerWorkload& layers)
 {
-    if (layers.tensor != 1U || layers.expert > 1 || layers.stageCount > 1)
+    if (layers.tensor != 1U || layers.expert > 1 || layers.stageCount > 1 || layers.isBenchmark)
     {
         return std::nullopt;
     }
@@ -108,15 +108,14 @@ RefuseSplitting(const WorkloadOptions& options, const std::string& name, const c
     }
 }
 
-LoadedWorkload
-LoadLayers(const LayerWorkload& layers, const WorkloadOptions& options, bool mayBeModel)
+Workload
+LayOut(const LayerWorkload& layers, const WorkloadOptions& options)
 {
     if (!options.groups.empty())
     {
         throw InputError("--groups is for a Chakra trace, and " + layers.name + " is none");
     }
-    return {WithContext(layers.name, [&] { return MakeWorkload(layers, options); }),
-            mayBeModel ? ToModel(layers) : std::nullopt};
+    return WithContext(layers.name, [&] { return MakeWorkload(layers, options); });
 }
 
 } // namespace
@@ -137,17 +136,20 @@ IsBuiltInModel(const std::string& name)
 }
 
 LoadedWorkload
-LoadWorkload(const std::string& nameOrPath, const WorkloadOptions& options)
+LoadWorkload(const std::string& nameOrPath, WorkloadOptions options)
 {
+    options.gpuTflops = options.askedTflops.value_or(options.gpuTflops);
     if (const std::string name = FindBuiltIn(nameOrPath); !name.empty())
     {
         if (const std::optional<TrainingModel> model = MakeBuiltInModel(name))
         {
             RefuseSplitting(options, name, "which is data parallel");
-            return LoadLayers(ToLayers(*model), options, true);
+            return {LayOut(ToLayers(*model), options),
+                    model,
+                    {"time-unit", "all-gather-bytes", "gpu-tflops"}};
         }
         const auto make = [&] { return MakeLanguageModel(name, options); };
-        return LoadLayers(WithContext(name, make), options, false);
+        return {LayOut(WithContext(name, make), options), {}, {"time-unit", "all-gather-bytes"}};
     }
     if (std::optional<ChakraFiles> files = FindChakraFiles(nameOrPath))
     {
@@ -157,7 +159,7 @@ LoadWorkload(const std::string& nameOrPath, const WorkloadOptions& options)
             files->groups = options.groups;
             WithContext("--groups", [&] { ReadJsonFile(options.groups).GetMembers(); });
         }
-        return {ReadChakraTrace(*files, options)};
+        return {ReadChakraTrace(*files, options), {}, {"time-unit", "bucket"}};
     }
     std::error_code error;
     if (!std::filesystem::exists(nameOrPath, error))
@@ -165,7 +167,15 @@ LoadWorkload(const std::string& nameOrPath, const WorkloadOptions& options)
         throw InputError(Quote(nameOrPath) + " is no file, Chakra trace or built-in model (" +
                          Join(ListWorkloads(), ", ") + ")" + Suggest(nameOrPath, ListWorkloads()));
     }
-    return LoadLayers(ReadLayerFile(nameOrPath, options), options, true);
+    if (EndsWith(nameOrPath, ".json"))
+    {
+        throw InputError(nameOrPath,
+                         0,
+                         "JSON is no workload; of a Chakra trace give the .et files, and its group "
+                         "file as --groups");
+    }
+    const LayerWorkload layers = ReadLayerFile(nameOrPath, options);
+    return {LayOut(layers, options), ToModel(layers), {"gpu-tflops"}};
 }
 
 } // namespace ns3::innet

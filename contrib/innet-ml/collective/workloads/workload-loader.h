@@ -22,6 +22,7 @@ struct LoadedWorkload
 {
     Workload workload;                    ///< Every source gives one.
     std::optional<TrainingModel> model{}; ///< The same by layers, if it is only data parallel.
+    std::vector<std::string> idleFlags{}; ///< Those of WorkloadOptions that cannot change it.
 };
 
 /// @return The names of all built-in workloads.
@@ -31,7 +32,7 @@ std::vector<std::string> ListWorkloads();
 bool IsBuiltInModel(const std::string& name);
 
 /// @param nameOrPath A built-in model, a layer file, or a Chakra trace's prefix, folder or file.
-LoadedWorkload LoadWorkload(const std::string& nameOrPath, const WorkloadOptions& options);
+LoadedWorkload LoadWorkload(const std::string& nameOrPath, WorkloadOptions options);
 
 /// Adds the flags from --groups on; the scenario has its own for the members before those.
 void AddWorkloadFlags(Flags& flags, WorkloadOptions& options);

@@ -27,7 +27,9 @@ struct WorkloadOptions
     uint64_t bucketBytes = 0;          ///< --bucket: gradients wait until they make this much.
     std::optional<uint32_t> ranks{};   ///< How many GPUs it is to have.
     uint32_t defaultRanks = 8;         ///< If neither says; raised to what its groups need.
-    uint32_t gpusPerNode = 8;          ///< What ASTRA-sim calls the network's first dimension.
+    bool mayGrow = true;      ///< Whether that is raised, too, until each group has a second rank.
+    uint32_t gpusPerNode = 8; ///< What ASTRA-sim calls the network's first dimension.
+    double gpuTflops = 500;   ///< What a GPU sustains.
 
     std::string groups{};                            ///< --groups.
     AllGatherBytes allGather = AllGatherBytes::AUTO; ///< --all-gather-bytes.
@@ -35,7 +37,7 @@ struct WorkloadOptions
     std::optional<uint32_t> stages{};                ///< --pipeline-parallel.
     std::optional<uint32_t> expert{};                ///< --expert-parallel.
     std::optional<uint32_t> microBatches{};          ///< --micro-batches.
-    double gpuTflops = 500;                          ///< --gpu-tflops.
+    std::optional<double> askedTflops{}; ///< --gpu-tflops; LoadWorkload makes it gpuTflops.
 };
 
 } // namespace ns3::innet

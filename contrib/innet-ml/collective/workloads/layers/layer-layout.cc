@@ -13,10 +13,11 @@ namespace ns3::innet
 namespace
 {
 
-/// @return The fewest ranks with which each group that has a collective has a second rank.
+/// @return The default, raised until the groups fit and, if it may grow, each has a second rank.
 uint64_t
-ChooseRanks(const LayerWorkload& layers, uint64_t tensor, uint64_t least)
+ChooseRanks(const LayerWorkload& layers, uint64_t tensor, const WorkloadOptions& options)
 {
+    uint64_t least = options.defaultRanks;
     const uint64_t unit = tensor * layers.expert * layers.stageCount;
     for (const LayerStage& stage : layers.stages)
     {
@@ -24,7 +25,7 @@ ChooseRanks(const LayerWorkload& layers, uint64_t tensor, uint64_t least)
         {
             for (const LayerPass* pass : {&row.forward, &row.input, &row.weight})
             {
-                if (pass->bytes > 0 && pass->group != LayerGroup::TENSOR &&
+                if (options.mayGrow && pass->bytes > 0 && pass->group != LayerGroup::TENSOR &&
                     pass->group != LayerGroup::EXPERT)
                 {
                     const bool ofExperts = pass->group == LayerGroup::EXPERT_DATA;
@@ -48,7 +49,7 @@ LayerLayout::LayerLayout(const LayerWorkload& layers, const WorkloadOptions& opt
     }
     const std::optional<uint32_t> given = layers.ranks ? layers.ranks : options.ranks;
     m_tensor = layers.tensor.value_or(std::min(options.gpusPerNode, given.value_or(UINT32_MAX)));
-    const uint64_t ranks = given ? *given : ChooseRanks(layers, m_tensor, options.defaultRanks);
+    const uint64_t ranks = given ? *given : ChooseRanks(layers, m_tensor, options);
     if (ranks == 0 || ranks > Workload::MAX_RANKS)
     {
         throw InputError(Concat("it needs ", ranks, " GPUs; the limit is ", Workload::MAX_RANKS));

@@ -278,6 +278,7 @@ LayerPolicy::TrimPasses(LayerWorkload& layers) const
         {
             row.forward.time = row.input.time = row.weight.time = 0;
         }
+        layers.isBenchmark = rows.size() > 1;
         std::reverse(rows.begin(), rows.end()); // The backward pass then has the file's order.
     }
     else if (layers.order == LayerOrder::WEIGHT_FIRST)

@@ -78,6 +78,7 @@ struct LayerWorkload
     uint32_t expert = 1;                         ///< E.
     std::optional<uint32_t> ranks{};             ///< If its source says.
     bool gathersShards = false;                  ///< Whether an AllGather's bytes are a shard's.
+    bool isBenchmark = false; ///< Whether it is a series of collectives, and no model.
 
     /// In a DLRM, the first row's collectives run beside the rows after it, up to this one.
     std::optional<std::size_t> lastBottom{};
