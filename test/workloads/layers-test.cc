@@ -265,6 +265,14 @@ TEST(LayerFile, SaysWhichReadingWasTaken)
     EXPECT_THAT(zero.notices, ElementsAre(HasSubstr("as ZeRO does"), HasSubstr("of 4 bytes")));
 }
 
+TEST(LayerFile, SaysIfAicbGaveItNoTimes)
+{
+    const std::string row = "a -1 1 NONE 0 1 NONE 0 1 ALLREDUCE 8 100\n";
+    const std::string text = "HYBRID_TRANSFORMER_FWD_IN_BCKWD all_gpus: 2\n3\n" + row + row + row;
+    EXPECT_THAT(LoadText(text).workload.notices, ElementsAre(HasSubstr("--aiob_enable")));
+    EXPECT_THAT(LoadText(ReplaceFirst(text, "-1 1", "-1 2")).workload.notices, ElementsAre());
+}
+
 TEST(LayerFile, NeedsNoWeightGradient)
 {
     const Workload workload = LoadText("HYBRID_TRANSFORMER_FWD_IN_BCKWD model_parallel_NPU_group: "
