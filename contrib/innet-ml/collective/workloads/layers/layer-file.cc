@@ -85,8 +85,9 @@ class LayerFileReader
         WithContext(m_policyPlace, [&] { m_policy.Apply(layers, m_options); });
         if (layers.ranks && rows.size() > 2 && HasNoTimes(rows))
         {
-            layers.notices.push_back(layers.name + ": no pass takes more than 1, as when AICB " +
-                                     "runs without --aiob_enable, so little but communication is timed");
+            layers.notices.push_back(
+                layers.name + ": no pass takes more than 1, as when AICB " +
+                "runs without --aiob_enable, so little but communication is timed");
         }
         layers.description =
             Concat(rows.size(), " layers, times in units of ", FormatDuration(m_options.timeUnit));
@@ -124,7 +125,8 @@ class LayerFileReader
     bool HasNoTimes(const std::vector<LayerRow>& rows) const
     {
         return std::all_of(rows.begin(), rows.end(), [this](const LayerRow& row) {
-            return std::max({row.forward.time, row.input.time, row.weight.time}) <= m_options.timeUnit;
+            return std::max({row.forward.time, row.input.time, row.weight.time}) <=
+                   m_options.timeUnit;
         });
     }
 
