@@ -7,6 +7,7 @@
 #include "ns3/innet-error.h"
 #include "ns3/innet-processes.h"
 #include "ns3/innet-run-record.h"
+#include "ns3/net-framing.h"
 #include "ns3/pisa-forwarding.h"
 #include "ns3/pisa-router.h"
 #include "ns3/pisa-target.h"
@@ -41,29 +42,47 @@ IsPaired(const AllReducePlan& plan)
     return limited && plan.options.chunk > SINGLE_LANES;
 }
 
-/// @return The aggregators that the jobs before @p job try first on a switch: a window a group.
-uint64_t
-CountEarlierIndices(const AllReducePlan& plan, uint32_t job)
+/**
+ * Lays the windows of the first @p jobs side by side on each switch, one for each group.
+ * @return Where that of the last begins, and where the furthest ends.
+ */
+std::pair<uint64_t, uint64_t>
+LayWindows(const AllReducePlan& plan, uint32_t jobs)
 {
-    uint64_t parts = 0;
-    for (uint32_t earlier = 0; earlier < job; ++earlier)
+    std::map<NodeId, uint64_t> ends;
+    uint64_t first = 0;
+    uint64_t furthest = 0;
+    for (uint32_t job = 0; job < jobs; ++job)
     {
-        uint32_t most = 0;
-        for (const AtpGroup& group : AtpJob(plan.trees[earlier], 1, 1).groups)
+        const std::vector<AtpGroup> groups = AtpJob(plan.trees[job], 1, 1).groups;
+        first = 0;
+        for (const AtpGroup& group : groups)
         {
-            most = std::max(most, group.part + 1);
+            first = std::max(first, ends[group.node]);
         }
-        parts += most;
+        for (const AtpGroup& group : groups)
+        {
+            ends[group.node] = first + uint64_t{group.part + 1} * plan.settings.slots;
+            furthest = std::max(furthest, ends[group.node]);
+        }
     }
-    return parts * plan.settings.slots;
+    return {first, furthest};
 }
 
 AtpJob
 DescribeJob(const AllReducePlan& plan, uint32_t number)
 {
     AtpJob job(plan.trees[number], plan.settings.slots, GetPool(plan));
-    job.firstIndex = static_cast<uint32_t>(CountEarlierIndices(plan, number) % job.pool);
+    job.firstIndex = static_cast<uint32_t>(LayWindows(plan, number + 1).first % job.pool);
     return job;
+}
+
+/// @return The packets on a worker's link, each way, for each chunk of a job.
+double
+CountPackets(const AllReducePlan& plan, uint32_t job)
+{
+    const auto groups = static_cast<double>(AtpJob(plan.trees[job], 1, 1).groups.size());
+    return 1 + groups / static_cast<double>(plan.hosts[job].size());
 }
 
 /// Adds @p packets from switch @p from to switch @p to, spread evenly over the shortest paths.
@@ -112,10 +131,10 @@ class AtpAlgorithm : public AllReduceAlgorithm
     {
         AllReduceTraits traits;
         traits.headerBytes = ATP_HEADER_BYTES;
-        const auto groups = static_cast<double>(AtpJob(plan.trees[0], 1, 1).groups.size());
-        traits.packetsPerChunk = 1 + groups / static_cast<double>(plan.hosts[0].size());
+        traits.packetsPerChunk = CountPackets(plan, 0);
         traits.crossings = 2;
         traits.loops = IsPaired(plan) ? 1 : 0;
+        traits.loopedShare = 0.5;
         traits.windowsInQueue = 2;
         traits.mostSlots = ATP_MOST_SLOTS * plan.options.jobs;
         traits.fixedProgram = true;
@@ -131,7 +150,7 @@ class AtpAlgorithm : public AllReduceAlgorithm
 
     AllReduceLoads ListLoads(const AllReducePlan& plan, uint32_t number) const override
     {
-        if (const uint64_t wanted = CountEarlierIndices(plan, plan.options.jobs);
+        if (const uint64_t wanted = LayWindows(plan, plan.options.jobs).second;
             wanted > GetPool(plan))
         {
             throw InputError(Concat("ATP's windows take ", wanted, " aggregators of a --pool of ") +
@@ -204,7 +223,16 @@ class AtpAlgorithm : public AllReduceAlgorithm
 
     Ptr<AllReduceWorker> CreateWorker(const AllReducePlan& plan, uint32_t job) const override
     {
-        return CreateObject<AtpWorker>(DescribeJob(plan, job), plan.settings.chunk);
+        uint64_t rate = UINT64_MAX;
+        for (const TopologyPort& uplink : plan.trees[job].uplinks)
+        {
+            rate = std::min(rate, plan.topology->GetLinks()[uplink.link].spec.rate);
+        }
+        const uint32_t chunk = plan.settings.chunk;
+        const double bits =
+            8.0 * WireBytes(UDP_PAYLOAD_OFFSET + ATP_HEADER_BYTES + ELEMENT_BYTES * chunk);
+        const double interval = CountPackets(plan, job) * bits * SECOND / static_cast<double>(rate);
+        return CreateObject<AtpWorker>(DescribeJob(plan, job), chunk, interval);
     }
 
     void Report(const std::vector<const AllReduceWorker*>& workers, RunRecord& run) const override

@@ -8,6 +8,7 @@
 #include "ns3/innet-processes.h"
 #include "ns3/innet-run-record.h"
 #include "ns3/innet-text.h"
+#include "ns3/innet-unused-flags.h"
 #include "ns3/pisa-helper.h"
 #include "ns3/pisa-recording.h"
 #include "ns3/pisa-router.h"
@@ -176,6 +177,12 @@ ClusterHelper::Install(const std::function<void(const CollectiveAlgorithm&)>& re
     if (options.algorithm != "auto" && std::count(known.begin(), known.end(), "auto") > 0)
     {
         names.emplace_back("auto");
+    }
+    for (const auto& scheme : run != nullptr ? options.schemes : decltype(options.schemes)())
+    {
+        NoticeUnused(*run,
+                     scheme->ListIdleFlags(options.algorithm),
+                     "with --algorithm=" + options.algorithm);
     }
     std::vector<CollectiveAlgorithm*> algorithms;
     for (const std::string& name : names)

@@ -55,6 +55,12 @@ ClusterOptions::ListAlgorithms() const
 CollectiveScheme&
 ClusterOptions::FindScheme(const std::string& name) const
 {
+    if (const std::vector<std::string> all = ListAlgorithms();
+        std::count(all.begin(), all.end(), name) > 1)
+    {
+        throw InputError("--algorithm: two are called " + Quote(name) +
+                         "; give yours another name");
+    }
     for (const auto& scheme : schemes)
     {
         const std::vector<std::string> own = scheme->GetNames();

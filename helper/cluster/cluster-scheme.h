@@ -50,6 +50,13 @@ class CollectiveScheme
     {
     }
 
+    /// @return Those of its flags that have no effect with --algorithm=@p name, which may be
+    /// another's.
+    virtual std::vector<std::string> ListIdleFlags(const std::string& /* name */) const
+    {
+        return {};
+    }
+
     /**
      * Makes algorithm @p name, and installs the switch programs that it needs. It may throw
      * InputError. One scheme may be asked several times, for one simulation after another.

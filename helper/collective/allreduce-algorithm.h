@@ -53,9 +53,10 @@ struct AllReduceTraits
     uint32_t crossings = 1;                   ///< Of the network, between workers, in a round trip.
     uint32_t passes = 1;                      ///< Through a switch, of a packet with a result.
     uint32_t loops = 0;                       ///< Further passes, once in a round trip.
-    uint32_t windowsInQueue = 1;     ///< Times `slots`: the packets that an answer waits behind.
-    uint32_t windowsInJob = 1;       ///< Times `slots`: the chunks that the job has under way.
-    uint32_t burstPackets = 0;       ///< That a round trip waits behind, even on idle links.
+    double loopedShare = 1;      ///< The most of its values that a packet has in a further pass.
+    uint32_t windowsInQueue = 1; ///< Times `slots`: the packets that an answer waits behind.
+    uint32_t windowsInJob = 1;   ///< Times `slots`: the chunks that the job has under way.
+    uint32_t burstPackets = 0;   ///< That a round trip waits behind, even on idle links.
     uint32_t mostSlots = UINT32_MAX; ///< That its header can number, over all jobs.
     bool allToAll = false;           ///< Whether each worker sends to every other alike.
     bool fixedProgram = false;       ///< Whether its program is the same for any `slots`.

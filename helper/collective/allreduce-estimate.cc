@@ -117,7 +117,9 @@ AllReduceEstimate::AllReduceEstimate(const AllReducePlan& plan,
     if (traits.passes + traits.loops > 1 && plan.target->portRate)
     {
         const uint32_t jobs = plan.onRails || traits.loops > 0 ? 1 : options.jobs; // To a port.
-        loopbackTime = GetWireTime(size, *plan.target->portRate) * jobs;
+        const auto stripped =
+            static_cast<uint32_t>((1 - traits.loopedShare) * ELEMENT_BYTES * options.chunk);
+        loopbackTime = GetWireTime(size - stripped, *plan.target->portRate) * jobs;
     }
     bursts = traits.burstPackets * std::max(packetTime, hostCost);
     queueInSlots = std::max({packetTime * options.jobs, hostCost * sharing, loopbackTime}) *

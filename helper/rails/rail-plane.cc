@@ -82,11 +82,6 @@ JoinBySwitches(const std::vector<LooseRail>& rails)
 void
 Settle(RailPlane& plane, const ClusterSite& site, const RailOptions& asked)
 {
-    if (plane.rails.size() > MOST_RAILS_IN_PLANE)
-    {
-        throw FitError(Concat(plane.rails.size(), " rails of all groups share switches, above ") +
-                       Concat("the limit of ", MOST_RAILS_IN_PLANE));
-    }
     AllReducePlan& plan = plane.plan;
     plan.network = site.network;
     plan.topology = &site.cluster.GetFabric();
@@ -120,7 +115,35 @@ Settle(RailPlane& plane, const ClusterSite& site, const RailOptions& asked)
     options.chunk = plan.settings.chunk = asked.chunk.value_or(perPipe * options.pipes);
 }
 
-/// @return All of a plane that its program's size and its round trips depend on.
+/// @return @p plan with only the jobs of its busiest switch, which are those that share its memory.
+AllReducePlan
+KeepBusiest(const AllReducePlan& plan)
+{
+    std::map<NodeId, std::vector<uint32_t>> users;
+    for (uint32_t job = 0; job < plan.trees.size(); ++job)
+    {
+        for (const auto& member : plan.trees[job].members)
+        {
+            users[member.first].push_back(job);
+        }
+    }
+    const auto busiest =
+        std::max_element(users.begin(), users.end(), [](const auto& a, const auto& b) {
+            return a.second.size() < b.second.size();
+        });
+    AllReducePlan kept = plan;
+    kept.hosts.clear();
+    kept.trees.clear();
+    for (const uint32_t job : busiest->second)
+    {
+        kept.hosts.push_back(plan.hosts[job]);
+        kept.trees.push_back(plan.trees[job]);
+    }
+    kept.options.jobs = static_cast<uint32_t>(kept.trees.size());
+    return kept;
+}
+
+/// @return All of a plane that its program and its window depend on.
 std::vector<uint64_t>
 GetLikeness(const AllReducePlan& plan)
 {
@@ -144,9 +167,9 @@ GetLikeness(const AllReducePlan& plan)
 void
 DescribeRails(RailPlane& plane)
 {
-    const AllReduceEstimate& estimate = plane.design->estimate;
     const AllReducePlan& plan = plane.plan;
     const AllReduceAlgorithm& algorithm = FindAllReduceAlgorithm(plan.options.algorithm);
+    const AllReduceEstimate estimate(plan, algorithm.GetTraits(plan), plane.design->passLatency);
     for (uint32_t job = 0; job < plane.rails.size(); ++job)
     {
         Rail& rail = *plane.rails[job];
@@ -194,21 +217,32 @@ MakeRailPlanes(const ClusterSite& site,
     for (RailPlane& plane : planes)
     {
         Settle(plane, site, options);
-        // With no switch to load, planes that are alike need not each fit a program.
-        const RailPlane* model = designed.emplace(GetLikeness(plane.plan), &plane).first->second;
-        if (site.network == nullptr && model != &plane)
+        // With no switch to load, jobs need no numbers, and like planes need not each fit a
+        // program.
+        const bool isFast = site.network == nullptr;
+        AllReducePlan busiest = isFast ? KeepBusiest(plane.plan) : AllReducePlan();
+        AllReducePlan& plan = isFast ? busiest : plane.plan;
+        if (plan.options.jobs > MOST_RAILS_IN_PLANE)
         {
-            plane.plan.settings = model->plan.settings;
+            throw FitError(
+                Concat(plan.options.jobs, " rails of all groups share switches, above ") +
+                Concat("the limit of ", MOST_RAILS_IN_PLANE));
+        }
+        const RailPlane* model = designed.emplace(GetLikeness(plan), &plane).first->second;
+        if (isFast && model != &plane)
+        {
+            plane.plan.settings.slots = model->plan.settings.slots;
             plane.design = model->design;
         }
         else
         {
-            plane.design = std::make_shared<const AllReduceDesign>(plane.plan,
+            plane.design = std::make_shared<const AllReduceDesign>(plan,
                                                                    algorithm,
                                                                    site.switches,
                                                                    LONGEST_WAIT);
+            plane.plan.settings = plan.settings;
         }
-        if (site.network == nullptr)
+        if (isFast)
         {
             pisa::RequireFit(plane.design->fit);
         }

@@ -343,6 +343,25 @@ class RailScheme : public CollectiveScheme
         }
     }
 
+    std::vector<std::string> ListIdleFlags(const std::string& chosen) const override
+    {
+        const std::vector<std::string> names = GetNames();
+        if (std::find(names.begin(), names.end(), chosen) != names.end())
+        {
+            return {}; // The schemes review them.
+        }
+        Flags flags;
+        RailScheme copy;
+        copy.AddFlags(flags);
+        std::vector<std::string> idle;
+        const Document values = flags.GetValues();
+        for (const auto& member : values.GetMembers())
+        {
+            idle.push_back(member.first);
+        }
+        return idle;
+    }
+
     std::unique_ptr<CollectiveAlgorithm> Make(const std::string& name,
                                               ClusterSite& site) const override
     {

@@ -193,6 +193,10 @@ class SwitchMlAlgorithm : public AllReduceAlgorithm
         traits.mostSlots = 1U << SWITCHML_SLOT_BITS;
         traits.fixedProgram = !GetOwn(plan).program.empty();
         traits.passes = layout.pipes + static_cast<uint32_t>(layout.GetHarvest().size());
+        if (plan.onRails)
+        {
+            traits.loopedShare = 1 - static_cast<double>(layout.GetLanes()) / layout.chunk;
+        }
         traits.quantises = true;
         traits.tolerance = {GetQuantisedError(plan.settings.workers), 0};
         return traits;

@@ -153,11 +153,12 @@ FluidRailRun::TrySend(uint32_t rail)
     {
         return;
     }
-    // The first window leaves at once, and each later packet when its slot's result has come.
+    // A window leaves in each round trip, but the one that is not full need not wait for it.
     const uint64_t window = std::min<uint64_t>(way.slots, share.chunks);
-    const bool isFirst = stream.packets < window;
+    const uint64_t first = (share.chunks + share.lead - 1) % window + 1;
+    const bool isFirst = stream.packets < first;
     const uint64_t sliceEnd = m_recipe.CountChunks(rail, stream.sent + 1) + share.lead;
-    const uint64_t end = std::min({ready, sliceEnd, isFirst ? window : ready});
+    const uint64_t end = std::min({ready, sliceEnd, isFirst ? first : ready});
     const double paced = isFirst ? way.mostPackets : static_cast<double>(window) / way.roundTrip;
     m_links.Start(way.loads,
                   static_cast<double>(end - stream.packets) * way.wireBytes,

@@ -4,8 +4,11 @@
 
 #include "ns3/allreduce-job.h"
 #include "ns3/allreduce-words.h"
+#include "ns3/net-schedule.h"
+#include "ns3/node.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace ns3::innet
 {
@@ -20,10 +23,11 @@ AtpWorker::GetTypeId()
     return type;
 }
 
-AtpWorker::AtpWorker(AtpJob job, uint32_t chunk)
+AtpWorker::AtpWorker(AtpJob job, uint32_t chunk, double interval)
     : SlotWorker(true),
       m_atp(std::move(job)),
-      m_server(m_atp, chunk)
+      m_server(m_atp, chunk),
+      m_interval(interval)
 {
 }
 
@@ -46,6 +50,7 @@ AtpWorker::Join()
             m_bit = 1U << (own - ranks.begin());
         }
     }
+    m_sent.resize(std::min(GetSettings().workers, GetSettings().slots));
     m_places.resize(GetSettings().slots);
     for (uint32_t slot = 0; slot < m_places.size(); ++slot)
     {
@@ -63,32 +68,67 @@ AtpWorker::SendRound(const SlotRound& round, const uint32_t* words, bool again, 
     const AllReduceSettings& settings = GetSettings();
     Place& place = m_places[round.slot];
     place.order = again ? 0 : ++m_order;
+    const uint32_t server = round.slot % settings.workers;
     if (!again)
     {
-        m_sent.push_back(round);
+        m_sent[server].push_back({round.slot, m_order});
     }
     const uint8_t job = GetJob().GetNumber();
     const uint32_t index = place.index + m_atp.groups[m_group].part * settings.slots;
-    Send({again ? ATP_RESEND : ATP_GRADIENT,
-          job,
-          m_group,
-          m_atp.MakeTag(job, m_group, round.slot, round.round),
-          m_bit,
-          static_cast<uint16_t>(index % m_atp.pool),
-          static_cast<uint16_t>(round.round),
-          round.exponent},
-         words,
-         round.slot % settings.workers,
-         now);
+    const AtpHeader header = {again ? ATP_RESEND : ATP_GRADIENT,
+                              job,
+                              m_group,
+                              m_atp.MakeTag(job, m_group, round.slot, round.round),
+                              m_bit,
+                              static_cast<uint16_t>(index % m_atp.pool),
+                              static_cast<uint16_t>(round.round),
+                              round.exponent};
+    if (again)
+    {
+        GetTransport().Send(MakePayload(header, words), GetJob().GetAddress(server), now);
+        return;
+    }
+    m_paced.emplace_back(MakePayload(header, words), server);
+    if (!m_isPausing)
+    {
+        m_due = std::max(m_due, static_cast<double>(now));
+        SendPaced(now);
+    }
 }
 
 void
-AtpWorker::Send(const AtpHeader& header, const uint32_t* words, uint32_t rank, Picoseconds now)
+AtpWorker::SendPaced(Picoseconds now)
+{
+    constexpr double BURST = 16; // Packets, so that few of them need an event.
+    const double until = static_cast<double>(now) + BURST * m_interval;
+    for (; !m_paced.empty() && m_due <= until && !IsHalted(); m_due += m_interval)
+    {
+        auto& [payload, server] = m_paced.front();
+        GetTransport().Send(std::move(payload), GetJob().GetAddress(server), now);
+        m_paced.pop_front();
+    }
+    m_isPausing = !m_paced.empty() && !IsHalted();
+    if (m_isPausing)
+    {
+        const auto next = static_cast<Picoseconds>(m_due);
+        ScheduleAtNode(GetNode()->GetId(), next, [this, next] { SendPaced(next); });
+    }
+}
+
+void
+AtpWorker::DoDispose()
+{
+    m_paced.clear();
+    SlotWorker::DoDispose();
+}
+
+Frame
+AtpWorker::MakePayload(const AtpHeader& header, const uint32_t* words) const
 {
     Frame payload = Frame::Allocate(ATP_HEADER_BYTES + ELEMENT_BYTES * GetSettings().chunk);
     WriteAtpHeader(payload.Data(), header);
     StoreWords(words, GetSettings().chunk, payload.Data() + ATP_HEADER_BYTES);
-    GetTransport().Send(std::move(payload), GetJob().GetAddress(rank), now);
+    return payload;
 }
 
 void
@@ -113,31 +153,29 @@ AtpWorker::ReceivePayload(Frame payload, uint64_t source, Picoseconds now)
     }
     Place& place = m_places[slot];
     place.index = header.bitmap == ATP_SAME_INDEX ? place.index : header.bitmap;
-    const uint64_t order = place.order;
+    const uint64_t order = std::exchange(place.order, 0);
     payload.Times() = {}; // They are those of the way from the server alone.
     TakeResult({slot, round, header.exponent}, payload, ATP_HEADER_BYTES, now);
-    ResendOvertaken(order, now);
+    ResendOvertaken(slot % GetSettings().workers, order, now);
 }
 
 /// A worker that collided may be all that the others' aggregator lacks, so this is not just for
 /// loss.
 void
-AtpWorker::ResendOvertaken(uint64_t order, Picoseconds now)
+AtpWorker::ResendOvertaken(uint32_t server, uint64_t order, Picoseconds now)
 {
-    // The servers answer from different queues, so results are only roughly in order.
+    // Sums reach a server by different paths, so even its results are only roughly in order.
     const uint64_t gap = std::max(3U, GetSettings().slots / 4);
-    while (!m_sent.empty() && m_order - m_sent.size() + 1 + gap <= order)
+    for (std::deque<Sent>& sent = m_sent[server]; !sent.empty(); sent.pop_front())
     {
-        const SlotRound oldest = m_sent.front();
-        m_sent.pop_front();
-        if (GetAwaited(oldest.slot) == oldest.round && m_places[oldest.slot].order != 0)
+        if (const Sent oldest = sent.front(); m_places[oldest.slot].order == oldest.order)
         {
+            if (oldest.order + gap > order)
+            {
+                return;
+            }
             Resend(oldest.slot, now);
         }
-    }
-    while (!m_sent.empty() && GetAwaited(m_sent.front().slot) != m_sent.front().round)
-    {
-        m_sent.pop_front();
     }
 }
 
@@ -155,17 +193,17 @@ AtpWorker::Serve(const AtpHeader& header, const Frame& payload, uint32_t sender,
         // The round's bits in the header need not be all that the tag has.
         const uint32_t tag =
             m_atp.MakeTag(header.job, group, 0, 0) | (header.tag & ((1U << ATP_SEQUENCE_BITS) - 1));
-        Send({kind,
-              header.job,
-              group,
-              tag,
-              sum->nextIndex,
-              sum->parts[group].index,
-              header.round,
-              sum->exponent},
-             sum->values.data(),
-             rank,
-             now);
+        const AtpHeader result = {kind,
+                                  header.job,
+                                  group,
+                                  tag,
+                                  sum->nextIndex,
+                                  sum->parts[group].index,
+                                  header.round,
+                                  sum->exponent};
+        GetTransport().Send(MakePayload(result, sum->values.data()),
+                            GetJob().GetAddress(rank),
+                            now);
     };
     if (!toAll)
     {
