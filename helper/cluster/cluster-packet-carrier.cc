@@ -7,6 +7,7 @@
 #include "ns3/innet-text.h"
 #include "ns3/net-schedule.h"
 
+#include <array>
 #include <cstring>
 
 namespace ns3::innet
@@ -23,14 +24,15 @@ constexpr uint64_t RELAYED = UINT64_MAX;
 /// What goes ahead of a message.
 struct Envelope
 {
+    Rank from;
+    Rank to;
+    uint32_t channel;
+    std::array<char, 3> mark; ///< Wireshark takes zeros here for RPC over RDMA.
+    DataType type;
     uint64_t operation;
     uint64_t tag;
     uint64_t bytes;
     uint64_t dataBytes;
-    Rank from;
-    Rank to;
-    uint32_t channel;
-    uint32_t type;
 };
 
 static_assert(sizeof(Envelope) == PacketCarrier::ENVELOPE_BYTES);
@@ -112,14 +114,15 @@ PacketCarrier::Transmit(CollectiveMessage message, std::function<void()> onSent)
     Outlet& outlet = Open(m_cluster.GetNodeOf(message.from) * rails + nics.source,
                           m_cluster.GetNodeOf(message.to) * rails + nics.destination,
                           message.channel);
-    const Envelope envelope{message.operation,
-                            message.tag,
-                            message.bytes,
-                            message.data.size(),
-                            message.from,
+    const Envelope envelope{message.from,
                             message.to,
                             message.channel,
-                            static_cast<uint32_t>(message.type)};
+                            {'m', 's', 'g'},
+                            message.type,
+                            message.operation,
+                            message.tag,
+                            message.bytes,
+                            message.data.size()};
     Elements head(sizeof envelope);
     std::memcpy(head.data(), &envelope, sizeof envelope);
     const Picoseconds now = NowPicoseconds();
@@ -226,7 +229,7 @@ PacketCarrier::Accept(uint32_t nic, uint32_t number)
             Envelope in{};
             std::memcpy(&in, data.data(), std::min(sizeof in, data.size()));
             inlet.message = {in.operation, in.from, in.to, in.channel, in.tag, in.bytes};
-            inlet.message->type = static_cast<DataType>(in.type);
+            inlet.message->type = in.type;
             inlet.dataBytes = in.dataBytes;
             inlet.left = data.size() + in.bytes;
         }

@@ -284,6 +284,7 @@ TEST(CollectiveCheck, SumsOfManyBfloat16AreExactInAnyOrder)
         for (uint64_t at = 0; at < 1024; at += 26)
         {
             std::vector<double> values;
+            values.reserve(call.group->GetSize());
             for (uint32_t position = 0; position < call.group->GetSize(); ++position)
             {
                 values.push_back(LoadElement(DataType::BFLOAT16,

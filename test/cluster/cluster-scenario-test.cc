@@ -48,7 +48,7 @@ TEST(CollectiveScenario, EachSizeTakesWhatItTakesAlone)
     uint32_t count = 0;
     for (; rows.Next(); ++count)
     {
-        const std::string bytes(rows.GetText(rows.GetColumn("bytes")));
+        const std::string& bytes = rows.GetText(rows.GetColumn("bytes"));
         const ScenarioRun one("collective",
                               SplitWords(Concat(flags, "--check=false --bytes=", bytes)));
         const double alone = one.GetMetric("completion_us");
@@ -85,6 +85,19 @@ TEST(CollectiveScenario, APacketRunRepeatsInFastMode)
     const double time = packets.GetMetric("completion_us");
     EXPECT_NEAR(fast.GetMetric("completion_us"), time, 0.03 * time);
     EXPECT_EQ(fast.GetMetric("checked_elements"), 0);
+}
+
+TEST(CollectiveScenario, TsharkDecodesItsCaptures)
+{
+    const auto tshark = FindOracle("tshark");
+    if (!tshark)
+    {
+        GTEST_SKIP() << "tshark is not installed";
+    }
+    const ScenarioRun run("collective", {"--bytes=64KiB", "--gpus-per-node=1", "--pcap"});
+    const ProcessResult decoded = RunProcess({*tshark, "-r", run.GetPath("node0-nic0-0.pcap")});
+    EXPECT_THAT(decoded.out, HasSubstr("RC Send Only"));
+    EXPECT_THAT(decoded.out, testing::Not(HasSubstr("Malformed")));
 }
 
 TEST(CollectiveScenario, RefusesWhatItWouldNotSimulate)
