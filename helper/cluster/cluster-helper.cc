@@ -18,6 +18,8 @@
 namespace ns3::innet
 {
 
+constexpr int64_t FIRST_LINK_STREAM = int64_t{1} << 32; ///< As RecordNetwork has it.
+
 struct ClusterHelper::State
 {
     State(ClusterOptions given, std::shared_ptr<const GpuCluster> where, RunRecord* record)
@@ -206,10 +208,17 @@ ClusterHelper::Install(const std::function<void(const CollectiveAlgorithm&)>& re
     if (run != nullptr && state.network)
     {
         run->Describe("switches", [&] { return state.switches.Describe(); });
+    }
+    if (run != nullptr && state.network && (options.drawsLinks || run->WantsPcap()))
+    {
         RecordNetwork(*run, *state.network);
         RecordPipes(*run, *state.network);
     }
-    else if (run != nullptr)
+    else if (state.network)
+    {
+        state.network->AssignStreams(FIRST_LINK_STREAM);
+    }
+    if (run != nullptr)
     {
         run->Start();
     }

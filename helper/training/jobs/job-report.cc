@@ -129,7 +129,8 @@ MarkDrawnRanks(const Job& job, const std::vector<bool>& first, uint64_t room)
 
 JobReport::JobReport(RunRecord& run, const std::vector<Job>& jobs)
     : m_run(run),
-      m_jobs(jobs)
+      m_jobs(jobs),
+      m_heard(jobs.size())
 {
 }
 
@@ -137,60 +138,78 @@ void
 JobReport::Observe(uint32_t number, JobRunner& runner)
 {
     const std::vector<bool> listed = MarkFirstRanks(*m_jobs[number].workload);
-    std::vector<bool> drawn(listed.size());
-    if (m_run.GetTimeline() != nullptr)
-    {
-        drawn = MarkDrawnRanks(m_jobs[number], listed, Timeline::DEFAULT_MAX_EVENTS / m_jobs.size());
-        const auto count = static_cast<std::size_t>(std::count(drawn.begin(), drawn.end(), true));
-        if (count < drawn.size())
-        {
-            m_run.Notice(Concat("the timeline has room for ", count, " of the ", drawn.size()) +
-                         Concat(" ranks of job ", number, ", and takes one of each stage first"));
-        }
-    }
+    const uint64_t room = Timeline::DEFAULT_MAX_EVENTS / m_jobs.size();
+    const std::vector<bool> drawn = m_run.GetTimeline() != nullptr
+                                        ? MarkDrawnRanks(m_jobs[number], listed, room)
+                                        : std::vector<bool>(listed.size());
+    Heard& heard = m_heard[number] = {};
+    heard.drawnRanks = std::count(drawn.begin(), drawn.end(), true);
     std::vector<bool> either(listed.size());
     std::transform(listed.begin(), listed.end(), drawn.begin(), either.begin(), std::logical_or());
-    runner.Observe(either, [this, number, listed, drawn](const EndedNode& ended) {
+    runner.Observe(either, [&heard, listed, drawn, room](const EndedNode& ended) {
         if (listed[ended.rank] && ended.node.kind != NodeKind::COMPUTE)
         {
-            Operations& operations = m_operations
-                [{number, ended.rank, ended.kind, NameOperation(ended.node), ended.node.bytes}];
+            Operations& operations =
+                heard.operations[{ended.rank, ended.kind, NameOperation(ended.node), ended.node.bytes}];
             ++operations.count;
             operations.time += static_cast<double>(ended.end - ended.start);
             operations.longest = std::max(operations.longest, ended.end - ended.start);
         }
-        if (drawn[ended.rank])
+        if (drawn[ended.rank] && heard.nodes.size() < room)
         {
-            Draw(number, ended);
+            heard.nodes.push_back(ended);
         }
     });
 }
 
 void
-JobReport::Draw(uint32_t job, const EndedNode& ended)
+JobReport::Draw(uint32_t job)
 {
-    const WorkloadNode& node = ended.node;
-    std::string name = m_jobs[job].workload->names[node.name];
-    std::string label = node.unit == ComputeUnit::CPU ? "CPU" : "compute";
-    if (node.kind != NodeKind::COMPUTE)
+    const Heard& heard = m_heard[job];
+    const bool isCut = heard.nodes.size() == Timeline::DEFAULT_MAX_EVENTS / m_jobs.size();
+    if (heard.drawnRanks < m_jobs[job].gpus.size() || isCut)
     {
-        name += Concat(": ", NameOperation(node), " of ", FormatBytes(node.bytes));
-        label = GetName(ended.kind);
+        m_run.Notice(Concat("the timeline has room for ", isCut ? "the start of " : "") +
+                     Concat(heard.drawnRanks, " of the ", m_jobs[job].gpus.size(), " ranks of ") +
+                     Concat("job ", job, ", and takes one of each stage first"));
     }
-    Timeline& timeline = *m_run.GetTimeline();
-    std::vector<Lane>& lanes = m_lanes[{job, ended.rank, label}];
-    auto lane = std::find_if(lanes.begin(), lanes.end(), [&ended](const Lane& one) {
-        return one.second <= ended.start;
+    // A rank has as many tracks of a kind as spans overlap; each is kept with the end of its last.
+    using Lane = std::pair<Timeline::Track, Picoseconds>;
+    std::map<std::pair<uint32_t, std::string>, std::vector<Lane>> tracks;
+    std::vector<const EndedNode*> nodes;
+    nodes.reserve(heard.nodes.size());
+    for (const EndedNode& ended : heard.nodes)
+    {
+        nodes.push_back(&ended);
+    }
+    std::stable_sort(nodes.begin(), nodes.end(), [](const EndedNode* a, const EndedNode* b) {
+        return a->rank < b->rank;
     });
-    if (lane == lanes.end())
+    Timeline& timeline = *m_run.GetTimeline();
+    for (const EndedNode* ended : nodes)
     {
-        const std::string more = lanes.empty() ? "" : Concat(' ', lanes.size() + 1);
-        const Timeline::Track track =
-            timeline.AddTrack(Concat("job ", job), Concat("rank ", ended.rank, ' ', label, more));
-        lane = lanes.emplace(lanes.end(), track, 0);
+        const WorkloadNode& node = ended->node;
+        std::string name = m_jobs[job].workload->names[node.name];
+        std::string label = node.unit == ComputeUnit::CPU ? "CPU" : "compute";
+        if (node.kind != NodeKind::COMPUTE)
+        {
+            name += Concat(": ", NameOperation(node), " of ", FormatBytes(node.bytes));
+            label = GetName(ended->kind);
+        }
+        std::vector<Lane>& lanes = tracks[{ended->rank, label}];
+        auto lane = std::find_if(lanes.begin(), lanes.end(), [ended](const Lane& one) {
+            return one.second <= ended->start;
+        });
+        if (lane == lanes.end())
+        {
+            label += lanes.empty() ? "" : Concat(' ', lanes.size() + 1);
+            const Timeline::Track track =
+                timeline.AddTrack(Concat("job ", job), Concat("rank ", ended->rank, ' ', label));
+            lane = lanes.emplace(lanes.end(), track, 0);
+        }
+        lane->second = ended->end;
+        timeline.AddSpan(lane->first, name, ended->start, ended->end);
     }
-    lane->second = ended.end;
-    timeline.AddSpan(lane->first, name, ended.start, ended.end);
 }
 
 void
@@ -216,17 +235,24 @@ JobReport::Finish(const std::vector<JobRuns>& runs)
     CsvWriter& table = m_run.AddTable(
         "operations.csv",
         {"job", "rank", "group", "operation", "size_bytes", "count", "mean_us", "max_us"});
-    for (const auto& [key, operations] : m_operations)
+    for (uint32_t job = 0; job < runs.size(); ++job)
     {
-        const auto& [job, rank, kind, operation, bytes] = key;
-        table.AddRow(job,
-                     rank,
-                     GetName(kind),
-                     operation,
-                     bytes,
-                     operations.count,
-                     ToMicroseconds(operations.time / static_cast<double>(operations.count)),
-                     ToMicroseconds(static_cast<double>(operations.longest)));
+        for (const auto& [key, operations] : m_heard[job].operations)
+        {
+            const auto& [rank, kind, operation, bytes] = key;
+            table.AddRow(job,
+                         rank,
+                         GetName(kind),
+                         operation,
+                         bytes,
+                         operations.count,
+                         ToMicroseconds(operations.time / static_cast<double>(operations.count)),
+                         ToMicroseconds(static_cast<double>(operations.longest)));
+        }
+        if (m_run.GetTimeline() != nullptr)
+        {
+            Draw(job);
+        }
     }
 }
 
@@ -357,10 +383,10 @@ JobReport::ReportJobs(const std::vector<JobRuns>& runs)
         {
             const double time = GetIterationMs(own.together);
             const double slowdown =
-                own.alone->time > 0 ? ToMs(own.together.time) / ToMs(own.alone->time) : 1;
+                own.alone.time > 0 ? ToMs(own.together.time) / ToMs(own.alone.time) : 1;
             figures = {Concat(ToMs(job.start + own.together.time)),
                        Concat(time),
-                       Concat(GetIterationMs(*own.alone)),
+                       Concat(GetIterationMs(own.alone)),
                        Concat(slowdown)};
             m_run.SetMetric(Concat("job", number, "_iteration_ms"), time);
             m_run.SetMetric(Concat("job", number, "_slowdown"), slowdown);

@@ -7,7 +7,6 @@
 #include "ns3/job-runner.h"
 
 #include <map>
-#include <optional>
 #include <tuple>
 
 namespace ns3::innet
@@ -15,13 +14,20 @@ namespace ns3::innet
 
 class RunRecord;
 
-/// The runs of one job that its results compare.
+/// How a job went in one simulation.
+struct JobResult
+{
+    JobOutcome outcome{};  ///< What it did.
+    std::string failure{}; ///< Why it did not end, or "".
+};
+
+/// The simulations of one job that its results compare.
 struct JobRuns
 {
-    JobOutcome free{};                 ///< With communication that takes no time.
-    std::optional<JobOutcome> alone{}; ///< Without the other jobs, if there are any.
-    JobOutcome together{};             ///< As asked for.
-    std::string failure{};             ///< Why that did not end, or "".
+    JobOutcome free{};    ///< With communication that takes no time.
+    JobOutcome alone{};   ///< Without the other jobs, if there are any.
+    JobOutcome together{}; ///< As asked for.
+    std::string failure{}; ///< Why one of those did not end, or "".
 };
 
 /// Makes the metrics, the tables and the timeline of jobs.
@@ -31,15 +37,15 @@ class JobReport
     /// Both must outlive this.
     JobReport(RunRecord& run, const std::vector<Job>& jobs);
 
-    /// Listens to some ranks of the job @p number, after RunRecord::Start.
+    /// Listens to some ranks of the job @p number, in place of what an earlier simulation told.
     void Observe(uint32_t number, JobRunner& runner);
 
     /// Records the results, by job, and fails the run if one has.
     void Finish(const std::vector<JobRuns>& runs);
 
   private:
-    /// Job, rank, kind of group, operation and bytes.
-    using OperationKey = std::tuple<uint32_t, uint32_t, GroupKind, std::string, uint64_t>;
+    /// Rank, kind of group, operation and bytes.
+    using OperationKey = std::tuple<uint32_t, GroupKind, std::string, uint64_t>;
 
     /// The operations that have one key.
     struct Operations
@@ -49,20 +55,22 @@ class JobReport
         Picoseconds longest = 0; ///< Of one.
     };
 
-    /// A track, with the end of its last span.
-    using Lane = std::pair<Timeline::Track, Picoseconds>;
+    /// What was heard of a job.
+    struct Heard
+    {
+        std::map<OperationKey, Operations> operations; ///< Of the first rank of each stage.
+        std::vector<EndedNode> nodes;                  ///< For the timeline.
+        std::size_t drawnRanks = 0;                    ///< Whose those are.
+    };
 
-    void Draw(uint32_t job, const EndedNode& ended);
+    void Draw(uint32_t job);
     void ReportIterations(const std::vector<JobRuns>& runs);
     void ReportRanks(const std::vector<JobRuns>& runs);
     void ReportJobs(const std::vector<JobRuns>& runs);
 
     RunRecord& m_run;                                ///< Takes the results.
     const std::vector<Job>& m_jobs;                  ///< By number.
-    std::map<OperationKey, Operations> m_operations; ///< Of the first rank of each stage.
-
-    /// By job, rank and label: as many tracks as spans overlap.
-    std::map<std::tuple<uint32_t, uint32_t, std::string>, std::vector<Lane>> m_lanes;
+    std::vector<Heard> m_heard; ///< Likewise.
 };
 
 } // namespace ns3::innet

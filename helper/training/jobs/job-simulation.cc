@@ -2,11 +2,14 @@
 
 #include "job-simulation.h"
 
-#include "job-footprints.h"
+#include "job-memo.h"
 #include "job-packet-fabric.h"
+#include "job-report.h"
 
 #include "ns3/cluster-helper.h"
+#include "ns3/innet-processes.h"
 #include "ns3/innet-run-record.h"
+#include "ns3/job-sample.h"
 #include "ns3/simulator.h"
 
 #include <algorithm>
@@ -17,108 +20,71 @@ namespace ns3::innet
 namespace
 {
 
-/// One simulation of some jobs.
-class Trial
+/// The bytes that fast mode lets NICs send as packets, to learn what congestion costs.
+constexpr double PACKET_BUDGET = 6e9;
+constexpr std::size_t MOST_PACKET_NICS = 1024; ///< Of a network that it builds for that.
+constexpr std::size_t MOST_PACKET_PORTS = 511; ///< Of a switch there.
+
+/// Is given each job's runner before it starts. It may be empty.
+using Listener = std::function<void(uint32_t, JobRunner&)>;
+
+/// The runners of some jobs, on one fabric.
+class Runners
 {
   public:
-    /// @param run Null unless this is the simulation that is recorded.
-    Trial(const ClusterOptions& options,
-          const std::shared_ptr<const GpuCluster>& cluster,
-          DataType type,
-          RunRecord* run)
-        : m_run(run),
-          m_isFast(options.fast),
-          m_helper(options, cluster, run),
-          m_memo(m_helper.GetCommunicator(), type),
-          m_fast(m_memo.MakeFabric()),
-          m_packets(m_helper.GetCommunicator(), type, [this] { OnStep(); })
+    Runners(const std::vector<Job>& jobs, JobFabric& fabric)
     {
-    }
-
-    void Add(const Job& job)
-    {
-        m_runners.emplace_back(job,
-                               static_cast<uint32_t>(m_runners.size()),
-                               m_isFast ? static_cast<JobFabric&>(m_fast)
-                                        : m_packets.GetFollowers());
-        if (!m_isFast)
+        for (const Job& job : jobs)
         {
-            m_packets.Add(job, m_runners.back());
+            m_runners.emplace_back(job, static_cast<uint32_t>(m_runners.size()), fabric);
         }
     }
 
-    /// @param report It may be null.
-    void Run(JobReport* report)
+    JobRunner& Get(uint32_t number)
     {
-        m_helper.Install();
+        return m_runners[number];
+    }
+
+    void Start(const Listener& listener)
+    {
         for (uint32_t number = 0; number < m_runners.size(); ++number)
         {
-            if (report != nullptr)
+            if (listener)
             {
-                report->Observe(number, m_runners[number]);
+                listener(number, m_runners[number]);
             }
             m_runners[number].Start();
         }
-        if (m_isFast)
-        {
-            m_fast.Run([this] { OnStep(); });
-        }
-        else
-        {
-            m_packets.Start();
-            m_run != nullptr ? m_run->Simulate() : Simulator::Run();
-        }
     }
 
-    /// Records what the cluster has counted, in the simulation that is recorded.
-    void Report()
-    {
-        m_helper.Report();
-        if (m_isFast)
-        {
-            m_run->SetMetric("simulated_operations", m_memo.CountSimulated());
-        }
-    }
-
-    JobOutcome GetOutcome(uint32_t number) const
-    {
-        return m_runners[number].GetOutcome();
-    }
-
-    /// @return Why a job has not ended, or "".
-    std::string GetFailure(uint32_t number)
-    {
-        const Communicator& communicator = m_helper.GetCommunicator();
-        return m_runners[number].IsDone() ? ""
-               : !communicator.GetFailure().empty()
-                   ? communicator.GetFailure()
-                   : Processes::First(communicator.DescribeUnfinished());
-    }
-
-  private:
-    void OnStep()
+    void ShowProgress(RunRecord* run) const
     {
         double progress = 0;
         for (const JobRunner& runner : m_runners)
         {
             progress += runner.GetProgress();
         }
-        if (m_run != nullptr)
+        if (run != nullptr)
         {
-            m_run->SetProgress(progress / static_cast<double>(m_runners.size()));
+            run->SetProgress(progress / static_cast<double>(m_runners.size()));
         }
     }
 
-    RunRecord* m_run;
-    bool m_isFast;
-    ClusterHelper m_helper;
-    FootprintMemo m_memo;
-    FastFabric m_fast;
-    PacketFabric m_packets;
+    /// @param failure Why a job may not have ended.
+    std::vector<JobResult> GetResults(const std::string& failure = "") const
+    {
+        std::vector<JobResult> results;
+        results.reserve(m_runners.size());
+        for (const JobRunner& runner : m_runners)
+        {
+            results.push_back({runner.GetOutcome(), runner.IsDone() ? "" : failure});
+        }
+        return results;
+    }
+
+  private:
     std::deque<JobRunner> m_runners;
 };
-
-} // namespace
 
 JobOutcome
 RunWithFreeCommunication(const Job& job)
@@ -134,6 +100,172 @@ RunWithFreeCommunication(const Job& job)
     return runner.GetOutcome();
 }
 
+/// Simulates jobs on one cluster, as often as asked.
+class Simulation
+{
+  public:
+    /// Takes the results of the jobs, before the cluster adds its own to the run.
+    using Finisher = std::function<void(std::vector<JobResult>)>;
+
+    Simulation(const ClusterOptions& options, std::shared_ptr<const GpuCluster> cluster, DataType type)
+        : m_options(options),
+          m_cluster(std::move(cluster)),
+          m_type(type)
+    {
+    }
+
+    /// @param run Null unless this is the simulation that is recorded.
+    void Run(const std::vector<Job>& jobs,
+             RunRecord* run,
+             const Listener& listener,
+             const Finisher& finish) const
+    {
+        m_options.fast ? RunFast(jobs, run, listener, finish)
+                       : RunPackets(jobs, run, listener, finish);
+    }
+
+  private:
+    void RunPackets(const std::vector<Job>& jobs,
+                    RunRecord* run,
+                    const Listener& listener,
+                    const Finisher& finish) const
+    {
+        ClusterOptions options = m_options;
+        options.values = options.values && run != nullptr;
+        options.fast = false;
+        ClusterHelper helper(options, m_cluster, run);
+        const Communicator& communicator = helper.GetCommunicator();
+        std::optional<Runners> runners;
+        PacketFabric fabric(helper.GetCommunicator(), m_type, [&] { runners->ShowProgress(run); });
+        runners.emplace(jobs, fabric.GetFollowers());
+        for (uint32_t number = 0; number < jobs.size(); ++number)
+        {
+            fabric.Add(jobs[number], runners->Get(number));
+        }
+        helper.Install();
+        runners->Start(listener);
+        fabric.Start();
+        run != nullptr ? run->Simulate() : Simulator::Run();
+        finish(runners->GetResults(communicator.GetFailure().empty()
+                                       ? Processes::First(communicator.DescribeUnfinished())
+                                       : communicator.GetFailure()));
+        run != nullptr ? helper.Report() : Simulator::Destroy();
+    }
+
+    /// Flows share links ideally. If that shows congestion, packets tell what it really costs.
+    void RunFast(const std::vector<Job>& jobs,
+                 RunRecord* run,
+                 const Listener& listener,
+                 const Finisher& finish) const
+    {
+        ClusterHelper helper(m_options, m_cluster, run);
+        FootprintMemo memo(helper.GetCommunicator(), m_type);
+        FastFabric fabric = memo.MakeFabric();
+        Runners runners(jobs, fabric);
+        helper.Install();
+        runners.Start(listener);
+        fabric.Run([&] { runners.ShowProgress(run); });
+
+        std::optional<std::string> congestion = "none";
+        if (fabric.GetCongested().empty())
+        {
+            finish(runners.GetResults());
+        }
+        else if (congestion = RunCongested(jobs, fabric, memo, listener, finish); !congestion)
+        {
+            finish(runners.GetResults());
+        }
+        if (run != nullptr)
+        {
+            run->AddFinding("Congestion", congestion.value_or("links are shared ideally"));
+            if (!congestion)
+            {
+                run->Notice("some links are congested, but too many GPUs take part for a sample of "
+                            "packets; they are taken to stay full, which DCQCN does not quite do");
+            }
+            run->SetMetric("simulated_operations", memo.CountSimulated());
+            helper.Report();
+        }
+    }
+
+    /// @param ideal The fabric after a run. @return How the jobs were run again, if they could be.
+    std::optional<std::string> RunCongested(const std::vector<Job>& jobs,
+                                            const FastFabric& ideal,
+                                            FootprintMemo& memo,
+                                            const Listener& listener,
+                                            const Finisher& finish) const
+    {
+        const Topology& fabric = m_cluster->GetFabric();
+        const auto isTooLarge = [](const TopologyNode& node) {
+            return node.ports.size() > MOST_PACKET_PORTS;
+        };
+        if (fabric.GetHosts().size() > MOST_PACKET_NICS ||
+            std::any_of(fabric.GetNodes().begin(), fabric.GetNodes().end(), isTooLarge))
+        {
+            return std::nullopt;
+        }
+        if (ideal.GetCost() <= PACKET_BUDGET)
+        {
+            RunPackets(jobs, nullptr, listener, finish);
+            return "simulated packet by packet";
+        }
+        const std::optional<CongestionSample> sample = CongestionSample::Make(ideal, PACKET_BUDGET);
+        if (!sample)
+        {
+            return std::nullopt;
+        }
+        const double efficiency = FindEfficiency(*sample, memo);
+        finish(RunFlows(jobs, memo, efficiency, listener));
+        return Concat("a congested link carries ", FormatRounded(100 * efficiency, 3)) +
+               "% of its rate, by a sample of packets";
+    }
+
+    static std::vector<JobResult> RunFlows(const std::vector<Job>& jobs,
+                                           FootprintMemo& memo,
+                                           double efficiency,
+                                           const Listener& listener)
+    {
+        FastFabric fabric = memo.MakeFabric(efficiency);
+        Runners runners(jobs, fabric);
+        runners.Start(listener);
+        fabric.Run();
+        return runners.GetResults();
+    }
+
+    /// @return The efficiency of congested links with which flows take as long as packets do.
+    double FindEfficiency(const CongestionSample& sample, FootprintMemo& memo) const
+    {
+        const std::vector<Job> jobs = {sample.job};
+        double time = 0;
+        const Listener measure = [&](uint32_t, JobRunner& runner) {
+            time = 0;
+            sample.Measure(runner, time);
+        };
+        RunPackets(jobs, nullptr, measure, [](const std::vector<JobResult>& results) {
+            if (!results[0].failure.empty())
+            {
+                throw CheckError("in a sample of the congestion, " + results[0].failure);
+            }
+        });
+        const double wanted = time;
+        double low = 0.05;
+        double high = 1;
+        while (high - low > 1e-3)
+        {
+            const double middle = (low + high) / 2;
+            RunFlows(jobs, memo, middle, measure);
+            (time > wanted ? low : high) = middle;
+        }
+        return high;
+    }
+
+    const ClusterOptions& m_options;
+    std::shared_ptr<const GpuCluster> m_cluster;
+    DataType m_type;
+};
+
+} // namespace
+
 void
 SimulateJobs(RunRecord& run,
              const ClusterOptions& options,
@@ -141,6 +273,7 @@ SimulateJobs(RunRecord& run,
              const std::vector<Job>& jobs,
              DataType type)
 {
+    const Simulation simulation(options, cluster, type);
     std::vector<JobRuns> runs(jobs.size());
     for (uint32_t number = 0; number < jobs.size() && !run.IsDescribing(); ++number)
     {
@@ -149,33 +282,27 @@ SimulateJobs(RunRecord& run,
     for (uint32_t number = 0; number < jobs.size() && jobs.size() > 1 && !run.IsDescribing();
          ++number)
     {
-        Trial alone(options, cluster, type, nullptr);
-        alone.Add(jobs[number]);
-        alone.Run(nullptr);
-        runs[number].alone = alone.GetOutcome(0);
-        if (const std::string failure = alone.GetFailure(0); !failure.empty())
-        {
-            runs[number].failure = "when run alone: " + failure;
-        }
-        Simulator::Destroy();
+        simulation.Run({jobs[number]}, nullptr, {}, [&own = runs[number]](auto results) {
+            own.alone = std::move(results[0].outcome);
+            own.failure = results[0].failure.empty() ? "" : "when alone, " + results[0].failure;
+        });
     }
     JobReport report(run, jobs);
-    Trial together(options, cluster, type, &run);
-    for (const Job& job : jobs)
-    {
-        together.Add(job);
-    }
-    together.Run(&report);
-    for (uint32_t number = 0; number < jobs.size(); ++number)
-    {
-        runs[number].together = together.GetOutcome(number);
-        if (const std::string failure = together.GetFailure(number); !failure.empty())
-        {
-            runs[number].failure = failure;
-        }
-    }
-    report.Finish(runs);
-    together.Report();
+    simulation.Run(
+        jobs,
+        &run,
+        [&report](uint32_t number, JobRunner& runner) { report.Observe(number, runner); },
+        [&](std::vector<JobResult> results) {
+            for (std::size_t number = 0; number < jobs.size(); ++number)
+            {
+                runs[number].together = std::move(results[number].outcome);
+                if (!results[number].failure.empty())
+                {
+                    runs[number].failure = results[number].failure;
+                }
+            }
+            report.Finish(runs);
+        });
 }
 
 } // namespace ns3::innet

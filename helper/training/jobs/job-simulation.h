@@ -3,19 +3,15 @@
 #ifndef JOB_SIMULATION_H
 #define JOB_SIMULATION_H
 
-#include "job-report.h"
-
 #include "ns3/cluster-options.h"
+#include "ns3/job-runner.h"
 
 namespace ns3::innet
 {
 
-/// @return What @p job does if communication takes no time. Throws CheckError if it cannot end.
-JobOutcome RunWithFreeCommunication(const Job& job);
-
 /**
  * Runs @p jobs on @p cluster, each alone if there are several and then all together, and records
- * the results.
+ * the results. Throws CheckError if a graph cannot finish.
  * @param options After MakeCluster.
  * @param type Of all elements.
  */

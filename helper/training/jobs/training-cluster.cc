@@ -91,6 +91,7 @@ ClusterTraining::State::State(RunRecord& run)
     m_work.GetOwn().AddInput("job-file", "A TOML file with a [[job]] for each job", m_jobFile);
     Flags& own = m_hardware.GetOwn();
     m_options.host = "auto";
+    m_options.drawsLinks = false; // Packets would crowd the ranks out.
     m_options.AddFlags(own);
     *own.Find("host") = Flags().AddInput(
         "host",
@@ -290,6 +291,7 @@ ClusterTraining::State::Run()
     {
         m_request.options.ranks = static_cast<uint32_t>(jobs.front().gpus.size());
     }
+    NoticeUnused(m_run, {"trace-packets"}, "on servers of GPUs");
     if (m_request.job.lag == 0)
     {
         NoticeUnused(m_run, {"straggler"}, "without --straggler-delay");

@@ -21,7 +21,7 @@ FluidLinks::FluidLinks(const std::vector<double>& rates)
 {
     for (size_t link = 0; link < rates.size(); ++link)
     {
-        m_links[link].rate = rates[link];
+        m_links[link].rate = m_links[link].fullRate = rates[link];
     }
 }
 
@@ -59,7 +59,7 @@ FluidLinks::Start(const std::vector<LinkLoad>& loads,
         Link& link = m_links[load.link];
         link.users.push_back({index, load.weight, 0, NO_LINK});
         Alter(load.link, load.weight);
-        limit = std::min(limit, link.rate / load.weight);
+        limit = std::min(limit, link.fullRate / load.weight);
         holder = link.level < level ? load.link : holder;
         level = std::min(level, link.level);
     }
@@ -73,6 +73,13 @@ void
 FluidLinks::Continue(double bytes)
 {
     m_more = bytes;
+}
+
+void
+FluidLinks::SetEfficiency(uint32_t link, double efficiency)
+{
+    m_links[link].rate = efficiency * m_links[link].fullRate;
+    MarkDue(link);
 }
 
 void

@@ -60,6 +60,9 @@ class FluidLinks
     /// While its listener hears of a flow's end: the flow goes on for @p bytes more.
     void Continue(double bytes);
 
+    /// From now on, @p link shares out only @p efficiency of its rate.
+    void SetEfficiency(uint32_t link, double efficiency);
+
     /// @return The time.
     double GetNow() const
     {
@@ -126,7 +129,8 @@ class FluidLinks
     /// One direction of a link.
     struct Link
     {
-        double rate = 0;           ///< Bytes a second.
+        double fullRate = 0;       ///< Bytes a second.
+        double rate = 0;           ///< Those that it shares out.
         double level = UNLIMITED;  ///< The rate to which it holds its flows.
         double weight = 0;         ///< Of its users.
         double drift = 0;          ///< The weight that came and went since it was shared out.

@@ -16,6 +16,7 @@ namespace
 {
 
 constexpr Picoseconds NEVER = std::numeric_limits<Picoseconds>::max();
+constexpr std::size_t MOST_RECORDS = 100'000;
 
 /// @return The nearest whole number to @p time, which must leave room in the clock's range.
 Picoseconds
@@ -30,10 +31,11 @@ ToClock(double time)
 
 } // namespace
 
-FastFabric::FastFabric(const std::vector<double>& rates, Groups groups, Footprints footprints)
+FastFabric::FastFabric(const std::vector<double>& rates, Groups groups, Footprints footprints, double efficiency)
     : m_addGroup(std::move(groups)),
       m_footprints(std::move(footprints)),
-      m_links(rates)
+      m_links(rates),
+      m_watch(m_links, rates.size(), efficiency)
 {
 }
 
@@ -41,7 +43,7 @@ uint32_t
 FastFabric::AddGroup(const JobGroup& group)
 {
     m_groups.push_back(
-        {static_cast<uint32_t>(group.gpus.size()), m_addGroup ? m_addGroup(group) : 0});
+        {group.gpus, m_addGroup ? m_addGroup(group) : 0});
     return static_cast<uint32_t>(m_groups.size() - 1);
 }
 
@@ -56,7 +58,6 @@ FastFabric::EndAt(Picoseconds time, const JobStep& step)
 void
 FastFabric::Join(const JobOperation& operation, uint32_t /* gpu */, const JobStep& step)
 {
-    static const OperationFootprint FREE;
     const auto [open, isNew] =
         m_open.try_emplace(uint64_t{operation.group} << 32 | operation.sequence);
     if (isNew)
@@ -70,21 +71,26 @@ FastFabric::Join(const JobOperation& operation, uint32_t /* gpu */, const JobSte
         m_free.pop_back();
     }
     const uint32_t id = open->second;
-    const Group& group = m_groups[operation.group];
     Meeting& meeting = m_meetings[id];
     meeting.steps.push_back(step);
-    if (meeting.steps.size() == group.size)
+    if (meeting.steps.size() == m_groups[operation.group].gpus.size())
     {
         m_open.erase(open);
-        Start(id, m_footprints ? m_footprints(group.number, operation.kind, operation.bytes) : FREE);
+        Start(id, operation);
     }
 }
 
 void
-FastFabric::Start(uint32_t id, const OperationFootprint& footprint)
+FastFabric::Start(uint32_t id, const JobOperation& operation)
 {
+    static const OperationFootprint FREE;
+    const uint32_t number = m_groups[operation.group].number;
+    const OperationFootprint& footprint =
+        m_footprints ? m_footprints(number, operation.kind, operation.bytes) : FREE;
     const double seconds = static_cast<double>(footprint.duration) / SECOND;
-    m_meetings[id].start = m_now;
+    m_meetings[id].record = {operation.group, operation.kind, operation.bytes, &footprint, m_now, 0};
+    m_cost += footprint.cost;
+    m_watch.Start(footprint, m_now);
     m_meetings[id].strands = std::max<std::size_t>(footprint.strands.size(), 1);
     m_links.SetNow(static_cast<double>(m_now) / SECOND);
     for (const OperationFootprint::Strand& strand : footprint.strands)
@@ -109,11 +115,17 @@ FastFabric::Notify(uint32_t id)
 void
 FastFabric::EndMeeting(uint32_t id)
 {
+    Record record = m_meetings[id].record;
+    record.end = m_now;
+    if (m_watch.End(*record.footprint, record.start, m_now) && m_congested.size() < MOST_RECORDS)
+    {
+        m_congested.push_back(record);
+    }
     // A rank that goes on may open meetings, and so move this one.
     for (std::size_t i = 0; i < m_meetings[id].steps.size(); ++i)
     {
         const JobStep step = m_meetings[id].steps[i];
-        step.runner->End(step, m_meetings[id].start, m_now);
+        step.runner->End(step, record.start, m_now);
     }
     m_meetings[id].steps.clear();
     m_free.push_back(id);
@@ -155,6 +167,30 @@ FastFabric::Run(const std::function<void()>& onProgress)
             onProgress();
         }
     }
+}
+
+const std::vector<uint32_t>&
+FastFabric::GetGpus(uint32_t group) const
+{
+    return m_groups[group].gpus;
+}
+
+const std::vector<FastFabric::Record>&
+FastFabric::GetCongested() const
+{
+    return m_congested;
+}
+
+DirectedLink
+FastFabric::FindWorstLink() const
+{
+    return m_watch.FindWorst();
+}
+
+double
+FastFabric::GetCost() const
+{
+    return m_cost;
 }
 
 } // namespace ns3::innet

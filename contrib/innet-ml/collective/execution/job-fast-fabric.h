@@ -3,9 +3,8 @@
 #ifndef JOB_FAST_FABRIC_H
 #define JOB_FAST_FABRIC_H
 
+#include "job-congestion.h"
 #include "job-fabric.h"
-
-#include "ns3/fluid-links.h"
 
 #include <functional>
 #include <map>
@@ -13,20 +12,6 @@
 
 namespace ns3::innet
 {
-
-/// What an operation does when nothing else is under way.
-struct OperationFootprint
-{
-    /// Connections that wait for each other, such as the hops of a ring, and so keep one pace.
-    struct Strand
-    {
-        double bytes;                ///< Of its heaviest connection.
-        std::vector<LinkLoad> loads; ///< For each of those.
-    };
-
-    Picoseconds duration = 0;      ///< Above 0 if it has strands.
-    std::vector<Strand> strands{}; ///< Each goes on evenly for the whole duration.
-};
 
 /**
  * Runs whole operations, on a clock of its own. Each starts when the last of its ranks has joined,
@@ -41,10 +26,28 @@ class FastFabric : public JobFabric, private FluidLinks::Listener
     /// Hears of a group, as AddGroup does, and gives the number for Footprints.
     using Groups = std::function<uint32_t(const JobGroup&)>;
 
-    /// @param rates The bytes a second of each link. With no arguments, communication is free.
+    /// An operation that met congestion.
+    struct Record
+    {
+        uint32_t group;                      ///< From AddGroup.
+        CollectiveKind kind;                 ///< What it did.
+        uint64_t bytes;                      ///< The full buffer.
+        const OperationFootprint* footprint; ///< Its own.
+        Picoseconds start;                   ///< When its last rank joined.
+        Picoseconds end;                     ///< Later.
+    };
+
+    /**
+     * With no arguments, communication takes no time.
+     * @param rates The bytes a second of each link.
+     * @param efficiency The share of that which a congested link carries.
+     */
     explicit FastFabric(const std::vector<double>& rates = {},
                         Groups groups = {},
-                        Footprints footprints = {});
+                        Footprints footprints = {},
+                        double efficiency = 1);
+    FastFabric(const FastFabric&) = delete;
+    FastFabric& operator=(const FastFabric&) = delete;
 
     uint32_t AddGroup(const JobGroup& group) override;
     void EndAt(Picoseconds time, const JobStep& step) override;
@@ -53,11 +56,16 @@ class FastFabric : public JobFabric, private FluidLinks::Listener
     /// Runs until nothing is under way. @p onProgress is called now and then.
     void Run(const std::function<void()>& onProgress = {});
 
+    const std::vector<uint32_t>& GetGpus(uint32_t group) const; ///< @return As AddGroup was told.
+    const std::vector<Record>& GetCongested() const; ///< @return Those that ended first.
+    DirectedLink FindWorstLink() const;              ///< @return It was congested for longest.
+    double GetCost() const;                          ///< @return That of all footprints so far.
+
   private:
     /// A group, as AddGroup was told.
     struct Group
     {
-        uint32_t size;   ///< Its ranks.
+        std::vector<uint32_t> gpus; ///< Its ranks.
         uint32_t number; ///< For m_footprints.
     };
 
@@ -65,11 +73,11 @@ class FastFabric : public JobFabric, private FluidLinks::Listener
     struct Meeting
     {
         std::vector<JobStep> steps; ///< Of those ranks.
-        Picoseconds start = 0;      ///< When the last did.
+        Record record{}; ///< Once all have.
         std::size_t strands = 0;    ///< That have not ended.
     };
 
-    void Start(uint32_t id, const OperationFootprint& footprint);
+    void Start(uint32_t id, const JobOperation& operation);
     void Notify(uint32_t id) override;
     void EndMeeting(uint32_t id);
 
@@ -83,6 +91,9 @@ class FastFabric : public JobFabric, private FluidLinks::Listener
     std::unordered_map<uint64_t, uint32_t> m_open;       ///< Group and sequence to id, until full.
     std::vector<uint32_t> m_ended;                       ///< Ids whose ranks are to go on now.
     FluidLinks m_links;                                  ///< Carry the strands.
+    CongestionWatch m_watch; ///< Over those.
+    std::vector<Record> m_congested; ///< Up to a bound.
+    double m_cost = 0; ///< Of all operations.
 };
 
 } // namespace ns3::innet

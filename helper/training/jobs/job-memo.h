@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-#ifndef JOB_FOOTPRINTS_H
-#define JOB_FOOTPRINTS_H
+#ifndef JOB_MEMO_H
+#define JOB_MEMO_H
 
 #include "ns3/collective-communicator.h"
 #include "ns3/job-fast-fabric.h"
@@ -24,8 +24,12 @@ class FootprintMemo
     /// @param communicator It must outlive this. @param type Of all elements.
     FootprintMemo(Communicator& communicator, DataType type);
 
-    /// @return A fabric that declares its groups to the communicator, and asks this for the rest.
-    FastFabric MakeFabric();
+    /**
+     * @param efficiency Of a congested link.
+     * @return A fabric that asks this. The first declares its groups to the communicator, and
+     * later ones may have only the same.
+     */
+    FastFabric MakeFabric(double efficiency = 1);
 
     /// @return How many operations were simulated.
     std::size_t CountSimulated() const;
@@ -43,8 +47,10 @@ class FootprintMemo
     DataType m_type;                         ///< Of the elements.
     std::deque<Footprints> m_footprints;     ///< By group.
     std::map<Likeness, Picoseconds> m_times; ///< Of those that were simulated.
+    std::map<std::vector<uint32_t>, uint32_t> m_groups; ///< By their GPUs.
+    uint32_t m_fabrics = 0; ///< That were made.
 };
 
 } // namespace ns3::innet
 
-#endif // JOB_FOOTPRINTS_H
+#endif // JOB_MEMO_H
