@@ -20,9 +20,7 @@ namespace ns3::innet
 namespace
 {
 
-/// The bytes that fast mode lets NICs send as packets, to learn what congestion costs.
-constexpr double PACKET_BUDGET = 6e9;
-constexpr std::size_t MOST_PACKET_NICS = 1024; ///< Of a network that it builds for that.
+constexpr std::size_t MOST_PACKET_NICS = 1024; ///< Of a network that fast mode builds.
 constexpr std::size_t MOST_PACKET_PORTS = 511; ///< Of a switch there.
 
 /// Is given each job's runner before it starts. It may be empty.
@@ -107,10 +105,11 @@ class Simulation
     /// Takes the results of the jobs, before the cluster adds its own to the run.
     using Finisher = std::function<void(std::vector<JobResult>)>;
 
-    Simulation(const ClusterOptions& options, std::shared_ptr<const GpuCluster> cluster, DataType type)
-        : m_options(options),
+    Simulation(const JobSettings& settings, std::shared_ptr<const GpuCluster> cluster)
+        : m_options(settings.cluster),
           m_cluster(std::move(cluster)),
-          m_type(type)
+          m_type(settings.type),
+          m_budget(static_cast<double>(settings.packetBudget))
     {
     }
 
@@ -180,8 +179,8 @@ class Simulation
             run->AddFinding("Congestion", congestion.value_or("links are shared ideally"));
             if (!congestion)
             {
-                run->Notice("some links are congested, but too many GPUs take part for a sample of "
-                            "packets; they are taken to stay full, which DCQCN does not quite do");
+                run->Notice("links are congested, but --packet-budget or the size of the network allows "
+                            "no sample of packets; they are taken to stay full, which is optimistic");
             }
             run->SetMetric("simulated_operations", memo.CountSimulated());
             helper.Report();
@@ -204,12 +203,12 @@ class Simulation
         {
             return std::nullopt;
         }
-        if (ideal.GetCost() <= PACKET_BUDGET)
+        if (ideal.GetCost() <= m_budget)
         {
             RunPackets(jobs, nullptr, listener, finish);
             return "simulated packet by packet";
         }
-        const std::optional<CongestionSample> sample = CongestionSample::Make(ideal, PACKET_BUDGET);
+        const std::optional<CongestionSample> sample = CongestionSample::Make(ideal, m_budget);
         if (!sample)
         {
             return std::nullopt;
@@ -262,18 +261,18 @@ class Simulation
     const ClusterOptions& m_options;
     std::shared_ptr<const GpuCluster> m_cluster;
     DataType m_type;
+    double m_budget;
 };
 
 } // namespace
 
 void
 SimulateJobs(RunRecord& run,
-             const ClusterOptions& options,
+             const JobSettings& settings,
              const std::shared_ptr<const GpuCluster>& cluster,
-             const std::vector<Job>& jobs,
-             DataType type)
+             const std::vector<Job>& jobs)
 {
-    const Simulation simulation(options, cluster, type);
+    const Simulation simulation(settings, cluster);
     std::vector<JobRuns> runs(jobs.size());
     for (uint32_t number = 0; number < jobs.size() && !run.IsDescribing(); ++number)
     {

@@ -9,17 +9,23 @@
 namespace ns3::innet
 {
 
+/// How jobs are simulated.
+struct JobSettings
+{
+    ClusterOptions cluster{};            ///< Where.
+    DataType type = DataType::FLOAT32;   ///< Of all elements.
+    uint64_t packetBudget = 6'000'000'000; ///< What NICs may send as packets in fast mode.
+};
+
 /**
- * Runs @p jobs on @p cluster, each alone if there are several and then all together, and records
- * the results. Throws CheckError if a graph cannot finish.
- * @param options After MakeCluster.
- * @param type Of all elements.
+ * Runs @p jobs, each alone if there are several and then all together, and records the results.
+ * Throws CheckError if a graph cannot finish.
+ * @param cluster From the settings' MakeCluster.
  */
 void SimulateJobs(RunRecord& run,
-                  const ClusterOptions& options,
+                  const JobSettings& settings,
                   const std::shared_ptr<const GpuCluster>& cluster,
-                  const std::vector<Job>& jobs,
-                  DataType type);
+                  const std::vector<Job>& jobs);
 
 } // namespace ns3::innet
 

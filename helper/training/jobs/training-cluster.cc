@@ -75,9 +75,8 @@ class ClusterTraining::State
     std::string m_jobFile;
     uint32_t m_copies = 1;
     std::string m_jobHosts = "separate";
-    DataType m_type = DataType::FLOAT32;
-    ClusterOptions m_options;
-    std::string m_usualHost = m_options.host;
+    JobSettings m_settings;
+    ClusterOptions& m_options = m_settings.cluster;
     std::optional<LoadedWorkload> m_loaded; ///< By IsAskedFor, with the options of m_request.
 };
 
@@ -90,18 +89,19 @@ ClusterTraining::State::State(RunRecord& run)
     m_request.AddFlags(m_work.GetOwn());
     m_work.GetOwn().AddInput("job-file", "A TOML file with a [[job]] for each job", m_jobFile);
     Flags& own = m_hardware.GetOwn();
-    m_options.host = "auto";
     m_options.drawsLinks = false; // Packets would crowd the ranks out.
     m_options.AddFlags(own);
     *own.Find("host") = Flags().AddInput(
         "host",
         "plain, dgx-a100, dgx-h100 or a profile's file; auto is plain if it will do",
         m_options.host);
+    own.AddBytes("packet-budget",
+ "What fast mode may send as packets, to learn the cost of congestion", m_settings.packetBudget);
     own.Add("jobs", "", m_copies);
     own.AddChoice("job-hosts", "", m_jobHosts, {"separate", "shared"});
     own.AddChoice("dtype",
                   "",
-                  m_type,
+                  m_settings.type,
                   {{"float32", DataType::FLOAT32},
                    {"bfloat16", DataType::BFLOAT16},
                    {"int32", DataType::INT32}});
@@ -176,7 +176,6 @@ ClusterTraining::State::IsAskedFor()
         throw InputError(Concat("--host=plain cannot go with ", cause, "; leave it out"));
     }
     RefuseChanged(m_plainOnly, Concat("is only for --host=plain, which cannot go with ", cause));
-    m_options.host = m_options.host == "auto" ? m_usualHost : m_options.host;
     m_work.TakeSecond();
     m_hardware.TakeSecond();
     return true;
@@ -296,7 +295,12 @@ ClusterTraining::State::Run()
     {
         NoticeUnused(m_run, {"straggler"}, "without --straggler-delay");
     }
-    SimulateJobs(m_run, m_options, m_options.MakeCluster(&m_run, gpus), jobs, m_type);
+    const std::shared_ptr<const GpuCluster> cluster = m_options.MakeCluster(&m_run, gpus);
+    if (!m_options.fast)
+    {
+        NoticeUnused(m_run, {"packet-budget"}, "with --fidelity=packet");
+    }
+    SimulateJobs(m_run, m_settings, cluster, jobs);
 }
 
 ClusterTraining::ClusterTraining(RunRecord& run)
