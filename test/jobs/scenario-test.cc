@@ -160,7 +160,7 @@ TEST_F(Jobs, FastModeAgreesWithPacketsOnTwoCongestedJobs)
     const std::string unlike =
         WriteJobs({{WriteGradients(32'000'000), "on-nodes = [0, 2]"},
                    {WriteGradients(4'000'000), "on-nodes = '1,3'\nstart = '200us'\niterations = 3"}});
-    EXPECT_THAT(CompareModes(unlike + BOTTLENECK, metrics), HasSubstr("packet by packet"));
+    EXPECT_THAT(CompareModes(unlike + BOTTLENECK + " --cc=dcqcn", metrics), HasSubstr("packet by packet"));
     const std::string name = WriteGradients(64'000'000);
     const std::string longer = WriteJobs({{name, "on-gpus = [0, 2]"}, {name, "on-gpus = [1, 3]"}});
     EXPECT_THAT(CompareModes(longer + BOTTLENECK + " --iterations=7 --rate=50Gbps --packet-budget=1GB",

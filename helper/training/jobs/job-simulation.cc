@@ -98,13 +98,18 @@ RunWithFreeCommunication(const Job& job)
     return runner.GetOutcome();
 }
 
-/// Simulates jobs on one cluster, as often as asked.
+/// What a simulation in fast mode came to.
+struct FastResults
+{
+    std::vector<JobResult> jobs; ///< By number.
+    std::string congestion;      ///< How that was simulated; "" if it was not.
+    bool hasPackets = false;     ///< Whether all of it was by packets in the end.
+};
+
+/// Simulates jobs on one cluster, as often as asked. Only the one that is recorded has a run.
 class Simulation
 {
   public:
-    /// Takes the results of the jobs, before the cluster adds its own to the run.
-    using Finisher = std::function<void(std::vector<JobResult>)>;
-
     Simulation(const JobSettings& settings, std::shared_ptr<const GpuCluster> cluster)
         : m_options(settings.cluster),
           m_cluster(std::move(cluster)),
@@ -113,21 +118,12 @@ class Simulation
     {
     }
 
-    /// @param run Null unless this is the simulation that is recorded.
-    void Run(const std::vector<Job>& jobs,
-             RunRecord* run,
-             const Listener& listener,
-             const Finisher& finish) const
-    {
-        m_options.fast ? RunFast(jobs, run, listener, finish)
-                       : RunPackets(jobs, run, listener, finish);
-    }
-
-  private:
-    void RunPackets(const std::vector<Job>& jobs,
-                    RunRecord* run,
-                    const Listener& listener,
-                    const Finisher& finish) const
+    /// @param record Takes the results ahead of the cluster's own, if there is a run.
+    std::vector<JobResult> RunPackets(
+        const std::vector<Job>& jobs,
+        const Listener& listener,
+        RunRecord* run = nullptr,
+        const std::function<void(std::vector<JobResult>)>& record = {}) const
     {
         ClusterOptions options = m_options;
         options.values = options.values && run != nullptr;
@@ -145,17 +141,21 @@ class Simulation
         runners->Start(listener);
         fabric.Start();
         run != nullptr ? run->Simulate() : Simulator::Run();
-        finish(runners->GetResults(communicator.GetFailure().empty()
-                                       ? Processes::First(communicator.DescribeUnfinished())
-                                       : communicator.GetFailure()));
+        std::vector<JobResult> results = runners->GetResults(
+            communicator.GetFailure().empty() ? Processes::First(communicator.DescribeUnfinished())
+                                              : communicator.GetFailure());
+        if (run != nullptr)
+        {
+            record(results);
+        }
         run != nullptr ? helper.Report() : Simulator::Destroy();
+        return results;
     }
 
     /// Flows share links ideally. If that shows congestion, packets tell what it really costs.
-    void RunFast(const std::vector<Job>& jobs,
-                 RunRecord* run,
-                 const Listener& listener,
-                 const Finisher& finish) const
+    FastResults RunFast(const std::vector<Job>& jobs,
+                        const Listener& listener,
+                        RunRecord* run = nullptr) const
     {
         ClusterHelper helper(m_options, m_cluster, run);
         FootprintMemo memo(helper.GetCommunicator(), m_type);
@@ -164,59 +164,39 @@ class Simulation
         helper.Install();
         runners.Start(listener);
         fabric.Run([&] { runners.ShowProgress(run); });
-
-        std::optional<std::string> congestion = "none";
-        if (fabric.GetCongested().empty())
-        {
-            finish(runners.GetResults());
-        }
-        else if (congestion = RunCongested(jobs, fabric, memo, listener, finish); !congestion)
-        {
-            finish(runners.GetResults());
-        }
         if (run != nullptr)
         {
-            run->AddFinding("Congestion", congestion.value_or("links are shared ideally"));
-            if (!congestion)
-            {
-                run->Notice("links are congested, but --packet-budget or the size of the network allows "
-                            "no sample of packets; they are taken to stay full, which is optimistic");
-            }
             run->SetMetric("simulated_operations", memo.CountSimulated());
             helper.Report();
         }
-    }
-
-    /// @param ideal The fabric after a run. @return How the jobs were run again, if they could be.
-    std::optional<std::string> RunCongested(const std::vector<Job>& jobs,
-                                            const FastFabric& ideal,
-                                            FootprintMemo& memo,
-                                            const Listener& listener,
-                                            const Finisher& finish) const
-    {
-        const Topology& fabric = m_cluster->GetFabric();
-        const auto isTooLarge = [](const TopologyNode& node) {
-            return node.ports.size() > MOST_PACKET_PORTS;
-        };
-        if (fabric.GetHosts().size() > MOST_PACKET_NICS ||
-            std::any_of(fabric.GetNodes().begin(), fabric.GetNodes().end(), isTooLarge))
+        if (fabric.GetCongested().empty() || !CanBuildNetwork())
         {
-            return std::nullopt;
+            return {runners.GetResults(), fabric.GetCongested().empty() ? "none" : ""};
         }
-        if (ideal.GetCost() <= m_budget)
+        if (fabric.GetCost() <= m_budget)
         {
-            RunPackets(jobs, nullptr, listener, finish);
-            return "simulated packet by packet";
+            return {RunPackets(jobs, listener), "simulated packet by packet", true};
         }
-        const std::optional<CongestionSample> sample = CongestionSample::Make(ideal, m_budget);
+        const std::optional<CongestionSample> sample = CongestionSample::Make(fabric, m_budget);
         if (!sample)
         {
-            return std::nullopt;
+            return {runners.GetResults(), ""};
         }
         const double efficiency = FindEfficiency(*sample, memo);
-        finish(RunFlows(jobs, memo, efficiency, listener));
-        return Concat("a congested link carries ", FormatRounded(100 * efficiency, 3)) +
-               "% of its rate, by a sample of packets";
+        return {RunFlows(jobs, memo, efficiency, listener),
+                Concat("a congested link carries ", FormatRounded(100 * efficiency, 3)) +
+                    "% of its rate, by a sample of packets"};
+    }
+
+  private:
+    bool CanBuildNetwork() const
+    {
+        const Topology& fabric = m_cluster->GetFabric();
+        const auto fits = [](const TopologyNode& node) {
+            return node.ports.size() <= MOST_PACKET_PORTS;
+        };
+        return fabric.GetHosts().size() <= MOST_PACKET_NICS &&
+               std::all_of(fabric.GetNodes().begin(), fabric.GetNodes().end(), fits);
     }
 
     static std::vector<JobResult> RunFlows(const std::vector<Job>& jobs,
@@ -240,12 +220,10 @@ class Simulation
             time = 0;
             sample.Measure(runner, time);
         };
-        RunPackets(jobs, nullptr, measure, [](const std::vector<JobResult>& results) {
-            if (!results[0].failure.empty())
-            {
-                throw CheckError("in a sample of the congestion, " + results[0].failure);
-            }
-        });
+        if (const std::string failure = RunPackets(jobs, measure)[0].failure; !failure.empty())
+        {
+            throw CheckError("in a sample of the congestion, " + failure);
+        }
         const double wanted = time;
         double low = 0.05;
         double high = 1;
@@ -278,30 +256,48 @@ SimulateJobs(RunRecord& run,
     {
         runs[number].free = RunWithFreeCommunication(jobs[number]);
     }
-    for (uint32_t number = 0; number < jobs.size() && jobs.size() > 1 && !run.IsDescribing();
-         ++number)
-    {
-        simulation.Run({jobs[number]}, nullptr, {}, [&own = runs[number]](auto results) {
-            own.alone = std::move(results[0].outcome);
-            own.failure = results[0].failure.empty() ? "" : "when alone, " + results[0].failure;
-        });
-    }
+    const auto runAlone = [&](bool withPackets) {
+        for (uint32_t number = 0; number < jobs.size() && jobs.size() > 1; ++number)
+        {
+            JobResult alone = withPackets ? simulation.RunPackets({jobs[number]}, {})[0]
+                                          : simulation.RunFast({jobs[number]}, {}).jobs[0];
+            runs[number].alone = std::move(alone.outcome);
+            runs[number].failure = alone.failure.empty() ? "" : "when alone, " + alone.failure;
+        }
+    };
     JobReport report(run, jobs);
-    simulation.Run(
-        jobs,
-        &run,
-        [&report](uint32_t number, JobRunner& runner) { report.Observe(number, runner); },
-        [&](std::vector<JobResult> results) {
-            for (std::size_t number = 0; number < jobs.size(); ++number)
+    const Listener observe = [&report](uint32_t number, JobRunner& runner) {
+        report.Observe(number, runner);
+    };
+    const auto record = [&](std::vector<JobResult> results) {
+        for (std::size_t number = 0; number < jobs.size(); ++number)
+        {
+            runs[number].together = std::move(results[number].outcome);
+            if (!results[number].failure.empty())
             {
-                runs[number].together = std::move(results[number].outcome);
-                if (!results[number].failure.empty())
-                {
-                    runs[number].failure = results[number].failure;
-                }
+                runs[number].failure = results[number].failure;
             }
-            report.Finish(runs);
-        });
+        }
+        report.Finish(runs);
+    };
+    if (!settings.cluster.fast)
+    {
+        if (!run.IsDescribing())
+        {
+            runAlone(true); // First, since the recorded simulation lasts to the end of the run.
+        }
+        simulation.RunPackets(jobs, observe, &run, record);
+        return;
+    }
+    const FastResults fast = simulation.RunFast(jobs, observe, &run);
+    runAlone(fast.hasPackets);
+    record(fast.jobs);
+    run.AddFinding("Congestion", fast.congestion.empty() ? "links stay full" : fast.congestion);
+    if (fast.congestion.empty())
+    {
+        run.Notice("links are congested, but --packet-budget or the size of the network allows no "
+                   "sample of packets; they are taken to stay full, which is optimistic");
+    }
 }
 
 } // namespace ns3::innet
