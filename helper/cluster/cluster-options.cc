@@ -392,7 +392,7 @@ ClusterOptions::MakeCluster(RunRecord* run, uint32_t ranks)
     {
         m_rate = network.rate;
     }
-    if (run != nullptr && m_fidelity == "fast")
+    if (run != nullptr && m_fidelity == "fast" && !samplesPackets)
     {
         RefusePacketFlags(run->GetFlags(), cluster->GetFabric());
     }

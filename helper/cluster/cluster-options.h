@@ -27,6 +27,7 @@ class ClusterOptions
     bool fast = false;                   ///< --fidelity=fast
     bool values = true;                  ///< --check: whether packets carry values
     bool drawsLinks = true;              ///< Whether --timeline has the packets; it has no flag
+    bool samplesPackets = false;         ///< Whether fast mode may, and so takes their flags
     std::string target = "tofino2";      ///< --target: what the fabric's switches are
 
     /// --topology ("rail", "rail:NODESxSPINES" for each leaf, or any other), --delay, faults and

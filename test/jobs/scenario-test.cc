@@ -163,7 +163,7 @@ TEST_F(Jobs, FastModeAgreesWithPacketsOnTwoCongestedJobs)
     EXPECT_THAT(CompareModes(unlike + BOTTLENECK + " --cc=dcqcn", metrics), HasSubstr("packet by packet"));
     const std::string name = WriteGradients(64'000'000);
     const std::string longer = WriteJobs({{name, "on-gpus = [0, 2]"}, {name, "on-gpus = [1, 3]"}});
-    EXPECT_THAT(CompareModes(longer + BOTTLENECK + " --iterations=7 --rate=50Gbps --packet-budget=1GB",
+    EXPECT_THAT(CompareModes(longer + BOTTLENECK + " --iterations=7 --cc=none --packet-budget=1GB",
                              metrics),
                 HasSubstr("by a sample"));
 }

@@ -18,7 +18,7 @@ FootprintMemo::FootprintMemo(Communicator& communicator, DataType type)
 }
 
 FastFabric
-FootprintMemo::MakeFabric(double efficiency)
+FootprintMemo::MakeFabric(const CongestionCost& congestion)
 {
     return FastFabric(
         ListLinkRates(m_communicator.GetCluster()),
@@ -42,7 +42,7 @@ FootprintMemo::MakeFabric(double efficiency)
             }
             return found->second;
         },
-        efficiency);
+        congestion);
 }
 
 std::size_t

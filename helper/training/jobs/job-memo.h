@@ -25,11 +25,10 @@ class FootprintMemo
     FootprintMemo(Communicator& communicator, DataType type);
 
     /**
-     * @param efficiency Of a congested link.
      * @return A fabric that asks this. The first declares its groups to the communicator, and
      * later ones may have only the same.
      */
-    FastFabric MakeFabric(double efficiency = 1);
+    FastFabric MakeFabric(const CongestionCost& congestion = {});
 
     /// @return How many operations were simulated.
     std::size_t CountSimulated() const;

@@ -182,9 +182,9 @@ class Simulation
         {
             return {runners.GetResults(), ""};
         }
-        const double efficiency = FindEfficiency(*sample, memo);
-        return {RunFlows(jobs, memo, efficiency, listener),
-                Concat("a congested link carries ", FormatRounded(100 * efficiency, 3)) +
+        const CongestionCost cost = Fit(*sample, memo, jobs.size());
+        return {RunFlows(jobs, memo, cost, listener),
+                Concat("a congested link carries ", FormatRounded(100 * cost.efficiency, 3)) +
                     "% of its rate, by a sample of packets"};
     }
 
@@ -201,39 +201,31 @@ class Simulation
 
     static std::vector<JobResult> RunFlows(const std::vector<Job>& jobs,
                                            FootprintMemo& memo,
-                                           double efficiency,
+                                           const CongestionCost& cost,
                                            const Listener& listener)
     {
-        FastFabric fabric = memo.MakeFabric(efficiency);
+        FastFabric fabric = memo.MakeFabric(cost);
         Runners runners(jobs, fabric);
         runners.Start(listener);
         fabric.Run();
         return runners.GetResults();
     }
 
-    /// @return The efficiency of congested links with which flows take as long as packets do.
-    double FindEfficiency(const CongestionSample& sample, FootprintMemo& memo) const
+    CongestionCost Fit(const CongestionSample& sample, FootprintMemo& memo, std::size_t jobs) const
     {
-        const std::vector<Job> jobs = {sample.job};
-        double time = 0;
-        const Listener measure = [&](uint32_t, JobRunner& runner) {
-            time = 0;
-            sample.Measure(runner, time);
+        const std::vector<double> wanted = sample.Measure([&](const Listener& listener) {
+            for (const JobResult& result : RunPackets(sample.jobs, listener))
+            {
+                if (!result.failure.empty())
+                {
+                    throw CheckError("in a sample of the congestion, " + result.failure);
+                }
+            }
+        });
+        const auto flows = [&](const CongestionCost& cost) {
+            return [&, cost](const Listener& listener) { RunFlows(sample.jobs, memo, cost, listener); };
         };
-        if (const std::string failure = RunPackets(jobs, measure)[0].failure; !failure.empty())
-        {
-            throw CheckError("in a sample of the congestion, " + failure);
-        }
-        const double wanted = time;
-        double low = 0.05;
-        double high = 1;
-        while (high - low > 1e-3)
-        {
-            const double middle = (low + high) / 2;
-            RunFlows(jobs, memo, middle, measure);
-            (time > wanted ? low : high) = middle;
-        }
-        return high;
+        return sample.Fit(wanted, flows, jobs);
     }
 
     const ClusterOptions& m_options;

@@ -90,6 +90,7 @@ ClusterTraining::State::State(RunRecord& run)
     m_work.GetOwn().AddInput("job-file", "A TOML file with a [[job]] for each job", m_jobFile);
     Flags& own = m_hardware.GetOwn();
     m_options.drawsLinks = false; // Packets would crowd the ranks out.
+    m_options.samplesPackets = true;
     m_options.AddFlags(own);
     *own.Find("host") = Flags().AddInput(
         "host",

@@ -31,11 +31,12 @@ ToClock(double time)
 
 } // namespace
 
-FastFabric::FastFabric(const std::vector<double>& rates, Groups groups, Footprints footprints, double efficiency)
+FastFabric::FastFabric(const std::vector<double>& rates, Groups groups, Footprints footprints, CongestionCost congestion)
     : m_addGroup(std::move(groups)),
       m_footprints(std::move(footprints)),
       m_links(rates),
-      m_watch(m_links, rates.size(), efficiency)
+      m_watch(m_links, rates.size(), congestion.efficiency),
+      m_weights(std::move(congestion.weights))
 {
 }
 
@@ -43,7 +44,7 @@ uint32_t
 FastFabric::AddGroup(const JobGroup& group)
 {
     m_groups.push_back(
-        {group.gpus, m_addGroup ? m_addGroup(group) : 0});
+        {group, m_addGroup ? m_addGroup(group) : 0});
     return static_cast<uint32_t>(m_groups.size() - 1);
 }
 
@@ -73,7 +74,7 @@ FastFabric::Join(const JobOperation& operation, uint32_t /* gpu */, const JobSte
     const uint32_t id = open->second;
     Meeting& meeting = m_meetings[id];
     meeting.steps.push_back(step);
-    if (meeting.steps.size() == m_groups[operation.group].gpus.size())
+    if (meeting.steps.size() == m_groups[operation.group].given.gpus.size())
     {
         m_open.erase(open);
         Start(id, operation);
@@ -93,7 +94,7 @@ FastFabric::Start(uint32_t id, const JobOperation& operation)
     m_watch.Start(footprint, m_now);
     m_meetings[id].strands = std::max<std::size_t>(footprint.strands.size(), 1);
     m_links.SetNow(static_cast<double>(m_now) / SECOND);
-    for (const OperationFootprint::Strand& strand : footprint.strands)
+    for (const OperationFootprint::Strand& strand : Weigh(footprint, m_groups[operation.group].given.job).strands)
     {
         m_links.Start(strand.loads, strand.bytes, strand.bytes / seconds, *this, id);
     }
@@ -101,6 +102,29 @@ FastFabric::Start(uint32_t id, const JobOperation& operation)
     {
         seconds > 0 ? m_links.After(seconds, *this, id) : Notify(id);
     }
+}
+
+/// Flows on a full link get equal rates, so one with fewer and heavier bytes gets more of it.
+const OperationFootprint&
+FastFabric::Weigh(const OperationFootprint& footprint, uint32_t job)
+{
+    if (m_weights.empty())
+    {
+        return footprint;
+    }
+    const auto [found, isNew] = m_weighted.try_emplace(&footprint, footprint);
+    if (isNew)
+    {
+        for (OperationFootprint::Strand& strand : found->second.strands)
+        {
+            strand.bytes /= m_weights[job];
+            for (LinkLoad& load : strand.loads)
+            {
+                load.weight *= m_weights[job];
+            }
+        }
+    }
+    return found->second;
 }
 
 void
@@ -169,10 +193,10 @@ FastFabric::Run(const std::function<void()>& onProgress)
     }
 }
 
-const std::vector<uint32_t>&
-FastFabric::GetGpus(uint32_t group) const
+const JobGroup&
+FastFabric::GetGroup(uint32_t group) const
 {
-    return m_groups[group].gpus;
+    return m_groups[group].given;
 }
 
 const std::vector<FastFabric::Record>&

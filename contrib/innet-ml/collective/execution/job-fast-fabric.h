@@ -13,6 +13,13 @@
 namespace ns3::innet
 {
 
+/// How congestion departs from the ideal sharing of links.
+struct CongestionCost
+{
+    double efficiency = 1;         ///< The share of its rate that a congested link carries.
+    std::vector<double> weights{}; ///< By job, if any: what one of its connections counts for.
+};
+
 /**
  * Runs whole operations, on a clock of its own. Each starts when the last of its ranks has joined,
  * and ends for all at once: as soon as it would alone, or later if it has to share a full link.
@@ -40,12 +47,11 @@ class FastFabric : public JobFabric, private FluidLinks::Listener
     /**
      * With no arguments, communication takes no time.
      * @param rates The bytes a second of each link.
-     * @param efficiency The share of that which a congested link carries.
      */
     explicit FastFabric(const std::vector<double>& rates = {},
                         Groups groups = {},
                         Footprints footprints = {},
-                        double efficiency = 1);
+                        CongestionCost congestion = {});
     FastFabric(const FastFabric&) = delete;
     FastFabric& operator=(const FastFabric&) = delete;
 
@@ -56,7 +62,7 @@ class FastFabric : public JobFabric, private FluidLinks::Listener
     /// Runs until nothing is under way. @p onProgress is called now and then.
     void Run(const std::function<void()>& onProgress = {});
 
-    const std::vector<uint32_t>& GetGpus(uint32_t group) const; ///< @return As AddGroup was told.
+    const JobGroup& GetGroup(uint32_t group) const; ///< @return As AddGroup was told.
     const std::vector<Record>& GetCongested() const; ///< @return Those that ended first.
     DirectedLink FindWorstLink() const;              ///< @return It was congested for longest.
     double GetCost() const;                          ///< @return That of all footprints so far.
@@ -65,7 +71,7 @@ class FastFabric : public JobFabric, private FluidLinks::Listener
     /// A group, as AddGroup was told.
     struct Group
     {
-        std::vector<uint32_t> gpus; ///< Its ranks.
+        JobGroup given; ///< Its job and ranks.
         uint32_t number; ///< For m_footprints.
     };
 
@@ -78,6 +84,7 @@ class FastFabric : public JobFabric, private FluidLinks::Listener
     };
 
     void Start(uint32_t id, const JobOperation& operation);
+    const OperationFootprint& Weigh(const OperationFootprint& footprint, uint32_t job);
     void Notify(uint32_t id) override;
     void EndMeeting(uint32_t id);
 
@@ -94,6 +101,8 @@ class FastFabric : public JobFabric, private FluidLinks::Listener
     CongestionWatch m_watch; ///< Over those.
     std::vector<Record> m_congested; ///< Up to a bound.
     double m_cost = 0; ///< Of all operations.
+    std::vector<double> m_weights; ///< See CongestionCost.
+    std::map<const OperationFootprint*, OperationFootprint> m_weighted; ///< Copies, with those.
 };
 
 } // namespace ns3::innet

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 namespace ns3::innet
 {
@@ -15,6 +16,8 @@ using Record = FastFabric::Record;
 
 /// DCQCN cuts its rates deeply at first, and takes about half of this to recover.
 constexpr Picoseconds LEAST_CUT_SAMPLE = 10 * MILLISECOND;
+constexpr int MOST_ROUNDS = 24; ///< Of a fit.
+constexpr double CLOSE_ENOUGH = 0.002; ///< As a share of each job's time.
 
 /// @return The share of an operation that is done by @p time.
 double
@@ -55,7 +58,7 @@ FindTime(const std::vector<Record>& records, double cost)
     return low;
 }
 
-/// Builds the job of a sample.
+/// Builds a job of a sample.
 class SampleBuilder
 {
   public:
@@ -70,7 +73,7 @@ class SampleBuilder
     {
         const double share = GetShareDone(record, to) - GetShareDone(record, from);
         WorkloadNode node = {NodeKind::COLLECTIVE, ComputeUnit::NONE, record.kind, half};
-        node.bytes = std::llround(share * static_cast<double>(record.bytes));
+        node.bytes = static_cast<uint64_t>(std::ceil(share * static_cast<double>(record.bytes)));
         if (node.bytes == 0)
         {
             return;
@@ -118,7 +121,7 @@ class SampleBuilder
         {
             const auto number = static_cast<uint32_t>(m_workload.groups.size());
             WorkloadGroup& added = m_workload.groups.emplace_back();
-            for (const uint32_t gpu : m_fabric.GetGpus(group))
+            for (const uint32_t gpu : m_fabric.GetGroup(group).gpus)
             {
                 const auto [rank, isNewRank] = m_ranks.try_emplace(gpu, m_ranks.size());
                 if (isNewRank)
@@ -171,17 +174,29 @@ TakeSample(const FastFabric& fabric, const std::vector<Record>& records, double 
     }
     // An operation is cut at the middle only if it is long, since each has its own start and end.
     const Picoseconds middle = FindTime(records, cost / 2);
-    SampleBuilder builder(fabric);
+    std::map<uint32_t, SampleBuilder> builders;
     for (const Record& record : records)
     {
         const bool isLong = record.end - record.start > LEAST_CUT_SAMPLE;
         const Picoseconds border = isLong                  ? middle
                                    : record.start < middle ? end
                                                            : origin;
+        if (record.start >= end)
+        {
+            break;
+        }
+        SampleBuilder& builder =
+            builders.try_emplace(fabric.GetGroup(record.group).job, fabric).first->second;
         builder.Add(record, 0, origin, border, origin);
         builder.Add(record, 1, border, end, origin);
     }
-    return CongestionSample{builder.Finish(), cost / allCost / 2};
+    CongestionSample sample{{}, {}, cost / allCost / 2};
+    for (auto& [number, builder] : builders)
+    {
+        sample.jobs.push_back(builder.Finish());
+        sample.numbers.push_back(number);
+    }
+    return sample;
 }
 
 } // namespace
@@ -207,17 +222,60 @@ CongestionSample::Make(const FastFabric& fabric, double budget)
     return TakeSample(fabric, records, budget);
 }
 
-void
-CongestionSample::Measure(JobRunner& runner, double& time) const
+std::vector<double>
+CongestionSample::Measure(const Simulator& simulator) const
 {
-    runner.Observe(std::vector<bool>(job.gpus.size(), true),
-                   [&time, first = firstWeight](const EndedNode& ended) {
-                       if (ended.node.kind == NodeKind::COLLECTIVE)
-                       {
-                           time += (ended.node.name == 0 ? first : 1 - first) *
-                                   static_cast<double>(ended.end - ended.start);
-                       }
-                   });
+    std::vector<double> times(jobs.size());
+    simulator([&](uint32_t number, JobRunner& runner) {
+        runner.Observe(std::vector<bool>(jobs[number].gpus.size(), true),
+                       [&time = times[number], first = firstWeight](const EndedNode& ended) {
+                           if (ended.node.kind == NodeKind::COLLECTIVE)
+                           {
+                               time += (ended.node.name == 0 ? first : 1 - first) *
+                                       static_cast<double>(ended.end - ended.start);
+                           }
+                       });
+    });
+    return times;
+}
+
+/// What all jobs lack together moves the efficiency, and what one lacks beyond that its weight.
+CongestionCost
+CongestionSample::Fit(const std::vector<double>& wanted,
+                      const std::function<Simulator(const CongestionCost&)>& flows,
+                      std::size_t count) const
+{
+    CongestionCost cost{1, std::vector<double>(jobs.size(), 1)};
+    CongestionCost best = cost;
+    double least = std::numeric_limits<double>::infinity();
+    for (int round = 0; round < MOST_ROUNDS && least > CLOSE_ENOUGH; ++round)
+    {
+        std::vector<double> errors = Measure(flows(cost));
+        double mean = 0;
+        double worst = 0;
+        for (std::size_t job = 0; job < jobs.size(); ++job)
+        {
+            errors[job] = wanted[job] > 0 ? std::log(errors[job] / wanted[job]) : 0;
+            mean += errors[job] / static_cast<double>(jobs.size());
+            worst = std::max(worst, std::abs(errors[job]));
+        }
+        if (worst < least)
+        {
+            least = worst;
+            best = cost;
+        }
+        cost.efficiency = std::clamp(cost.efficiency * std::exp(mean), 0.05, 1.0);
+        for (std::size_t job = 0; job < jobs.size(); ++job)
+        {
+            cost.weights[job] = std::clamp(cost.weights[job] * std::exp(errors[job] - mean), 0.2, 5.0);
+        }
+    }
+    cost = {best.efficiency, std::vector<double>(count, 1)};
+    for (std::size_t job = 0; job < jobs.size(); ++job)
+    {
+        cost.weights[numbers[job]] = best.weights[job];
+    }
+    return cost;
 }
 
 } // namespace ns3::innet

@@ -12,7 +12,7 @@ namespace ns3::innet
 {
 
 /**
- * The first of the operations that met congestion, as a job that is short enough for packets. Each
+ * The first of the operations that met congestion, as jobs that are short enough for packets. Each
  * group does its own with the pauses that it had, and long ones are cut short.
  */
 struct CongestionSample
@@ -25,10 +25,24 @@ struct CongestionSample
      */
     static std::optional<CongestionSample> Make(const FastFabric& fabric, double budget);
 
-    /// Has @p runner, which runs the job, add the weighted time of each operation to @p time.
-    void Measure(JobRunner& runner, double& time) const;
+    /// Runs the jobs, and gives it each one's number and runner before they start.
+    using Simulator = std::function<void(const std::function<void(uint32_t, JobRunner&)>&)>;
 
-    Job job;            ///< A node's name tells its half of the sample.
+    /// @return By job: the weighted time that its operations take in @p simulator.
+    std::vector<double> Measure(const Simulator& simulator) const;
+
+    /**
+     * @param wanted From Measure, with packets.
+     * @param flows Makes a simulator of flows for this sample's jobs.
+     * @param count The jobs from which the sample was taken.
+     * @return For those: what brings flows nearest to the same times.
+     */
+    CongestionCost Fit(const std::vector<double>& wanted,
+                       const std::function<Simulator(const CongestionCost&)>& flows,
+                       std::size_t count) const;
+
+    std::vector<Job> jobs;         ///< A node's name tells its half of the sample.
+    std::vector<uint32_t> numbers; ///< Of the jobs that they are from.
     double firstWeight; ///< Of the first half. The second, which has settled, stands for the rest.
 };
 
