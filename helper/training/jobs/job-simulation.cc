@@ -182,7 +182,7 @@ class Simulation
         {
             return {runners.GetResults(), ""};
         }
-        const CongestionCost cost = Fit(*sample, memo, jobs.size());
+        const CongestionCost cost = Fit(*sample, memo, jobs);
         return {RunFlows(jobs, memo, cost, listener),
                 Concat("a congested link carries ", FormatRounded(100 * cost.efficiency, 3)) +
                     "% of its rate, by a sample of packets"};
@@ -211,7 +211,7 @@ class Simulation
         return runners.GetResults();
     }
 
-    CongestionCost Fit(const CongestionSample& sample, FootprintMemo& memo, std::size_t jobs) const
+    CongestionCost Fit(const CongestionSample& sample, FootprintMemo& memo, const std::vector<Job>& jobs) const
     {
         const std::vector<double> wanted = sample.Measure([&](const Listener& listener) {
             for (const JobResult& result : RunPackets(sample.jobs, listener))

@@ -240,22 +240,34 @@ CongestionSample::Measure(const Simulator& simulator) const
 }
 
 /// What all jobs lack together moves the efficiency, and what one lacks beyond that its weight.
+/// Jobs that are alike differ only by chance, so they keep one weight.
 CongestionCost
 CongestionSample::Fit(const std::vector<double>& wanted,
                       const std::function<Simulator(const CongestionCost&)>& flows,
-                      std::size_t count) const
+                      const std::vector<Job>& whole) const
 {
     CongestionCost cost{1, std::vector<double>(jobs.size(), 1)};
     CongestionCost best = cost;
     double least = std::numeric_limits<double>::infinity();
     for (int round = 0; round < MOST_ROUNDS && least > CLOSE_ENOUGH; ++round)
     {
-        std::vector<double> errors = Measure(flows(cost));
+        const std::vector<double> times = Measure(flows(cost));
+        std::map<std::pair<std::string, std::size_t>, std::pair<double, double>> sums;
+        const auto getSums = [&](std::size_t job) -> std::pair<double, double>& {
+            const Job& own = whole[numbers[job]];
+            return sums[{own.workload->name, own.gpus.size()}];
+        };
+        for (std::size_t job = 0; job < jobs.size(); ++job)
+        {
+            getSums(job).first += times[job];
+            getSums(job).second += wanted[job];
+        }
+        std::vector<double> errors(jobs.size());
         double mean = 0;
         double worst = 0;
         for (std::size_t job = 0; job < jobs.size(); ++job)
         {
-            errors[job] = wanted[job] > 0 ? std::log(errors[job] / wanted[job]) : 0;
+            errors[job] = std::log(getSums(job).first / getSums(job).second);
             mean += errors[job] / static_cast<double>(jobs.size());
             worst = std::max(worst, std::abs(errors[job]));
         }
@@ -270,7 +282,7 @@ CongestionSample::Fit(const std::vector<double>& wanted,
             cost.weights[job] = std::clamp(cost.weights[job] * std::exp(errors[job] - mean), 0.2, 5.0);
         }
     }
-    cost = {best.efficiency, std::vector<double>(count, 1)};
+    cost = {best.efficiency, std::vector<double>(whole.size(), 1)};
     for (std::size_t job = 0; job < jobs.size(); ++job)
     {
         cost.weights[numbers[job]] = best.weights[job];

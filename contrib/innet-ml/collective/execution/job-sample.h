@@ -34,12 +34,12 @@ struct CongestionSample
     /**
      * @param wanted From Measure, with packets.
      * @param flows Makes a simulator of flows for this sample's jobs.
-     * @param count The jobs from which the sample was taken.
+     * @param whole The jobs from which the sample was taken.
      * @return For those: what brings flows nearest to the same times.
      */
     CongestionCost Fit(const std::vector<double>& wanted,
                        const std::function<Simulator(const CongestionCost&)>& flows,
-                       std::size_t count) const;
+                       const std::vector<Job>& whole) const;
 
     std::vector<Job> jobs;         ///< A node's name tells its half of the sample.
     std::vector<uint32_t> numbers; ///< Of the jobs that they are from.
