@@ -10,6 +10,7 @@
 #include <climits>
 #include <dlfcn.h>
 #include <filesystem>
+#include <unistd.h>
 
 namespace ns3::innet
 {
@@ -87,15 +88,20 @@ OpenMpi::Launch(uint32_t count, const std::vector<std::string>& words)
     }
     // Shared memory alone, so that it needs no network and starts quickly. A process that waits
     // gives way, since there may be fewer cores than processes.
-    std::vector<std::string> command = Split(
-        "mpirun --quiet --allow-run-as-root --oversubscribe --bind-to none --stdin none "
-        "--mca plm isolated --mca ras ^slurm --mca pml ob1 --mca btl self,vader --mca mtl ^all "
-        "--mca btl_vader_single_copy_mechanism none --mca mpi_yield_when_idle 1 -np",
-        ' ');
+    std::vector<std::string> command =
+        Split("mpirun --quiet --allow-run-as-root --oversubscribe --bind-to none --stdin none "
+              "--mca plm isolated --mca ras ^slurm --mca pml ob1 --mca btl self,vader --mca "
+              "oob_tcp_if_include lo "
+              "--mca btl_vader_single_copy_mechanism none --mca mpi_yield_when_idle 1 -np",
+              ' ');
     command[0] = *find();
     command.push_back(Concat(count));
     command.push_back(std::filesystem::read_symlink("/proc/self/exe"));
     command.insert(command.end(), words.begin(), words.end());
+    if (isatty(STDERR_FILENO) != 0)
+    {
+        options.environment = {{"INNET_TERMINAL", "1"}}; // mpirun puts a pipe in between.
+    }
     const int status = RunProcess(command, options).status;
     if (status > EXIT_BAD_INPUT)
     {

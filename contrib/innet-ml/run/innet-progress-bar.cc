@@ -4,6 +4,7 @@
 
 #include "ns3/innet-interrupt.h"
 #include "ns3/innet-log.h"
+#include "ns3/innet-process.h"
 #include "ns3/innet-text.h"
 #include "ns3/simulator.h"
 
@@ -33,7 +34,8 @@ FormatTimeLeft(double seconds)
 bool
 IsWatched()
 {
-    return isatty(STDERR_FILENO) != 0 && !GetVerbosity().quiet;
+    const bool isTerminal = isatty(STDERR_FILENO) != 0 || !GetEnvironment("INNET_TERMINAL").empty();
+    return isTerminal && !GetVerbosity().quiet;
 }
 
 } // namespace
