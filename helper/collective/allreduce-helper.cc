@@ -154,7 +154,10 @@ AllReduceHelper::InstallJob(uint32_t number, const std::shared_ptr<const TensorS
 std::shared_ptr<AllReduceTransport>
 AllReduceHelper::GetTransport(NodeId host, uint32_t port)
 {
-    std::shared_ptr<AllReduceTransport>& transport = m_transports[{host, port}];
+    // The workers of other processes never send, so one transport serves them all.
+    const bool isLocal = m_plan.network->IsLocal(host);
+    std::shared_ptr<AllReduceTransport>& transport =
+        m_transports[isLocal ? std::pair(host, port) : std::pair(UINT32_MAX, 0U)];
     if (!transport)
     {
         const AllReduceOptions& options = m_plan.options;
@@ -174,7 +177,7 @@ AllReduceHelper::GetTransport(NodeId host, uint32_t port)
                                                                               host,
                                                                               findDevice,
                                                                               settings);
-        if (m_plan.network->IsLocal(host))
+        if (isLocal)
         {
             ScheduleAt(0, [opened = transport.get()] { opened->Resolve(); });
         }

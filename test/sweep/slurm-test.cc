@@ -154,6 +154,21 @@ class SlurmTest : public SweepFixture
     }
 };
 
+TEST_F(SlurmTest, SrunsTasksShareASimulation)
+{
+    const ScenarioRun one("switchml", {"--elements=3000", "--loss=0.01"});
+    Words words = {"srun", "--ntasks=2", GetProgram("innet-switchml"), "--processes=2", "--json"};
+    words.insert(words.end(),
+                 {"--elements=3000", "--loss=0.01", "--force", "--out=" + one.GetPath()});
+    EXPECT_THAT(RunProcess(words).err, HasSubstr("srun needs --mpi=pmix"));
+    const std::string metrics = one.GetSummary().At("metrics").ToJson();
+    words.insert(words.begin() + 1, "--mpi=pmix");
+    const ProcessResult split = RunProcess(words);
+    ASSERT_EQ(split.status, 0) << split.err;
+    EXPECT_EQ(one.GetSummary().At("metrics").ToJson(), metrics);
+    EXPECT_EQ(one.GetSummary().At("host").At("processes").GetItems().size(), 2U);
+}
+
 TEST_F(SlurmTest, GivesTheSameTablesAsTheLocalExecutor)
 {
     const std::string out = Concat("%A ", AWKWARD);

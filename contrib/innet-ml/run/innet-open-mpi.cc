@@ -98,9 +98,10 @@ OpenMpi::Launch(uint32_t count, const std::vector<std::string>& words)
     command.push_back(Concat(count));
     command.push_back(std::filesystem::read_symlink("/proc/self/exe"));
     command.insert(command.end(), words.begin(), words.end());
+    options.environment = {{"HWLOC_PLUGINS_PATH", "/dev/null"}}; // They probe displays and GPUs.
     if (isatty(STDERR_FILENO) != 0)
     {
-        options.environment = {{"INNET_TERMINAL", "1"}}; // mpirun puts a pipe in between.
+        options.environment.emplace_back("INNET_TERMINAL", "1"); // mpirun puts a pipe in between.
     }
     const int status = RunProcess(command, options).status;
     if (status > EXIT_BAD_INPUT)

@@ -98,17 +98,25 @@ class Processes
         {
             return own;
         }
-        std::string bytes;
-        Pack(bytes, own.data(), own.size());
-        own.clear();
-        for (std::string_view part : Gather(bytes))
+        // Each adds up one slice, so that none has to hold the elements of all.
+        const std::size_t size = Max(own.size());
+        const std::size_t slice = size / GetCount() + 1;
+        own.resize(slice * GetCount());
+        std::vector<std::string> slices(GetCount());
+        for (std::size_t process = 0; process < slices.size(); ++process)
         {
-            own.resize(std::max(own.size(), part.size() / sizeof(T)));
-            for (std::size_t i = 0; !part.empty(); ++i)
+            Pack(slices[process], &own[process * slice], slice);
+        }
+        own.assign(slice, T());
+        for (std::string_view part : Exchange(slices))
+        {
+            for (T& sum : own)
             {
-                own[i] += Unpack<T>(part);
+                sum += Unpack<T>(part);
             }
         }
+        own = Join(own);
+        own.resize(size);
         return own;
     }
 
@@ -116,7 +124,12 @@ class Processes
     template <typename T>
     static T Sum(const T& own)
     {
-        return GetCount() == 1 ? own : SumEach(std::vector<T>{own})[0];
+        T sum = T();
+        for (const T& part : Join(std::vector<T>{own}))
+        {
+            sum += part;
+        }
+        return sum;
     }
 
     /// @return The greatest @p own of any process.

@@ -70,14 +70,14 @@ void
 LatencyTrace::Collect()
 {
     const std::vector<uint64_t> own = std::exchange(m_histogram, {}).Save();
-    std::string bytes;
-    Pack(bytes, own.data(), own.size());
-    for (const std::string& part : Processes::Gather(bytes))
+    std::vector<std::string> outgoing(Processes::GetCount());
+    Pack(outgoing[0], own.data(), own.size());
+    for (const std::string& part : Processes::Exchange(outgoing))
     {
-        std::vector<uint64_t> saved(part.size() / sizeof(uint64_t));
-        std::memcpy(saved.data(), part.data(), part.size());
-        if (Processes::GetRank() == 0)
+        if (!part.empty())
         {
+            std::vector<uint64_t> saved(part.size() / sizeof(uint64_t));
+            std::memcpy(saved.data(), part.data(), part.size());
             m_histogram.Merge(saved);
         }
     }
@@ -130,6 +130,10 @@ ThroughputTrace::Widen()
 void
 ThroughputTrace::AddEvenly(Picoseconds start, Picoseconds end, double amount)
 {
+    if (Processes::GetRank() != 0)
+    {
+        return; // All hear of a whole operation, and it counts once.
+    }
     Add(end, end > start ? 0 : amount);
     for (Picoseconds from = start; from < end;)
     {
