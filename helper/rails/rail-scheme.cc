@@ -270,6 +270,7 @@ class RailAlgorithm : public CollectiveAlgorithm
             plane.rails[number]->workers.push_back(PeekPointer(worker));
             m_workers.push_back(PeekPointer(worker));
         }
+        job.Spread([&](uint32_t rank) { return plan.network->IsLocal(plan.hosts[number][rank]); });
     }
 
     /// In fast mode no switch is installed, so none says how the program fits.

@@ -160,6 +160,7 @@ TEST_F(ProcessesTest, CollectivesAreTheSame)
     const std::string base = "collective --bytes=256KiB --iterations=2 --loss=0.002 ";
     ExpectSame(base + "--nodes=3 --algorithm=tree", 3);
     ExpectSame(base + "--nodes=2 --op=alltoall", 2);
+    ExpectSame(base + "--nodes=3 --algorithm=atp", 2);
 }
 
 TEST_F(ProcessesTest, TrainingIsTheSame)
