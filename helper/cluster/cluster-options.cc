@@ -367,7 +367,7 @@ void
 ClusterOptions::RefusePacketFlags(Flags& given, const Topology& topology) const
 {
     FabricOptions usualFabric;
-    RoceOptions usualRoce;
+    RoceOptions usualRoce = ClusterOptions().roce;
     Flags usual;
     usualFabric.AddFlags(usual);
     usualRoce.AddFlags(usual);

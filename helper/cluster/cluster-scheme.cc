@@ -32,6 +32,7 @@ RegisterCollectiveScheme(CollectiveSchemeFactory factory)
 ClusterOptions::ClusterOptions()
 {
     network.topology = "rail";
+    roce.cc = "none"; // PFC alone is nearest to the InfiniBand that the hosts were mostly fitted on
     network.rate = 0;
     network.delay = 500 * NANOSECOND; // SimAI's, for 100 m of fibre
     for (const CollectiveSchemeFactory& make : GetSchemeFactories())

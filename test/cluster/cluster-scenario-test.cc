@@ -59,7 +59,7 @@ TEST(CollectiveScenario, EachSizeTakesWhatItTakesAlone)
 
 TEST(CollectiveScenario, GroupsShareWhatTheyCross)
 {
-    for (const char* fidelity : {"packet --cc=none", "fast"})
+    for (const char* fidelity : {"packet", "fast"})
     {
         const auto time = [fidelity](const char* more) {
             return ScenarioRun("collective",
@@ -104,7 +104,7 @@ TEST(CollectiveScenario, RefusesWhatItWouldNotSimulate)
 {
     for (const auto& [flags, why] :
          {std::pair{"--fidelity=fast --loss=0.01", "--loss needs --fidelity=packet"},
-          {"--fidelity=fast --cc=none", "--cc needs --fidelity=packet"},
+          {"--fidelity=fast --cc=dcqcn", "--cc needs --fidelity=packet"},
           {"--fidelity=fast --pcap", "--pcap needs --fidelity=packet"},
           {"--op=alltoall --bytes=63", "--bytes must be at least 64"},
           {"--op=alltoall --algorithm=tree", "--algorithm=tree: "},

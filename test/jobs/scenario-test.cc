@@ -222,7 +222,7 @@ TEST_F(Jobs, WhatCannotBeDoneIsRefusedWithItsPlace)
     expectRefusal(WriteJobs({}), "[[job]]");
     expectRefusal(WriteJobs({{"alexnet", "on-nodes = 5"}}) + " --nodes=2", "too few");
     expectRefusal("--algorithm=tree", "--host=dgx-h100");
-    expectRefusal("--cc=none", "--host=dgx-h100");
+    expectRefusal("--cc=dcqcn", "--host=dgx-h100");
     expectRefusal("--host=plain --workload=gpt3-13b", "not only data parallel");
     expectRefusal("--nodes=2 --background", "--background is only for --host=plain");
     expectRefusal("--nodes=2 --jobs=2 --job-hosts=shared", "cannot share GPUs");
