@@ -13,6 +13,8 @@ namespace ns3::innet
 namespace
 {
 
+constexpr double MOST_SETTLING_STEPS = 1e6;
+
 /// Notes when members finish.
 struct Stopwatch : ChunkHost
 {
@@ -71,8 +73,8 @@ ChunkTimer::Run(const ChunkSizes& sizes)
     return found->second;
 }
 
-double
-ChunkTimer::GetBusiestLink(const ChunkSizes& sizes) const
+std::vector<double>
+ChunkTimer::ListLinkSeconds(const ChunkSizes& sizes) const
 {
     std::vector<double> seconds(m_folded.rates.size() + 1);
     m_folded.program.VisitTraffic(sizes,
@@ -83,7 +85,50 @@ ChunkTimer::GetBusiestLink(const ChunkSizes& sizes) const
                                               bytes * load.weight / m_folded.rates[load.link];
                                       }
                                   });
+    return seconds;
+}
+
+double
+ChunkTimer::GetBusiestLink(const ChunkSizes& sizes) const
+{
+    const std::vector<double> seconds = ListLinkSeconds(sizes);
     return *std::max_element(seconds.begin(), seconds.end());
+}
+
+double
+ChunkTimer::GetSlowestStage(const ChunkSizes& sizes) const
+{
+    const ChunkProgram& program = m_folded.program;
+    const auto slice = static_cast<double>(sizes.GetSlice(false));
+    const auto getCopy = [&](uint32_t lane) -> const ChunkRoute& {
+        return program.routes[program.phases[program.lanes[lane].firstPhase].route];
+    };
+    const auto getStep = [&](uint32_t lane) {
+        return slice / getCopy(lane).limit + getCopy(lane).seconds;
+    };
+    ChunkSizes oneLoop = sizes;
+    oneLoop.part = sizes.chunk;
+    const std::vector<double> links = ListLinkSeconds(oneLoop);
+    double slowest = 0;
+    for (const ChunkConnection& connection : program.connections)
+    {
+        // A slot is free again once its slice has been made, sent and used, and that is known.
+        double slot = getStep(connection.from) + connection.seconds + getStep(connection.to);
+        if (connection.route != NO_INDEX)
+        {
+            const ChunkRoute& route = program.routes[connection.route];
+            slot += 2 * route.seconds +
+                    slice * program.fabricFactor / m_folded.rates[route.loads.front().link];
+        }
+        slowest = std::max({slowest, getStep(connection.from), slot / connection.slots});
+        // Lanes that share an NVLink fall into step, and leave it idle during their fences.
+        for (const LinkLoad& load : getCopy(connection.from).loads)
+        {
+            slowest = std::max(slowest,
+                               links[load.link] / sizes.slices + getCopy(connection.from).seconds);
+        }
+    }
+    return slowest * sizes.slices;
 }
 
 double
@@ -105,7 +150,13 @@ double
 ChunkTimer::GetSeconds(const ChunkSizes& sizes)
 {
     const uint64_t loops = sizes.CountLoops();
-    const uint64_t few = m_folded.program.settlingLoops;
+    // A vast program with no symmetry gets fewer loops to settle in.
+    ChunkSizes oneLoop = sizes;
+    oneLoop.part = std::min(sizes.part, sizes.chunk);
+    oneLoop.repeats = std::min(sizes.repeats, m_folded.program.settlingRepeats);
+    const double affordable = MOST_SETTLING_STEPS / m_folded.program.CountSteps(oneLoop);
+    const auto few = static_cast<uint64_t>(
+        std::min<double>(m_folded.program.settlingLoops, std::max(affordable, 2.0)));
     if (loops <= 3 * few + 2)
     {
         return std::max(SkipRepeats(sizes), GetBusiestLink(sizes));
@@ -117,8 +168,11 @@ ChunkTimer::GetSeconds(const ChunkSizes& sizes)
     };
     // No loop can take less than its busiest link needs, whatever buffers hid that in a short run.
     const double twice = SkipRepeats(shorten(2 * few));
-    const double steady = std::max(twice - SkipRepeats(shorten(few)),
-                                   GetBusiestLink(shorten(2 * few)) - GetBusiestLink(shorten(few)));
+    const double measured = m_folded.program.settlesSlowly
+                                ? GetSlowestStage(sizes) * static_cast<double>(few)
+                                : twice - SkipRepeats(shorten(few));
+    const double steady =
+        std::max(measured, GetBusiestLink(shorten(2 * few)) - GetBusiestLink(shorten(few)));
     return twice + steady * static_cast<double>(loops - 1 - 2 * few) / static_cast<double>(few);
 }
 

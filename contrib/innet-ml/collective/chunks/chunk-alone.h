@@ -36,6 +36,12 @@ class ChunkTimer
     double Run(const ChunkSizes& sizes);  ///< @return The time, with nothing skipped.
     double GetBusiestLink(const ChunkSizes& sizes) const; ///< @return The seconds that it works.
 
+    /// @return The seconds that each link works.
+    std::vector<double> ListLinkSeconds(const ChunkSizes& sizes) const;
+
+    /// @return The seconds of a loop in the lane or connection that is slowest by itself.
+    double GetSlowestStage(const ChunkSizes& sizes) const;
+
     FoldedProgram m_folded;                            ///< What is run.
     std::map<std::array<uint64_t, 4>, double> m_times; ///< Of the runs so far, by their sizes.
 };

@@ -130,6 +130,10 @@ struct ChunkTraits
     bool overlapsLoops = false;
     uint32_t settlingLoops = 16;   ///< After so many, each further loop takes the same time.
     uint32_t settlingRepeats = 32; ///< Likewise for the steps of a repeated phase.
+
+    /// Whether it is a chain so long that its slices still spread out after that. Further loops
+    /// then take what its slowest link, lane or connection needs.
+    bool settlesSlowly = false;
 };
 
 /// What every GPU of a group does in an operation, whatever its size.

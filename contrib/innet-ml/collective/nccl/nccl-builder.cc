@@ -97,7 +97,13 @@ NcclBuilder::FindCopy(uint32_t position, const Step& step)
         std::any_of(step.sends.begin(), step.sends.end(), [&](uint32_t connection) {
             return program.connections[connection].route != NO_INDEX;
         });
-    const uint32_t kind = (pulls ? 1 : 0) + (spreads ? 2 : 0) + (throughHost ? 4 : 0);
+    const auto buffers = static_cast<uint32_t>(step.receives.size() + step.sends.size()) +
+                         (step.reads ? 1 : 0) + (step.writes ? 1 : 0);
+    const bool tree = m_recipe.choice.pattern == NcclPattern::TREE;
+    const bool splits = m_nvls || (tree && step.reads != step.writes);
+    const uint32_t further = tree && buffers > 3 ? buffers - 3 : 0;
+    const uint32_t kind = (pulls ? 1 : 0) + (spreads ? 2 : 0) + (throughHost ? 4 : 0) +
+                          (splits ? 8 : 0) + 16 * further;
     std::array<uint32_t, 5> key{rank, kind, NO_INDEX, NO_INDEX, NO_INDEX};
     for (size_t i = 0; i < step.sends.size(); ++i)
     {
@@ -145,8 +151,9 @@ NcclBuilder::FindCopy(uint32_t position, const Step& step)
             addDown(m_recipe.group.ranks[member]);
         });
     }
-    // A tree splits a thread block between the way up and the way down.
-    route.limit = m_protocol.rate / (m_nvls || pattern == NcclPattern::TREE ? 2 : 1);
+    // A tree splits a thread block between the way up and the way down, except at its root. A
+    // step has three buffers along a chain, and is slower by each further one where it branches.
+    route.limit = m_protocol.rate / (splits ? 2 : 1) * 3 / (3 + further);
     if (throughHost)
     {
         route.limit = std::min(route.limit, m_recipe.costs.llNetworkRate);

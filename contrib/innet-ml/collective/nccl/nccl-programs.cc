@@ -113,7 +113,8 @@ AddChains(const NcclRecipe& recipe, NcclBuilder& builder)
             in = out;
         }
     }
-    builder.program.settlingLoops = 32;
+    builder.program.settlingLoops = 48;
+    builder.program.settlesSlowly = recipe.layout.members > 48;
 }
 
 /// A member's place in a tree.
@@ -226,6 +227,7 @@ AddPeers(const NcclRecipe& recipe, NcclBuilder& builder)
     }
     const bool send = recipe.kind == CollectiveKind::SEND;
     const uint32_t parts = recipe.choice.channels;
+    builder.program.settlingLoops = size > 64 ? builder.slots : 2 * builder.slots;
     for (uint32_t from = 0; from < size; ++from)
     {
         const uint32_t first = recipe.cluster.GetPlaceOf(recipe.group.ranks[from]) * parts;

@@ -237,6 +237,16 @@ class LogReader
     void Take(const Words& words)
     {
         DropBroken();
+        const Words known = ListNcclOperations();
+        if (!m_program.empty() && std::count(known.begin(), known.end(), m_program) == 0)
+        {
+            if (!std::exchange(m_skips, true))
+            {
+                Note(m_lines.GetLineNumber(),
+                     Concat("the table of ", m_program, " is left out: it is not simulated"));
+            }
+            return;
+        }
         const std::optional<LogRow> row = ParseRow(words);
         if (row && row->bytes > MOST_LOG_BYTES)
         {
@@ -383,6 +393,7 @@ class LogReader
     void EndTable()
     {
         DropBroken();
+        m_program = std::exchange(m_skips, false) ? "" : m_program;
         if (m_rows.empty())
         {
             return;
@@ -434,10 +445,11 @@ class LogReader
     std::string m_program;                   ///< The last that was named since the last table.
     NcclSettings m_settings;                 ///< Of the current run.
     bool m_sharp = false;                    ///< Whether that was held to CollNet.
-    std::vector<LogRow> m_rows;              ///< Of the current table.
-    size_t m_tableLine = 0;                  ///< That of its first row.
-    Words m_broken;                          ///< The start of a row whose end has not come.
-    size_t m_brokenLine = 0;                 ///< Where it is.
+    bool m_skips = false; ///< Whether the current table is of a program that is not simulated.
+    std::vector<LogRow> m_rows; ///< Of the current table.
+    size_t m_tableLine = 0;     ///< That of its first row.
+    Words m_broken;             ///< The start of a row whose end has not come.
+    size_t m_brokenLine = 0;    ///< Where it is.
 };
 
 } // namespace
