@@ -68,6 +68,7 @@ AtpWorker::SendRound(const SlotRound& round, const uint32_t* words, bool again, 
     const AllReduceSettings& settings = GetSettings();
     Place& place = m_places[round.slot];
     place.order = again ? 0 : ++m_order;
+    place.sent = now;
     const uint32_t server = round.slot % settings.workers;
     if (!again)
     {
@@ -154,9 +155,38 @@ AtpWorker::ReceivePayload(Frame payload, uint64_t source, Picoseconds now)
     Place& place = m_places[slot];
     place.index = header.bitmap == ATP_SAME_INDEX ? place.index : header.bitmap;
     const uint64_t order = std::exchange(place.order, 0);
+    if (order != 0)
+    {
+        m_roundTrip += (now - place.sent - m_roundTrip) / (m_roundTrip == 0 ? 1 : 8);
+    }
     payload.Times() = {}; // They are those of the way from the server alone.
     TakeResult({slot, round, header.exponent}, payload, ATP_HEADER_BYTES, now);
     ResendOvertaken(slot % GetSettings().workers, order, now);
+    m_lastResult = now;
+    if (!m_isWatching && m_roundTrip > 0)
+    {
+        WatchForSilence(now);
+    }
+}
+
+/// Nothing overtakes the last packets of an AllReduce, so silence stands in for that.
+void
+AtpWorker::WatchForSilence(Picoseconds now)
+{
+    const Picoseconds due = m_lastResult + m_roundTrip + m_roundTrip / 2;
+    m_isWatching = now < due;
+    if (m_isWatching)
+    {
+        ScheduleAtNode(GetNode()->GetId(), due, [this, due] { WatchForSilence(due); });
+        return;
+    }
+    for (uint32_t slot = 0; slot < m_places.size() && !IsHalted(); ++slot)
+    {
+        if (GetAwaited(slot) != 0 && m_places[slot].sent <= m_lastResult)
+        {
+            Resend(slot, now);
+        }
+    }
 }
 
 /// A worker that collided may be all that the others' aggregator lacks, so this is not just for

@@ -12,8 +12,8 @@ namespace ns3::innet
 
 /**
  * An ATP worker, with the job's server for each slot whose number is its rank modulo the workers.
- * It sends a packet again before its timeout once a much later one has had a result from the same
- * server.
+ * It sends a packet again before its timeout if the same server has answered a much later one, or
+ * if results have stopped coming.
  */
 class AtpWorker : public SlotWorker
 {
@@ -48,8 +48,9 @@ class AtpWorker : public SlotWorker
     /// What a slot has beyond a SlotWorker's.
     struct Place
     {
-        uint32_t index = 0; ///< The aggregator that the first group on a switch tries.
-        uint64_t order = 0; ///< Of its packet among those sent once; 0 once resent or answered.
+        uint32_t index = 0;   ///< The aggregator that the first group on a switch tries.
+        uint64_t order = 0;   ///< Of its packet among those sent once; 0 once resent or answered.
+        Picoseconds sent = 0; ///< When that packet was last made.
     };
 
     void SendRound(const SlotRound& round,
@@ -61,6 +62,7 @@ class AtpWorker : public SlotWorker
     void SendPaced(Picoseconds now);
     void Serve(const AtpHeader& header, const Frame& payload, uint32_t sender, Picoseconds now);
     void ResendOvertaken(uint32_t server, uint64_t order, Picoseconds now);
+    void WatchForSilence(Picoseconds now);
 
     AtpJob m_atp;                                   ///< The job.
     AtpServer m_server;                             ///< For its share of the slots.
@@ -73,6 +75,9 @@ class AtpWorker : public SlotWorker
     double m_due = 0;                               ///< When the next gradient's turn comes.
     std::deque<std::pair<Frame, uint32_t>> m_paced; ///< Gradients that wait, with their servers.
     bool m_isPausing = false;                       ///< Whether a call of SendPaced is scheduled.
+    Picoseconds m_roundTrip = 0;                    ///< Smoothed, of packets that were sent once.
+    Picoseconds m_lastResult = 0;                   ///< When it came.
+    bool m_isWatching = false; ///< Whether a call of WatchForSilence is scheduled.
 };
 
 } // namespace ns3::innet
