@@ -44,11 +44,6 @@ AllReduceHelper::AllReduceHelper(const Network& network,
       m_switches(WithContext("--target", [&] { return PisaHelper(m_plan.options.target); }))
 {
     const AllReduceOptions& options = m_plan.options;
-    if (options.fidelity == AllReduceOptions::Fidelity::FAST && options.jobs > 1)
-    {
-        throw InputError("--fidelity=fast needs --jobs=1: a job that skips ahead would leave the "
-                         "links to the others");
-    }
     m_switches.SetPipes(options.pipes);
     m_plan.target = &m_switches.GetTarget();
     m_otherLinks = PlaceJobs(m_plan);
@@ -134,6 +129,11 @@ AllReduceHelper::InstallJob(uint32_t number, const std::shared_ptr<const TensorS
                                             source,
                                             traits.tolerance,
                                             uint64_t{settings.slots} * traits.windowsInJob);
+    for (uint32_t other = 0; other < number; ++other)
+    {
+        job.ShareLinksWith(m_jobs[other]);
+        m_jobs[other].ShareLinksWith(job);
+    }
     const Network& network = *m_plan.network;
     if (m_plan.options.transport == TransportKind::SOCKET)
     {

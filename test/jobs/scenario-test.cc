@@ -168,6 +168,23 @@ TEST_F(Jobs, FastModeAgreesWithPacketsOnTwoCongestedJobs)
                 HasSubstr("by a sample"));
 }
 
+TEST_F(Jobs, OnPlainHostsJobsSkipAheadTogether)
+{
+    const std::string flags = "--jobs=2 --workers=2 --job-hosts=separate --algorithm=ring "
+                              "--topology=leaf-spine:4x1x1 --rate=10Gbps --workload=" +
+                              m_folder.GetPath(WriteGradients(12'000'000));
+    for (const char* more : {"", " --job-hosts=shared --algorithm=switchml"})
+    {
+        const ScenarioRun packets = Train(flags + more);
+        const ScenarioRun fast = Train(flags + more + " --fidelity=fast");
+        EXPECT_GT(fast.GetMetric("skipped_elements"), fast.GetMetric("checked_elements")) << more;
+        for (const char* metric : {"job0_iteration_ms", "job1_iteration_ms"})
+        {
+            EXPECT_NEAR(fast.GetMetric(metric) / packets.GetMetric(metric), 1, 0.01) << more;
+        }
+    }
+}
+
 TEST_F(Jobs, OnlyJobsThatMeetSlowEachOther)
 {
     const std::string name = WriteGradients(1'000'000'000);

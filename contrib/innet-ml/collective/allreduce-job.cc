@@ -25,6 +25,7 @@ constexpr uint64_t FEWEST_IN_EPOCH = 1024;    ///< Chunks.
 constexpr double LONGEST_SKIP = 1e6 * SECOND; ///< A picosecond clock ends after 9e6 seconds.
 constexpr double FEWEST_LOSSES = 100;         ///< In a sample that can speak for the whole vector.
 constexpr double NEGLIGIBLE = 0.005;          ///< Of an AllReduce's time.
+constexpr double IN_STEP = 0.02; ///< By which the times that jobs skip together may differ.
 constexpr uint32_t INFINITY_BITS = 0x7f800000;
 constexpr Picoseconds NOT_ENDED = -1; ///< As the end, in the post of a worker that begins.
 
@@ -112,6 +113,12 @@ AllReduceJob::AddWorker(const Ptr<AllReduceWorker>& worker,
     worker->m_rank = static_cast<uint32_t>(m_workers.size());
     m_workers.push_back(worker);
     m_addresses.push_back(address);
+}
+
+void
+AllReduceJob::ShareLinksWith(AllReduceJob& other)
+{
+    m_others.push_back(&other);
 }
 
 void
@@ -296,41 +303,94 @@ AllReduceJob::Write(const TensorSpan& span, uint64_t chunk, const uint32_t* word
     {
         m_observer.onProgress(std::exchange(m_unreported, 0) / m_settings.workers);
     }
-    if (m_settings.fast && span.operation == m_operations.back().result.operation &&
-        m_rate.Count(now))
+    if (m_settings.fast && span.operation == m_operations.back().result.operation)
     {
-        SkipAhead(GetOperation(span.operation), now);
+        if (!IsInStep(span.operation))
+        {
+            m_rate.Restart();
+        }
+        else if (m_rate.Count(now))
+        {
+            SkipAhead(now);
+        }
     }
 }
 
-void
-AllReduceJob::SkipAhead(Operation& operation, Picoseconds now)
+/// A rate holds only while the same jobs send.
+bool
+AllReduceJob::IsInStep(uint64_t operation) const
 {
-    // The vector is cut a window past what any worker has read, so its real end is simulated.
-    const uint64_t chunks = operation.readUpTo / m_settings.chunk + m_chunksInFlight + 1;
-    if (chunks >= operation.chunks)
+    return std::all_of(m_others.begin(), m_others.end(), [operation](const AllReduceJob* other) {
+        return !other->m_operations.empty() && other->m_death.empty() && other->m_failure.empty() &&
+               other->m_operations.back().result.operation == operation &&
+               other->m_operations.back().skipped == 0;
+    });
+}
+
+/// A job that skipped alone would leave the links to the others. So all do, for about as long.
+void
+AllReduceJob::SkipAhead(Picoseconds now)
+{
+    std::vector<AllReduceJob*> jobs = m_others;
+    jobs.push_back(this);
+    if (!std::all_of(jobs.begin(), jobs.end(), [](auto* job) { return job->m_rate.IsSteady(); }))
     {
-        return;
+        return; // The last to be steady comes here again.
     }
-    const double results = static_cast<double>(operation.chunks - chunks) * m_settings.workers;
-    const double time = results * m_rate.GetInterval();
-    if (time > LONGEST_SKIP)
+    std::vector<Cut> cuts;
+    for (const AllReduceJob* job : jobs)
     {
-        Fail("the AllReduce would take longer than the simulator's clock can count");
-        return;
-    }
-    const double losses = m_settings.lossesPerChunk * static_cast<double>(chunks);
-    if (losses > 0 && losses < FEWEST_LOSSES)
-    {
-        const double stall = EstimateStall(m_settings, operation.chunks);
-        if (stall > NEGLIGIBLE * time)
+        const std::optional<Cut> cut = job->PlanCut();
+        if (!cut)
+        {
+            return;
+        }
+        if (cut->longestTail > NEGLIGIBLE * cut->time ||
+            (!cuts.empty() && std::abs(cut->time / cuts[0].time - 1) > IN_STEP))
         {
             m_rate.Continue();
             return;
         }
-        operation.longestTail = stall;
+        cuts.push_back(*cut);
     }
-    operation.skippedTime = static_cast<Picoseconds>(time);
+    for (std::size_t i = 0; i < jobs.size(); ++i)
+    {
+        jobs[i]->MakeCut(cuts[i], now);
+    }
+}
+
+std::optional<AllReduceJob::Cut>
+AllReduceJob::PlanCut() const
+{
+    // The vector is cut a window past what any worker has read, so its real end is simulated.
+    const Operation& operation = m_operations.back();
+    const uint64_t chunks = operation.readUpTo / m_settings.chunk + m_chunksInFlight + 1;
+    if (chunks >= operation.chunks)
+    {
+        return std::nullopt;
+    }
+    const double results = static_cast<double>(operation.chunks - chunks) * m_settings.workers;
+    Cut cut{chunks, results * m_rate.GetInterval()};
+    const double losses = m_settings.lossesPerChunk * static_cast<double>(chunks);
+    if (losses > 0 && losses < FEWEST_LOSSES)
+    {
+        cut.longestTail = EstimateStall(m_settings, operation.chunks);
+    }
+    return cut;
+}
+
+void
+AllReduceJob::MakeCut(const Cut& cut, Picoseconds now)
+{
+    if (cut.time > LONGEST_SKIP)
+    {
+        Fail("the AllReduce would take longer than the simulator's clock can count");
+        return;
+    }
+    Operation& operation = m_operations.back();
+    const uint64_t chunks = cut.chunks;
+    operation.longestTail = cut.longestTail;
+    operation.skippedTime = static_cast<Picoseconds>(cut.time);
     operation.skipped = operation.result.elements - chunks * m_settings.chunk;
     operation.chunks = chunks;
     uint64_t left = chunks * m_settings.workers;

@@ -95,6 +95,9 @@ class AllReduceJob
     /// Ends that after the simulation, and adds up the counters and findings of all processes.
     void Collect();
 
+    /// Makes fast mode skip only together with @p other, which shares the links and outlives this.
+    void ShareLinksWith(AllReduceJob& other);
+
     /// Sets whom to tell.
     void SetObserver(AllReduceObserver observer);
 
@@ -138,6 +141,14 @@ class AllReduceJob
         uint32_t finished = 0;               ///< Workers.
     };
 
+    /// How fast mode would shorten an AllReduce.
+    struct Cut
+    {
+        uint64_t chunks;                     ///< That would be left.
+        double time;                         ///< That the others would take.
+        std::optional<double> longestTail{}; ///< See Operation.
+    };
+
     Operation& GetOperation(uint64_t operation);
     uint64_t Enter(const AllReduceWorker& worker, Picoseconds now);
     void Leave(uint32_t rank, const AllReduceResult& own);
@@ -146,7 +157,10 @@ class AllReduceJob
     void NoteFailure(const std::string& reason);
     void Read(const TensorSpan& span, uint32_t* words);
     void Write(const TensorSpan& span, uint64_t chunk, const uint32_t* words, Picoseconds now);
-    void SkipAhead(Operation& operation, Picoseconds now);
+    bool IsInStep(uint64_t operation) const;
+    void SkipAhead(Picoseconds now);
+    std::optional<Cut> PlanCut() const;
+    void MakeCut(const Cut& cut, Picoseconds now);
     Picoseconds GetSkippedTime(uint64_t number, Picoseconds now);
 
     uint8_t m_number;                             ///< Among jobs.
@@ -154,6 +168,7 @@ class AllReduceJob
     std::shared_ptr<const TensorSource> m_source; ///< Their values.
     uint64_t m_chunksInFlight;                    ///< About.
     SteadyRate m_rate;                            ///< For fast mode; it learns from all operations.
+    std::vector<AllReduceJob*> m_others;          ///< See ShareLinksWith.
     AllReduceChecker m_checker;                   ///< Of each result.
     AllReduceObserver m_observer;                 ///< Whom to tell.
     AllReduceCounters m_counters;                 ///< So far.

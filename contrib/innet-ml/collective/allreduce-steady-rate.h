@@ -32,6 +32,12 @@ class SteadyRate
         return --m_left == 0 && EndEpoch(now);
     }
 
+    /// @return Whether the rate was found steady, and timing has not gone on since.
+    bool IsSteady() const
+    {
+        return m_left > m_epoch;
+    }
+
     /// @return The mean time from one result to the next, in picoseconds.
     double GetInterval() const;
 

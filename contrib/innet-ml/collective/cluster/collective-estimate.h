@@ -16,6 +16,7 @@ struct CollectiveFlow
     uint32_t strand = 0;
     std::vector<DirectedLink> links{}; ///< One may come twice, and then carries twice as much.
     double wireBytes = 0;              ///< What each of them carries, headers included.
+    double packets = 0;                ///< On each link of the fabric, unless they are RoCE's.
 };
 
 /// How an operation goes when all its ranks enter it at once, and nothing else uses its links.

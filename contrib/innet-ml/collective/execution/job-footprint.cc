@@ -16,6 +16,7 @@ namespace
 
 constexpr std::size_t MOST_STRANDS = 32; ///< More, as an all-to-all has, are taken as one.
 constexpr double NVLINK_COST = 0.02;     ///< Of a byte there, which needs no packets.
+constexpr double CROSSING_COST = 4000; ///< Of a link by a packet that switches add up.
 
 using LinkBytes = std::map<DirectedLink, double>;
 
@@ -95,12 +96,14 @@ OperationFootprint::Make(const std::vector<CollectiveFlow>& flows, const GpuClus
             if (cluster.IsNvLink(link))
             {
                 footprint.cost += NVLINK_COST * flow.wireBytes;
+                continue;
             }
-            else if (!source)
+            footprint.cost += CROSSING_COST * flow.packets;
+            if (!source)
             {
                 source = link;
                 sent[link] += flow.wireBytes;
-                footprint.cost += flow.wireBytes;
+                footprint.cost += flow.packets > 0 ? 0 : flow.wireBytes;
             }
             else
             {

@@ -36,7 +36,7 @@ struct OperationFootprint
     Picoseconds duration = 0;      ///< Above 0 if it has strands.
     std::vector<Strand> strands{}; ///< Each goes on evenly for the whole duration.
     std::vector<Push> pushes{};    ///< No link twice.
-    double cost = 0;               ///< To simulate it with packets, in bytes that NICs send.
+    double cost = 0;               ///< To simulate it with packets, in bytes sent by RoCE.
 };
 
 } // namespace ns3::innet

@@ -120,7 +120,7 @@ RailRecipe::ListFlows() const
         }
         for (auto& [bytes, links] : byBytes)
         {
-            flows.push_back({rail, std::move(links), bytes});
+            flows.push_back({rail, std::move(links), bytes, static_cast<double>(share.chunks)});
         }
     }
     return flows;
