@@ -330,6 +330,7 @@ JobReport::ReportRanks(const std::vector<JobRuns>& runs)
     const std::vector<std::string> names = ListParts();
     std::vector<std::pair<std::string, double>> breakdown;
     std::vector<std::string> exposed;
+    std::vector<std::string> plotted;
     for (std::size_t part = 0; part < names.size(); ++part)
     {
         const double time = all.sums[part] / all.ranks;
@@ -340,6 +341,7 @@ JobReport::ReportRanks(const std::vector<JobRuns>& runs)
         m_run.SetMetric(names[part], time);
         if (time > 0)
         {
+            plotted.push_back(names[part]);
             breakdown.emplace_back(word, 1e3 * time);
             exposed.push_back(Concat(word, ' ', FormatRounded(time)));
         }
@@ -349,6 +351,10 @@ JobReport::ReportRanks(const std::vector<JobRuns>& runs)
              : m_run.SetMetric("bubble_fraction", bubble);
     m_run.SetMetric("collective_bytes", collectiveBytes);
     m_run.SetMetric("sent_bytes", sentBytes);
+    if (runs.size() == 1 && !plotted.empty())
+    {
+        m_run.AddPlot({"Where each rank's time goes (ms)", "ranks.csv", "rank", plotted, Plot::Style::STEPS});
+    }
     if (!breakdown.empty())
     {
         m_run.SetBreakdown("a rank's iteration", breakdown);
@@ -415,6 +421,7 @@ JobReport::ReportJobs(const std::vector<JobRuns>& runs)
     }
     if (failed < runs.size())
     {
+        m_run.AddPlot({"An iteration of each job (ms)", "jobs.csv", "job", {"iteration_ms", "alone_iteration_ms"}, Plot::Style::BARS});
         m_run.SetHeadline("slowdown_max", worst, "Worst slowdown against running alone");
     }
     m_run.SetHeadline("failed_jobs", failed, "Failed jobs");

@@ -105,7 +105,8 @@ ClusterTraining::State::State(RunRecord& run)
                   m_settings.type,
                   {{"float32", DataType::FLOAT32},
                    {"bfloat16", DataType::BFLOAT16},
-                   {"int32", DataType::INT32}});
+                   {"int32", DataType::INT32},
+                   {"uint32", DataType::INT32}});
     const Document values = m_flags.GetValues();
     for (const auto& [name, value] : values.GetMembers())
     {
@@ -297,6 +298,11 @@ ClusterTraining::State::Run()
         NoticeUnused(m_run, {"straggler"}, "without --straggler-delay");
     }
     const std::shared_ptr<const GpuCluster> cluster = m_options.MakeCluster(&m_run, gpus);
+    if (m_jobFile.empty() && cluster->CountRanks() - gpus >= cluster->GetShape().gpusPerNode)
+    {
+        m_run.Notice(Concat("the workload uses only the first ", gpus, " of the cluster's ") +
+                     Concat(cluster->CountRanks(), " GPUs"));
+    }
     if (!m_options.fast)
     {
         NoticeUnused(m_run, {"packet-budget"}, "with --fidelity=packet");
