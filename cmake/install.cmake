@@ -60,6 +60,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "cpp, gnuplot-nox|gnuplot")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "openmpi-bin")
 # Only controllers, and a program that links the library, need these.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
     "python3, libns3-dev, libtomlplusplus-dev, libboost-context-dev, libboost-filesystem-dev, \
