@@ -290,8 +290,7 @@ TEST(Nccl, FastModeKeepsTheTimeOfPackets)
           "--op=broadcast --nodes=3 --bytes=32MiB --root=5",
           "--op=reduce --nodes=3 --bytes=4MiB",
           "--op=sendrecv --nodes=2 --gpus-per-node=2 --bytes=16MiB",
-          "--algorithm=ring --nodes=4 --gpus-per-node=1 --groups=2 --bytes=32MiB "
-          "--topology=rail:2x1"})
+          "--nodes=4 --gpus-per-node=1 --groups=2 --bytes=32MiB --topology=rail:2x1"})
     {
         EXPECT_NEAR(CompareFidelities(flags), 1, 0.03) << flags;
     }

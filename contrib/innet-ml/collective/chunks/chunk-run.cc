@@ -409,7 +409,8 @@ ChunkRun::EndCarry(uint32_t connection)
         Land(connection, state.carried);
     }
     // They may work on the slice that is leaving the NIC, but on no later one.
-    if (++state.carried <= state.sent && state.carried < state.posted)
+    ++state.carried;
+    if (state.carried <= state.sent && state.carried < state.posted)
     {
         ++m_pending;
         m_links.Continue(GetWireBytes(connection, state.carried));

@@ -368,7 +368,7 @@ class LogReader
     {
         const bool sharded = row.shards > 1.5;
         const bool sends = row.checked && !row.checkedInPlace;
-        const std::string named =
+        std::string named =
             FindProgram(ToLower(std::filesystem::path(m_lines.GetPath()).filename().string()), "");
         if (row.hasRoot)
         {
