@@ -478,7 +478,8 @@ IsNcclLog(const std::string& text)
 {
     for (LineReader lines = LineReader::FromText("", ToLower(text)); lines.Next();)
     {
-        if (!FindRow(lines.GetWords()).empty())
+        if (lines.GetLine().find("nthread") != std::string::npos ||
+            !FindRow(lines.GetWords()).empty())
         {
             return true;
         }

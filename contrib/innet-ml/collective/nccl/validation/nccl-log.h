@@ -29,7 +29,7 @@ std::vector<std::string> ListNcclOperations();
 /// @return The operation called @p name, which must be one of those.
 CollectiveKind ParseNcclOperation(const std::string& name);
 
-/// @return Whether @p text has a row of nccl-tests' results.
+/// @return Whether @p text has nccl-tests' heading, or a row of its results.
 bool IsNcclLog(const std::string& text);
 
 /**
