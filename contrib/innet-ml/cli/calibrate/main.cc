@@ -288,7 +288,10 @@ Main(const std::vector<std::string>& words)
     }
     for (const Calibration& calibration : Registered<Calibration>::GetAll())
     {
-        if (calibration.suggest != nullptr && !files.empty() && !flags.IsGiven("profile"))
+        // A pipe can be read only once.
+        std::error_code missing;
+        if (calibration.suggest != nullptr && !files.empty() && !flags.IsGiven("profile") &&
+            std::filesystem::is_regular_file(files.front(), missing))
         {
             const std::string suggested = calibration.suggest(ReadTextFile(files.front()));
             options.profile = suggested.empty() ? options.profile : suggested;
