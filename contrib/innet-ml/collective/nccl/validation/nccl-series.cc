@@ -4,6 +4,7 @@
 
 #include "nccl-log.h"
 
+#include "ns3/innet-error.h"
 #include "ns3/innet-integer.h"
 #include "ns3/nccl-algorithm.h"
 
@@ -30,6 +31,11 @@ SimulateSeries(const Document& profile, const std::vector<NcclSeries>& series)
         RankGroup group;
         group.ranks.resize(table.kind == CollectiveKind::SEND ? 2 : cluster.CountRanks());
         std::iota(group.ranks.begin(), group.ranks.end(), 0);
+        if (const std::string why = nccl.Refuse({CollectiveKind::ALL_REDUCE}, group);
+            table.kind == CollectiveKind::ALL_REDUCE && !why.empty())
+        {
+            throw InputError(table.set + ": NVLS cannot have run, since " + why);
+        }
         for (const NcclSeries::Row& row : table.rows)
         {
             micros.push_back(1e6 * nccl.TimeAlone({table.kind, row.bytes}, group));
