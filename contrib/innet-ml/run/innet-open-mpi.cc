@@ -3,6 +3,7 @@
 #include "innet-open-mpi.h"
 
 #include "ns3/innet-error.h"
+#include "ns3/innet-interrupt.h"
 #include "ns3/innet-process.h"
 #include "ns3/innet-text.h"
 
@@ -10,6 +11,7 @@
 #include <climits>
 #include <dlfcn.h>
 #include <filesystem>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 namespace ns3::innet
@@ -21,6 +23,11 @@ namespace
 /// Open MPI 3 to 5 share this name, and the form of all that is called here.
 constexpr const char* MPI_LIBRARY = "libmpi.so.40";
 constexpr const char* MPI_ADVICE = "--processes needs Open MPI: Debian's package openmpi-bin";
+
+/// Set in the environment of the processes that Launch starts.
+constexpr const char* LAUNCH_MARK = "INNET_LAUNCHED";
+/// Stands for EXIT_CHECK_FAILED in those, since that is also how mpirun ends if it cannot start.
+constexpr int LAUNCHED_CHECK_FAILED = 101;
 
 /// What a process first tells another.
 struct MessageHead
@@ -99,20 +106,33 @@ OpenMpi::Launch(uint32_t count, const std::vector<std::string>& words)
     command.push_back(std::filesystem::read_symlink("/proc/self/exe"));
     command.insert(command.end(), words.begin(), words.end());
     options.environment = {{"HWLOC_PLUGINS_PATH", "/dev/null"}}; // They probe displays and GPUs.
+    options.environment.emplace_back(LAUNCH_MARK, "1");
     if (isatty(STDERR_FILENO) != 0)
     {
         options.environment.emplace_back("INNET_TERMINAL", "1"); // mpirun puts a pipe in between.
     }
     const int status = RunProcess(command, options).status;
-    if (status > EXIT_BAD_INPUT)
+    constexpr int SIGNALLED = 128;
+    if (status == LAUNCHED_CHECK_FAILED)
     {
-        constexpr int SIGNALLED = 128;
-        throw InputError(Concat("one of the ", count, " processes ") +
-                         (status > SIGNALLED ? Concat("died of signal ", status - SIGNALLED)
-                                             : Concat("ended with status ", status)) +
-                         ", so all were ended; an earlier result in the folder is whole");
+        return EXIT_CHECK_FAILED;
+    }
+    if (status != EXIT_DONE && status != EXIT_BAD_INPUT)
+    {
+        throw InputError(
+            (status > SIGNALLED
+                 ? Concat("one of the ", count, " processes died of signal ", status - SIGNALLED)
+                 : Concat("mpirun failed with status ", status)) +
+            ", so all were ended; an earlier result in the folder is whole");
     }
     return status;
+}
+
+int
+OpenMpi::GetExitStatus(int status)
+{
+    const bool isAwaited = !GetEnvironment(LAUNCH_MARK).empty();
+    return isAwaited && status == EXIT_CHECK_FAILED ? LAUNCHED_CHECK_FAILED : status;
 }
 
 template <typename... Arguments>
@@ -131,6 +151,11 @@ OpenMpi::OpenMpi()
     {
         throw InputError(MPI_ADVICE);
     }
+    if (!GetEnvironment(LAUNCH_MARK).empty())
+    {
+        prctl(PR_SET_PDEATHSIG, SIGTERM); // After Ctrl-C, mpirun may leave without a word to us.
+    }
+    const InterruptsHeld held; // MPI's threads inherit this, so that signals stay with ours.
     Call("MPI_Init", static_cast<int*>(nullptr), static_cast<char***>(nullptr));
     Call("MPI_Comm_size", m_world, &m_count);
     Call("MPI_Comm_rank", m_world, &m_rank);

@@ -28,6 +28,9 @@ class OpenMpi
     /// Runs @p count of this program with @p words on this machine. @return Their exit status.
     static int Launch(uint32_t count, const std::vector<std::string>& words);
 
+    /// @return What this process ends with, so that Launch, if it is waiting, returns @p status.
+    static int GetExitStatus(int status);
+
     /// Joins the job. Throws InputError if Open MPI is missing.
     OpenMpi();
 

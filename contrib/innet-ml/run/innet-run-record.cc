@@ -404,7 +404,7 @@ RunScenario(const std::string& name,
         Time::SetResolution(Time::PS);
     }
     const FatalGuard guard("ns-3 stopped the run for the reason above", EXIT_BAD_INPUT);
-    return RunMain([&] {
+    const int status = RunMain([&] {
         RunRecord run(name, {argv + 1, argv + argc});
         std::exception_ptr error;
         try
@@ -444,6 +444,7 @@ RunScenario(const std::string& name,
         }
         return run.Finish();
     });
+    return OpenMpi::GetExitStatus(status);
 }
 
 } // namespace ns3::innet
