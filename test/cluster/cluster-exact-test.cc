@@ -151,6 +151,7 @@ class EveryAlgorithm : public testing::TestWithParam<std::string>
         options.network.jitter = Draw(0, 2) * 200 * NANOSECOND;
         options.roce.mtu = Draw(0, 1) == 0 ? 1024 : 4096;
         options.roce.balance = Draw(0, 3) == 0 ? "spray" : "ecmp";
+        options.roce.cc = Draw(0, 1) == 0 ? "none" : "dcqcn";
         options.roce.timeout = 100 * MICROSECOND;
         options.roce.retries = 100;
         return options;
