@@ -68,6 +68,30 @@ SetAddresses(Topology& topology, const std::string& list)
     topology.AssignAddresses();
 }
 
+/// Keeps the connections of @p flows off the queue pairs that packets of @p capture are for.
+void
+AvoidCapturedPairs(const Capture& capture,
+                   const std::vector<Flow>& flows,
+                   const Topology& topology,
+                   RoceNetwork& roce)
+{
+    std::map<uint32_t, NodeId> hosts;
+    for (const Flow& flow : flows)
+    {
+        hosts[topology.GetNode(flow.source).ip] = flow.source;
+        hosts[topology.GetNode(flow.destination).ip] = flow.destination;
+    }
+    for (std::size_t i = 0; i < capture.GetSize(); ++i)
+    {
+        const auto packet = ReadRoce(capture.GetFrame(i));
+        if (const auto host = packet ? hosts.find(packet->destinationIp) : hosts.end();
+            host != hosts.end())
+        {
+            roce.GetNic(host->second).Avoid(packet->queuePair);
+        }
+    }
+}
+
 /// How far a flow has come in the process of its destination; in the others, nowhere.
 struct FlowProgress
 {
@@ -440,6 +464,10 @@ P4Traffic::InstallRoce(RunRecord& run,
     for (const Flow& flow : flows)
     {
         m_roce->Add(flow);
+    }
+    if (m_capture)
+    {
+        AvoidCapturedPairs(*m_capture, flows, network.GetTopology(), m_roce->GetNetwork());
     }
 }
 

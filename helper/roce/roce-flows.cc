@@ -2,6 +2,7 @@
 
 #include "roce-flows.h"
 
+#include "ns3/innet-clock.h"
 #include "ns3/innet-run-record.h"
 #include "ns3/net-schedule.h"
 
@@ -114,7 +115,17 @@ RoceFlows::Start(uint32_t id)
     }
     const auto close = [this, id, connection](bool isAcknowledged, Picoseconds now) {
         m_roce.GetNic(connection.source).Close(connection.senderNumber);
-        m_endings.PostValue(id, FlowEnding{id, connection.receiverNumber, isAcknowledged, now});
+        const FlowEnding ending{id, connection.receiverNumber, isAcknowledged, now};
+        if (Processes::GetCount() > 1 || Bulletin::GetDelay() == 0)
+        {
+            return m_endings.PostValue(id, ending);
+        }
+        // At the same time, but as the receiver's own event, for which no other node has to stop.
+        std::string post;
+        Pack(post, &ending);
+        ScheduleAtNode(m_network.GetNode(connection.destination)->GetId(),
+                       NowPicoseconds() + Bulletin::GetDelay(),
+                       [this, post] { End(post); });
     };
     // Messages of whole packets, two at a time, so that the link never waits for one.
     const uint32_t mtu = m_roce.GetSettings().mtu;

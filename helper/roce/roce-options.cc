@@ -47,6 +47,14 @@ ChooseTimeout(const Topology& topology, const FabricOptions& fabric)
                                                        LONGEST_TIMER));
 }
 
+/// Marks are drawn by the packet, so small packets bring a flow more CNPs for its bytes, and more
+/// cuts than it recovers from. @return a period of decrease for each further packet in 4 KiB
+Picoseconds
+ChooseCnpInterval(uint32_t mtu)
+{
+    return DcqcnSettings().decreasePeriod * (std::max(RoceSettings().mtu / mtu, 1U) - 1);
+}
+
 } // namespace
 
 void
@@ -79,10 +87,10 @@ RoceOptions::AddFlags(Flags& flags)
         .Range(0, 1000);
     flags.Add("ack-every", "RoCE: packets for each ACK, with go-back-N", ackEvery).Range(1, 1024);
     flags
-        .AddDuration(
-            "cnp-interval",
-            "RoCE: the least time between a flow's CNPs; auto is 50us for dcqcn-paper, else 0",
-            cnpInterval)
+        .AddDuration("cnp-interval",
+                     "RoCE: the least time between a flow's CNPs; auto is 50us for dcqcn-paper, "
+                     "else 0 above an --mtu of 2048, 4us there and 12us at 1024",
+                     cnpInterval)
         .Range(0, SECOND);
     flags.Add("dcqcn-gain", "DCQCN's g; auto, here and below, is that of --cc", gain).Range(0, 1);
     flags.AddDuration("dcqcn-alpha-period", "Between updates of alpha", alphaPeriod)
@@ -174,7 +182,7 @@ RoceOptions::MakeSettings(const Topology& topology, const FabricOptions& fabric,
     timeout = settings.timeout = timeout.value_or(
         isSelective && !fabric.pfc ? RoceSettings::IRN_TIMEOUT : ChooseTimeout(topology, fabric));
     cnpInterval = settings.cnpInterval =
-        cnpInterval.value_or(cc == "dcqcn-paper" ? 50 * MICROSECOND : 0);
+        cnpInterval.value_or(cc == "dcqcn-paper" ? 50 * MICROSECOND : ChooseCnpInterval(mtu));
     for (const uint32_t priority : {0, 1, 2, 3, 4, 5, 7, 6}) // the last that is free
     {
         settings.cnpPriority = (classes >> priority & 1) == 0 ? priority : settings.cnpPriority;

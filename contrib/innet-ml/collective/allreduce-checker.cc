@@ -101,7 +101,7 @@ AllReduceChecker::AllReduceChecker(const AllReduceSettings& settings,
     }
 }
 
-void
+[[gnu::noinline]] void
 AllReduceChecker::Fill(const TensorSpan& span, uint64_t chunk)
 {
     const std::size_t line = chunk & (m_tags.size() - 1);
@@ -206,7 +206,7 @@ AllReduceChecker::Check(const TensorSpan& span, uint64_t chunk, const uint32_t* 
     }
 }
 
-void
+[[gnu::noinline]] void
 AllReduceChecker::CountFaults(const TensorSpan& span, std::size_t at, const uint32_t* result)
 {
     const bool floats = !m_exact.empty();

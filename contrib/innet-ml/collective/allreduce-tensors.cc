@@ -24,9 +24,13 @@ Generate(uint32_t start, uint32_t step, uint32_t count, uint32_t* words)
 {
     WordOctet next = start + WordOctet{0, 1, 2, 3, 4, 5, 6, 7} * step;
     const uint32_t* end = words + count;
-    for (; end - words >= 8; words += 8, next += 8 * step)
+    for (std::size_t blocks = count / WORD_BLOCK; blocks > 0; --blocks)
     {
-        *reinterpret_cast<WordOctet*>(words) = next ^ (next >> 15);
+#pragma GCC unroll 4
+        for (std::size_t i = 0; i < WORD_BLOCK / 8; ++i, words += 8, next += 8 * step)
+        {
+            *reinterpret_cast<WordOctet*>(words) = next ^ (next >> 15);
+        }
     }
     for (start = next[0]; words < end; ++words, start += step)
     {

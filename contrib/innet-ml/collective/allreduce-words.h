@@ -3,6 +3,7 @@
 #ifndef ALLREDUCE_WORDS_H
 #define ALLREDUCE_WORDS_H
 
+#include <cstddef>
 #include <cstdint>
 #include <cstring>
 
@@ -42,6 +43,9 @@ BitsOfFloat(float value)
 
 /// Eight words, which the compiler keeps in one vector register or in two.
 using WordOctet = uint32_t __attribute__((vector_size(32), aligned(1), may_alias));
+
+/// The words of the usual chunk. Loops take so many at a time, with no test between them.
+constexpr std::size_t WORD_BLOCK = 32;
 
 /// Reads @p count words in network byte order.
 void LoadWords(const uint8_t* bytes, uint32_t count, uint32_t* words);

@@ -19,6 +19,17 @@ namespace ns3::innet
 
 NS_OBJECT_ENSURE_REGISTERED(AllReduceWorker);
 
+namespace
+{
+
+[[gnu::noinline]] void
+FailOutOfTurn(AllReduceJob& job, uint32_t rank, uint64_t chunk)
+{
+    job.Fail(Concat("worker ", rank, " gave a result for chunk ", chunk, " out of turn"));
+}
+
+} // namespace
+
 TypeId
 AllReduceWorker::GetTypeId()
 {
@@ -159,8 +170,7 @@ AllReduceWorker::WriteChunk(uint64_t chunk, const uint32_t* words, Picoseconds n
 {
     if (chunk >= m_chunks || m_written == m_chunks)
     {
-        m_job->Fail(Concat("worker ", m_rank, " gave a result for chunk ", chunk, " out of turn"));
-        return;
+        return FailOutOfTurn(*m_job, m_rank, chunk);
     }
     const uint64_t first = chunk * m_settings.chunk;
     const auto count =
@@ -172,10 +182,15 @@ AllReduceWorker::WriteChunk(uint64_t chunk, const uint32_t* words, Picoseconds n
         m_resultTrace(static_cast<int64_t>(chunk), FromPicoseconds(now));
     }
     m_writtenSum += chunk;
-    if (++m_written < m_chunks)
+    if (++m_written == m_chunks)
     {
-        return;
+        EndResult(now);
     }
+}
+
+[[gnu::noinline]] void
+AllReduceWorker::EndResult(Picoseconds now)
+{
     if (2 * m_writtenSum != m_chunks * (m_chunks - 1))
     {
         m_job->Fail(Concat("worker ", m_rank, " gave one chunk twice and left another out"));

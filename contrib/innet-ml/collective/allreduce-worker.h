@@ -190,6 +190,7 @@ class AllReduceWorker : public Application, public PayloadReceiver
     void TraceSent(int64_t chunk, bool again, Picoseconds now);
     void ScheduleWake(Picoseconds time);
     void BeginNext(Picoseconds now);
+    void EndResult(Picoseconds now);
     void Finish(Picoseconds now);
 
     AllReduceJob* m_job = nullptr;                   ///< Outlives the simulation.

@@ -85,21 +85,32 @@ struct alignas(64) Agenda
     }
 
     /// Adds @p arrival. Busy links take turns, so its place is nearly always the last.
-    [[gnu::always_inline]] void Add(const Arrival& arrival)
+    [[gnu::always_inline]] void Add(Arrival arrival)
     {
         uint32_t index = arrivals.Size();
+        const bool isLast = index == 0 || arrivals[index - 1].Key() < arrival.Key();
         arrivals.Push(arrival);
-        for (; index > 0 && arrival.Key() < arrivals[index - 1].Key(); --index)
+        if (!isLast)
         {
-            std::swap(arrivals[index], arrivals[index - 1]);
+            for (; index > 0 && arrival.Key() < arrivals[index - 1].Key(); --index)
+            {
+                arrivals[index] = arrivals[index - 1];
+            }
+            arrivals[index] = arrival;
         }
     }
 
     /// Adds @p event.
-    void Add(const Event& event)
+    [[gnu::always_inline]] void Add(Event event)
     {
-        events.push_back(event);
-        std::push_heap(events.begin(), events.end());
+        // As std::push_heap, which would read the event back from memory before it is there.
+        std::size_t hole = events.size();
+        events.emplace_back();
+        for (; hole > 0 && events[(hole - 1) / 2] < event; hole = (hole - 1) / 2)
+        {
+            events[hole] = events[(hole - 1) / 2];
+        }
+        events[hole] = event;
     }
 
     /// Removes the first of the other events. @return it
@@ -113,7 +124,9 @@ struct alignas(64) Agenda
 
     Ring<Arrival> arrivals;                                ///< in order; one for each link at most
     std::vector<Event, PacketPoolAllocator<Event>> events; ///< a heap
-    Footprint footprint;                                   ///< of its last turn
+    Footprint footprint;                                   ///< what its turns touch
+    uint32_t turns = 0;                                    ///< that it has had
+    uint32_t lastEvents = 0;                               ///< of the last
 };
 
 } // namespace ns3::innet

@@ -229,7 +229,7 @@ BypassEndpoint::ReceiveFrame(Frame frame, uint32_t /* port */, Picoseconds now)
     m_application->ReceiveFrame(std::move(frame), m_applicationPort, now);
 }
 
-void
+[[gnu::noinline]] void
 BypassEndpoint::PassOn(Frame frame, Picoseconds now)
 {
     if (m_previous.receiver != nullptr)

@@ -13,7 +13,7 @@ namespace ns3::innet
 {
 
 [[gnu::always_inline]] inline void
-EthernetPort::Charge(Frame& frame, const FifoQueue::Entry& crossing) const
+EthernetPort::Charge(Frame& frame, Crossing crossing) const
 {
     FrameTimes& times = frame.Times();
     times.compute += Picoseconds{m_hostDelay} + m_peerHostDelay;
@@ -27,31 +27,38 @@ EthernetPort::Charge(Frame& frame, const FifoQueue::Entry& crossing) const
 EthernetPort::Keep(const FifoQueue::Entry& promise)
 {
     Frame frame = m_maker->MakeFrame(promise.token);
-    Charge(frame, promise);
+    Charge(frame, {promise.start, promise.arrival});
     return frame;
 }
 
-template <typename Continuation>
+template <typename Continuation, typename Ending>
 [[gnu::always_inline]] inline void
-EthernetPort::Deliver(Continuation expect)
+EthernetPort::Deliver(Continuation goOn, Ending end)
 {
     constexpr uint32_t FRAMES_AHEAD = 3;
     constexpr uint32_t ENTRIES_AHEAD = 8;
     if (m_queue.IsEmpty())
     {
-        return; // disconnected meanwhile
+        return end(); // disconnected meanwhile
     }
-    const Picoseconds now = m_queue.Front().arrival;
-    Frame frame = m_queue.Front().frame ? std::move(m_queue[0].frame) : Keep(m_queue.Front());
-    m_queue.Discard();
-    if (m_queue.Size() > FRAMES_AHEAD)
+    FifoQueue::Entry& front = m_queue[0];
+    const Picoseconds now = front.arrival;
+    const bool isPromised = !front.frame;
+    Frame frame = isPromised ? Keep(front) : std::move(front.frame);
+    if (isPromised && front.followers > 0)
     {
-        m_queue.PrefetchFront(ENTRIES_AHEAD);
-        PrefetchFrame(FRAMES_AHEAD);
+        m_queue.ShortenTrain(front);
+        goOn(front.arrival);
     }
-    if (!m_queue.IsEmpty())
+    else
     {
-        expect(m_queue.Front().arrival);
+        m_queue.Discard();
+        if (m_queue.Size() > FRAMES_AHEAD)
+        {
+            m_queue.PrefetchFront(ENTRIES_AHEAD);
+            PrefetchFrame(FRAMES_AHEAD);
+        }
+        m_queue.IsEmpty() ? end() : goOn(m_queue.Front().arrival);
     }
     EthernetPort& peer = *m_peer;
     if (m_faulty)

@@ -75,7 +75,8 @@ EthernetPort::Disconnect()
     }
     while (!m_queue.IsEmpty())
     {
-        m_queue.Pop();
+        m_queue.Front().followers > 0 ? m_queue.ShortenTrain(m_queue[0])
+                                      : static_cast<void>(m_queue.Pop());
     }
     m_channel = nullptr;
     m_binding = {};
@@ -110,7 +111,7 @@ EthernetPort::SetClasses(Ptr<ClassQueue> classes, bool sorts)
     m_sorts = sorts;
 }
 
-[[gnu::always_inline]] inline FifoQueue::Entry
+[[gnu::always_inline]] inline EthernetPort::Crossing
 EthernetPort::Book(uint32_t bytes, Picoseconds readyAt)
 {
     const FifoQueue::Booking booking = m_queue.Book(bytes, readyAt + m_hostDelay);
@@ -121,17 +122,13 @@ EthernetPort::Book(uint32_t bytes, Picoseconds readyAt)
     }
     ++m_counters.crossings;
     m_counters.bytes += bytes;
-    return {{}, booking.start, arrival, bytes};
+    return {booking.start, arrival};
 }
 
 [[gnu::always_inline]] inline void
-EthernetPort::Enqueue(Frame frame, const FifoQueue::Entry& crossing)
+EthernetPort::Enqueue(Frame frame, Crossing crossing, uint32_t bytes, uint32_t token)
 {
-    m_queue.Push(std::move(frame),
-                 crossing.start,
-                 crossing.arrival,
-                 crossing.bytes,
-                 crossing.token);
+    m_queue.Push(std::move(frame), crossing.start, crossing.arrival, bytes, token);
     if (m_queue.Size() == 1)
     {
         ScheduleArrival(crossing.arrival);
@@ -141,11 +138,13 @@ EthernetPort::Enqueue(Frame frame, const FifoQueue::Entry& crossing)
 [[gnu::always_inline]] inline void
 EthernetPort::PutOnLink(Frame frame, Picoseconds readyAt)
 {
+    Footprint::Note(this, HOT_BYTES + sizeof(uint64_t)); // with the first counters
     if (frame.Size() < MIN_FRAME_BYTES)
     {
         frame.Resize(MIN_FRAME_BYTES);
     }
-    const FifoQueue::Entry crossing = Book(frame.Size() + FCS_BYTES, readyAt);
+    const uint32_t bytes = frame.Size() + FCS_BYTES;
+    const Crossing crossing = Book(bytes, readyAt);
     frame.Times().ComputeUntil(readyAt);
     Charge(frame, crossing);
     if (m_watched)
@@ -154,7 +153,7 @@ EthernetPort::PutOnLink(Frame frame, Picoseconds readyAt)
                                 crossing.start,
                                 crossing.arrival - m_peerHostDelay - m_delay);
     }
-    Enqueue(std::move(frame), crossing);
+    Enqueue(std::move(frame), crossing, bytes, 0);
 }
 
 bool
@@ -173,15 +172,18 @@ EthernetPort::Promise(uint32_t token, uint32_t size, Picoseconds readyAt)
     {
         return false;
     }
-    FifoQueue::Entry crossing = Book(bytes, readyAt);
-    crossing.token = token;
-    Enqueue({}, crossing);
+    const Crossing crossing = Book(bytes, readyAt);
+    if (!m_queue.ExtendTrain(crossing.start, bytes, token))
+    {
+        Enqueue({}, crossing, bytes, token);
+    }
     return true;
 }
 
 void
 EthernetPort::CallInPromises()
 {
+    m_queue.SplitTrains();
     for (uint32_t index = 0; m_maker && index < m_queue.Size(); ++index)
     {
         if (!m_queue[index].frame)
@@ -196,8 +198,6 @@ EthernetPort::Send(Frame frame, Picoseconds readyAt)
 {
     if (m_sorts)
     {
-        Footprint::Note(this, HOT_BYTES);
-        Footprint::Note(static_cast<ClassPort&>(*m_classes));
         m_queue.PrefetchBack();
         return static_cast<ClassPort&>(*m_classes).Send(std::move(frame), readyAt);
     }
@@ -216,8 +216,6 @@ void
 EthernetPort::Transmit(Frame frame, Picoseconds readyAt)
 {
     m_peer ? PutOnLink(std::move(frame), readyAt) : Drop(std::move(frame), LinkDrop::NO_LINK);
-    Footprint::Note(this, HOT_BYTES);
-    m_queue.NoteBack();
 }
 
 // In a file as large as this part, GCC would stop inlining ns-3's time arithmetic.
@@ -234,7 +232,7 @@ EthernetPort::ScheduleArrival(Picoseconds arrival)
 void
 EthernetPort::Notify()
 {
-    Deliver([this](Picoseconds next) { ScheduleArrival(next); });
+    Deliver([this](Picoseconds next) { ScheduleArrival(next); }, [] {});
 }
 
 void
@@ -243,15 +241,17 @@ EthernetPort::PrefetchLink()
     asm volatile(""); // Or GCC, seeing no effect, deletes the calls from within this part.
     m_queue.PrefetchFront(0);
     m_queue.PrefetchFront(2);
-    PrefetchLines(m_peer, HOT_BYTES);
+    PrefetchLines(m_peer, 2 * CACHE_LINE);
 }
 
 void
-EthernetPort::PrefetchFrames()
+EthernetPort::PrefetchFrames(Picoseconds end)
 {
     asm volatile(""); // Likewise.
     constexpr uint32_t MOST_FRAMES = 4;
-    for (uint32_t index = 0; index < std::min(m_queue.Size(), MOST_FRAMES); ++index)
+    for (uint32_t index = 0;
+         index < std::min(m_queue.Size(), MOST_FRAMES) && m_queue[index].arrival < end;
+         ++index)
     {
         PrefetchFrame(index);
     }

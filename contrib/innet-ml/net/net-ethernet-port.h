@@ -61,13 +61,13 @@ class alignas(64) EthernetPort final : public EventImpl, public FramePort
     void PrefetchLink();
     /// A little later, fetches the frame and its receiver.
     void PrefetchDelivery();
-    /// Or fetches the first few frames.
-    void PrefetchFrames();
+    /// Or fetches the first few frames that arrive before @p end.
+    void PrefetchFrames(Picoseconds end);
 
-    /// Hands the oldest frame to the far end, after telling @p expect when the next arrives, if
-    /// any.
-    template <typename Continuation>
-    inline void Deliver(Continuation expect);
+    /// Hands the oldest frame to the far end, after telling @p goOn when the next arrives, or else
+    /// calling @p end.
+    template <typename Continuation, typename Ending>
+    inline void Deliver(Continuation goOn, Ending end);
 
     /// @return the id of the far node
     uint32_t GetPeerContext() const
@@ -109,14 +109,21 @@ class alignas(64) EthernetPort final : public EventImpl, public FramePort
     Ptr<NetDevice> GetDevice() const override;
 
   private:
+    /// A frame's times.
+    struct Crossing
+    {
+        Picoseconds start;   ///< of its transmission
+        Picoseconds arrival; ///< at the far end's program
+    };
+
     /// The body of Transmit().
     inline void PutOnLink(Frame frame, Picoseconds readyAt);
-    /// Takes the link for @p bytes bytes that are ready at @p readyAt. @return an entry for them
-    inline FifoQueue::Entry Book(uint32_t bytes, Picoseconds readyAt);
+    /// Takes the link for @p bytes bytes that are ready at @p readyAt.
+    inline Crossing Book(uint32_t bytes, Picoseconds readyAt);
     /// Charges @p frame, whose clock has reached the time when it was ready, for its @p crossing.
-    inline void Charge(Frame& frame, const FifoQueue::Entry& crossing) const;
-    /// Queues @p frame, or a promise, for its @p crossing.
-    inline void Enqueue(Frame frame, const FifoQueue::Entry& crossing);
+    inline void Charge(Frame& frame, Crossing crossing) const;
+    /// Queues @p frame, or the promise of @p token, with its @p bytes for its @p crossing.
+    inline void Enqueue(Frame frame, Crossing crossing, uint32_t bytes, uint32_t token);
     /// @return the frame of @p promise
     inline Frame Keep(const FifoQueue::Entry& promise);
     /// Fetches the frame that has @p index others before it into the cache.

@@ -185,10 +185,12 @@ NodeSimulator::Insert(const Scheduler::Event& event)
         const uint32_t turn = m_turnOf[key.m_context];
         NoteDue(turn, own.Key());
         m_agendas[turn].Add(own);
+        m_bound = turn == m_running ? std::min(m_bound, own.Key()) : m_bound;
     }
     else
     {
         m_horizon = std::min(m_horizon, own.Key());
+        m_bound = std::min(m_bound, m_horizon);
         m_events->Insert(event);
     }
 }
@@ -328,7 +330,7 @@ NodeSimulator::RunWindow()
         {
             if (m_due[turn] < m_horizon)
             {
-                m_turnsDue.push_back(turn);
+                m_turnsDue.push_back(&m_agendas[turn]);
             }
             else
             {
@@ -338,57 +340,24 @@ NodeSimulator::RunWindow()
         m_groupDue[group] = rest;
     }
     const bool isLarge = m_agendas.size() >= MANY_TURNS;
+    m_prefetcher.BeginWindow(m_turnsDue, m_horizon);
     for (std::size_t index = 0; index < m_turnsDue.size(); ++index)
     {
-        m_running = m_turnsDue[index];
-        Agenda& agenda = m_agendas[m_running];
+        Agenda& agenda = *m_turnsDue[index];
+        m_running = static_cast<uint32_t>(&agenda - m_agendas.data());
         if (isLarge)
         {
-            PrefetchTurns(index);
-            agenda.footprint.Record();
+            m_prefetcher.BeginTurn(index);
         }
+        const uint64_t before = m_eventCount;
         RunTurn(agenda);
+        Footprint::Stop();
+        agenda.lastEvents = static_cast<uint32_t>(m_eventCount - before);
         m_latest = std::max(m_latest, m_now);
         m_due[m_running] = std::min(agenda.FirstArrival(), agenda.FirstEvent());
         m_groupDue[m_running / GROUP] = std::min(m_groupDue[m_running / GROUP], m_due[m_running]);
     }
     m_running = NO_TURN;
-    Footprint::Stop();
-}
-
-void
-NodeSimulator::PrefetchTurns(std::size_t index) const
-{
-    // The furthest first: each step follows pointers that were fetched a turn ago.
-    const auto ahead = [&](std::size_t turns) {
-        return index + turns < m_turnsDue.size() ? &m_agendas[m_turnsDue[index + turns]] : nullptr;
-    };
-    const auto forEachArrival = [this](const Agenda* agenda, auto step) {
-        for (uint32_t i = 0; agenda != nullptr && i < agenda->arrivals.Size() &&
-                             agenda->arrivals[i].Key() < m_horizon;
-             ++i)
-        {
-            step(*agenda->arrivals[i].port);
-        }
-    };
-    PrefetchLines(ahead(5), sizeof(Agenda));
-    if (const Agenda* agenda = ahead(4))
-    {
-        for (uint32_t i = 0; i < agenda->arrivals.Size(); i += 2)
-        {
-            agenda->arrivals.Prefetch(i);
-        }
-        PrefetchLines(agenda->events.data(),
-                      sizeof(Agenda::Event) * std::min<std::size_t>(agenda->events.size(), 16));
-    }
-    forEachArrival(ahead(3),
-                   [](EthernetPort& port) { PrefetchLines(&port, EthernetPort::HOT_BYTES); });
-    forEachArrival(ahead(2), [](EthernetPort& port) { port.PrefetchLink(); });
-    forEachArrival(ahead(1), [](EthernetPort& port) { port.PrefetchFrames(); });
-    if (const Agenda* agenda = ahead(1))
-    {
-        agenda->footprint.Prefetch();
-    }
 }
 
 [[gnu::always_inline]] inline void
@@ -400,40 +369,59 @@ NodeSimulator::Begin(uint32_t place, uint32_t context)
     ++m_eventCount;
 }
 
+[[gnu::always_inline]] inline void
+NodeSimulator::RunArrival(Agenda& agenda)
+{
+    Agenda::Arrival& first = agenda.arrivals[0];
+    EthernetPort& port = *first.port;
+    m_now = first.time;
+    Begin(UINT32_MAX, port.GetPeerContext());
+    bool isLast = false;
+    port.Deliver(
+        [&](Picoseconds next) __attribute__((always_inline)) {
+            if (agenda.arrivals.Size() == 1)
+            {
+                first.time = next;
+                return;
+            }
+            agenda.arrivals.Skip();
+            agenda.Add(Agenda::Arrival{static_cast<uint64_t>(next), first.rank, &port});
+        },
+        [&] {
+            agenda.arrivals.Skip();
+            isLast = true;
+        });
+    if (isLast)
+    {
+        port.Unref();
+    }
+}
+
 void
 NodeSimulator::RunTurn(Agenda& agenda)
 {
     while (true)
     {
-        const EventKey event = agenda.FirstEvent();
-        if (agenda.FirstArrival() < std::min(event, m_horizon))
+        m_bound = std::min(agenda.FirstEvent(), m_horizon);
+        while (agenda.arrivals.Size() > 0 && agenda.arrivals[0].Key() < m_bound)
         {
-            const Agenda::Arrival arrival = agenda.arrivals.Pop();
-            EthernetPort& port = *arrival.port;
-            m_now = arrival.time;
-            Begin(UINT32_MAX, port.GetPeerContext());
-            bool goesOn = false;
-            port.Deliver([&](Picoseconds next) {
-                agenda.Add(Agenda::Arrival{static_cast<uint64_t>(next), arrival.rank, &port});
-                goesOn = true;
-            });
-            if (!goesOn)
-            {
-                port.Unref();
-            }
+            m_prefetcher.Step();
+            RunArrival(agenda);
         }
-        else if (event < m_horizon)
+        if (agenda.FirstArrival() < std::min(agenda.FirstEvent(), m_horizon))
         {
-            const Agenda::Event next = agenda.PopEvent();
-            m_now = next.time;
-            Begin(next.place, next.context);
-            next.impl->Invoke();
-            next.impl->Unref();
+            continue; // the event that bounded them has been removed
         }
-        else
+        if (agenda.FirstEvent() >= m_horizon)
         {
             return;
         }
+        m_prefetcher.Step();
+        const Agenda::Event next = agenda.PopEvent();
+        m_now = next.time;
+        Begin(next.place, next.context);
+        next.impl->Invoke();
+        next.impl->Unref();
     }
 }
 
@@ -442,6 +430,7 @@ NodeSimulator::Stop()
 {
     m_stops = true;
     m_horizon = std::min(m_horizon, MakeEventKey(m_now, 0));
+    m_bound = std::min(m_bound, m_horizon);
 }
 
 NodeSimulator::Stopping

@@ -3,7 +3,7 @@
 #ifndef INNET_NET_NODE_SIMULATOR_H
 #define INNET_NET_NODE_SIMULATOR_H
 
-#include "net-agenda.h"
+#include "net-turn-prefetcher.h"
 
 #include "ns3/innet-quantity.h"
 #include "ns3/simulator-impl.h"
@@ -85,8 +85,8 @@ class NodeSimulator final : public SimulatorImpl
     inline void Begin(uint32_t place, uint32_t context);
     /// Runs all that the nodes have before m_horizon.
     void RunWindow();
-    /// Fetches into the cache what the turns after number @p index of m_turnsDue will touch.
-    void PrefetchTurns(std::size_t index) const;
+    /// Delivers the first frame of @p agenda.
+    inline void RunArrival(Agenda& agenda);
     /// Runs what @p agenda has before m_horizon.
     void RunTurn(Agenda& agenda);
 
@@ -99,6 +99,8 @@ class NodeSimulator final : public SimulatorImpl
     uint32_t m_nextSerial = 4;        ///< ns-3 keeps the first few for itself
     uint32_t m_running = NO_TURN;     ///< the turn that it belongs to
     EventKey m_horizon = 0;           ///< the end of the window that runs, or 0
+    EventKey m_bound = 0;             ///< up to which the turn that runs has only arrivals
+    TurnPrefetcher m_prefetcher;      ///< for that window
     uint64_t m_eventCount = 0;        ///< run so far
     uint64_t m_window = 0;            ///< in steps
     bool m_stops = false;             ///< whether Run() is to return
@@ -108,7 +110,7 @@ class NodeSimulator final : public SimulatorImpl
     std::vector<Agenda> m_agendas;    ///< by turn
     std::vector<EventKey> m_due;      ///< by turn: its first key, or a lower one
     std::vector<EventKey> m_groupDue; ///< the least of each GROUP of those
-    std::vector<uint32_t> m_turnsDue; ///< in the window that runs
+    std::vector<Agenda*> m_turnsDue;  ///< in the window that runs
 };
 
 } // namespace ns3::innet

@@ -60,6 +60,12 @@ AreZeros(const uint8_t* bytes, uint32_t size)
     return (any[0] | any[1]) == 0;
 }
 
+[[gnu::noinline]] void
+Release(const Packet* packet)
+{
+    packet->Unref();
+}
+
 [[noreturn]] void
 RefuseSize(uint64_t size)
 {
@@ -169,12 +175,13 @@ Frame::Spread() const
 void
 Frame::Recycle(Buffer* buffer) noexcept
 {
-    if (buffer->tagCarrier != nullptr)
-    {
-        buffer->tagCarrier->Unref();
-    }
+    const Packet* carrier = buffer->tagCarrier;
     --g_liveFrames;
     PacketPool::Free(buffer, EndOfCapacity(buffer->sizeClass) + SLACK);
+    if (carrier != nullptr)
+    {
+        Release(carrier);
+    }
 }
 
 Frame

@@ -50,6 +50,18 @@ class Serializer
         return bytes * m_wholePerByte + static_cast<Picoseconds>(fraction >> 32);
     }
 
+    /// @return whether a byte takes whole picoseconds
+    bool IsExact() const
+    {
+        return m_fractionPerByte == 0;
+    }
+
+    /// @return the time of @p bytes bytes, if IsExact()
+    Picoseconds GetWhole(uint32_t bytes) const
+    {
+        return bytes * m_wholePerByte;
+    }
+
   private:
     Picoseconds m_wholePerByte = 0; ///< whole picoseconds of a byte time
     uint32_t m_fractionPerByte = 0; ///< the rest of it, in units of 2^-32 ps

@@ -157,33 +157,13 @@ BufferAccounts::Give(uint32_t ticket, Picoseconds instant)
         return;
     }
     Account& account = m_accounts[index];
+    Footprint::Note(account);
     const uint64_t ofHeadroom = std::min<uint64_t>(place.bytes, account.headroom);
     account.headroom -= ofHeadroom;
     account.shared -= place.bytes - ofHeadroom;
     m_shared->m_used -= place.bytes - ofHeadroom;
     account.hasMoved = true;
     Resume(account, instant);
-}
-
-void
-BufferAccounts::Prefetch(uint32_t ticket, bool isPlaceThere) const
-{
-    asm volatile(""); // Or GCC, seeing no effect, deletes the calls from within this part.
-    if (ticket >= m_places.size())
-    {
-        return;
-    }
-    if (!isPlaceThere)
-    {
-        __builtin_prefetch(&m_places[ticket]);
-        __builtin_prefetch(m_shared.get());
-    }
-    else if (m_places[ticket].account < m_accounts.size())
-    {
-        const Account& account = m_accounts[m_places[ticket].account];
-        __builtin_prefetch(&account);
-        __builtin_prefetch(&account.headroom);
-    }
 }
 
 bool

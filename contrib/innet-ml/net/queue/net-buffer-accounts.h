@@ -101,8 +101,12 @@ class BufferAccounts
         }
     }
 
-    /// Fetches the place of @p ticket into the cache, or if @p isPlaceThere its account.
-    void Prefetch(uint32_t ticket, bool isPlaceThere) const;
+    /// Fetches the place of @p ticket into the cache.
+    [[gnu::always_inline]] void Prefetch(uint32_t ticket) const
+    {
+        __builtin_prefetch(m_places.data() + ticket);
+    }
+
     /// Before @p port repeats its pauses: ends those for which other accounts have made room.
     void Review(const ClassQueue& port, Picoseconds instant);
 

@@ -32,6 +32,16 @@ ClassQueue::~ClassQueue()
     SetAccounts(nullptr);
 }
 
+[[gnu::always_inline]] inline void
+ClassQueue::NoteFootprint() const
+{
+    if (Footprint::IsRecording())
+    {
+        Footprint::Note(this, sizeof(ClassQueue) + sizeof(void*)); // with a subclass's first
+        Footprint::NoteElements(m_queues);
+    }
+}
+
 void
 ClassQueue::SetRate(uint64_t rate)
 {
@@ -135,8 +145,6 @@ ClassQueue::SetSource(FrameSource* source)
 void
 ClassQueue::Wake(uint32_t priority, Picoseconds instant)
 {
-    Footprint::Note(*this);
-    Footprint::Note(m_queues.data(), sizeof(Queue) * m_queues.size());
     const Picoseconds clock = Clock();
     Queue& queue = GetQueue(priority);
     if (m_source != nullptr && std::max(instant, clock) < queue.sourceDue)
@@ -161,7 +169,7 @@ ClassQueue::Offer(Entry& entry, uint32_t id)
     const Picoseconds instant = entry.enqueued;
     CatchUp(instant);
     Queue& queue = GetQueue(id);
-    Footprint::Note(m_queues.data(), sizeof(Queue) * m_queues.size());
+    NoteFootprint();
     if (queue.entries.Size() >= queue.service.depth)
     {
         return LinkDrop::QUEUE;
@@ -197,7 +205,6 @@ ClassQueue::Offer(Entry& entry, uint32_t id)
     m_counters.peakBytes = std::max(m_counters.peakBytes, m_bytes);
     queue.bytes += entry.bytes;
     queue.entries.Push(std::move(entry));
-    Footprint::Note(queue.entries[queue.entries.Size()]); // where the next may go
     if (m_wakeAt > m_freeAt)
     {
         Serve(Clock());
@@ -242,32 +249,25 @@ void
 ClassQueue::Prefetch(uint32_t step) const
 {
     asm volatile(""); // Or GCC, seeing no effect, deletes the calls from within this part.
-    if (step == 0)
-    {
-        PrefetchLines(m_queues.data(), sizeof(Queue) * m_queues.size());
-        PrefetchLines(m_accounts.get(), BufferAccounts::HOT_BYTES);
-        return;
-    }
     for (const Queue& queue : m_queues)
     {
-        if (queue.entries.Size() == 0)
-        {
-            continue;
-        }
-        if (step == 1)
+        if (step == 1 && queue.entries.Size() > 0)
         {
             queue.entries.Prefetch(0);
-            queue.entries.Prefetch(1);
-            continue;
+            queue.entries.Prefetch(2);
+            queue.entries.Prefetch<true>(queue.entries.Size());
         }
-        const Entry& head = queue.entries[0];
-        if (step == 2 && head.frame)
+        // A window has room for about three large frames.
+        for (uint32_t i = 0; step == 2 && i < std::min(queue.entries.Size(), 3U); ++i)
         {
-            __builtin_prefetch(&head.frame.Times());
-        }
-        if (m_accounts)
-        {
-            m_accounts->Prefetch(head.ticket, step == 3);
+            if (queue.entries[i].frame)
+            {
+                __builtin_prefetch(&queue.entries[i].frame.Times());
+            }
+            if (m_accounts)
+            {
+                m_accounts->Prefetch(queue.entries[i].ticket);
+            }
         }
     }
 }
@@ -321,17 +321,20 @@ ClassQueue::FindQueue(uint32_t id) const
 ClassQueue::Queue&
 ClassQueue::GetQueue(uint32_t id)
 {
-    if (const Queue* known = FindQueue(id))
-    {
-        return m_queues[known - m_queues.data()];
-    }
+    const Queue* known = FindQueue(id);
+    return known != nullptr ? const_cast<Queue&>(*known) : AddQueue(id);
+}
+
+[[gnu::noinline]] ClassQueue::Queue&
+ClassQueue::AddQueue(uint32_t id)
+{
     Queue& queue = m_queues.emplace_back();
     queue.id = id;
     queue.service = ServiceOf({}, id);
     return queue;
 }
 
-Picoseconds
+[[gnu::always_inline]] inline Picoseconds
 ClassQueue::ReadyAt(const Queue& queue) const
 {
     const Picoseconds first = queue.entries.Size() > 0 ? queue.entries[0].enqueued : NEVER;
@@ -341,6 +344,7 @@ ClassQueue::ReadyAt(const Queue& queue) const
 void
 ClassQueue::Serve(Picoseconds clock)
 {
+    NoteFootprint();
     m_isInterrupted = m_serving;
     if (std::exchange(m_serving, true))
     {

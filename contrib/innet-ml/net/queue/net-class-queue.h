@@ -168,8 +168,8 @@ class ClassQueue : public EventImpl
     BufferAccounts* GetAccounts() const;
     /// @}
 
-    /// Fetches what this event will touch into the cache. Each @p step, from 0 to 3, follows
-    /// pointers that the one before has fetched.
+    /// Fetches what this event will touch into the cache. In @p step 1 that is the ends of its
+    /// queues, and in step 2 what those lead to.
     void Prefetch(uint32_t step) const;
 
   protected:
@@ -245,6 +245,10 @@ class ClassQueue : public EventImpl
     const Queue* FindQueue(uint32_t id) const;
     /// @return queue @p id, made if new; valid until the next is made
     Queue& GetQueue(uint32_t id);
+    /// @return queue @p id, which is new
+    Queue& AddQueue(uint32_t id);
+    /// Adds itself and its queues to the Footprint.
+    inline void NoteFootprint() const;
     /// @return the flow control's state, made if new
     FlowControl& GetFlowControl();
     /// @return the time that the link takes for @p bits
@@ -257,7 +261,7 @@ class ClassQueue : public EventImpl
     }
 
     /// @return when @p queue can send next, were the link free
-    Picoseconds ReadyAt(const Queue& queue) const;
+    inline Picoseconds ReadyAt(const Queue& queue) const;
     /// Starts all that has its turn by @p clock, and arranges to go on.
     void Serve(Picoseconds clock);
     /// Starts the next frame of the queue at @p index of m_queues, at @p start.

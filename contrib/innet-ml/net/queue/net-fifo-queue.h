@@ -6,7 +6,6 @@
 #include "net-ring.h"
 #include "net-shared-buffer.h"
 
-#include "ns3/innet-footprint.h"
 #include "ns3/net-counters.h"
 #include "ns3/net-frame.h"
 #include "ns3/net-framing.h"
@@ -32,10 +31,11 @@ class FifoQueue
     struct alignas(32) Entry
     {
         Frame frame;             ///< the frame; empty if it is only promised
-        Picoseconds start = 0;   ///< when its transmission begins
-        Picoseconds arrival = 0; ///< when the far end has it
-        uint32_t bytes = 0;      ///< its length with the FCS
-        uint32_t token = 0;      ///< from which a promised frame is made
+        Picoseconds start;       ///< when its transmission begins
+        Picoseconds arrival;     ///< when the far end has it
+        uint32_t bytes : 18;     ///< its length with the FCS
+        uint32_t followers : 14; ///< like promises, with the next tokens, that follow back to back
+        uint32_t token;          ///< from which a promised frame is made
     };
 
     /// A frame's time on the link.
@@ -68,6 +68,11 @@ class FifoQueue
     /// Stops counting the frames that have started by @p instant. @return what still waits
     QueueDepth GetDepth(Picoseconds instant)
     {
+        if (m_trains != Trains::NEVER)
+        {
+            SplitTrains();
+            m_trains = Trains::NEVER;
+        }
         while (m_counted > 0 && m_ring[m_ring.Size() - m_counted].start <= instant)
         {
             Release(m_ring[m_ring.Size() - m_counted].bytes);
@@ -91,15 +96,48 @@ class FifoQueue
               uint32_t bytes,
               uint32_t token = 0)
     {
-        m_ring.Push({std::move(frame), start, arrival, bytes, token});
-        ++m_counted;
-        m_bytes += bytes;
-        if (m_shared)
-        {
-            m_shared->m_used += bytes;
-        }
+        m_ring.Push({std::move(frame), start, arrival, bytes, 0, token});
+        Count(bytes);
         m_ring.Prefetch<true>(m_ring.Size() + 3);
     }
+
+    /// Adds the promise that was booked last to the last entry, if it follows that in all.
+    /// @return whether it does
+    bool ExtendTrain(Picoseconds start, uint32_t bytes, uint32_t token)
+    {
+        constexpr uint32_t MOST_FOLLOWERS = (1 << 14) - 1;
+        if (m_trains == Trains::NEVER || IsEmpty())
+        {
+            return false;
+        }
+        Entry& last = m_ring[m_ring.Size() - 1];
+        const uint32_t length = last.followers + 1;
+        const Picoseconds offset = length * GetPeriod(bytes);
+        if (last.frame || last.bytes != bytes || length > MOST_FOLLOWERS ||
+            last.token + length != token || last.start + offset != start || !m_serializer.IsExact())
+        {
+            return false;
+        }
+        last.followers = length;
+        m_trains = Trains::SOME;
+        Count(bytes);
+        return true;
+    }
+
+    /// Removes the first promise of @p front, the oldest entry, which has followers.
+    void ShortenTrain(Entry& front)
+    {
+        const uint32_t bytes = front.bytes;
+        const Picoseconds period = GetPeriod(bytes);
+        front.start += period;
+        front.arrival += period;
+        ++front.token;
+        --front.followers;
+        Release(bytes);
+    }
+
+    /// Gives each promise an entry of its own.
+    void SplitTrains();
 
     /// Removes the oldest frame. @return it
     Frame Pop()
@@ -112,7 +150,7 @@ class FifoQueue
     /// Removes the oldest entry, whose frame has been taken.
     void Discard()
     {
-        if (m_counted == m_ring.Size())
+        if (m_counted >= m_ring.Size())
         {
             Release(m_ring[0].bytes);
         }
@@ -125,7 +163,7 @@ class FifoQueue
         return m_ring.Size() == 0;
     }
 
-    /// @return how many frames are queued or in flight
+    /// @return the number of entries
     uint32_t Size() const
     {
         return m_ring.Size();
@@ -143,15 +181,6 @@ class FifoQueue
         return m_ring[0];
     }
 
-    /// Adds the entry that Push() will use to the Footprint.
-    void NoteBack() const
-    {
-        if (!IsEmpty())
-        {
-            Footprint::Note(m_ring[m_ring.Size()]);
-        }
-    }
-
     /// Asks the processor for the entry that Pop() will use after @p index others.
     [[gnu::always_inline]] void PrefetchFront(uint32_t index = 0) const
     {
@@ -165,6 +194,40 @@ class FifoQueue
     }
 
   private:
+    friend class SharedBuffer;
+
+    /// Whether entries have followers. They can only while every frame is counted.
+    enum class Trains : uint8_t
+    {
+        NONE,
+        SOME,
+        NEVER
+    };
+
+    /// @return the time from one start to the next, of frames of @p bytes bytes, if it is exact
+    Picoseconds GetPeriod(uint32_t bytes) const
+    {
+        return m_serializer.GetWhole(PREAMBLE_BYTES + bytes + INTERFRAME_GAP_BYTES);
+    }
+
+    /// Starts counting a frame of @p bytes bytes.
+    void Count(uint32_t bytes)
+    {
+        ++m_counted;
+        m_bytes += bytes;
+        if (m_shared)
+        {
+            m_shared->m_used += bytes;
+            if (!m_isListed)
+            {
+                List();
+            }
+        }
+    }
+
+    /// Joins the queues that the shared buffer looks at.
+    void List();
+
     /// @return whether @p bytes more fit, going by the frames still counted
     bool HasRoom(uint32_t bytes) const
     {
@@ -195,6 +258,8 @@ class FifoQueue
     Picoseconds m_busyUntil = 0;            ///< the end of the last frame's gap
     Ring<Entry> m_ring;                     ///< the frames
     bool m_inBytes = false;                 ///< whether the limit counts bytes, or frames
+    bool m_isListed = false;                ///< whether it is among the shared buffer's queues
+    Trains m_trains = Trains::NONE;         ///< whether an entry may stand for several frames
 };
 
 } // namespace ns3::innet

@@ -69,7 +69,7 @@ class SharedBuffer
     uint64_t m_capacity;              ///< the memory in bytes
     double m_alpha;                   ///< the dynamic threshold, or 0
     uint64_t m_used = 0;              ///< bytes not yet reclaimed: at least those in use
-    std::vector<FifoQueue*> m_queues; ///< the queues that draw on it
+    std::vector<FifoQueue*> m_queues; ///< those of its queues that may count a frame
 };
 
 } // namespace ns3::innet

@@ -158,13 +158,21 @@ RoceNic::GetRate(uint32_t port) const
     return m_ports.at(port)->endpoint->GetPort().GetRate();
 }
 
+void
+RoceNic::Avoid(uint32_t number)
+{
+    m_avoided.insert(number);
+}
+
 uint32_t
 RoceNic::TakeNumber()
 {
     do
     {
         m_lastNumber = std::max((m_lastNumber + 1) & PSN_MASK, FIRST_QUEUE_PAIR);
-    } while (m_senders.count(m_lastNumber) + m_receivers.count(m_lastNumber) > 0);
+    } while (m_senders.count(m_lastNumber) + m_receivers.count(m_lastNumber) +
+                 m_avoided.count(m_lastNumber) >
+             0);
     return m_lastNumber;
 }
 

@@ -11,6 +11,7 @@
 #include "ns3/ptr.h"
 
 #include <map>
+#include <set>
 
 namespace ns3::innet
 {
@@ -36,6 +37,8 @@ class RoceNic : private FrameReceiver
     /// @return the rate of @p port, in bits a second
     uint64_t GetRate(uint32_t port) const;
 
+    /// Keeps TakeNumber() from @p number, which packets from elsewhere name.
+    void Avoid(uint32_t number);
     /// @return a queue pair number that is not in use
     uint32_t TakeNumber();
     /**
@@ -88,6 +91,7 @@ class RoceNic : private FrameReceiver
     std::vector<std::unique_ptr<Port>> m_ports;                    ///< by index
     std::map<uint32_t, std::unique_ptr<RoceSender>> m_senders;     ///< by number
     std::map<uint32_t, std::unique_ptr<RoceReceiver>> m_receivers; ///< by number
+    std::set<uint32_t> m_avoided;                                  ///< numbers
     std::vector<uint32_t> m_closed;                                ///< but not yet freed
     uint32_t m_lastNumber = 0;                                     ///< that was taken
     Picoseconds m_checkAt = INT64_MAX;                             ///< when m_check is due

@@ -71,7 +71,7 @@ class SwitchMlProtocol
         const SwitchMlHeader header = ReadSwitchMlHeader(payload);
         const uint32_t index = header.slot - m_firstSlot;
         if (index >= m_slots.size() || m_slots[index].round != header.round ||
-            m_slots[index].deadline == IDLE)
+            !m_slots[index].isWaiting)
         {
             return; // A copy of a result that has come already.
         }
@@ -92,7 +92,7 @@ class SwitchMlProtocol
             }
             host.WriteChunk(slot.chunk, words.data(), now);
         }
-        slot.deadline = IDLE;
+        slot.isWaiting = false;
         slot.exponent = header.exponent;
         slot.chunk += settings.slots;
         if (static_cast<uint64_t>(slot.chunk) < host.GetChunks())
@@ -128,7 +128,7 @@ class SwitchMlProtocol
         for (uint32_t index = 0; index < m_slots.size(); ++index)
         {
             Slot& slot = m_slots[index];
-            if (slot.deadline <= now)
+            if (GetDeadline(index, settings) <= now)
             {
                 const Picoseconds waited = now - slot.sent;
                 if (waited >= settings.patience)
@@ -136,11 +136,13 @@ class SwitchMlProtocol
                     host.GiveUp(SwitchMlStall{GetNumber(index), slot.round, slot.resends, waited});
                     return;
                 }
-                slot.deadline = now + settings.GetBackOff(++slot.resends, waited);
+                slot.isResent = true;
+                m_resendAt.resize(m_slots.size());
+                m_resendAt[index] = now + settings.GetBackOff(++slot.resends, waited);
                 host.NoteSent(slot.chunk, true, now);
                 Send(host, index, now);
             }
-            next = std::min(next, slot.deadline);
+            next = std::min(next, GetDeadline(index, settings));
         }
         // A poll loop looks at the timers only so often.
         host.WakeAt(std::max(next, now + settings.timeout / 16));
@@ -156,16 +158,17 @@ class SwitchMlProtocol
     /// The deadline of a slot that waits for nothing.
     static constexpr Picoseconds IDLE = INT64_MAX;
 
-    /// What is known of one slot.
+    /// What is known of one slot; zeros at first. A large run has millions.
     struct Slot
     {
-        Picoseconds deadline = IDLE; ///< For the result.
-        Picoseconds sent = 0;        ///< When the packet was first sent.
-        int64_t chunk = 0;           ///< Whose values it carries; negative if only an exponent.
-        uint32_t round = 0;          ///< Goes on counting from one AllReduce to the next.
-        uint16_t resends = 0;        ///< Of the packet.
-        int8_t exponent = 0;         ///< Agreed for its chunk.
-        bool isPromised = false;     ///< Whether the packet has yet to be written.
+        Picoseconds sent;    ///< When the packet was first sent.
+        int64_t chunk;       ///< Whose values it carries; negative if only an exponent.
+        uint32_t round;      ///< Goes on counting from one AllReduce to the next.
+        uint16_t resends;    ///< Of the packet.
+        int8_t exponent;     ///< Agreed for its chunk.
+        bool isWaiting : 1;  ///< For a result.
+        bool isResent : 1;   ///< If so, m_resendAt has its deadline.
+        bool isPromised : 1; ///< Whether the packet has yet to be written.
     };
 
     /// Slots take their turns in order.
@@ -177,6 +180,14 @@ class SwitchMlProtocol
     static uint32_t GetPayloadBytes(const Host& host)
     {
         return SWITCHML_HEADER_BYTES + ELEMENT_BYTES * host.GetSettings().chunk;
+    }
+
+    Picoseconds GetDeadline(uint32_t index, const AllReduceSettings& settings) const
+    {
+        const Slot& slot = m_slots[index];
+        return !slot.isWaiting ? IDLE
+               : slot.isResent ? m_resendAt[index]
+                               : slot.sent + settings.timeout;
     }
 
     uint16_t GetNumber(uint32_t index) const
@@ -195,8 +206,9 @@ class SwitchMlProtocol
         ++slot.round;
         slot.resends = 0;
         slot.sent = now;
-        slot.deadline = now + host.GetSettings().timeout;
-        host.WakeAt(slot.deadline);
+        slot.isWaiting = true;
+        slot.isResent = false;
+        host.WakeAt(now + host.GetSettings().timeout);
         host.NoteSent(slot.chunk, false, now);
         slot.isPromised = host.Promise(index, GetPayloadBytes(host), now);
         if (!slot.isPromised)
@@ -239,11 +251,12 @@ class SwitchMlProtocol
         StoreWords(words.data(), settings.chunk, payload + SWITCHML_HEADER_BYTES);
     }
 
-    std::vector<Slot> m_slots;       ///< The job's.
-    std::vector<uint32_t> m_waiting; ///< Those whose next values are not there yet.
-    int64_t m_lead = 0;              ///< The chunks by which exponents are ahead.
-    uint16_t m_firstSlot = 0;        ///< On the switch.
-    uint8_t m_job = 0;               ///< For the header.
+    std::vector<Slot> m_slots;           ///< The job's.
+    std::vector<Picoseconds> m_resendAt; ///< By slot, once any has been resent.
+    std::vector<uint32_t> m_waiting;     ///< Those whose next values are not there yet.
+    int64_t m_lead = 0;                  ///< The chunks by which exponents are ahead.
+    uint16_t m_firstSlot = 0;            ///< On the switch.
+    uint8_t m_job = 0;                   ///< For the header.
 };
 
 } // namespace ns3::innet

@@ -120,7 +120,8 @@ OnLanes(const Instruction& i, uint8_t* memory)
     }
 }
 
-/// OnLanes<Op::ADD>, for whole Octets.
+/// OnLanes<Op::ADD>, for whole Octets: @p BYTES of them, unless that is 0.
+template <size_t BYTES>
 INNET_PISA_WIDE const Instruction*
 AddWide(const Instruction* instruction, uint8_t* memory, Machine& machine)
 {
@@ -128,7 +129,9 @@ AddWide(const Instruction* instruction, uint8_t* memory, Machine& machine)
     const uint8_t* a = memory + instruction->a;
     const uint8_t* b = memory + instruction->b;
     const auto mask = static_cast<uint32_t>(instruction->bits);
-    for (size_t k = 0, bytes = 4 * instruction->jump; k < bytes; k += sizeof(Octet))
+    const size_t bytes = BYTES != 0 ? BYTES : 4 * instruction->jump;
+#pragma GCC unroll 4
+    for (size_t k = 0; k < bytes; k += sizeof(Octet))
     {
         Octet x;
         Octet y;
@@ -170,7 +173,7 @@ Compiler::Compute(Op op, const Type& result, Operand a, Operand b, Hint hint)
     b = Spread(b, result.lanes);
     const Operand to = Temporary(result, hint);
     Emit({op == Op::ADD && result.lanes % 8 == 0 && HasWideVectors()
-              ? AddWide
+              ? (result.lanes == 32 ? AddWide<128> : AddWide<0>)
               : HandlerFor(op, result.lanes > 1, std::make_index_sequence<COUNT>()),
           to.at,
           a.at,

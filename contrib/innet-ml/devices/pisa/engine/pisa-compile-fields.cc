@@ -79,11 +79,11 @@ FillAddress(const Instruction& i, uint8_t* memory)
     Put(to + 2, Swap(static_cast<uint32_t>(address)));
 }
 
-/// Replaces some bits of a native word.
+/// Replaces all but `bits` of a native word. `jump` is the weight of the lowest that it replaces.
 void
 Deposit(const Instruction& i, uint8_t* memory)
 {
-    Put(memory + i.to, (Get(memory + i.to) & ~(i.bits << i.c)) | Get(memory + i.a) << i.c);
+    Put(memory + i.to, (Get(memory + i.to) & i.bits) | Get(memory + i.a) * i.jump);
 }
 
 /// Copies 32-bit lanes between network and host order, either way.
@@ -104,13 +104,16 @@ CopySwapped(const Instruction& i, uint8_t* memory)
     }
 }
 
-/// CopySwapped, for whole Octets.
+/// CopySwapped, for whole Octets: @p BYTES of them, unless that is 0.
+template <size_t BYTES>
 INNET_PISA_WIDE const Instruction*
 CopySwappedWide(const Instruction* instruction, uint8_t* memory, Machine& machine)
 {
     uint8_t* to = memory + instruction->to;
     const uint8_t* from = memory + instruction->a;
-    for (size_t k = 0, bytes = instruction->c; k < bytes; k += sizeof(Octet))
+    const size_t bytes = BYTES != 0 ? BYTES : instruction->c;
+#pragma GCC unroll 4
+    for (size_t k = 0; k < bytes; k += sizeof(Octet))
     {
 #ifdef __x86_64__
         using Bytes = char __attribute__((vector_size(sizeof(Octet))));
@@ -153,8 +156,9 @@ AccessFor(uint64_t bit, const Type& type)
     if (type.lanes > 1)
     {
         const bool words = end == 32 && type.width == 32;
-        const Handler copy =
-            type.lanes % 8 == 0 && HasWideVectors() ? CopySwappedWide : Step<CopySwapped>;
+        const Handler copy = type.lanes % 8 != 0 || !HasWideVectors() ? Step<CopySwapped>
+                             : type.lanes == 32                       ? CopySwappedWide<128>
+                                                                      : CopySwappedWide<0>;
         return words ? Access{copy, copy, 4 * type.lanes} : Access{};
     }
     if (end == 48 && type.width == 48)
@@ -283,7 +287,15 @@ Compiler::StoreTo(const Expr& target, const Operand& value)
     }
     else if (const Hint slot = target.op == Op::SLICE ? HomeOf(target.args[0]) : Hint())
     {
-        Emit({Step<Deposit>, *slot, value.at, 0, target.index, LowMask(target.type.width)});
+        const uint64_t weight = uint64_t{1} << target.index;
+        Emit({Step<Deposit>,
+              *slot,
+              value.at,
+              0,
+              0,
+              ~(LowMask(target.type.width) * weight),
+              nullptr,
+              static_cast<int64_t>(weight)});
     }
     else
     {

@@ -50,10 +50,8 @@ SumIpv4(const Instruction& i, uint8_t* memory)
 {
     const uint8_t* header = memory + i.a;
     uint64_t sum = uint64_t{Get<uint8_t>(header + 9)} << 8 | Get<uint8_t>(header + 8);
-    for (const uint32_t at : {0, 4, 12, 16})
-    {
-        sum += Get<uint32_t>(header + at);
-    }
+    sum += uint64_t{Get<uint32_t>(header)} + Get<uint32_t>(header + 4) +
+           Get<uint32_t>(header + 12) + Get<uint32_t>(header + 16);
     Put(memory + i.to, FinishChecksum(Get(memory + i.b) != 0 ? sum : 0) & i.bits);
 }
 

@@ -34,13 +34,10 @@ TakeJump(const Instruction* instruction, uint64_t position, uint8_t* memory, Mac
     return Continue(JumpTarget(instruction + 1 + position), memory, machine);
 }
 
-/**
- * Leaves the entry's handle at `a`, and `c` words of ActionData at `to`. `b` is room for the key.
- * @tparam SOURCES the keys of a table with MatchTable::IsSimple(), or 0 for any table
- * @tparam DISPATCHES whether it does the work of a Dispatch too
- */
-template <size_t SOURCES, bool DISPATCHES>
-const Instruction*
+/// Leaves the entry's handle at `a`, and `c` words of ActionData at `to`. `b` is room for the key.
+/// If @p DISPATCHES, it does the work of a Dispatch too.
+template <bool DISPATCHES>
+[[gnu::noinline]] const Instruction*
 Lookup(const Instruction* instruction, uint8_t* memory, Machine& machine)
 {
     const Instruction& i = *instruction;
@@ -49,18 +46,12 @@ Lookup(const Instruction* instruction, uint8_t* memory, Machine& machine)
     const MatchTable& entries = table.entries;
     uint64_t* key = reinterpret_cast<uint64_t*>(memory) + i.b / 8;
     uint64_t word = 0;
-    for (size_t k = 0; k < (SOURCES > 0 ? SOURCES : site.sources.size()); ++k)
+    for (const Site::Source& source : site.sources)
     {
-        const Site::Source& source = site.sources[k];
-        word = (SOURCES > 0 || source.shift != 0 ? word : 0) | Get(memory + source.at)
-                                                                   << source.shift;
-        if (SOURCES == 0)
-        {
-            key[source.word] = word;
-        }
+        word = (source.shift != 0 ? word : 0) | Get(memory + source.at) << source.shift;
+        key[source.word] = word;
     }
-    const Id handle =
-        SOURCES > 0 || entries.IsSimple() ? entries.LookupWord(word) : entries.Lookup(key);
+    const Id handle = entries.IsSimple() ? entries.LookupWord(word) : entries.Lookup(key);
     const uint64_t* data = handle == NONE ? table.onMiss.data() : entries.GetData(handle);
     uint8_t* to = memory + i.to;
     for (size_t k = i.c; k-- > 0;)
@@ -72,13 +63,29 @@ Lookup(const Instruction* instruction, uint8_t* memory, Machine& machine)
                       : Continue(instruction + 1, memory, machine);
 }
 
-template <bool DISPATCHES>
-Handler
-LookupFor(size_t simpleKeys)
+/// Lookup<true> for one or two exact @p KEYS in one word, which mostly hit at the first try.
+template <size_t KEYS>
+const Instruction*
+LookupExact(const Instruction* instruction, uint8_t* memory, Machine& machine)
 {
-    return simpleKeys == 1   ? Lookup<1, DISPATCHES>
-           : simpleKeys == 2 ? Lookup<2, DISPATCHES>
-                             : Lookup<0, DISPATCHES>;
+    const Site& site = *static_cast<const Site*>(instruction->object);
+    const Site::Source* sources = site.sources.data();
+    const uint64_t word = Get(memory + sources[0].at) +
+                          (KEYS == 2 ? Get(memory + sources[1].at) * instruction->bits : 0);
+    Id handle = NONE;
+    const uint64_t* data = machine.tables[site.table].entries.TryWord(word, handle);
+    if (data == nullptr)
+    {
+        return Lookup<true>(instruction, memory, machine);
+    }
+    Put<uint64_t>(memory + instruction->a, handle);
+    uint8_t* to = memory + instruction->to;
+    for (size_t k = (instruction->c - 1) & ~size_t{1}; k > 0; k -= 2)
+    {
+        std::memcpy(to + 8 * k, data + k, 16); // both have a word to spare
+    }
+    std::memcpy(to, data, 16);
+    return TakeJump(instruction, data[0], memory, machine);
 }
 
 /// Takes one of the jumps that follow it, by the word at `a`.
@@ -103,7 +110,7 @@ void
 Compiler::LowerApply(const Statement& statement)
 {
     const Table& table = m_program.tables[statement.id];
-    const Offset data = Allocate(8 * m_store.tables[statement.id].nothing.size());
+    const Offset data = Allocate(8 * (m_store.tables[statement.id].nothing.size() + 1));
     const bool isDirect = !m_tracing && table.profile == NONE && !HasHitEffects(statement.id);
     const Offset handle = LowerLookup(statement.id, data, isDirect);
     if (!isDirect)
@@ -184,13 +191,17 @@ Compiler::LowerLookup(Id id, Offset data, bool dispatches)
     }
     const Offset handle = Allocate(8);
     m_code.objects.push_back(site);
-    const size_t simpleKeys = store.entries.IsSimple() ? site->sources.size() : 0;
-    Emit({dispatches ? LookupFor<true>(simpleKeys) : LookupFor<false>(simpleKeys),
+    const auto isExact = [](const Key& key) { return key.kind == MatchKind::EXACT; };
+    const bool isQuick = dispatches && store.entries.IsSimple() && keys.size() <= 2 &&
+                         std::all_of(table.keys.begin(), table.keys.end(), isExact);
+    Emit({isQuick      ? (keys.size() == 1 ? LookupExact<1> : LookupExact<2>)
+          : dispatches ? Lookup<true>
+                       : Lookup<false>,
           data,
           handle,
           Allocate(uint64_t{8} * store.entries.GetKeyWords()),
           static_cast<uint32_t>(store.nothing.size()),
-          0,
+          isQuick ? uint64_t{1} << site->sources.back().shift : 0,
           site.get()});
     Trace([&table, keys, handle](const uint8_t* memory, const Machine& /* machine */) {
         std::string line = "  table " + table.name;

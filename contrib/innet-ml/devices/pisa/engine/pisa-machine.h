@@ -127,8 +127,8 @@ using Quad = uint32_t __attribute__((vector_size(16)));
 /// Eight lanes, for the handlers that are compiled for AVX2.
 using Octet = uint32_t __attribute__((vector_size(32)));
 
-/// Bytes after a packet's state that may be read, so that a header can be copied in one piece.
-constexpr uint32_t STATE_SLACK = 32;
+/// Bytes after a packet's state that may be read, so that a short header can be copied as a Quad.
+constexpr uint32_t STATE_SLACK = sizeof(Quad);
 
 /// Copies between ranges that do not overlap. For headers this beats a call of memcpy.
 inline void

@@ -4,6 +4,8 @@
 
 #include "pisa-machine.h"
 
+#include "ns3/innet-footprint.h"
+
 #include <algorithm>
 
 namespace ns3::innet::pisa
@@ -98,7 +100,7 @@ MatchTable::Insert(const TableEntry& entry)
     if (m_free.empty())
     {
         m_free.push_back(m_rows.size() / m_stride);
-        m_rows.resize(m_rows.size() + m_stride);
+        m_rows.resize((m_free.back() + size_t{1}) * m_stride + 1);
     }
     const Id handle = m_free.back();
     m_free.pop_back();
@@ -181,6 +183,23 @@ MatchTable::Lookup(const uint64_t* key) const
         }
     }
     return best;
+}
+
+void
+MatchTable::NoteFootprint() const
+{
+    if (m_count == 0)
+    {
+        return;
+    }
+    Footprint::Note(this, offsetof(MatchTable, m_inserted));
+    Footprint::NoteElements(m_tuples);
+    Footprint::NoteElements(m_rows);
+    for (const Tuple& tuple : m_tuples)
+    {
+        Footprint::NoteElements(tuple.heads);
+        Footprint::Note(tuple.mask.data(), IsSimple() ? 0 : sizeof(uint64_t));
+    }
 }
 
 void

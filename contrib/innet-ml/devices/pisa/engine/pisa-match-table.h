@@ -60,6 +60,21 @@ class MatchTable
         return NONE;
     }
 
+    /// The first try of LookupWord(). @return the data of the entry @p handle, or null if it fails
+    const uint64_t* TryWord(uint64_t key, Id& handle) const
+    {
+        if (m_count == 0)
+        {
+            return nullptr;
+        }
+        const Tuple& tuple = m_tuples.front();
+        handle = tuple.heads[Mix(0, key) >> tuple.shift];
+        return handle != NONE && Row(handle)[KEY] == key ? Row(handle) + KEY + 1 : nullptr;
+    }
+
+    /// Adds what lookups read to the Footprint.
+    void NoteFootprint() const;
+
     /// @return whether the key is one word, and the first mask that matches wins
     bool IsSimple() const
     {
@@ -162,7 +177,7 @@ class MatchTable
     void Grow(Tuple& tuple);
 
     std::vector<Tuple> m_tuples;     ///< best first
-    std::vector<uint64_t> m_rows;    ///< by handle
+    std::vector<uint64_t> m_rows;    ///< by handle, and a word to spare
     uint32_t m_stride = 0;           ///< words of a row
     uint32_t m_dataStart = 0;        ///< where its data starts
     uint32_t m_keyWords = 0;         ///< words of a packed key

@@ -5,48 +5,13 @@
 #include "pisa-compiler.h"
 
 #include "ns3/innet-error.h"
+#include "ns3/innet-footprint.h"
 #include "ns3/innet-text.h"
 
-#include <algorithm>
 #include <stdexcept>
 
 namespace ns3::innet::pisa
 {
-
-namespace
-{
-
-/// Writes the valid headers from @p header up to @p last to @p out. @return their end
-[[gnu::noinline]] uint8_t*
-SerialiseExactly(const Layout::HeaderPlace* header,
-                 const Layout::HeaderPlace* last,
-                 const uint8_t* memory,
-                 uint8_t* out)
-{
-    const auto append = [&out](const uint8_t* bytes, uint32_t size) {
-        CopyBytes(out, bytes, size);
-        out += size;
-    };
-    for (; header < last; ++header)
-    {
-        if (Get(memory + header->valid) == 0)
-        {
-            continue;
-        }
-        const uint8_t* image = memory + header->image;
-        if (header->varbitMax == 0)
-        {
-            append(image, header->bytes);
-            continue;
-        }
-        append(image, header->varbitStart + Get(memory + header->valid + 8));
-        append(image + header->varbitStart + header->varbitMax,
-               header->bytes - header->varbitStart);
-    }
-    return out;
-}
-
-} // namespace
 
 void
 Pipeline::HostScope::Refuse()
@@ -58,10 +23,7 @@ Pipeline::Pipeline(std::shared_ptr<const Program> source, uint32_t pipes)
     : program(std::move(source)),
       store(*program, pipes),
       m_layout(*program),
-      m_deparser(PlacesOf(program->deparser)),
-      m_hasVarbits(std::any_of(program->fields.begin(),
-                               program->fields.end(),
-                               [](const Field& field) { return field.isVarbit; }))
+      m_deparser(m_layout, program->deparser)
 {
     Lower();
 }
@@ -108,72 +70,20 @@ Pipeline::Lower()
     machine.registers = store.registers.data();
 }
 
-Pipeline::Emits
-Pipeline::PlacesOf(const std::vector<Id>& headers) const
-{
-    Emits places;
-    places.reserve(headers.size());
-    for (const Id header : headers)
-    {
-        places.push_back(m_layout.headers[header]);
-    }
-    return places;
-}
-
-uint32_t
-Pipeline::Length(const Emits& headers) const
-{
-    const auto* memory = reinterpret_cast<const uint8_t*>(m_slots);
-    uint32_t length = machine.size - machine.cursor;
-    for (const Layout::HeaderPlace& header : headers)
-    {
-        length += Get<uint32_t>(memory + header.valid) * header.bytes;
-    }
-    for (size_t i = 0; m_hasVarbits && i < headers.size(); ++i)
-    {
-        const uint8_t* record = memory + headers[i].valid;
-        length += headers[i].varbitMax != 0 && Get(record) != 0 ? Get(record + 8) : 0;
-    }
-    return length;
-}
-
-uint8_t*
-Pipeline::SerialiseHeaders(const Emits& headers, uint8_t* out, const uint8_t* end) const
-{
-    const auto* memory = reinterpret_cast<const uint8_t*>(m_slots);
-    const Layout::HeaderPlace* header = headers.data();
-    const Layout::HeaderPlace* last = header + headers.size();
-    // Whole blocks, while there is room: what follows overwrites the excess.
-    for (const Layout::HeaderPlace* plain = m_hasVarbits ? header : last; header < plain; ++header)
-    {
-        if (Get(memory + header->valid) == 0)
-        {
-            continue;
-        }
-        const uint8_t* image = memory + header->image;
-        const size_t bytes = header->bytes;
-        if (((bytes - 1) | (STATE_SLACK - 1)) >= static_cast<size_t>(end - out))
-        {
-            break;
-        }
-        size_t done = 0;
-        do
-        {
-            std::memcpy(out + done, image + done, STATE_SLACK);
-            done += STATE_SLACK;
-        } while (done < bytes);
-        out += bytes;
-    }
-    return header == last ? out : SerialiseExactly(header, last, memory, out);
-}
-
 void
-Pipeline::Serialise(const Emits& headers, uint8_t* out, uint32_t length) const
+Pipeline::NoteFootprint(size_t bytes) const
 {
-    out = SerialiseHeaders(headers, out, out + length);
-    if (machine.size > machine.cursor)
+    Footprint::Note(this, sizeof(void*));
+    Footprint::Note(store.pipes);
+    Footprint::Note(store.loopback);
+    const auto* rest = reinterpret_cast<const char*>(&machine);
+    Footprint::Note(rest, bytes - (rest - reinterpret_cast<const char*>(this)));
+    Footprint::NoteElements(m_memory);
+    Footprint::NoteElements(machine.scratch);
+    m_deparser.NoteFootprint();
+    for (const TableStore& table : store.tables)
     {
-        CopyBytes(out, machine.packet + machine.cursor, machine.size - machine.cursor);
+        table.entries.NoteFootprint();
     }
 }
 

@@ -3,7 +3,7 @@
 #ifndef INNET_PISA_PIPELINE_H
 #define INNET_PISA_PIPELINE_H
 
-#include "pisa-layout.h"
+#include "pisa-deparser.h"
 #include "pisa-store.h"
 
 namespace ns3::innet::pisa
@@ -40,8 +40,6 @@ class Pipeline
     bool dropsShortPackets = false;               ///< see Engine::DropShortPackets
 
   protected:
-    using Emits = std::vector<Layout::HeaderPlace>; ///< The headers that a deparser sends.
-
     /// Clones that egress may make for one arriving packet; mirrors to a group could double
     /// forever.
     static constexpr size_t MAX_EGRESS_CLONES = 4096;
@@ -83,14 +81,31 @@ class Pipeline
         }
     }
 
-    /// @return where @p headers lie
-    Emits PlacesOf(const std::vector<Id>& headers) const;
+    /// @return the memory
+    const uint8_t* Memory() const
+    {
+        return reinterpret_cast<const uint8_t*>(m_slots);
+    }
+
     /// @return the length of the valid ones of @p headers and the payload
-    uint32_t Length(const Emits& headers) const;
-    /// Writes the valid ones of @p headers and the payload to @p out; @p length is their Length().
-    void Serialise(const Emits& headers, uint8_t* out, uint32_t length) const;
-    /// Writes the valid ones of @p headers to @p out, which ends at @p end. @return their end
-    uint8_t* SerialiseHeaders(const Emits& headers, uint8_t* out, const uint8_t* end) const;
+    uint32_t Length(const Deparser& headers) const
+    {
+        return headers.Measure(Memory()) + (machine.size - machine.cursor);
+    }
+
+    /// Writes the valid ones of @p headers and the payload to @p out, just after their Length() was
+    /// found to be @p length.
+    void Serialise(const Deparser& headers, uint8_t* out, uint32_t length) const
+    {
+        headers.Write(Memory(), out, length);
+        if (const uint32_t payload = machine.size - machine.cursor; payload > 0)
+        {
+            CopyBytes(out + length - payload, machine.packet + machine.cursor, payload);
+        }
+    }
+
+    /// Adds what a packet touches to the Footprint; the whole object has @p bytes.
+    [[gnu::cold]] void NoteFootprint(size_t bytes) const;
     /// Fills m_carry, but for its metadata. @return false if the packet has had too many passes
     bool StartCarry(uint32_t port, bool isResubmit);
 
@@ -116,8 +131,7 @@ class Pipeline
     Layout m_layout;                    ///< where things are
     std::shared_ptr<const Code> m_code; ///< the lowered program, which others may run too
     std::vector<uint64_t> m_memory;     ///< this engine's copy of Code::memory
-    Emits m_deparser;                   ///< the headers to send
-    bool m_hasVarbits;                  ///< whether any header has a length of its own
+    Deparser m_deparser;                ///< the headers to send
     uint64_t* m_slots = nullptr;        ///< the memory, by StandardField and ControlSlot
     EngineHost* m_host = nullptr;       ///< during a call
     uint32_t m_passes = 0;              ///< of the present packet, before this one

@@ -34,7 +34,7 @@ TofinoPipeline::TofinoPipeline(std::shared_ptr<const Program> source)
     : Pipeline(std::move(source), TOFINO_PIPES),
       m_traits(TraitsOf(program->architecture)),
       m_at(*program, m_layout),
-      m_ingressEmits(PlacesOf(program->ingressEmits))
+      m_ingressEmits(m_layout, program->ingressEmits)
 {
     for (uint32_t pipe = 0; pipe < TOFINO_PIPES; ++pipe)
     {

@@ -93,7 +93,7 @@ class TofinoPipeline final : public Pipeline
 
     const ArchitectureTraits& m_traits; ///< of the chip
     const Intrinsics m_at;              ///< where its metadata is
-    const Emits m_ingressEmits;         ///< the headers that ingress sends
+    const Deparser m_ingressEmits;      ///< the headers that ingress sends
     std::vector<uint8_t> m_input;       ///< what the ingress parser sees
     std::vector<uint8_t> m_output;      ///< what the egress deparser makes
     Stored m_normal;                    ///< what ingress made, or a copy that was held

@@ -44,7 +44,7 @@ TofinoPipeline::StoreMirror(bool fromIngress)
     const Offset choice = m_at.mirrorsOutput[fromIngress ? 0 : 1];
     if (choice != 0 ? Slot(choice) != 0 : !fromIngress)
     {
-        const Emits& headers = fromIngress ? m_ingressEmits : m_deparser;
+        const Deparser& headers = fromIngress ? m_ingressEmits : m_deparser;
         const size_t start = copy.bytes.size();
         const uint32_t length = Length(headers);
         copy.bytes.resize(start + length);

@@ -2,6 +2,7 @@
 
 #include "pisa-v1model-pipeline.h"
 
+#include "ns3/innet-footprint.h"
 #include "ns3/innet-text.h"
 
 #include <algorithm>
@@ -52,6 +53,10 @@ V1modelPipeline::Reads(StandardField field) const
 void
 V1modelPipeline::Receive(const Arrival& arrival, EngineHost& host)
 {
+    if (Footprint::IsRecording())
+    {
+        NoteFootprint(sizeof(*this));
+    }
     const HostScope scope(m_host, host);
     machine.packet = arrival.bytes;
     machine.size = arrival.size;
@@ -344,7 +349,7 @@ V1modelPipeline::Deparse()
                                    ? m_host->AllocateHeaders(length - payload, machine.cursor)
                                    : nullptr)
         {
-            SerialiseHeaders(m_deparser, headers, headers + (length - payload));
+            m_deparser.Write(Memory(), headers, length - payload);
         }
         else
         {

@@ -8,6 +8,7 @@
 #include "ns3/double.h"
 #include "ns3/innet-clock.h"
 #include "ns3/innet-error.h"
+#include "ns3/innet-footprint.h"
 #include "ns3/innet-text.h"
 #include "ns3/log.h"
 #include "ns3/net-class-headers.h"
@@ -35,6 +36,12 @@ namespace
 constexpr Picoseconds PIPE_BURST_PACKETS = 72;
 /// The packets that can wait for a busy pipe: a guess.
 constexpr Picoseconds PIPE_WAITING_PACKETS = 1024;
+
+[[noreturn, gnu::noinline]] void
+RefuseUnloaded()
+{
+    throw InputError("a PisaSwitch needs its program first: call Load()");
+}
 
 } // namespace
 
@@ -210,7 +217,7 @@ PisaSwitch::GetEngine() const
 {
     if (!m_engine)
     {
-        throw InputError("a PisaSwitch needs its program first: call Load()");
+        RefuseUnloaded();
     }
     return *m_engine;
 }
@@ -300,9 +307,15 @@ PisaSwitch::DoDispose()
     Object::DoDispose();
 }
 
-void
+[[gnu::flatten]] void
 PisaSwitch::ReceiveFrame(Frame frame, uint32_t port, Picoseconds now)
 {
+    if (Footprint::IsRecording())
+    {
+        Footprint::Note(*this);
+        Footprint::Note(m_engine.get(), sizeof(pisa::Engine));
+        Footprint::NoteElements(m_ports);
+    }
     Follow(++m_received);
     if (frame.Hops() > m_hopLimit)
     {
@@ -319,8 +332,8 @@ PisaSwitch::RunPass(const Frame& frame, uint32_t port, Picoseconds now, const pi
 {
     if (const Picoseconds interval = m_chip.packetInterval; interval > 0)
     {
-        Picoseconds& free =
-            m_pipeFree[carry ? carry->pipe : port / pisa::PORTS_PER_PIPE % m_chip.pipes];
+        const uint32_t pipe = carry ? carry->pipe : port / pisa::PORTS_PER_PIPE;
+        Picoseconds& free = m_pipeFree[pipe < m_chip.pipes ? pipe : pipe % m_chip.pipes];
         if (free - now > (PIPE_BURST_PACKETS + PIPE_WAITING_PACKETS) * interval)
         {
             m_origin = &frame;
@@ -354,7 +367,7 @@ PisaSwitch::RunPass(const Frame& frame, uint32_t port, Picoseconds now, const pi
     m_origin = nullptr;
 }
 
-void
+[[gnu::noinline]] void
 PisaSwitch::UpdateTrace()
 {
     const bool wanted =
@@ -472,7 +485,10 @@ void
 PisaSwitch::Drop(DropCause cause)
 {
     ++m_drops[static_cast<size_t>(cause)];
-    m_dropTrace(*m_origin, cause);
+    if (!m_dropTrace.IsEmpty())
+    {
+        m_dropTrace(*m_origin, cause);
+    }
 }
 
 } // namespace ns3::innet
