@@ -2,6 +2,8 @@
 //
 // A million packets through a forest with flow features, and through the plain router.
 
+#include "bench-ratio.h"
+
 #include "ns3/classifier-helper.h"
 #include "ns3/innet-error.h"
 #include "ns3/innet-integer.h"
@@ -103,9 +105,11 @@ main()
             router = std::max(router, MeasureRate(options, true));
             forest = std::max(forest, MeasureRate(options, false));
         }
-        std::cout << "  the router: " << FormatRounded(router, 3) << " packets per CPU second\n"
-                  << "  the forest: " << FormatRounded(forest, 3) << ", which is "
-                  << FormatRounded(forest / router, 3) << " of that\n";
+        PrintRatio("A forest with flow features",
+                   "M packets per CPU second",
+                   forest / 1e6,
+                   "the plain router",
+                   router / 1e6);
         return EXIT_DONE;
     });
 }

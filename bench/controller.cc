@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // Bench: The tuned worst-fit scheduler against the plain one, on the paper's workload
 
+#include "bench-ratio.h"
+
 #include "ns3/flow-scheduler.h"
 #include "ns3/innet-error.h"
 #include "ns3/innet-process.h"
 #include "ns3/innet-text.h"
 
 #include <algorithm>
-#include <iostream>
 
 using namespace ns3::innet;
 
@@ -54,8 +55,7 @@ Measure(int32_t ports, const WorstFitSearch& search, std::vector<int32_t>& paths
 int
 Bench()
 {
-    std::vector<std::vector<std::string>> rows = {{"ports", "search", "flows/CPU s", "over plain"}};
-    for (const int32_t ports : {64, 128, 256})
+    for (const int32_t ports : {64, 256})
     {
         std::vector<int32_t> reference;
         double plain = 0;
@@ -63,7 +63,8 @@ Bench()
         {
             std::vector<int32_t> paths;
             const double rate = Measure(ports, search, paths);
-            if (reference.empty())
+            const bool isPlain = reference.empty();
+            if (isPlain)
             {
                 reference = paths;
                 plain = rate;
@@ -72,13 +73,16 @@ Bench()
             {
                 throw CheckError(Concat(search.name, " differs from plain at ", ports, " ports"));
             }
-            rows.push_back({Concat(ports),
-                            search.name,
-                            FormatRounded(rate, 3),
-                            FormatRounded(rate / plain, 3) + "x"});
+            if (!isPlain)
+            {
+                PrintRatio(Concat("Worst fit, ", ports, " ports, ", search.name),
+                           "k flows per CPU second",
+                           rate / 1e3,
+                           "the plain search",
+                           plain / 1e3);
+            }
         }
     }
-    std::cout << "Worst-fit, " << FLOWS << " flows, equal placements\n" << FormatColumns(rows);
     return EXIT_DONE;
 }
 

@@ -2,6 +2,8 @@
 //
 // An IPv4 router that p4c compiled, with 1,024 routes: in a simulated star, and on BMv2.
 
+#include "bench-ratio.h"
+
 #include "ns3/innet-text.h"
 #include "ns3/net-headers.h"
 #include "ns3/net-network.h"
@@ -24,7 +26,7 @@ constexpr uint32_t HOSTS = 4;
 constexpr uint32_t ROUTES = 1024;
 constexpr uint32_t PAYLOAD_BYTES = 128;
 constexpr uint64_t PACKETS = 3'000'000;
-constexpr uint32_t BMV2_PACKETS = 10'000;
+constexpr uint32_t BMV2_PACKETS = 100'000;
 
 /// @return the network of a route: 10.x.y.0, with a prefix of 24 to 27 bits
 uint32_t
@@ -118,9 +120,11 @@ main()
     if (const auto bmv2 = RunOnBmv2(json, entries, packets))
     {
         const double theirs = static_cast<double>(bmv2->departures.size()) / bmv2->cpuSeconds;
-        std::cout << "  simple_switch as installed: " << FormatRounded(theirs, 3)
-                  << " packets per CPU second; ours is " << FormatRounded(rate / theirs, 3)
-                  << " times that\n";
+        PrintRatio("An imported router, with its hosts and links",
+                   "M packets per CPU second",
+                   rate / 1e6,
+                   "BMv2",
+                   theirs / 1e6);
     }
     else
     {

@@ -3,6 +3,8 @@
 // What a link crossing costs, against one bare ns-3 event. Hosts keep 128 frames of SwitchML's size
 // in flight through a switch that only sends them back, so nothing but the network is measured.
 
+#include "bench-ratio.h"
+
 #include "ns3/innet-process.h"
 #include "ns3/innet-text.h"
 #include "ns3/net-endpoint.h"
@@ -126,20 +128,20 @@ main()
 {
     Time::SetResolution(Time::PS);
     const double event = MeasureBareEvent();
-    std::vector<std::vector<std::string>> rows{
-        {"", "ns", "bare events"},
-        {"a bare ns-3 event", FormatRounded(event * 1e9, 3)}};
     for (const Picoseconds stagger : {0, 7})
     {
-        for (const uint32_t hosts : {8, 64, 1024})
+        for (const uint32_t hosts : {8, 1024})
         {
-            const double crossing = MeasureCrossing(hosts, stagger);
-            rows.push_back(
-                {Concat("a crossing, ", hosts, stagger == 0 ? " in step" : " out of step"),
-                 FormatRounded(crossing * 1e9, 3),
-                 FormatRounded(crossing / event, 2)});
+            PrintRatio(Concat("A link crossing, ",
+                              FormatRounded(hosts),
+                              " hosts ",
+                              stagger == 0 ? "in step" : "out of step"),
+                       "ns of CPU",
+                       MeasureCrossing(hosts, stagger) * 1e9,
+                       "a bare event of ns-3",
+                       event * 1e9);
         }
     }
-    std::cout << FormatColumns(rows) << "  fat-tree:16 with its routes is set up in "
-              << FormatRounded(MeasureSetUp(), 2) << " CPU seconds\n";
+    std::cout << "  fat-tree:16 with its routes is set up in " << FormatRounded(MeasureSetUp(), 2)
+              << " CPU seconds\n";
 }

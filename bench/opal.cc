@@ -4,6 +4,8 @@
 // beside three NumPy versions of it (bench/opal-numpy.py), which must reach the same policy. Each
 // figure is the best of several rounds, since other work on the machine slows even CPU time.
 
+#include "bench-ratio.h"
+
 #include "ns3/innet-error.h"
 #include "ns3/innet-output-file.h"
 #include "ns3/innet-process.h"
@@ -143,9 +145,11 @@ TimeKernel()
     const Document times = ParseJson(numpy.out, "NumPy's output");
     for (const auto& [name, seconds] : times.GetMembers())
     {
-        std::cout << "NumPy, " << name << ": " << FormatRounded(seconds.AsReal() * 1e6, 3)
-                  << " us; the kernel is " << FormatRounded(seconds.AsReal() / each, 3)
-                  << " times as fast\n";
+        PrintRatio("OPaL's learning kernel",
+                   "k updates per CPU second",
+                   1e-3 / each,
+                   "NumPy, " + name,
+                   1e-3 / seconds.AsReal());
     }
 }
 

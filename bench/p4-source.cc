@@ -2,6 +2,8 @@
 //
 // The same programs from P4 source and from p4c's JSON, on the same packets, in the engine alone.
 
+#include "bench-ratio.h"
+
 #include "ns3/innet-text.h"
 #include "ns3/net-headers.h"
 #include "ns3/pisa-engine.h"
@@ -11,7 +13,6 @@
 
 #include <algorithm>
 #include <array>
-#include <iostream>
 #include <random>
 
 using namespace ns3::innet;
@@ -97,9 +98,11 @@ Compare(const std::string& name, const std::string& commands)
         }
         best[form] = std::max(best[form], PACKETS / (GetCpuSeconds() - start));
     }
-    std::cout << "  " << name << ": " << FormatRounded(best[0], 3)
-              << " packets per CPU second from source, " << FormatRounded(best[0] / best[1], 3)
-              << " times as many as from JSON\n";
+    PrintRatio("`" + name + ".p4` in the engine alone",
+               "M packets per CPU second",
+               best[0] / 1e6,
+               "p4c's JSON",
+               best[1] / 1e6);
     return sinks[0].bytes == sinks[1].bytes;
 }
 

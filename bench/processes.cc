@@ -3,6 +3,8 @@
 // One AllReduce of 1,024 workers in one process and in two: the time from start to end, and the
 // memory of each process. It needs two idle cores. With --scale, it also runs 16,384 workers.
 
+#include "bench-ratio.h"
+
 #include "ns3/innet-error.h"
 #include "ns3/innet-flags.h"
 #include "ns3/innet-text.h"
@@ -89,6 +91,9 @@ Run(const std::vector<std::string>& words)
                     Measure("--topology=fat-tree:42 --workers=16384 --elements=262144", 2)));
     }
     std::fputs(FormatColumns(rows).c_str(), stdout);
+    const char* what = "AllReduce, 1,024 workers in two processes";
+    PrintRatio(what, "runs a minute", 60 / two.seconds, "one process", 60 / one.seconds);
+    PrintRatio(what, "peak MB of each", two.megabytes, "one process", one.megabytes);
     return EXIT_DONE;
 }
 

@@ -2,6 +2,8 @@
 
 // The speed of the QTAccel model at 1,024 states, against the same design's Verilog in Verilator.
 
+#include "bench-ratio.h"
+
 #include "ns3/innet-error.h"
 #include "ns3/innet-output-file.h"
 #include "ns3/innet-process.h"
@@ -135,7 +137,11 @@ Compare()
                                               Concat(ToQtaccelRate(design.settings.gamma))};
     const double verilated =
         Report("Verilated RTL, Q-learning", [&] { return RunIn(folder, command).cpuSeconds; });
-    std::cout << "model / Verilated RTL: " << FormatRounded(model / verilated, 3) << "\n";
+    PrintRatio("QTAccel's cycle model",
+               "M samples per CPU second",
+               model / 1e6,
+               "its RTL in Verilator",
+               verilated / 1e6);
     return EXIT_DONE;
 }
 

@@ -3,6 +3,8 @@
 // A permutation of 1,024 hosts over RoCE with PFC, beside htsim's on the same flows.
 // INNET_HTSIM names htsim_roce, of github.com/Broadcom/csg-htsim.
 
+#include "bench-ratio.h"
+
 #include "ns3/cli-programs.h"
 #include "ns3/innet-error.h"
 #include "ns3/innet-flags.h"
@@ -96,9 +98,9 @@ Bench(const std::vector<std::string>& words)
     command = SplitWords("-nodes 1024 -strat ecmp_host -paths 1 -mtu 4000 -end 2000 -tm flows.cm");
     command.insert(command.begin(), std::filesystem::absolute(htsim));
     const Cost theirs = Measure("htsim_roce", command, folder);
-    std::printf("innet takes %.2f of htsim's CPU time and %.2f of its memory\n",
-                ours.cpuSeconds / theirs.cpuSeconds,
-                ours.peakMegabytes / theirs.peakMegabytes);
+    const char* what = "RoCE, a permutation of 1,024 hosts";
+    PrintRatio(what, "CPU seconds", ours.cpuSeconds, "htsim", theirs.cpuSeconds);
+    PrintRatio(what, "peak MB", ours.peakMegabytes, "htsim", theirs.peakMegabytes);
     return EXIT_DONE;
 }
 

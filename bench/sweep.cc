@@ -60,7 +60,7 @@ Measure(const std::vector<std::string>& command)
 int
 Bench(const std::vector<std::string>& words)
 {
-    uint32_t points = 1000;
+    uint32_t points = 10;
     Flags flags;
     flags.Add("points", "Points of the sweep of tiny runs, each with 10 seeds", points)
         .Range(1, 1e4);

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 //
 // Link crossings per CPU second of the `switchml` scenario, with its switch program executed and
-// every sum checked, against the same traffic written with stock ns-3. With --scale, it also runs
-// 1,024 workers and a 1 GB vector.
+// every sum checked, against the same traffic written with stock ns-3. With --scale, it also runs a
+// 1 GB vector.
+
+#include "bench-ratio.h"
 
 #include "ns3/inet-socket-address.h"
 #include "ns3/innet-error.h"
@@ -20,7 +22,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdio>
 #include <vector>
 
 using namespace ns3;
@@ -161,7 +162,6 @@ MeasureStock()
 struct Cost
 {
     double rate;
-    double seconds;
     double megabytes;
 };
 
@@ -175,9 +175,7 @@ MeasureOurs(const std::vector<std::string>& flags)
     }
     const Document host = run.GetSummary().At("host");
     const double seconds = host.At("cpu_s").AsReal();
-    return {run.GetMetric("link_packets") / seconds,
-            seconds,
-            host.At("peak_rss_bytes").AsReal() / 1e6};
+    return {run.GetMetric("link_packets") / seconds, host.At("peak_rss_bytes").AsReal() / 1e6};
 }
 
 int
@@ -185,36 +183,39 @@ Run(const std::vector<std::string>& words)
 {
     bool scale = false;
     Flags flags;
-    flags.Add("scale", "Also run 1,024 workers and a 1 GB vector", scale);
+    flags.Add("scale", "Also run a 1 GB vector", scale);
     flags.Parse(words);
     Time::SetResolution(Time::PS);
-    const double stock = MeasureStock();
-    const Cost eight = MeasureOurs({"--workers=8", "--slots=128", "--elements=1e7"});
-    const auto row = [](const char* name, const Cost& cost, double base, const char* of) {
-        return std::vector<std::string>{name,
-                                        FormatRounded(cost.rate),
-                                        Concat(FormatRounded(cost.rate / base, 3), of),
-                                        FormatRounded(cost.seconds, 3),
-                                        FormatRounded(cost.megabytes, 3)};
+    // The best of a few turns each, since other work on the machine slows even CPU time.
+    constexpr int ROUNDS = 3;
+    double stock = 0;
+    Cost eight{};
+    for (int round = 0; round < ROUNDS; ++round)
+    {
+        stock = std::max(stock, MeasureStock());
+        const Cost cost = MeasureOurs({"--workers=8", "--slots=128", "--elements=2e7"});
+        eight = cost.rate > eight.rate ? cost : eight;
+    }
+    const char* unit = "M link crossings per CPU second";
+    PrintRatio("AllReduce, 8 workers", unit, eight.rate / 1e6, "stock ns-3", stock / 1e6);
+    const auto compare = [&](const std::string& name, const char* more, bool showsMemory) {
+        const Cost cost = MeasureOurs(SplitWords(more));
+        PrintRatio("AllReduce, " + name, unit, cost.rate / 1e6, "8 workers", eight.rate / 1e6);
+        if (showsMemory)
+        {
+            PrintRatio("AllReduce, " + name,
+                       "peak MB",
+                       cost.megabytes,
+                       "8 workers",
+                       eight.megabytes);
+        }
     };
-    const auto against = [&](const char* name, const std::vector<std::string>& more) {
-        return row(name, MeasureOurs(more), eight.rate, " x 8 workers");
-    };
-    std::vector<std::vector<std::string>> rows = {
-        {"", "crossings / CPU s", "ratio", "CPU s", "peak MB"},
-        {"stock ns-3, 8 workers", FormatRounded(stock)},
-        row("8 workers", eight, stock, " x stock"),
-        against("64 workers", {"--workers=64", "--slots=128", "--elements=1.25e6"})};
+    compare("64 workers", "--workers=64 --slots=128 --elements=2.5e6", false);
+    compare("1,024 workers on a fat tree", "--topology=fat-tree:16 --elements=250000", true);
     if (scale)
     {
-        rows.push_back(against("8 workers, 10 MB", {"--elements=2.5e6"}));
-        rows.push_back(against("8 workers, 1 GB", {"--elements=2.5e8"}));
-        rows.push_back(
-            against("1,024 workers, set-up", {"--topology=fat-tree:16", "--elements=1"}));
-        rows.push_back(
-            against("1,024 workers, 1 MB", {"--topology=fat-tree:16", "--elements=250000"}));
+        compare("8 workers, 1 GB each", "--elements=2.5e8", true);
     }
-    std::fputs(FormatColumns(rows).c_str(), stdout);
     return EXIT_DONE;
 }
 
