@@ -2,6 +2,7 @@
 
 #include "ns3/net-frame.h"
 
+#include <algorithm>
 #include <gtest/gtest.h>
 #include <random>
 
@@ -76,6 +77,32 @@ TEST(HollowFrame, BehavesAsAVectorOfBytes)
         ASSERT_EQ(frame.Label(), static_cast<uint64_t>(trial));
     }
     EXPECT_GT(stayedHollow, 200U);
+}
+
+TEST(HollowFrame, NewHeadersGoBeforeTheBytesThatAreKept)
+{
+    std::mt19937 random(2);
+    uint32_t rewritten = 0;
+    for (int trial = 0; trial < 2000; ++trial)
+    {
+        Frame origin = Frame::Hollow(200 + random() % 900, random() % 100);
+        std::generate_n(origin.Head(), origin.Size() - origin.Blank(), std::ref(random));
+        const uint32_t kept = random() % 110;
+        std::vector<uint8_t> plain(random() % 110, 0xab);
+        FrameRewriter rewriter;
+        if (uint8_t* headers = rewriter.BeginHeaders(origin, plain.size(), kept))
+        {
+            std::copy(plain.begin(), plain.end(), headers);
+            const uint8_t* bytes = origin.View();
+            plain.insert(plain.end(), bytes + kept, bytes + origin.Size());
+            const Frame frame = rewriter.End();
+            bytes = frame.View();
+            ASSERT_EQ(std::vector<uint8_t>(bytes, bytes + frame.Size()), plain);
+            ASSERT_EQ(frame.Blank(), origin.Blank());
+            ++rewritten;
+        }
+    }
+    EXPECT_GT(rewritten, 500U);
 }
 
 } // namespace

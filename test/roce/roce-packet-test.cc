@@ -61,6 +61,17 @@ TEST(RocePacket, MarkingAndRoutingKeepAPacketValidButNoOtherChangeDoes)
     }
 }
 
+TEST(RocePacket, TheIcrcStaysRightOnceASizeHasBecomeUsual)
+{
+    for (uint32_t psn = 0; psn < 3000; ++psn)
+    {
+        const Frame frame =
+            MakeRoceFrame(PATH, {RoceOpcode::SEND_MIDDLE, psn, false, psn < 1500 ? 256U : 300U});
+        ASSERT_EQ(__builtin_bswap32(LoadBe32(frame.Data() + frame.Size() - 4)),
+                  ComputePlainIcrc(frame));
+    }
+}
+
 TEST(RocePacket, SequenceNumbersAreFoundAgainAcrossTheirWrap)
 {
     std::mt19937_64 random(1);

@@ -84,6 +84,24 @@ TEST_F(RoceScenario, FifteenToOneEndsNearTheLinksLimit)
     }
 }
 
+TEST_F(RoceScenario, SoDoesOneOfSmallPackets)
+{
+    for (const uint32_t mtu : {1024, 2048})
+    {
+        const auto run = Start(MakeIncast(15, 15, 2'000'000), Concat("--mtu=", mtu));
+        const std::vector<double> times = ReadLast(*run, "flows.csv");
+        EXPECT_LT(*std::max_element(times.begin(), times.end()), 1.1 * 15 * 160 * (mtu + 82) / mtu);
+    }
+}
+
+TEST_F(RoceScenario, AReplayedAcknowledgementEndsNoLiveFlow)
+{
+    const auto earlier = Start(MakeIncast(1, 1, 40'000), "--pcap");
+    const auto run =
+        Start(MakeIncast(1, 1, 40'000), "--delay=100us --replay=" + earlier->GetPath("h0-0.pcap"));
+    EXPECT_THAT(ReadLast(*run, "slowdown.csv"), testing::ElementsAre(testing::Ge(1 - 1e-5)));
+}
+
 TEST_F(RoceScenario, IncastsLoseNothingUnderPfc)
 {
     std::mt19937 random(1);
