@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 //
-// One AllReduce of 1,024 workers in one process and in two: the time from start to end, and the
-// memory of each process. It needs two idle cores. With --scale, it also runs 16,384 workers.
+// Four AllReduces of 1,024 workers in one process and in two: the time from start to end, and the
+// memory of each process. It needs two idle cores. With --scale, 16,384 workers also do one.
 
 #include "bench-ratio.h"
 
@@ -73,7 +73,7 @@ Run(const std::vector<std::string>& words)
     flags.Add("scale", "Also run 16,384 workers", scale);
     flags.Parse(words);
     GetProgram("innet-switchml"); // Its build is not timed.
-    const std::string thousand = "--topology=fat-tree:16 --elements=262144";
+    const std::string thousand = "--topology=fat-tree:16 --elements=262144 --iterations=4";
     const Cost one = Measure(thousand, 1);
     const Cost two = Measure(thousand, 2);
     if (one.metrics != two.metrics)
@@ -81,13 +81,13 @@ Run(const std::vector<std::string>& words)
         throw CheckError("two processes gave other metrics than one");
     }
     std::vector<std::vector<std::string>> rows = {
-        {"1 MiB", "s", "speed", "peak MB each", "memory", "windows", "MB between"},
-        MakeRow("1,024 workers, 1 process", one),
-        MakeRow("1,024 workers, 2 processes", two, &one)};
+        {"AllReduces of 1 MiB", "s", "speed", "peak MB each", "memory", "windows", "MB between"},
+        MakeRow("4 of 1,024 workers, 1 process", one),
+        MakeRow("4 of 1,024 workers, 2 processes", two, &one)};
     if (scale)
     {
         rows.push_back(
-            MakeRow("16,384 workers, 2 processes",
+            MakeRow("1 of 16,384 workers, 2 processes",
                     Measure("--topology=fat-tree:42 --workers=16384 --elements=262144", 2)));
     }
     std::fputs(FormatColumns(rows).c_str(), stdout);
