@@ -78,10 +78,14 @@ class OneLink
 {
   public:
     explicit OneLink(const std::vector<Job>& jobs)
-        : m_fabric({1e12}, {}, [this](uint32_t, CollectiveKind, uint64_t bytes) -> const auto& {
-              return m_footprints.emplace_back(
-                  OperationFootprint{static_cast<Picoseconds>(bytes), {{static_cast<double>(bytes), {{0, 1}}}}});
-          })
+        : m_fabric(
+              {1e12},
+              {},
+              [this](uint32_t, CollectiveKind, uint64_t bytes) -> const auto& {
+                  return m_footprints.emplace_back(
+                      OperationFootprint{static_cast<Picoseconds>(bytes),
+                                         {{static_cast<double>(bytes), {{0, 1}}}}});
+              })
     {
         for (const Job& job : jobs)
         {

@@ -59,7 +59,8 @@ class Jobs : public testing::Test
                                   rows + rows);
     }
 
-    /// Expects each of @p metrics within 3% in both modes. @return What fast mode says of congestion.
+    /// Expects each of @p metrics within 3% in both modes. @return What fast mode says of
+    /// congestion.
     static std::string CompareModes(const std::string& flags, const std::string& metrics)
     {
         const ScenarioRun packets = Train(flags + " --fidelity=packet --check=false");
@@ -97,7 +98,9 @@ TEST_F(Jobs, APipelineWithFreeCommunicationHasItsClosedForm)
         EXPECT_EQ(run.GetMetric("compute_ms"), (batches + stages - 1) * batch) << text;
         EXPECT_NEAR(run.GetMetric("iteration_ms"), (batches + stages - 1) * batch, 1);
         EXPECT_DOUBLE_EQ(run.GetMetric("busy_ms"), batches * batch);
-        EXPECT_NEAR(run.GetMetric("bubble_fraction"), (stages - 1.0) / (batches + stages - 1), 1e-4);
+        EXPECT_NEAR(run.GetMetric("bubble_fraction"),
+                    (stages - 1.0) / (batches + stages - 1),
+                    1e-4);
     }
 }
 
@@ -157,10 +160,11 @@ TEST_F(Jobs, FastModeAgreesWithPacketsOnAFreeFabric)
 TEST_F(Jobs, FastModeAgreesWithPacketsOnTwoCongestedJobs)
 {
     const std::string metrics = "job0_iteration_ms job1_iteration_ms job0_slowdown job1_slowdown";
-    const std::string unlike =
-        WriteJobs({{WriteGradients(32'000'000), "on-nodes = [0, 2]"},
-                   {WriteGradients(4'000'000), "on-nodes = '1,3'\nstart = '200us'\niterations = 3"}});
-    EXPECT_THAT(CompareModes(unlike + BOTTLENECK + " --cc=dcqcn", metrics), HasSubstr("packet by packet"));
+    const std::string unlike = WriteJobs(
+        {{WriteGradients(32'000'000), "on-nodes = [0, 2]"},
+         {WriteGradients(4'000'000), "on-nodes = '1,3'\nstart = '200us'\niterations = 3"}});
+    EXPECT_THAT(CompareModes(unlike + BOTTLENECK + " --cc=dcqcn", metrics),
+                HasSubstr("packet by packet"));
     const std::string name = WriteGradients(64'000'000);
     const std::string longer = WriteJobs({{name, "on-gpus = [0, 2]"}, {name, "on-gpus = [1, 3]"}});
     EXPECT_THAT(CompareModes(longer + BOTTLENECK + " --iterations=7 --cc=none --packet-budget=1GB",

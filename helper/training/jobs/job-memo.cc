@@ -38,7 +38,8 @@ FootprintMemo::MakeFabric(const CongestionCost& congestion)
             if (isNew)
             {
                 const RankGroup& group = m_communicator.GetGroups()[id];
-                found->second = Measure(group, Collective{kind, bytes, m_type}.Pad(group.GetSize()));
+                found->second =
+                    Measure(group, Collective{kind, bytes, m_type}.Pad(group.GetSize()));
             }
             return found->second;
         },

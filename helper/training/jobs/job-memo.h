@@ -42,12 +42,12 @@ class FootprintMemo
 
     OperationFootprint Measure(const RankGroup& group, const Collective& collective);
 
-    Communicator& m_communicator;            ///< Has the groups and the algorithms.
-    DataType m_type;                         ///< Of the elements.
-    std::deque<Footprints> m_footprints;     ///< By group.
-    std::map<Likeness, Picoseconds> m_times; ///< Of those that were simulated.
+    Communicator& m_communicator;                       ///< Has the groups and the algorithms.
+    DataType m_type;                                    ///< Of the elements.
+    std::deque<Footprints> m_footprints;                ///< By group.
+    std::map<Likeness, Picoseconds> m_times;            ///< Of those that were simulated.
     std::map<std::vector<uint32_t>, uint32_t> m_groups; ///< By their GPUs.
-    uint32_t m_fabrics = 0; ///< That were made.
+    uint32_t m_fabrics = 0;                             ///< That were made.
 };
 
 } // namespace ns3::innet

@@ -150,7 +150,8 @@ JobReport::Observe(uint32_t number, JobRunner& runner)
         if (listed[ended.rank] && ended.node.kind != NodeKind::COMPUTE)
         {
             Operations& operations =
-                heard.operations[{ended.rank, ended.kind, NameOperation(ended.node), ended.node.bytes}];
+                heard.operations
+                    [{ended.rank, ended.kind, NameOperation(ended.node), ended.node.bytes}];
             ++operations.count;
             operations.time += static_cast<double>(ended.end - ended.start);
             operations.longest = std::max(operations.longest, ended.end - ended.start);
@@ -353,7 +354,8 @@ JobReport::ReportRanks(const std::vector<JobRuns>& runs)
     m_run.SetMetric("sent_bytes", sentBytes);
     if (runs.size() == 1 && !plotted.empty())
     {
-        m_run.AddPlot({"Where each rank's time goes (ms)", "ranks.csv", "rank", plotted, Plot::Style::STEPS});
+        m_run.AddPlot(
+            {"Where each rank's time goes (ms)", "ranks.csv", "rank", plotted, Plot::Style::STEPS});
     }
     if (!breakdown.empty())
     {
@@ -421,7 +423,11 @@ JobReport::ReportJobs(const std::vector<JobRuns>& runs)
     }
     if (failed < runs.size())
     {
-        m_run.AddPlot({"An iteration of each job (ms)", "jobs.csv", "job", {"iteration_ms", "alone_iteration_ms"}, Plot::Style::BARS});
+        m_run.AddPlot({"An iteration of each job (ms)",
+                       "jobs.csv",
+                       "job",
+                       {"iteration_ms", "alone_iteration_ms"},
+                       Plot::Style::BARS});
         m_run.SetHeadline("slowdown_max", worst, "Worst slowdown against running alone");
     }
     m_run.SetHeadline("failed_jobs", failed, "Failed jobs");

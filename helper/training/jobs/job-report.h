@@ -24,8 +24,8 @@ struct JobResult
 /// The simulations of one job that its results compare.
 struct JobRuns
 {
-    JobOutcome free{};    ///< With communication that takes no time.
-    JobOutcome alone{};   ///< Without the other jobs, if there are any.
+    JobOutcome free{};     ///< With communication that takes no time.
+    JobOutcome alone{};    ///< Without the other jobs, if there are any.
     JobOutcome together{}; ///< As asked for.
     std::string failure{}; ///< Why one of those did not end, or "".
 };
@@ -68,9 +68,9 @@ class JobReport
     void ReportRanks(const std::vector<JobRuns>& runs);
     void ReportJobs(const std::vector<JobRuns>& runs);
 
-    RunRecord& m_run;                                ///< Takes the results.
-    const std::vector<Job>& m_jobs;                  ///< By number.
-    std::vector<Heard> m_heard; ///< Likewise.
+    RunRecord& m_run;               ///< Takes the results.
+    const std::vector<Job>& m_jobs; ///< By number.
+    std::vector<Heard> m_heard;     ///< Likewise.
 };
 
 } // namespace ns3::innet

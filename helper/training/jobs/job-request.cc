@@ -30,7 +30,8 @@ ReadNumbers(const Document& value)
             const std::vector<std::string> ends = Split(range, '-');
             const auto parse = [&item](const std::string& text) {
                 return WithContext(item.Where(), [&text] {
-                    return static_cast<uint32_t>(ParseUnsigned(Trim(text), Workload::MAX_RANKS - 1));
+                    return static_cast<uint32_t>(
+                        ParseUnsigned(Trim(text), Workload::MAX_RANKS - 1));
                 });
             };
             if (ends.size() > 2 || ends.front().empty() || parse(ends.front()) > parse(ends.back()))
@@ -126,7 +127,9 @@ ReadJobFile(const std::string& path, const JobRequest& defaults)
     const std::vector<Document>& entries = file.GetItems("job");
     if (entries.empty() || entries.size() > JobRequest::MAX_JOBS)
     {
-        throw InputError(path, 0, Concat("expected 1 to ", JobRequest::MAX_JOBS, " [[job]] tables"));
+        throw InputError(path,
+                         0,
+                         Concat("expected 1 to ", JobRequest::MAX_JOBS, " [[job]] tables"));
     }
     std::vector<JobRequest> requests;
     requests.reserve(entries.size());

@@ -211,7 +211,9 @@ class Simulation
         return runners.GetResults();
     }
 
-    CongestionCost Fit(const CongestionSample& sample, FootprintMemo& memo, const std::vector<Job>& jobs) const
+    CongestionCost Fit(const CongestionSample& sample,
+                       FootprintMemo& memo,
+                       const std::vector<Job>& jobs) const
     {
         const std::vector<double> wanted = sample.Measure([&](const Listener& listener) {
             for (const JobResult& result : RunPackets(sample.jobs, listener))
@@ -223,7 +225,9 @@ class Simulation
             }
         });
         const auto flows = [&](const CongestionCost& cost) {
-            return [&, cost](const Listener& listener) { RunFlows(sample.jobs, memo, cost, listener); };
+            return [&, cost](const Listener& listener) {
+                RunFlows(sample.jobs, memo, cost, listener);
+            };
         };
         return sample.Fit(wanted, flows, jobs);
     }

@@ -12,8 +12,8 @@ namespace ns3::innet
 /// How jobs are simulated.
 struct JobSettings
 {
-    ClusterOptions cluster{};            ///< Where.
-    DataType type = DataType::FLOAT32;   ///< Of all elements.
+    ClusterOptions cluster{};              ///< Where.
+    DataType type = DataType::FLOAT32;     ///< Of all elements.
     uint64_t packetBudget = 6'000'000'000; ///< What NICs may send as packets in fast mode.
 };
 

@@ -97,7 +97,8 @@ ClusterTraining::State::State(RunRecord& run)
         "plain, dgx-a100, dgx-h100 or a profile's file; auto is plain if it will do",
         m_options.host);
     own.AddBytes("packet-budget",
- "What fast mode may send as packets, to learn the cost of congestion", m_settings.packetBudget);
+                 "What fast mode may send as packets, to learn the cost of congestion",
+                 m_settings.packetBudget);
     own.Add("jobs", "", m_copies);
     own.AddChoice("job-hosts", "", m_jobHosts, {"separate", "shared"});
     own.AddChoice("dtype",

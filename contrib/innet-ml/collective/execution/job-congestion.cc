@@ -21,7 +21,8 @@ CongestionWatch::Start(const OperationFootprint& footprint, Picoseconds now)
     {
         Link& link = m_links[push.link];
         const bool isFirst = link.users++ == 0;
-        link.source = isFirst || link.source == push.source ? push.source : OperationFootprint::MANY;
+        link.source =
+            isFirst || link.source == push.source ? push.source : OperationFootprint::MANY;
         link.share = (isFirst ? 0 : link.share) + push.share;
         Update(push.link, now);
     }

@@ -15,7 +15,8 @@ namespace ns3::innet
 class CongestionWatch
 {
   public:
-    /// @param links Must outlive this. @param count Its links. @param efficiency Of a congested one.
+    /// @param links Must outlive this. @param count Its links. @param efficiency Of a congested
+    /// one.
     CongestionWatch(FluidLinks& links, std::size_t count, double efficiency);
 
     /// Notes an operation that starts @p now.
@@ -31,13 +32,13 @@ class CongestionWatch
     /// One direction of a link.
     struct Link
     {
-        DirectedLink source = 0;    ///< As a Push's, of all since it was last idle.
-        uint32_t users = 0;         ///< Operations.
-        double share = 0;           ///< Of their pushes.
-        bool congested = false;     ///< Now.
-        Picoseconds since = 0;      ///< When that last changed.
-        Picoseconds until = 0;      ///< The end of the last congestion that took time.
-        Picoseconds total = 0;      ///< For which it was congested.
+        DirectedLink source = 0; ///< As a Push's, of all since it was last idle.
+        uint32_t users = 0;      ///< Operations.
+        double share = 0;        ///< Of their pushes.
+        bool congested = false;  ///< Now.
+        Picoseconds since = 0;   ///< When that last changed.
+        Picoseconds until = 0;   ///< The end of the last congestion that took time.
+        Picoseconds total = 0;   ///< For which it was congested.
     };
 
     void Update(DirectedLink number, Picoseconds now);

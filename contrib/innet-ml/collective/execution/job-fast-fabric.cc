@@ -31,7 +31,10 @@ ToClock(double time)
 
 } // namespace
 
-FastFabric::FastFabric(const std::vector<double>& rates, Groups groups, Footprints footprints, CongestionCost congestion)
+FastFabric::FastFabric(const std::vector<double>& rates,
+                       Groups groups,
+                       Footprints footprints,
+                       CongestionCost congestion)
     : m_addGroup(std::move(groups)),
       m_footprints(std::move(footprints)),
       m_links(rates),
@@ -43,8 +46,7 @@ FastFabric::FastFabric(const std::vector<double>& rates, Groups groups, Footprin
 uint32_t
 FastFabric::AddGroup(const JobGroup& group)
 {
-    m_groups.push_back(
-        {group, m_addGroup ? m_addGroup(group) : 0});
+    m_groups.push_back({group, m_addGroup ? m_addGroup(group) : 0});
     return static_cast<uint32_t>(m_groups.size() - 1);
 }
 
@@ -89,12 +91,14 @@ FastFabric::Start(uint32_t id, const JobOperation& operation)
     const OperationFootprint& footprint =
         m_footprints ? m_footprints(number, operation.kind, operation.bytes) : FREE;
     const double seconds = static_cast<double>(footprint.duration) / SECOND;
-    m_meetings[id].record = {operation.group, operation.kind, operation.bytes, &footprint, m_now, 0};
+    m_meetings[id]
+        .record = {operation.group, operation.kind, operation.bytes, &footprint, m_now, 0};
     m_cost += footprint.cost;
     m_watch.Start(footprint, m_now);
     m_meetings[id].strands = std::max<std::size_t>(footprint.strands.size(), 1);
     m_links.SetNow(static_cast<double>(m_now) / SECOND);
-    for (const OperationFootprint::Strand& strand : Weigh(footprint, m_groups[operation.group].given.job).strands)
+    for (const OperationFootprint::Strand& strand :
+         Weigh(footprint, m_groups[operation.group].given.job).strands)
     {
         m_links.Start(strand.loads, strand.bytes, strand.bytes / seconds, *this, id);
     }
@@ -146,6 +150,7 @@ FastFabric::EndMeeting(uint32_t id)
         m_congested.push_back(record);
     }
     // A rank that goes on may open meetings, and so move this one.
+    // NOLINTNEXTLINE(modernize-loop-convert)
     for (std::size_t i = 0; i < m_meetings[id].steps.size(); ++i)
     {
         const JobStep step = m_meetings[id].steps[i];
@@ -167,7 +172,8 @@ FastFabric::Run(const std::function<void()>& onProgress)
             EndMeeting(id);
         }
         const double seconds = m_links.GetNext();
-        const Picoseconds flow = seconds == FluidLinks::UNLIMITED ? NEVER : ToClock(seconds * SECOND);
+        const Picoseconds flow =
+            seconds == FluidLinks::UNLIMITED ? NEVER : ToClock(seconds * SECOND);
         if (!m_steps.empty() && m_steps.begin()->first < flow)
         {
             const auto ending = m_steps.extract(m_steps.begin());

@@ -62,7 +62,7 @@ class FastFabric : public JobFabric, private FluidLinks::Listener
     /// Runs until nothing is under way. @p onProgress is called now and then.
     void Run(const std::function<void()>& onProgress = {});
 
-    const JobGroup& GetGroup(uint32_t group) const; ///< @return As AddGroup was told.
+    const JobGroup& GetGroup(uint32_t group) const;  ///< @return As AddGroup was told.
     const std::vector<Record>& GetCongested() const; ///< @return Those that ended first.
     DirectedLink FindWorstLink() const;              ///< @return It was congested for longest.
     double GetCost() const;                          ///< @return That of all footprints so far.
@@ -71,7 +71,7 @@ class FastFabric : public JobFabric, private FluidLinks::Listener
     /// A group, as AddGroup was told.
     struct Group
     {
-        JobGroup given; ///< Its job and ranks.
+        JobGroup given;  ///< Its job and ranks.
         uint32_t number; ///< For m_footprints.
     };
 
@@ -79,7 +79,7 @@ class FastFabric : public JobFabric, private FluidLinks::Listener
     struct Meeting
     {
         std::vector<JobStep> steps; ///< Of those ranks.
-        Record record{}; ///< Once all have.
+        Record record{};            ///< Once all have.
         std::size_t strands = 0;    ///< That have not ended.
     };
 
@@ -98,10 +98,10 @@ class FastFabric : public JobFabric, private FluidLinks::Listener
     std::unordered_map<uint64_t, uint32_t> m_open;       ///< Group and sequence to id, until full.
     std::vector<uint32_t> m_ended;                       ///< Ids whose ranks are to go on now.
     FluidLinks m_links;                                  ///< Carry the strands.
-    CongestionWatch m_watch; ///< Over those.
-    std::vector<Record> m_congested; ///< Up to a bound.
-    double m_cost = 0; ///< Of all operations.
-    std::vector<double> m_weights; ///< See CongestionCost.
+    CongestionWatch m_watch;                             ///< Over those.
+    std::vector<Record> m_congested;                     ///< Up to a bound.
+    double m_cost = 0;                                   ///< Of all operations.
+    std::vector<double> m_weights;                       ///< See CongestionCost.
     std::map<const OperationFootprint*, OperationFootprint> m_weighted; ///< Copies, with those.
 };
 

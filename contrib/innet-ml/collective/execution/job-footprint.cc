@@ -16,7 +16,7 @@ namespace
 
 constexpr std::size_t MOST_STRANDS = 32; ///< More, as an all-to-all has, are taken as one.
 constexpr double NVLINK_COST = 0.02;     ///< Of a byte there, which needs no packets.
-constexpr double CROSSING_COST = 4000; ///< Of a link by a packet that switches add up.
+constexpr double CROSSING_COST = 4000;   ///< Of a link by a packet that switches add up.
 
 using LinkBytes = std::map<DirectedLink, double>;
 

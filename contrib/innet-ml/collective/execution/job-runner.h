@@ -125,17 +125,17 @@ class JobRunner
     /// All that a rank knows.
     struct Rank
     {
-        uint32_t iteration = 0;         ///< Under way.
-        uint32_t left = 0;              ///< Its nodes that have not ended.
-        uint32_t computations = 0;      ///< Under way.
-        bool observed = false;          ///< Whether the observer hears of it.
-        Picoseconds accounted = 0;      ///< Up to when its account is made.
-        Picoseconds communicated = 0;   ///< When its last communication ended.
-        Picoseconds communicating = 0;  ///< In this iteration.
-        std::vector<bool> ended;        ///< By node.
-        std::array<Unit, 2> units;      ///< By ComputeUnit.
-        std::vector<Pair> pairs;        ///< In order of peer and kind.
-        RankAccount account;            ///< So far.
+        uint32_t iteration = 0;        ///< Under way.
+        uint32_t left = 0;             ///< Its nodes that have not ended.
+        uint32_t computations = 0;     ///< Under way.
+        bool observed = false;         ///< Whether the observer hears of it.
+        Picoseconds accounted = 0;     ///< Up to when its account is made.
+        Picoseconds communicated = 0;  ///< When its last communication ended.
+        Picoseconds communicating = 0; ///< In this iteration.
+        std::vector<bool> ended;       ///< By node.
+        std::array<Unit, 2> units;     ///< By ComputeUnit.
+        std::vector<Pair> pairs;       ///< In order of peer and kind.
+        RankAccount account;           ///< So far.
     };
 
     /// An iteration that some rank has ended.

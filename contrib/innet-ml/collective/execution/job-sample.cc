@@ -16,7 +16,7 @@ using Record = FastFabric::Record;
 
 /// DCQCN cuts its rates deeply at first, and takes about half of this to recover.
 constexpr Picoseconds LEAST_CUT_SAMPLE = 10 * MILLISECOND;
-constexpr int MOST_ROUNDS = 24; ///< Of a fit.
+constexpr int MOST_ROUNDS = 24;        ///< Of a fit.
 constexpr double CLOSE_ENOUGH = 0.002; ///< As a share of each job's time.
 
 /// @return The share of an operation that is done by @p time.
@@ -69,7 +69,11 @@ class SampleBuilder
     }
 
     /// Adds what @p record does between two times, which count from @p origin.
-    void Add(const Record& record, uint32_t half, Picoseconds from, Picoseconds to, Picoseconds origin)
+    void Add(const Record& record,
+             uint32_t half,
+             Picoseconds from,
+             Picoseconds to,
+             Picoseconds origin)
     {
         const double share = GetShareDone(record, to) - GetShareDone(record, from);
         WorkloadNode node = {NodeKind::COLLECTIVE, ComputeUnit::NONE, record.kind, half};
@@ -80,7 +84,8 @@ class SampleBuilder
         }
         Chain& chain = GetChain(record.group);
         WorkloadNode pause = {NodeKind::COMPUTE, ComputeUnit::NONE};
-        pause.duration = std::max<Picoseconds>(std::max(from, record.start) - origin - chain.end, 0);
+        pause.duration =
+            std::max<Picoseconds>(std::max(from, record.start) - origin - chain.end, 0);
         chain.end = std::min(to, record.end) - origin;
         node.sequence = chain.operations++;
         for (Member& member : chain.members)
@@ -131,7 +136,8 @@ class SampleBuilder
                     m_workload.ranks.push_back({rank->second, {}});
                 }
                 std::vector<uint32_t>& groups = m_workload.ranks[rank->second].groups;
-                found->second.members.push_back({rank->second, static_cast<uint32_t>(groups.size())});
+                found->second.members.push_back(
+                    {rank->second, static_cast<uint32_t>(groups.size())});
                 groups.push_back(number);
                 added.ranks.push_back(rank->second);
             }
@@ -178,9 +184,7 @@ TakeSample(const FastFabric& fabric, const std::vector<Record>& records, double 
     for (const Record& record : records)
     {
         const bool isLong = record.end - record.start > LEAST_CUT_SAMPLE;
-        const Picoseconds border = isLong                  ? middle
-                                   : record.start < middle ? end
-                                                           : origin;
+        const Picoseconds border = isLong ? middle : record.start < middle ? end : origin;
         if (record.start >= end)
         {
             break;
@@ -279,7 +283,8 @@ CongestionSample::Fit(const std::vector<double>& wanted,
         cost.efficiency = std::clamp(cost.efficiency * std::exp(mean), 0.05, 1.0);
         for (std::size_t job = 0; job < jobs.size(); ++job)
         {
-            cost.weights[job] = std::clamp(cost.weights[job] * std::exp(errors[job] - mean), 0.2, 5.0);
+            cost.weights[job] =
+                std::clamp(cost.weights[job] * std::exp(errors[job] - mean), 0.2, 5.0);
         }
     }
     cost = {best.efficiency, std::vector<double>(whole.size(), 1)};

@@ -61,11 +61,12 @@ class Stall
              ++other.second)
         {
             const WorkloadNode& theirs = GetNode(other);
-            const bool meets = node.kind == NodeKind::COLLECTIVE
-                                   ? theirs.kind == node.kind && GetGroup(other) == GetGroup(place)
-                                   : theirs.kind == (node.kind == NodeKind::SEND ? NodeKind::RECEIVE
-                                                                                 : NodeKind::SEND) &&
-                                         theirs.peer == -node.peer;
+            const bool meets =
+                node.kind == NodeKind::COLLECTIVE
+                    ? theirs.kind == node.kind && GetGroup(other) == GetGroup(place)
+                    : theirs.kind ==
+                              (node.kind == NodeKind::SEND ? NodeKind::RECEIVE : NodeKind::SEND) &&
+                          theirs.peer == -node.peer;
             if (meets && theirs.sequence == node.sequence)
             {
                 return other;
@@ -77,8 +78,9 @@ class Stall
     std::string Describe(Place place) const
     {
         const WorkloadNode& node = GetNode(place);
-        const std::string what = node.kind == NodeKind::SEND      ? "a send"
-                                 : node.kind == NodeKind::RECEIVE ? "a receive"
+        const std::string what = node.kind == NodeKind::SEND ? "a send"
+                                 : node.kind == NodeKind::RECEIVE
+                                     ? "a receive"
                                      : "a collective of " + m_workload.groups[GetGroup(place)].name;
         return Concat("rank ", place.first, " waits in ", Quote(m_workload.names[node.name])) +
                Concat(" (", what, ")");
