@@ -32,6 +32,7 @@ main(int argc, char** argv)
             cluster.Run();
             return;
         }
+        workload.SetModel(cluster.GetModel());
         experiment.Build(workload);
         experiment.Run();
     });

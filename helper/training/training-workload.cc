@@ -42,6 +42,12 @@ TrainingWorkload::TrainingWorkload(std::string model)
 }
 
 void
+TrainingWorkload::SetModel(const TrainingModel& model)
+{
+    m_model = model;
+}
+
+void
 TrainingWorkload::AddFlags(Flags& flags)
 {
     flags.AddInput("workload",
@@ -55,7 +61,11 @@ TrainingWorkload::AddFlags(Flags& flags)
 WorkloadNeeds
 TrainingWorkload::Prepare(RunRecord& run, AllReduceOptions& options)
 {
-    m_model = WithContext("--workload", [this] { return LoadTrainingModel(m_name, m_timeUnit); });
+    if (m_model.layers.empty())
+    {
+        m_model =
+            WithContext("--workload", [this] { return LoadTrainingModel(m_name, m_timeUnit); });
+    }
     m_schedule.emplace(m_model, m_bucketBytes);
     if (m_model.workers)
     {

@@ -25,6 +25,9 @@ class TrainingWorkload : public AllReduceWorkload
     /// @param model The default of --workload.
     explicit TrainingWorkload(std::string model);
 
+    /// Takes @p model as what --workload holds, which Prepare then does not read again.
+    void SetModel(const TrainingModel& model);
+
     void AddFlags(Flags& flags) override;
     WorkloadNeeds Prepare(RunRecord& run, AllReduceOptions& options) override;
     void Observe(AllReduceJob& job, AllReduceObserver& observer) override;

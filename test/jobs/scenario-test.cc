@@ -219,6 +219,30 @@ TEST_F(Jobs, LikeOperationsAreSimulatedOnceAndTheTimelineIsBounded)
     EXPECT_THAT(run.GetResult().err, HasSubstr("of the 128 ranks"));
 }
 
+TEST_F(Jobs, ARunThatChoseFastModeIsRepeatedInIt)
+{
+    const ScenarioRun first = Train("--workload=gpt3-13b");
+    ASSERT_FALSE(first.GetSummary().At("given").Has("fidelity"));
+    const ScenarioRun again("training", {"--config=" + first.GetPath("summary.json")});
+    EXPECT_EQ(again.GetSummary().At("metrics").ToJson(), first.GetSummary().At("metrics").ToJson());
+}
+
+TEST_F(Jobs, AWorkloadMayComeThroughAPipe)
+{
+    for (const char* host : {"auto", "dgx-h100"})
+    {
+        const ProcessResult result =
+            RunProcess({"sh",
+                        "-c",
+                        R"(cat "$0" | "$1" --workload=/dev/stdin --workers=2 --host=$2 --out="$3")",
+                        m_folder.GetPath(WriteGradients(4096)),
+                        GetProgram("innet-training"),
+                        host,
+                        m_folder.GetPath(host)});
+        EXPECT_EQ(result.status, 0) << result.err;
+    }
+}
+
 TEST_F(Jobs, WhatCannotBeDoneIsRefusedWithItsPlace)
 {
     const auto expectRefusal = [](const std::string& flags, const std::string& message) {

@@ -60,6 +60,11 @@ class ClusterTraining::State
     bool IsAskedFor();
     void Run();
 
+    const TrainingModel& GetModel() const
+    {
+        return m_model;
+    }
+
   private:
     void RefuseChanged(const std::vector<std::string>& names, const std::string& why) const;
     std::vector<JobRequest> ListRequests();
@@ -78,6 +83,7 @@ class ClusterTraining::State
     JobSettings m_settings;
     ClusterOptions& m_options = m_settings.cluster;
     std::optional<LoadedWorkload> m_loaded; ///< By IsAskedFor, with the options of m_request.
+    TrainingModel m_model;                  ///< Likewise, for plain hosts.
 };
 
 ClusterTraining::State::State(RunRecord& run)
@@ -153,6 +159,7 @@ ClusterTraining::State::IsAskedFor()
         m_loaded = ForRequest(m_request, [this] {
             return LoadWorkload(m_request.workload, m_request.options);
         });
+        m_model = m_loaded->model.value_or(TrainingModel());
         cause = m_loaded->model ? "" : "a workload that is not only data parallel";
     }
     if (cause.empty())
@@ -223,6 +230,11 @@ ClusterTraining::State::MakeJob(const JobRequest& request,
         options.defaultRanks != m_request.options.defaultRanks ||
         options.gpusPerNode != m_request.options.gpusPerNode)
     {
+        std::error_code error;
+        if (m_loaded && std::filesystem::is_other(request.workload, error))
+        {
+            throw InputError("--workload is a pipe, which can be read only once, so give --host");
+        }
         m_loaded.reset();
         m_loaded = ForRequest(request, [&] { return LoadWorkload(request.workload, options); });
     }
@@ -259,7 +271,7 @@ ClusterTraining::State::ChooseFidelity(const std::vector<Job>& jobs)
     }
     if (bytes > MOST_PACKET_BYTES && !m_flags.IsGiven("fidelity"))
     {
-        m_flags.Find("fidelity")->Set("fast");
+        m_hardware.GetOwn().Find("fidelity")->Set("fast"); // So it does not count as given.
         m_run.Notice(Concat("the ranks exchange more than ", MOST_PACKET_BYTES / 1e9, " GB, so ") +
                      "this runs with --fidelity=fast; give --fidelity=packet for every packet");
     }
@@ -322,6 +334,12 @@ bool
 ClusterTraining::IsAskedFor()
 {
     return m_state->IsAskedFor();
+}
+
+const TrainingModel&
+ClusterTraining::GetModel() const
+{
+    return m_state->GetModel();
 }
 
 void

@@ -9,6 +9,7 @@ namespace ns3::innet
 {
 
 class RunRecord;
+struct TrainingModel;
 
 /**
  * Training on servers of GPUs: workload graphs with any parallelism, and several jobs. It joins a
@@ -29,6 +30,9 @@ class ClusterTraining
      * of GPUs. Throws InputError for a flag that only the other kind of host has.
      */
     bool IsAskedFor();
+
+    /// @return The workload that IsAskedFor has read, if that said no.
+    const TrainingModel& GetModel() const;
 
     /// Simulates the jobs, and records the results.
     void Run();
