@@ -337,26 +337,33 @@ class DesignWriter
 
     std::string DescribeTofino() const
     {
-        const PrintedProgram& program = m_programs[0];
-        const std::string& text = program.program->text;
-        const bool second = m_architecture == P4Architecture::T2NA &&
-                            text.find("#include <tna.p4>") == std::string::npos;
+        std::string commands;
+        for (const PrintedProgram& program : m_programs)
+        {
+            const bool second =
+                m_architecture == P4Architecture::T2NA &&
+                program.program->text.find("#include <tna.p4>") == std::string::npos;
+            commands += Concat("p4c-barefoot --target ",
+                               m_target.name,
+                               " --arch ",
+                               second ? "t2na" : "tna",
+                               " -o build/",
+                               program.stem,
+                               " ",
+                               program.stem,
+                               ".p4\nfor file in build/",
+                               program.stem,
+                               "/*/*.bfa; do bfas -o \"$(dirname \"$file\")\" \"$file\"; done\n");
+        }
         return Concat("Compile and assemble. Run both: only the assembler refuses too many "
                       "stages.\n\n```sh\n",
-                      "p4c-barefoot --target ",
-                      m_target.name,
-                      " --arch ",
-                      second ? "t2na" : "tna",
-                      " -o build ",
-                      program.stem,
-                      ".p4\nfor file in build/*/",
-                      program.stem,
-                      ".bfa; do bfas -o \"$(dirname \"$file\")\" \"$file\"; done\n```\n\n",
+                      commands,
+                      "```\n\n",
                       "If `bfas` warns \"Can't match parser state\", do not load the result: p4c "
                       "34b86e9 loses the\nkeys of a parser's selects.\n\n"
                       "On a switch, build the program with its SDE and start `bf_switchd` with it. "
                       "Bring up the\nports",
-                      pisa::IsTofino(*program.program)
+                      pisa::IsTofino(*m_programs[0].program)
                           ? ", which the entries name by their device port numbers, and run:"
                           : ", and put their device port numbers into `PORT` at the top of the "
                             "script. It refuses\nnumbers with which the chip would not do what was "
