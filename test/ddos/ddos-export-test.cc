@@ -107,22 +107,25 @@ TEST_F(Exported, NvccMakesTheInstructionsThatAreCharged)
     }
 }
 
-TEST_F(Exported, TheTofinoCompilerTakesTheGuard)
+TEST_F(Exported, TheReadmesCommandsCompileTheGuardAndTheRouterForTofino)
 {
+    Export("ddos --target=tofino");
+    const std::string readme = ReadTextFile(GetPath("README.md"));
+    const size_t first = readme.find("p4c-barefoot");
+    const std::string commands = readme.substr(first, readme.find("```", first) - first);
+    EXPECT_NE(commands.find(" ddos_guard.p4\n"), std::string::npos) << commands;
+    EXPECT_NE(commands.find(" router.p4\n"), std::string::npos) << commands;
+
     const auto compiler = FindOracle("p4c-barefoot");
     const auto assembler = FindOracle("bfas");
     if (!compiler || !assembler)
     {
         GTEST_SKIP() << "p4c-barefoot and bfas are not on PATH";
     }
-    Export("ddos --target=tofino");
-    for (const Words& words :
-         {Words{*compiler, "--target", "tofino", "--arch", "tna", "-o", "build", "ddos_guard.p4"},
-          Words{*assembler, "-o", "build/pipe", "build/pipe/ddos_guard.bfa"}})
-    {
-        const ProcessResult result = RunThere(words);
-        ASSERT_EQ(result.status, 0) << result.err;
-    }
+    const std::string path = "PATH=$(dirname \"$1\"):$(dirname \"$2\"):$PATH\n";
+    const ProcessResult result =
+        RunThere({"sh", "-ec", path + commands, "sh", *compiler, *assembler});
+    EXPECT_EQ(result.status, 0) << result.err;
 }
 
 TEST_F(Exported, TheGuardReadBackDefendsAsWellUnderItsOwnController)
@@ -148,6 +151,20 @@ TEST_F(Exported, TheGuardReadBackDefendsAsWellUnderItsOwnController)
         EXPECT_NEAR(back.GetMetric("goodput_fraction"), own.GetMetric("goodput_fraction"), 0.05)
             << policy;
     }
+}
+
+TEST_F(Exported, TheControllerDoesNoHarmWhereTheUsersAreTheLargerCrowd)
+{
+    const std::string task =
+        "--agents=1 --duration=80ms --load=0.9 --attack-load=0.3 --tcp=0 --one-way=1";
+    const ScenarioRun trained("ddos", SplitWords(task));
+    Export(Concat("ddos --target=tofino ",
+                  task,
+                  " --policy=frozen --policy-file=",
+                  trained.GetPath("policy.json")));
+    const ScenarioRun back("ddos",
+                           SplitWords(Concat(task, " --controller=", GetPath("controller.py"))));
+    EXPECT_GT(back.GetMetric("goodput_fraction"), 1 / 1.2 + 0.05) << "no defence keeps 1 / 1.2";
 }
 
 } // namespace

@@ -199,12 +199,13 @@ TEST_F(Guard, BelievesReportsOnlyFromTheVictimsSideAndKeepsLabelsFromStateAndRew
     other.Add(relabelled, 2 * MILLISECOND, 0, task.share);
     EXPECT_EQ(track.GetWindow().credit, -750);
     EXPECT_EQ(track.GetWindow().load, 3);
-    EXPECT_DOUBLE_EQ(MakeDdosState(task, track)[0], 0.24) << "60 bytes in 2 ms";
-    EXPECT_EQ(MakeDdosState(task, track), MakeDdosState(task, other));
+    const DdosShedder shedder(8);
+    EXPECT_DOUBLE_EQ(MakeDdosState(task, track, shedder)[0], 0.24) << "60 bytes in 2 ms";
+    EXPECT_EQ(MakeDdosState(task, track, shedder), MakeDdosState(task, other, shedder));
     for (uint32_t rank = 0; rank < DDOS_UNKNOWN; ++rank)
     {
-        EXPECT_EQ(GetDdosReward(task, {0, rank}, track, DdosShedder(8), -750),
-                  GetDdosReward(task, {0, rank}, other, DdosShedder(8), 5));
+        EXPECT_EQ(GetDdosReward(task, {0, rank}, track, shedder, -750),
+                  GetDdosReward(task, {0, rank}, other, shedder, 5));
     }
 }
 
@@ -233,6 +234,26 @@ TEST_F(Guard, AnActionStaysInForceAsItMovesFromTheLocalTableToTheRules)
     EXPECT_EQ(guard.GetRulesInstalled(), 12);
     EXPECT_EQ(m_engine.ReadRegister(DDOS_LOCAL, SOURCE % DDOS_SLOTS).Word(), 0);
     EXPECT_NEAR(GetPassed(SOURCE, 59'100 * MICROSECOND), 1 - m_levels.drops[level], 0.03);
+}
+
+TEST_F(Guard, NoPolicyCanTrustASourceThatHasNotYielded)
+{
+    m_settings.actions = DdosActions::RANKED;
+    AgentDesign design = MakeDdosDesign(m_settings);
+    design.mode = AgentMode::RANDOM;
+    AgentFactory factory({Site::FPGA});
+    const auto agent = factory.Create(design);
+    std::set<uint32_t> ranks;
+    const DdosGuard guard(m_engine, agent.get(), m_settings, [&](const DdosDecision& decision) {
+        ranks.insert(decision.level);
+    });
+    for (Picoseconds now = 100 * MICROSECOND; now < 40 * MILLISECOND; now += MILLISECOND)
+    {
+        ScheduleAt(now, [&, now] { Pass(SOURCE, VICTIM, 60, now); });
+    }
+    Simulator::Stop(MilliSeconds(40));
+    Simulator::Run();
+    EXPECT_EQ(ranks, (std::set<uint32_t>{DDOS_ORDINARY, DDOS_SUSPECT, DDOS_UNKNOWN}));
 }
 
 TEST_F(Guard, AFarControllerKeepsItsQuotaAndIsAskedOnceAtATimeAboutASource)
@@ -278,6 +299,36 @@ TEST(Track, ASourceYieldsOnlyIfItSlowsDownAfterLosses)
     std::vector<double> feint(20, 2);
     feint[1] = 0.25;
     EXPECT_FALSE(MakeTrack(SOURCE, feint, 0.5).GetConduct().Yields());
+}
+
+TEST(Track, ALightSourceHasNoLookUntilSomeOfItsPacketsHaveGotThrough)
+{
+    const std::vector<double> light(10, 1);
+    EXPECT_EQ(MakeTrack(SOURCE, light, 1).GetConduct().GetLook(), DdosConduct::LOOKS);
+    EXPECT_LT(MakeTrack(SOURCE, light, 0.5).GetConduct().GetLook(), DdosConduct::LOOKS);
+    EXPECT_LT(MakeTrack(SOURCE, {4}, 1).GetConduct().GetLook(), DdosConduct::LOOKS);
+}
+
+TEST(Shedder, BlamesTheLookThatHasGrownAndNotTheLargest)
+{
+    DdosShedder shedder(8);
+    const DdosTrack user = MakeTrack(SOURCE, {7, 7, 7});
+    const DdosTrack attacker = MakeTrack(SOURCE + 1, {2, 2, 2});
+    shedder.Hear(user, DDOS_ORDINARY, 0);
+    shedder.SetLoad(0.9);
+    for (int step = 0; step < 10; ++step)
+    {
+        shedder.EndStep();
+    }
+    shedder.Hear(attacker, DDOS_ORDINARY, 0);
+    EXPECT_FALSE(shedder.IsCrowd(attacker.GetConduct().GetLook())) << "before any overload";
+    shedder.SetLoad(1.125);
+    for (int step = 0; step < 100; ++step)
+    {
+        shedder.EndStep();
+        ASSERT_TRUE(shedder.IsCrowd(attacker.GetConduct().GetLook())) << step;
+        ASSERT_FALSE(shedder.IsCrowd(user.GetConduct().GetLook())) << step;
+    }
 }
 
 TEST(Shedder, LetsItsBudgetThroughInTheOrderOfTheRanksAndOnlyUnderOverload)

@@ -48,7 +48,7 @@ TEST(Ddos, LearningWithoutLabelsKeepsTheUsersOnTenSeeds)
     }
 }
 
-TEST(Ddos, NoSiteDoesHarmAndRandomRanksDoLittle)
+TEST(Ddos, NoSiteDoesHarmAndNorDoRandomRanks)
 {
     for (const char* attack : {"--attack=pulsed",
                                "--attack=mimic",
@@ -63,13 +63,29 @@ TEST(Ddos, NoSiteDoesHarmAndRandomRanksDoLittle)
                                     " --site=vnf",
                                     " --site=gpu",
                                     " --site=gpu --control-delay=10ms",
+                                    " --site=fpga --policy=random",
                                     " --policy=rule"})
         {
             EXPECT_GT(DdosRun(flags + defence).GetGoodput(), none - 0.02) << attack << defence;
         }
-        // The manual's limit: random ranks cost up to 0.036 against a mimic.
-        EXPECT_GT(DdosRun(flags + " --site=fpga --policy=random").GetGoodput(), none - 0.04)
-            << attack;
+    }
+}
+
+TEST(Ddos, ASmallAttackOnABusyLinkIsBlamedAndNotTheUsers)
+{
+    const DdosRun run("--load=0.9 --attack-load=0.3 --tcp=0 --one-way=1 --duration=100ms");
+    EXPECT_GT(run.GetGoodput(), 1 / 1.2 + 0.05) << "no defence keeps 1 / 1.2";
+}
+
+TEST(Ddos, WhereNobodyCanBeSparedTheLinkStaysFull)
+{
+    for (const auto& [loads, harm] : {std::pair{"", 0.01}, {"--load=0.9 --attack-load=0.4", 0.02}})
+    {
+        const std::string flags =
+            Concat("--attack=mimic --tcp=0 --one-way=0 --duration=100ms ", loads);
+        EXPECT_GT(DdosRun(flags).GetGoodput(),
+                  DdosRun(flags + " --policy=none").GetGoodput() - harm)
+            << loads;
     }
 }
 
@@ -115,6 +131,15 @@ TEST(Ddos, APolicyOfTheFirstReleaseActsAsItDid)
         EXPECT_EQ(run.GetSummary().At("parameters").At("actions").AsText(), "guarded");
         EXPECT_NEAR(run.GetGoodput(), goodput, 0.02) << flags;
     }
+}
+
+TEST(Ddos, APolicyLearnedOnAFloodStopsAMimic)
+{
+    const DdosRun trained("--duration=60ms");
+    const std::string mimic = "--attack=mimic --duration=80ms";
+    const DdosRun frozen(mimic +
+                         " --policy=frozen --policy-file=" + trained.GetPath("policy.json"));
+    EXPECT_GT(frozen.GetGoodput(), DdosRun(mimic).GetGoodput() - 0.03);
 }
 
 TEST(Ddos, ASavedPolicyWorksFrozenOnNewSeeds)

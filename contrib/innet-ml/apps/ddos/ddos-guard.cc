@@ -121,12 +121,16 @@ DdosGuard::Judge(Slot& slot)
     }
     RationLessons(slot);
     const uint64_t tag = m_nextTag++;
-    if (m_agent->Ask(MakeDdosState(m_settings, slot.track), decision.reward, slot.key, tag))
+    if (m_agent->Ask(MakeDdosState(m_settings, slot.track, m_shedder),
+                     decision.reward,
+                     slot.key,
+                     tag))
     {
         m_asked[tag] = decision;
         slot.asked = decision.asked;
         slot.move.look = conduct.GetLook();
-        slot.situation = 2 * conduct.GetLook() + (conduct.Yields() ? 1 : 0);
+        slot.situation = 4 * slot.move.look + (m_shedder.IsCrowd(slot.move.look) ? 2 : 0) +
+                         (conduct.Yields() ? 1 : 0);
     }
 }
 
@@ -156,8 +160,15 @@ DdosGuard::Act(DdosDecision decision, uint32_t action)
     const uint32_t from = std::exchange(decision.level, m_levels.Move(decision.level, action));
     decision.answered = NowPicoseconds();
     Slot& slot = m_slots[decision.source % DDOS_SLOTS];
+    const bool owns = slot.track.GetSource() == decision.source;
+    // The trusted are never dropped, so no policy may trust a source that would not make way.
+    if (m_settings.actions == DdosActions::RANKED && decision.level == DDOS_TRUSTED &&
+        !(owns && slot.track.GetConduct().Yields()))
+    {
+        decision.level = DDOS_UNKNOWN;
+    }
     m_batch[decision.source] = decision;
-    if (slot.track.GetSource() != decision.source)
+    if (!owns)
     {
         return; // it has lost its slot meanwhile, and gets only a rule
     }

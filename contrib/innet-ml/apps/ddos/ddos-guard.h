@@ -65,12 +65,12 @@ class DdosGuard
     /// The owner of a slot.
     struct Slot
     {
-        DdosTrack track;           ///< What it does.
-        DdosMove move;             ///< The last decision on it.
-        double verdict = 0;        ///< Its last credit.
-        int32_t key = 0;           ///< By which the agent knows it.
-        uint32_t situation = 0;    ///< At that decision: its look, and whether it yielded.
-        Picoseconds asked = -1;    ///< When that was asked for.
+        DdosTrack track;        ///< What it does.
+        DdosMove move;          ///< The last decision on it.
+        double verdict = 0;     ///< Its last credit.
+        int32_t key = 0;        ///< By which the agent knows it.
+        uint32_t situation = 0; ///< At that decision: its look, crowd and yielding, as one number.
+        Picoseconds asked = -1; ///< When that was asked for.
         Picoseconds answered = -1; ///< When it was made.
     };
 

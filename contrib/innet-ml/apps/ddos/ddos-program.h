@@ -60,10 +60,10 @@ enum class DdosActions : uint8_t
 /// The levels of DdosActions::RANKED.
 enum DdosRank : uint8_t
 {
-    DDOS_TRUSTED,  ///< Never dropped.
+    DDOS_TRUSTED,  ///< Never dropped. Only for a source that yields.
     DDOS_ORDINARY, ///< Dropped last.
-    DDOS_SUSPECT,  ///< The worst that an agent can give.
-    DDOS_UNKNOWN,  ///< Not judged yet, and dropped first.
+    DDOS_SUSPECT,  ///< Dropped before those.
+    DDOS_UNKNOWN,  ///< Dropped first: not judged yet, or trusted though it does not yield.
     DDOS_RANKS,    ///< How many there are.
 };
 

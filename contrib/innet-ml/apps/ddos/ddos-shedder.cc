@@ -13,11 +13,14 @@ namespace
 
 constexpr double PARTS = 1024;        ///< Of a share.
 constexpr double OVERLOAD = 1.1;      ///< Below it, drops at the edge cost more than they save.
-constexpr double TARGET_LOAD = 0.92;  ///< Leaves room for TCP's bursts.
+constexpr double BURST_ROOM = 0.5;    ///< Left free for the sources that yield, over their demand.
+constexpr double MOST_ROOM = 0.08;    ///< Of the link, for that.
+constexpr double MOST_SLACK = 0.08;   ///< Above a full link, and short of an overload.
 constexpr double LEAST_SCALE = 0.85;  ///< If all guards keep to this, the link has room.
 constexpr double SCALE_GAIN = 0.25;   ///< Of the error in the load, in a step.
 constexpr double MOST_GROWTH = 0.03;  ///< In a step.
 constexpr double NEWCOMER_GAIN = 0.3; ///< The weight of the latest.
+constexpr double USUAL_GAIN = 0.25;   ///< Likewise.
 constexpr uint32_t ALERT_STEPS = 100; ///< For which the budget outlasts an attack.
 
 } // namespace
@@ -48,7 +51,8 @@ DdosShedder::Hear(const DdosTrack& track, uint32_t level, Picoseconds now)
     Count(claim, -1);
     claim = {track.GetSource(),
              std::min<uint32_t>(level, DDOS_UNKNOWN),
-             measured && !conduct.Yields() ? conduct.GetLook() : DdosConduct::LOOKS,
+             conduct.GetLook(),
+             conduct.Yields(),
              static_cast<int64_t>(PARTS * (measured ? conduct.rate : m_newcomer)),
              now + 2 * track.GetWindow().length};
     Count(claim, 1);
@@ -71,11 +75,15 @@ DdosShedder::EndStep()
 {
     if (m_scale == 0)
     {
+        for (size_t look = 0; m_load < 1 && look < m_usual.size(); ++look)
+        {
+            m_usual[look] += USUAL_GAIN * (static_cast<double>(m_byLook[look]) - m_usual[look]);
+        }
         return;
     }
     const bool sheds = GetRoom(DDOS_RANKS) < 0;
     // A budget that is not used up must not grow, or the next pulse would find it wide open.
-    const double change = std::min(SCALE_GAIN * (TARGET_LOAD - m_load), sheds ? MOST_GROWTH : 0);
+    const double change = std::min(SCALE_GAIN * (GetTarget() - m_load), sheds ? MOST_GROWTH : 0);
     m_calmSteps = sheds ? 0 : m_calmSteps + 1;
     m_scale = m_calmSteps > ALERT_STEPS ? 0 : std::max(m_scale * (1 + change), LEAST_SCALE);
 }
@@ -106,8 +114,19 @@ DdosShedder::GetChance(uint32_t rank) const
 bool
 DdosShedder::IsCrowd(uint32_t look) const
 {
-    const int64_t most = *std::max_element(m_byLook.begin(), m_byLook.end() - 1);
-    return m_scale > 0 && GetRoom(DDOS_RANKS) < 0 && 2 * m_byLook[look] > most;
+    if (m_scale == 0 || look == DdosConduct::LOOKS || GetRoom(DDOS_RANKS) >= 0)
+    {
+        return false;
+    }
+    const auto growth = [this](size_t of) {
+        return static_cast<double>(m_byLook[of]) - m_usual[of];
+    };
+    double most = 0;
+    for (size_t other = 0; other < m_usual.size(); ++other)
+    {
+        most = std::max(most, growth(other));
+    }
+    return 2 * growth(look) > most;
 }
 
 void
@@ -115,6 +134,20 @@ DdosShedder::Count(const Claim& claim, int64_t times)
 {
     m_byRank[claim.rank] += times * claim.demand;
     m_byLook[claim.look] += times * claim.demand;
+    m_yielding += claim.yields ? times * claim.demand : 0;
+}
+
+// Only TCP gains by room on the link: all others lose by it what no defence would let through. So
+// do they by each dip in the load, the more so the more of the blamed get through, as users may be
+// among those. A little too much load fills the dips.
+double
+DdosShedder::GetTarget() const
+{
+    const double yielding = static_cast<double>(m_yielding) / PARTS / m_shares;
+    const auto blamed = static_cast<double>(m_byRank[DDOS_SUSPECT] + m_byRank[DDOS_UNKNOWN]);
+    const double passed = std::clamp(GetRoom(DDOS_SUSPECT) / std::max(blamed, 1.0), 0.0, 1.0);
+    return yielding > 0 ? 1 - std::min(BURST_ROOM * yielding, MOST_ROOM)
+                        : 1 + MOST_SLACK * passed * passed;
 }
 
 double

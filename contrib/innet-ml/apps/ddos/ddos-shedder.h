@@ -30,7 +30,7 @@ class DdosShedder
     /// Moves @p source to @p level, if it is counted.
     void Move(uint32_t source, uint32_t level);
 
-    /// Adapts the budget, once a step.
+    /// Adapts the budget, or without one notes what is usual; once a step.
     void EndStep();
 
     /// Forgets the sources that have fallen silent, once all have had their turn.
@@ -39,7 +39,8 @@ class DdosShedder
     /// @return the chance that a packet at @p rank must be dropped
     double GetChance(uint32_t rank) const;
 
-    /// @return whether the budget is exceeded, and those of @p look that do not yield are a cause
+    /// @return whether the budget is exceeded, and @p look has grown, since the link was last calm,
+    /// by over half as much as any
     bool IsCrowd(uint32_t look) const;
 
   private:
@@ -48,7 +49,8 @@ class DdosShedder
     {
         uint32_t source = 0;   ///< Whose.
         uint32_t rank = 0;     ///< Its level, if that is a rank.
-        uint32_t look = 0;     ///< DdosConduct::LOOKS if it yields, or has yet to show one.
+        uint32_t look = 0;     ///< DdosConduct::LOOKS if it has yet to show one.
+        bool yields = false;   ///< As its conduct says.
         int64_t demand = 0;    ///< In whole parts of a share, so that sums do not drift.
         Picoseconds until = 0; ///< When its next digest is overdue.
         bool heard = true;     ///< In this round.
@@ -56,6 +58,9 @@ class DdosShedder
 
     /// Adds @p claim to the sums, @p times over.
     void Count(const Claim& claim, int64_t times);
+
+    /// @return the load that the budget steers for
+    double GetTarget() const;
 
     /// @return the budget less the demand of the ranks before @p rank
     double GetRoom(uint32_t rank) const;
@@ -68,6 +73,8 @@ class DdosShedder
     std::map<uint32_t, Claim> m_claims; ///< By slot.
     std::array<int64_t, DDOS_RANKS> m_byRank{};             ///< Demand.
     std::array<int64_t, DdosConduct::LOOKS + 1> m_byLook{}; ///< Likewise.
+    int64_t m_yielding = 0;                               ///< Likewise, of the sources that yield.
+    std::array<double, DdosConduct::LOOKS + 1> m_usual{}; ///< m_byLook while the link is calm.
 };
 
 } // namespace ns3::innet

@@ -24,13 +24,13 @@ AgentDesign
 MakeRankingDesign()
 {
     AgentDesign design;
-    design.space = {{0, 0, 0, 0}, {DDOS_MOST_SHARES, 1, 1, 1}, DDOS_UNKNOWN};
-    design.sets = {{0, 1, 2, 3}};
+    design.space = {{0, 0, 0, 0, 0}, {DDOS_MOST_SHARES, 1, 1, 1, 1}, DDOS_UNKNOWN};
+    design.sets = {{1, 2, 3, 4}}; // the rate counts only through the crowd
     design.tilesPerDim = 3;
-    design.bins = {2, 2, 2, 2};
-    design.alpha = 0.5;
+    design.bins = {1, 2, 2, 2, 2};
+    design.alpha = 0.1;
     design.gamma = 0;
-    design.epsilon = 0.005;
+    design.epsilon = 0.001;
     design.exploreActions = 1'000'000'000;
     return design;
 }
@@ -92,9 +92,7 @@ PayMove(const DdosTask& task, const DdosMove& move, DdosRank rank)
     const bool guilty = rank == DDOS_SUSPECT;
     if (task.actions == DdosActions::RANKED)
     {
-        // Staying wrong costs more than trying, so a rank that stops being right soon sinks below
-        // those that exploring has kept fresh.
-        return move.to == rank ? 0 : move.to == move.from ? -2 : -1;
+        return std::min<uint32_t>(move.to, DDOS_SUSPECT) == rank ? 0 : -1;
     }
     if (task.actions == DdosActions::GUARDED)
     {
@@ -114,7 +112,7 @@ MakeDdosDesign(const DdosTask& task, bool tabular)
 }
 
 std::vector<double>
-MakeDdosState(const DdosTask& task, const DdosTrack& track)
+MakeDdosState(const DdosTask& task, const DdosTrack& track, const DdosShedder& shedder)
 {
     const DdosConduct& conduct = track.GetConduct();
     if (task.actions == DdosActions::RANKED)
@@ -122,7 +120,8 @@ MakeDdosState(const DdosTask& task, const DdosTrack& track)
         return {std::min(conduct.rate, DDOS_MOST_SHARES),
                 conduct.yield,
                 conduct.size,
-                conduct.answered ? 1.0 : 0.0};
+                conduct.answered ? 1.0 : 0.0,
+                shedder.IsCrowd(conduct.GetLook()) ? 1.0 : 0.0};
     }
     const DdosWindow& window = track.GetWindow();
     return {std::min(window.GetShares(task.share), DDOS_MOST_SHARES),

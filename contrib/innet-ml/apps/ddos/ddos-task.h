@@ -43,8 +43,11 @@ struct DdosMove
 /// @return the agent for @p task, with rates of learning for a table if @p tabular, or for tiles
 AgentDesign MakeDdosDesign(const DdosTask& task, bool tabular = false);
 
-/// @return for ranks: rate, yield, size, answered. Else: rate, level, size, return share, load.
-std::vector<double> MakeDdosState(const DdosTask& task, const DdosTrack& track);
+/// @return for ranks: rate, yield, size, answered, crowd. Else: rate, level, size, return share,
+/// load.
+std::vector<double> MakeDdosState(const DdosTask& task,
+                                  const DdosTrack& track,
+                                  const DdosShedder& shedder);
 
 /// @return trusted if a source yields, suspect if its @p look crowds the link, or else ordinary
 DdosRank GetDeservedRank(const DdosConduct& conduct, uint32_t look, const DdosShedder& shedder);

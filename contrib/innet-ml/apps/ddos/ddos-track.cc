@@ -17,6 +17,7 @@ constexpr double FELT_LOSS = 0.02;   ///< From which slowing down counts as an a
 constexpr double CLEAR_LOSS = 0.25;  ///< From which not slowing down counts against a source.
 constexpr double FADING = 0.1;       ///< Slow, since TCP sends a window more after a loss.
 constexpr double UNANSWERED = 16;    ///< Packets with no return, after which none is expected.
+constexpr double TRIAL = 3;          ///< Likewise, for a source that has never had one.
 
 } // namespace
 
@@ -35,8 +36,12 @@ DdosWindow::GetShares(uint64_t share) const
 uint32_t
 DdosConduct::GetLook() const
 {
-    return (rate >= DDOS_MOST_SHARES / 2 ? 4 : 0) + (size >= LARGE_SIZE ? 2 : 0) +
-           (answered ? 1 : 0);
+    const bool heavy = rate >= DDOS_MOST_SHARES / 2;
+    if (!tried && !heavy)
+    {
+        return LOOKS;
+    }
+    return (heavy ? 4 : 0) + (size >= LARGE_SIZE ? 2 : 0) + (answered ? 1 : 0);
 }
 
 bool
@@ -92,6 +97,7 @@ DdosTrack::Weigh(double loss, uint64_t share)
     const bool heard = m_window.bytesOut > 0;
     m_unheard = heard ? 0 : m_unheard + (1 - loss) * m_window.packetsIn;
     m_conduct.answered = heard || (m_conduct.answered && m_unheard < UNANSWERED);
+    m_conduct.tried = m_conduct.tried || heard || m_unheard >= TRIAL;
 }
 
 uint32_t

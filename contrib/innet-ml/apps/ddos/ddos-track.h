@@ -40,12 +40,16 @@ struct DdosConduct
     double yield = 0;      ///< 1 if it has just answered losses by slowing down; it fades if not.
     double size = 0;       ///< Of its packets, over that of a full frame.
     bool answered = false; ///< Whether anything has returned to it of late.
+    bool tried = false;    ///< Whether enough of its packets have got through to tell.
 
     /// Sources look alike if they agree in being heavy, in having large packets, and in answers.
     static constexpr uint32_t LOOKS = 8;
 
-    uint32_t GetLook() const; ///< @return Its look, below LOOKS.
-    bool Yields() const;      ///< @return Whether it is taken to slow down.
+    /// @return its look, or LOOKS until it is tried. One that is never let through would pass for
+    /// unanswered, and be dropped for that for ever. A heavy source is not worth the wait.
+    uint32_t GetLook() const;
+
+    bool Yields() const; ///< @return Whether it is taken to slow down.
 };
 
 constexpr double DDOS_MOST_SHARES = 5;   ///< The highest rate that an agent tells apart.

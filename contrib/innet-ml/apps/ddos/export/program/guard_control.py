@@ -93,13 +93,16 @@ class Guard:
     def _follow_policy(self, track: Track) -> int:
         level = track.last["level"]
         if self._ranked:
-            state = [min(track.rate, MOST_SHARES), track.yielding, track.size, track.answered]
+            state = [min(track.rate, MOST_SHARES), track.yielding, track.size, track.answered,
+                     self._shedder.is_crowd(track.look)]
         else:
             state = [min(track.shares, MOST_SHARES), level, track.size, min(track.returned, 0.03),
                      min(get_load(track.last), 1)]
         look_up = look_up_table if SETTINGS["kind"] == "table" else look_up_tiles
         values = look_up(SETTINGS["shape"], SETTINGS["policies"][self._number], state)
         action = values.index(max(values))
+        if self._ranked and action == TRUSTED and not track.yields:
+            return UNKNOWN
         if SETTINGS["actions"] != "guarded":
             return action
         return min(max(level + (0, 1, -1)[action], 0), len(self._drops) - 1)

@@ -3,10 +3,12 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import dataclass
-from typing import Mapping
+from typing import Mapping, Optional, Tuple
 
 Digest = Mapping[str, int]
+Look = Optional[Tuple[bool, bool, bool]]  # heavy, large, answered; none until a source is tried
 
 SLOTS = 4096
 TRUSTED, ORDINARY, SUSPECT, UNKNOWN = range(4)
@@ -33,6 +35,7 @@ class Track:
         self.yielding = 0.0  # 1 if it has just answered losses by slowing down
         self.size = 0.0
         self.answered = False
+        self.tried = False  # whether enough of its packets have got through to tell
         self._sent = self._time = self._pain = self._unheard = 0.0
 
     def add(self, digest: Digest, drop_chance: float, share: float) -> None:
@@ -56,14 +59,16 @@ class Track:
             self.rate = self._sent / self._time
         self._unheard = 0 if bytes_out else self._unheard + (1 - loss) * packets
         self.answered = bytes_out > 0 or (self.answered and self._unheard < 16)
+        self.tried = self.tried or self.answered or self._unheard >= 3
 
     @property
     def yields(self) -> bool:
         return self.yielding >= 0.5
 
     @property
-    def look(self) -> tuple[bool, bool, bool]:
-        return self.rate >= MOST_SHARES / 2, self.size >= 0.5, self.answered
+    def look(self) -> Look:
+        heavy = self.rate >= MOST_SHARES / 2
+        return (heavy, self.size >= 0.5, self.answered) if self.tried or heavy else None
 
 
 @dataclass
@@ -71,7 +76,8 @@ class Claim:
     """What a source asks of the link."""
 
     rank: int
-    look: tuple[bool, bool, bool] | None  # none if it yields, or has yet to show one
+    look: Look
+    yields: bool
     demand: float
     until: float  # when its next digest is overdue
     heard: bool = True
@@ -87,6 +93,7 @@ class Shedder:
         self._scale = 0.0  # the budget over the shares; 0 while there is none
         self._calm_steps = 0
         self._newcomer = 1.0
+        self._usual: dict[Look, float] = defaultdict(float)  # demand while the link is calm
 
     def hear(self, track: Track, rank: int, now: float) -> None:
         self._load = get_load(track.last)
@@ -96,15 +103,18 @@ class Shedder:
         if track.windows == 1:
             self._newcomer += 0.3 * (track.rate - self._newcomer)
         self.claims[track.source % SLOTS] = Claim(
-            min(rank, UNKNOWN), track.look if track.windows and not track.yields else None,
+            min(rank, UNKNOWN), track.look, track.yields,
             track.rate if track.windows else self._newcomer, now + 2 * track.seconds)
 
     def end_step(self, now: float) -> None:
         if self._scale:
             sheds = self._is_short()
-            change = min(0.25 * (0.92 - self._load), 0.03 if sheds else 0)
+            change = min(0.25 * (self._get_target() - self._load), 0.03 if sheds else 0)
             self._calm_steps = 0 if sheds else self._calm_steps + 1
             self._scale = 0 if self._calm_steps > 100 else max(self._scale * (1 + change), 0.85)
+        elif self._load < 1:
+            for look, growth in self._get_growth().items():
+                self._usual[look] += 0.25 * growth
         self.claims = {slot: claim for slot, claim in self.claims.items()
                        if claim.heard or now <= claim.until}
         for claim in self.claims.values():
@@ -123,12 +133,29 @@ class Shedder:
             room -= demand
         return chances
 
-    def is_crowd(self, look: tuple[bool, bool, bool]) -> bool:
-        demands = {look: 0.0}
+    def is_crowd(self, look: Look) -> bool:
+        """Says whether the budget is exceeded, and a look has grown by over half as much as any."""
+        if not (look and self._scale and self._is_short()):
+            return False
+        growth = self._get_growth()
+        return 2 * growth[look] > max(0, *growth.values())
+
+    def _get_target(self) -> float:
+        """Returns the load to steer for: less for TCP's bursts, and else more to fill the dips."""
+        claims = self.claims.values()
+        yielding = sum(claim.demand for claim in claims if claim.yields)
+        if yielding:
+            return 1 - min(0.5 * yielding / self._shares, 0.08)
+        spared = sum(claim.demand for claim in claims if claim.rank < SUSPECT)
+        blamed = sum(claim.demand for claim in claims if claim.rank >= SUSPECT)
+        passed = min(max((self._shares * self._scale - spared) / max(blamed, 1e-3), 0), 1)
+        return 1 + 0.08 * passed**2
+
+    def _get_growth(self) -> dict[Look, float]:
+        growth = defaultdict(float, {look: -usual for look, usual in self._usual.items()})
         for claim in self.claims.values():
-            if claim.look:
-                demands[claim.look] = demands.get(claim.look, 0) + claim.demand
-        return self._scale > 0 and self._is_short() and 2 * demands[look] > max(demands.values())
+            growth[claim.look] += claim.demand
+        return growth
 
     def _is_short(self) -> bool:
         return sum(claim.demand for claim in self.claims.values()) > self._shares * self._scale
