@@ -111,7 +111,7 @@ TEST_F(Exported, TheReadmesCommandsCompileTheGuardAndTheRouterForTofino)
 {
     Export("ddos --target=tofino");
     const std::string readme = ReadTextFile(GetPath("README.md"));
-    const size_t first = readme.find("p4c-barefoot");
+    const size_t first = readme.find("mkdir");
     const std::string commands = readme.substr(first, readme.find("```", first) - first);
     EXPECT_NE(commands.find(" ddos_guard.p4\n"), std::string::npos) << commands;
     EXPECT_NE(commands.find(" router.p4\n"), std::string::npos) << commands;

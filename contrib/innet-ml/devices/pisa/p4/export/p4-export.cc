@@ -337,7 +337,7 @@ class DesignWriter
 
     std::string DescribeTofino() const
     {
-        std::string commands;
+        std::string commands = "mkdir -p build\n";
         for (const PrintedProgram& program : m_programs)
         {
             const bool second =
