@@ -309,6 +309,22 @@ TEST(Track, ALightSourceHasNoLookUntilSomeOfItsPacketsHaveGotThrough)
     EXPECT_LT(MakeTrack(SOURCE, {4}, 1).GetConduct().GetLook(), DdosConduct::LOOKS);
 }
 
+TEST(Reward, ARankThatSuitedTheSourceWhenGivenCostsNothing)
+{
+    const DdosTrack track = MakeTrack(SOURCE, {1, 1, 1});
+    const auto pay = [&track](uint32_t rank, DdosRank due) {
+        return GetDdosReward({},
+                             {0, rank, track.GetConduct().GetLook(), due},
+                             track,
+                             DdosShedder(8),
+                             0);
+    };
+    EXPECT_EQ(pay(DDOS_SUSPECT, DDOS_SUSPECT), 0) << "though the crowd has gone";
+    EXPECT_EQ(pay(DDOS_UNKNOWN, DDOS_SUSPECT), 0);
+    EXPECT_EQ(pay(DDOS_ORDINARY, DDOS_SUSPECT), 0) << "the next window bears it out";
+    EXPECT_EQ(pay(DDOS_SUSPECT, DDOS_ORDINARY), -1);
+}
+
 TEST(Shedder, BlamesTheLookThatHasGrownAndNotTheLargest)
 {
     DdosShedder shedder(8);

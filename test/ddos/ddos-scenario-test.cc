@@ -133,9 +133,9 @@ TEST(Ddos, APolicyOfTheFirstReleaseActsAsItDid)
     }
 }
 
-TEST(Ddos, APolicyLearnedOnAFloodStopsAMimic)
+TEST(Ddos, APolicyLearnedOnFloodsStopsAMimic)
 {
-    const DdosRun trained("--duration=60ms");
+    const DdosRun trained("--attack=pulsed --duration=60ms");
     const std::string mimic = "--attack=mimic --duration=80ms";
     const DdosRun frozen(mimic +
                          " --policy=frozen --policy-file=" + trained.GetPath("policy.json"));

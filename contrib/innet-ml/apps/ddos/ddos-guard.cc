@@ -129,6 +129,7 @@ DdosGuard::Judge(Slot& slot)
         m_asked[tag] = decision;
         slot.asked = decision.asked;
         slot.move.look = conduct.GetLook();
+        slot.move.due = GetDeservedRank(conduct, slot.move.look, m_shedder);
         slot.situation = 4 * slot.move.look + (m_shedder.IsCrowd(slot.move.look) ? 2 : 0) +
                          (conduct.Yields() ? 1 : 0);
     }

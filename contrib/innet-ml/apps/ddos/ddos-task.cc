@@ -152,6 +152,11 @@ GetDdosReward(const DdosTask& task,
     switch (task.reward)
     {
     case DdosReward::OBSERVED:
+        // One blow for a rank that events overtook would put a wrong one, never tried, before it.
+        if (task.actions == DdosActions::RANKED && PayMove(task, move, move.due) == 0)
+        {
+            return 0;
+        }
         return PayMove(task, move, GetDeservedRank(track.GetConduct(), move.look, shedder));
     case DdosReward::VERDICT:
         return verdict == 0 ? 0 : PayMove(task, move, verdict < 0 ? DDOS_SUSPECT : innocent);

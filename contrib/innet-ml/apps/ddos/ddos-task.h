@@ -16,7 +16,7 @@ namespace ns3::innet
 /// What an action on a source earns. All but the first rest on the true labels.
 enum class DdosReward : uint8_t
 {
-    OBSERVED, ///< Whether it suited what the guard then saw: see GetDeservedRank.
+    OBSERVED, ///< Whether it suited what the guard saw, then or next: see GetDeservedRank.
     VERDICT,  ///< Whether it suited what the victim's link has shown that source to be.
     BYTES,    ///< The useful bytes of that source on the victim's link, less its junk.
     SHARED,   ///< For all sources alike: -1 if that link is full, and else the users' goodput.
@@ -35,9 +35,10 @@ struct DdosTask
 /// A decision on a source, as its reward needs it.
 struct DdosMove
 {
-    uint32_t from = 0; ///< The level that it found.
-    uint32_t to = 0;   ///< The level that it set.
-    uint32_t look = 0; ///< Of the source at the time.
+    uint32_t from = 0;         ///< The level that it found.
+    uint32_t to = 0;           ///< The level that it set.
+    uint32_t look = 0;         ///< Of the source at the time.
+    DdosRank due = DDOS_RANKS; ///< What it deserved at the time.
 };
 
 /// @return the agent for @p task, with rates of learning for a table if @p tabular, or for tiles
