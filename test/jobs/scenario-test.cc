@@ -243,6 +243,17 @@ TEST_F(Jobs, AWorkloadMayComeThroughAPipe)
     }
 }
 
+TEST_F(Jobs, SmallJobsShareAServerIfTheyMustAndOneJobIsListedToo)
+{
+    const std::string name = WriteGradients(4096);
+    EXPECT_EQ(Train(WriteJobs({{name, "on-gpus = [1, 2]"}, {name, "workers = 6"}}) + " --nodes=1")
+                  .GetMetric("ranks"),
+              8);
+    const ScenarioRun one = Train(WriteJobs({{name, "straggler = 1"}}));
+    EXPECT_EQ(one.GetMetric("job0_slowdown"), 1);
+    EXPECT_THAT(one.GetResult().err, HasSubstr("job[0]: straggler has no effect"));
+}
+
 TEST_F(Jobs, WhatCannotBeDoneIsRefusedWithItsPlace)
 {
     const auto expectRefusal = [](const std::string& flags, const std::string& message) {
@@ -265,7 +276,8 @@ TEST_F(Jobs, WhatCannotBeDoneIsRefusedWithItsPlace)
     }
     expectRefusal(WriteJobs({{"absent.txt", ""}}), "absent.txt");
     expectRefusal(WriteJobs({}), "[[job]]");
-    expectRefusal(WriteJobs({{"alexnet", "on-nodes = 5"}}) + " --nodes=2", "too few");
+    expectRefusal(WriteJobs({{"alexnet", "on-nodes = 5"}}) + " --nodes=2", "job[0]: GPU 40");
+    expectRefusal("--nodes=1 --jobs=3 --workers=4", "8 GPUs are too few for 12 ranks");
     expectRefusal("--algorithm=tree", "--host=dgx-h100");
     expectRefusal("--cc=dcqcn", "--host=dgx-h100");
     expectRefusal("--host=plain --workload=gpt3-13b", "not only data parallel");

@@ -214,7 +214,7 @@ JobReport::Draw(uint32_t job)
 }
 
 void
-JobReport::Finish(const std::vector<JobRuns>& runs)
+JobReport::Finish(const std::vector<JobRuns>& runs, bool listsJobs)
 {
     std::size_t ranks = 0;
     for (uint32_t number = 0; number < runs.size(); ++number)
@@ -229,7 +229,7 @@ JobReport::Finish(const std::vector<JobRuns>& runs)
     ReportIterations(runs);
     ReportRanks(runs);
     m_run.SetMetric("ranks", ranks);
-    if (runs.size() > 1)
+    if (listsJobs)
     {
         ReportJobs(runs);
     }

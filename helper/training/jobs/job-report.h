@@ -25,7 +25,7 @@ struct JobResult
 struct JobRuns
 {
     JobOutcome free{};     ///< With communication that takes no time.
-    JobOutcome alone{};    ///< Without the other jobs, if there are any.
+    JobOutcome alone{};    ///< Without the other jobs.
     JobOutcome together{}; ///< As asked for.
     std::string failure{}; ///< Why one of those did not end, or "".
 };
@@ -41,7 +41,7 @@ class JobReport
     void Observe(uint32_t number, JobRunner& runner);
 
     /// Records the results, by job, and fails the run if one has.
-    void Finish(const std::vector<JobRuns>& runs);
+    void Finish(const std::vector<JobRuns>& runs, bool listsJobs);
 
   private:
     /// Rank, kind of group, operation and bytes.

@@ -4,6 +4,7 @@
 
 #include "ns3/innet-error.h"
 #include "ns3/innet-flags.h"
+#include "ns3/innet-integer.h"
 #include "ns3/innet-text.h"
 #include "ns3/workload-loader.h"
 
@@ -73,6 +74,7 @@ ReadJob(const Document& entry, const std::filesystem::path& folder, JobRequest r
     request.workload = entry.At("workload").AsText();
     for (const auto& [key, value] : entry.GetMembers())
     {
+        request.keys.push_back(key);
         Flag* flag = flags.Find(key);
         if (flag == nullptr)
         {
@@ -141,7 +143,10 @@ ReadJobFile(const std::string& path, const JobRequest& defaults)
 }
 
 uint32_t
-PlaceJobs(const std::vector<JobRequest>& requests, uint32_t gpusPerNode, std::vector<Job>& jobs)
+PlaceJobs(const std::vector<JobRequest>& requests,
+          uint32_t gpusPerNode,
+          std::optional<uint32_t> room,
+          std::vector<Job>& jobs)
 {
     std::map<uint32_t, std::size_t> owners;
     std::set<uint32_t> usedNodes;
@@ -165,6 +170,12 @@ PlaceJobs(const std::vector<JobRequest>& requests, uint32_t gpusPerNode, std::ve
         }
         for (const uint32_t gpu : gpus)
         {
+            if (room && gpu >= *room)
+            {
+                throw InputError(
+                    Concat(request.where, ": GPU ", gpu, ", of node ", gpu / gpusPerNode) +
+                    Concat(", lies beyond the cluster's ", *room, " GPUs; see --nodes"));
+            }
             if (const auto [owner, isNew] = owners.emplace(gpu, number); !isNew)
             {
                 throw InputError(Concat(request.where, ": GPU ", gpu, " already has a rank of ") +
@@ -173,17 +184,29 @@ PlaceJobs(const std::vector<JobRequest>& requests, uint32_t gpusPerNode, std::ve
             usedNodes.insert(gpu / gpusPerNode);
         }
     }
-    uint32_t node = 0;
+    std::size_t ranks = 0;
+    std::size_t nodes = usedNodes.size();
+    for (const Job& job : jobs)
+    {
+        ranks += job.workload->ranks.size();
+        nodes += job.gpus.empty() ? DivideUp(job.workload->ranks.size(), gpusPerNode) : 0;
+    }
+    if (room && ranks > *room)
+    {
+        throw InputError(Concat("the cluster's ", *room, " GPUs are too few for ", ranks) +
+                         " ranks; see --nodes, --gpus-per-node and --topology");
+    }
+    const bool mayShare = room && nodes * gpusPerNode > *room;
+    uint32_t gpu = 0;
     uint32_t needed = 0;
     for (Job& job : jobs)
     {
-        for (const std::size_t ranks = job.workload->ranks.size(); job.gpus.size() < ranks; ++node)
+        gpu = mayShare ? gpu : static_cast<uint32_t>(DivideUp(gpu, gpusPerNode)) * gpusPerNode;
+        for (; job.gpus.size() < job.workload->ranks.size(); ++gpu)
         {
-            for (uint32_t place = 0;
-                 usedNodes.count(node) == 0 && place < gpusPerNode && job.gpus.size() < ranks;
-                 ++place)
+            if (mayShare ? owners.count(gpu) == 0 : usedNodes.count(gpu / gpusPerNode) == 0)
             {
-                job.gpus.push_back(node * gpusPerNode + place);
+                job.gpus.push_back(gpu);
             }
         }
         needed = std::max(needed, 1 + *std::max_element(job.gpus.begin(), job.gpus.end()));

@@ -22,6 +22,7 @@ struct JobRequest
     WorkloadOptions options{};          ///< Its shape.
     std::vector<uint32_t> nodes{};      ///< The servers that it fills, if it names them.
     std::vector<uint32_t> gpus{};       ///< By rank, if it names them.
+    std::vector<std::string> keys{};    ///< That its file gives it.
 
     /// Declares the flags, which are also the keys of a job in a file.
     void AddFlags(Flags& flags);
@@ -31,13 +32,15 @@ struct JobRequest
 std::vector<JobRequest> ReadJobFile(const std::string& path, const JobRequest& defaults);
 
 /**
- * Gives each job its GPUs. Those that name none take the first servers that are free, in order.
- * Throws InputError if a job names too few, or two name the same one.
+ * Gives each job its GPUs. Those that name none take the first servers that are free, in order; or
+ * if those are too few, the first free GPUs. Throws InputError for what does not fit.
+ * @param room The cluster's GPUs, if it has a size.
  * @param jobs By request, with their workloads.
  * @return How many GPUs the cluster needs.
  */
 uint32_t PlaceJobs(const std::vector<JobRequest>& requests,
                    uint32_t gpusPerNode,
+                   std::optional<uint32_t> room,
                    std::vector<Job>& jobs);
 
 } // namespace ns3::innet

@@ -274,7 +274,11 @@ SimulateJobs(RunRecord& run,
                 runs[number].failure = results[number].failure;
             }
         }
-        report.Finish(runs);
+        if (jobs.size() == 1)
+        {
+            runs[0].alone = runs[0].together;
+        }
+        report.Finish(runs, settings.listsJobs);
     };
     if (!settings.cluster.fast)
     {

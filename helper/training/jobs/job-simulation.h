@@ -15,6 +15,7 @@ struct JobSettings
     ClusterOptions cluster{};              ///< Where.
     DataType type = DataType::FLOAT32;     ///< Of all elements.
     uint64_t packetBudget = 6'000'000'000; ///< What NICs may send as packets in fast mode.
+    bool listsJobs = true;                 ///< Whether each job gets results of its own.
 };
 
 /**

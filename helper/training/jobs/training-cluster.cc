@@ -67,6 +67,7 @@ class ClusterTraining::State
 
   private:
     void RefuseChanged(const std::vector<std::string>& names, const std::string& why) const;
+    bool HasSize() const;
     std::vector<JobRequest> ListRequests();
     Job MakeJob(const JobRequest& request, const GpuCluster& sample, std::size_t jobs);
     void ChooseFidelity(const std::vector<Job>& jobs);
@@ -191,6 +192,14 @@ ClusterTraining::State::IsAskedFor()
     return true;
 }
 
+/// @return Whether the flags say how many servers the cluster has.
+bool
+ClusterTraining::State::HasSize() const
+{
+    const std::string& topology = m_options.network.topology;
+    return m_options.nodes || !(IsRail(topology) || topology == "star");
+}
+
 std::vector<JobRequest>
 ClusterTraining::State::ListRequests()
 {
@@ -215,8 +224,7 @@ ClusterTraining::State::MakeJob(const JobRequest& request,
 {
     WorkloadOptions options = request.options;
     const ClusterShape& shape = sample.GetShape();
-    const std::string& topology = m_options.network.topology;
-    const bool sized = m_options.nodes || !(IsRail(topology) || topology == "star");
+    const bool sized = HasSize();
     const std::size_t nodes = !request.nodes.empty() ? request.nodes.size()
                               : sized                ? std::max<std::size_t>(shape.nodes / jobs, 1)
                                                      : shape.nodes;
@@ -244,6 +252,14 @@ ClusterTraining::State::MakeJob(const JobRequest& request,
     if (m_jobFile.empty())
     {
         NoticeUnused(m_run, m_loaded->idleFlags, "on this workload");
+    }
+    for (const std::string& key : request.keys)
+    {
+        const std::vector<std::string>& idle = m_loaded->idleFlags;
+        if (std::count(idle.begin(), idle.end(), key) > 0 || (key == "straggler" && job.lag == 0))
+        {
+            m_run.Notice(Concat(request.where, ": ", key, " has no effect on this job"));
+        }
     }
     if (m_loaded->model && jobs == 1)
     {
@@ -299,7 +315,8 @@ ClusterTraining::State::Run()
             }
         }
     }
-    const uint32_t gpus = PlaceJobs(requests, sample->GetShape().gpusPerNode, jobs);
+    const auto room = HasSize() ? std::optional(sample->CountRanks()) : std::nullopt;
+    const uint32_t gpus = PlaceJobs(requests, sample->GetShape().gpusPerNode, room, jobs);
     ChooseFidelity(jobs);
     if (m_jobFile.empty())
     {
@@ -320,6 +337,7 @@ ClusterTraining::State::Run()
     {
         NoticeUnused(m_run, {"packet-budget"}, "with --fidelity=packet");
     }
+    m_settings.listsJobs = jobs.size() > 1 || !m_jobFile.empty();
     SimulateJobs(m_run, m_settings, cluster, jobs);
 }
 
