@@ -29,9 +29,20 @@ Network::Network(Topology topology, const EthernetHelper& links, uint32_t busyHo
     EventOrder::Install();
     Bulletin::SetDelay(FindLeastDelay(m_topology));
     m_nodes.Create(m_devices.size());
+    if (Processes::GetCount() > 1)
+    {
+        m_parts = SplitByRacks(m_topology, Processes::GetCount(), busyHosts);
+    }
+    const auto isFarSwitch = [this](NodeId node) {
+        return !IsLocal(node) && m_topology.GetNode(node).isSwitch;
+    };
+    NetDeviceContainer standIn; // for all links between the switches of other processes
     for (const TopologyLink& link : m_topology.GetLinks())
     {
-        const NetDeviceContainer ends = links.Install(GetNode(link.a), GetNode(link.b));
+        const bool isFar = isFarSwitch(link.a) && isFarSwitch(link.b);
+        const NetDeviceContainer ends =
+            isFar && standIn.GetN() > 0 ? standIn : links.Install(GetNode(link.a), GetNode(link.b));
+        standIn = isFar ? ends : standIn;
         const auto channel = DynamicCast<EthernetChannel>(ends.Get(0)->GetChannel());
         channel->SetDataRate(DataRate(link.spec.rate));
         channel->SetDelay(FromPicoseconds(link.spec.delay));
@@ -58,7 +69,6 @@ Network::Network(Topology topology, const EthernetHelper& links, uint32_t busyHo
     }
     if (Processes::GetCount() > 1)
     {
-        m_parts = SplitByRacks(m_topology, Processes::GetCount(), busyHosts);
         RunInWindows(m_topology, m_allDevices, m_parts);
     }
 }
@@ -147,7 +157,12 @@ Network::GetCounters() const
 int64_t
 Network::AssignStreams(int64_t stream)
 {
-    return EthernetHelper::AssignStreams(m_allDevices, stream);
+    int64_t used = 0;
+    for (uint32_t device = 0; device < m_allDevices.GetN(); device += 2)
+    {
+        used += EthernetHelper::AssignStreams(m_allDevices.Get(device), stream + used);
+    }
+    return used;
 }
 
 } // namespace ns3::innet

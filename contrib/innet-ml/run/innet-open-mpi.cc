@@ -93,12 +93,13 @@ OpenMpi::Launch(uint32_t count, const std::vector<std::string>& words)
     {
         throw InputError(MPI_ADVICE);
     }
-    // Shared memory alone, so that it needs no network and starts quickly. A process that waits
-    // gives way, since there may be fewer cores than processes.
+    // Shared memory and few modules, so that it needs no network and little memory. A process that
+    // waits gives way, since there may be fewer cores than processes.
     std::vector<std::string> command =
         Split("mpirun --quiet --allow-run-as-root --oversubscribe --bind-to none --stdin none "
               "--mca plm isolated --mca ras ^slurm --mca pml ob1 --mca btl self,vader --mca "
               "oob_tcp_if_include lo "
+              "--mca osc sm --mca coll basic,libnbc --mca op ^avx "
               "--mca btl_vader_single_copy_mechanism none --mca mpi_yield_when_idle 1 -np",
               ' ');
     command[0] = *find();
