@@ -193,6 +193,57 @@ DescribeRails(RailPlane& plane)
     }
 }
 
+/// @return By switch, the packets a second that reach it if all rails go as fast as they can.
+std::map<NodeId, double>
+CountArrivals(const RailPlane& plane)
+{
+    const std::vector<TopologyLink>& links = plane.plan.topology->GetLinks();
+    std::map<NodeId, double> arrivals;
+    for (const Rail* rail : plane.rails)
+    {
+        double chunks = std::min(rail->mostPackets, rail->slots / rail->roundTrip);
+        for (const LinkLoad& load : rail->loads)
+        {
+            const auto rate = static_cast<double>(links[load.link / 2].spec.rate);
+            chunks = std::min(chunks, rate / 8 / rail->wireBytes / load.weight);
+        }
+        for (const LinkLoad& load : rail->loads)
+        {
+            const TopologyLink& link = links[load.link / 2];
+            arrivals[load.link % 2 == 0 ? link.b : link.a] += chunks * load.weight;
+        }
+    }
+    return arrivals;
+}
+
+/// Fast mode installs no switch, so this finds what one would: a what-if, or an overrun pipe.
+void
+CheckSwitches(RailPlane& plane)
+{
+    const AllReducePlan& plan = plane.plan;
+    const pisa::Target& target = *plan.target;
+    pisa::RequireFit(plane.design->fit);
+    const double pipes = pisa::KeepsStateInPipes(*plane.design->program) ? 1 : target.pipes;
+    std::map<NodeId, double> arrivals = CountArrivals(plane);
+    for (const NodeId node : plane.switches)
+    {
+        const std::string& name = plan.topology->GetNode(node).name;
+        const std::vector<pisa::Violation> missing =
+            pisa::CheckPorts({name, plane.design->program, {}, plan.options.pipes, target.name},
+                             target,
+                             pisa::PortsOf(*plan.topology, name, {}));
+        plane.missingPorts = plane.missingPorts.empty() ? missing : plane.missingPorts;
+        if (missing.empty() &&
+            arrivals[node] * target.timing.packetCycles > pipes * target.timing.clockHz)
+        {
+            throw InputError(
+                Concat("switch ", Quote(name), " would get more packets a second than ") +
+                target.name + " takes, and flows lose none; give a larger --chunk, " +
+                "or --fidelity=packet");
+        }
+    }
+}
+
 } // namespace
 
 std::deque<RailPlane>
@@ -242,11 +293,11 @@ MakeRailPlanes(const ClusterSite& site,
                                                                    LONGEST_WAIT);
             plane.plan.settings = plan.settings;
         }
+        DescribeRails(plane);
         if (isFast)
         {
-            pisa::RequireFit(plane.design->fit);
+            CheckSwitches(plane);
         }
-        DescribeRails(plane);
     }
     return planes;
 }

@@ -30,6 +30,8 @@ struct RailPlane
     std::vector<NodeId> switches;                  ///< Of their trees.
     std::shared_ptr<const AllReduceDesign> design; ///< Their program.
     std::deque<AllReduceJob> jobs;                 ///< In packet mode.
+    std::vector<pisa::Violation>
+        missingPorts; ///< In fast mode: of the first switch that has too many.
 };
 
 /// Finds a tree for each rail of @p layouts, and sorts them into planes.

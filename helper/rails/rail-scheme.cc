@@ -276,19 +276,13 @@ class RailAlgorithm : public CollectiveAlgorithm
     /// In fast mode no switch is installed, so none says how the program fits.
     void ReportFit(RunRecord& run) const
     {
-        const RailPlane& plane = m_planes.front();
-        run.SetMetric("stages_used", plane.design->fit.stages.size());
-        const pisa::SwitchDesign design = {plane.plan.topology->GetNode(plane.switches[0]).name,
-                                           plane.design->program,
-                                           {},
-                                           plane.plan.options.pipes,
-                                           plane.plan.target->name};
-        for (const pisa::Violation& violation :
-             pisa::CheckPorts(design,
-                              *plane.plan.target,
-                              pisa::PortsOf(*plane.plan.topology, design.name, design.entries)))
+        run.SetMetric("stages_used", m_planes.front().design->fit.stages.size());
+        const auto lacking = std::find_if(m_planes.begin(), m_planes.end(), [](const auto& plane) {
+            return !plane.missingPorts.empty();
+        });
+        for (std::size_t i = 0; lacking != m_planes.end() && i < lacking->missingPorts.size(); ++i)
         {
-            run.Notice("this run is a what-if: " + ToString(violation));
+            run.Notice("this run is a what-if: " + ToString(lacking->missingPorts[i]));
         }
     }
 

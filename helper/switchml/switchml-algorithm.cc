@@ -64,14 +64,19 @@ GetOwn(const AllReducePlan& plan)
     return std::any_cast<const SwitchMlOptions&>(plan.options.own.at("switchml"));
 }
 
+/// A target with no limits takes any chunk in one pass, and BMv2 has but one pipe to export to.
+bool
+IsLimited(const pisa::Target& target)
+{
+    return target.stateful || target.rules.aggregations != pisa::UNLIMITED;
+}
+
 /// @return What our program is built for.
 SwitchMlLayout
 GetLayout(const AllReducePlan& plan)
 {
     const AllReduceOptions& options = plan.options;
-    // A target with no limits takes any chunk in one pass, and BMv2 has but one pipe to export to.
-    const bool limited =
-        plan.target->stateful || plan.target->rules.aggregations != pisa::UNLIMITED;
+    const bool limited = IsLimited(*plan.target);
     SwitchMlLayout layout;
     layout.chunk = options.chunk;
     layout.pipes = limited ? options.pipes : 1;
@@ -220,7 +225,8 @@ class SwitchMlAlgorithm : public AllReduceAlgorithm
         const bool folds =
             plan.target->stateful && plan.target->pipes >= 4 && most <= pisa::PORTS_PER_PIPE;
         plan.options.pipes = folds ? 4 : 1;
-        plan.options.chunk = 2 * UNPAIRED_LANES * plan.options.pipes;
+        plan.options.chunk =
+            2 * UNPAIRED_LANES * (IsLimited(*plan.target) ? plan.options.pipes : 4);
     }
 
     AllReduceLoads ListLoads(const AllReducePlan& plan, uint32_t job) const override

@@ -79,14 +79,15 @@ TEST(Rails, EachSchemeTakesTheTimeOfItsBusiestLink)
 
 TEST(Rails, FastModeIsWithinThreePercentOfPackets)
 {
+    constexpr const char* TWO_RACKS =
+        "--nodes=8 --gpus-per-node=1 --bytes=2MiB --dtype=int32 --topology=rail:4x1 --groups=2";
     for (const char* algorithm : {"switchml", "atp", "sharp"})
     {
         for (const char* flags : {"--nodes=3 --gpus-per-node=1 --bytes=1kB",
                                   "--nodes=4 --gpus-per-node=1 --bytes=2MiB",
                                   "--nodes=2 --gpus-per-node=4 --bytes=2MiB --dtype=bfloat16",
                                   "--nodes=2 --gpus-per-node=1 --bytes=1MiB --slots=100",
-                                  "--nodes=8 --gpus-per-node=1 --bytes=2MiB --dtype=int32 "
-                                  "--topology=rail:4x1 --groups=2"})
+                                  TWO_RACKS})
         {
             const std::string command = Concat("collective --algorithm=", algorithm, ' ', flags);
             EXPECT_NEAR(TimeOf(command + " --fidelity=fast") / TimeOf(command), 1, 0.03) << command;
@@ -99,6 +100,8 @@ TEST(Rails, WhatASchemeCannotDoIsRefused)
     ExpectRefused("collective --algorithm=sharp --op=all_gather", "only all_reduce");
     ExpectRefused("collective --algorithm=switchml --nodes=1", "two nodes");
     ExpectRefused("collective --algorithm=atp --pool=100 --fidelity=fast", "--fidelity=packet");
+    ExpectRefused("collective --algorithm=switchml --nodes=4 --chunk=8 --fidelity=fast",
+                  "more packets a second");
     ExpectRefused("collective --algorithm=atp --pipes=2", "--pipes=1");
     ExpectRefused("collective --algorithm=atp --chunk=200 --fidelity=fast", "tofino2");
     const TemporaryFolder folder;
