@@ -8,6 +8,7 @@
 #include "ns3/innet-processes.h"
 #include "ns3/innet-run-record.h"
 #include "ns3/net-framing.h"
+#include "ns3/net-path-buckets.h"
 #include "ns3/pisa-forwarding.h"
 #include "ns3/pisa-router.h"
 #include "ns3/pisa-target.h"
@@ -85,7 +86,7 @@ CountPackets(const AllReducePlan& plan, uint32_t job)
     return 1 + groups / static_cast<double>(plan.hosts[job].size());
 }
 
-/// Adds @p packets from switch @p from to switch @p to, spread evenly over the shortest paths.
+/// Adds @p packets from switch @p from to switch @p to, spread as the routers' buckets are.
 void
 Spread(const AllReducePlan& plan, NodeId from, NodeId to, double packets, AllReduceLoads& loads)
 {
@@ -96,9 +97,16 @@ Spread(const AllReducePlan& plan, NodeId from, NodeId to, double packets, AllRed
         for (const auto& [node, share] : here)
         {
             const std::vector<TopologyPort> hops = plan.routes->GetNextHops(node, to);
-            for (const TopologyPort& hop : hops)
+            const uint32_t buckets = PathBuckets::Count(hops.size());
+            const std::size_t first =
+                buckets % hops.size() == 0
+                    ? 0
+                    : PathBuckets(*plan.topology, node).GetPort(0, hops.size());
+            for (std::size_t i = 0; i < hops.size(); ++i)
             {
-                const double each = share / static_cast<double>(hops.size());
+                const TopologyPort& hop = hops[(first + i) % hops.size()];
+                const std::size_t own = (buckets + hops.size() - 1 - i) / hops.size();
+                const double each = share * static_cast<double>(own) / buckets;
                 loads[GetDirection(*plan.topology, node, hop)] += each;
                 next[hop.peer] += each;
             }
@@ -184,9 +192,13 @@ class AtpAlgorithm : public AllReduceAlgorithm
 
     pisa::Program MakeProgram(const AllReducePlan& plan) const override
     {
-        if (plan.options.transport != TransportKind::UDP || plan.options.pipes != 1)
+        if (plan.options.transport != TransportKind::UDP)
         {
-            throw InputError("--algorithm=atp needs --transport=udp and --pipes=1");
+            throw InputError("--transport: ATP runs only over udp");
+        }
+        if (plan.options.pipes != 1)
+        {
+            throw InputError("--pipes: ATP takes one pipe");
         }
         AtpLayout layout;
         layout.chunk = plan.options.chunk;

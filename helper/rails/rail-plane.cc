@@ -169,7 +169,8 @@ DescribeRails(RailPlane& plane)
 {
     const AllReducePlan& plan = plane.plan;
     const AllReduceAlgorithm& algorithm = FindAllReduceAlgorithm(plan.options.algorithm);
-    const AllReduceEstimate estimate(plan, algorithm.GetTraits(plan), plane.design->passLatency);
+    const AllReduceTraits traits = algorithm.GetTraits(plan);
+    const AllReduceEstimate estimate(plan, traits, plane.design->passLatency);
     for (uint32_t job = 0; job < plane.rails.size(); ++job)
     {
         Rail& rail = *plane.rails[job];
@@ -182,13 +183,21 @@ DescribeRails(RailPlane& plane)
         {
             continue;
         }
-        for (const auto& [link, packets] : algorithm.ListLoads(plan, job))
+        const AllReduceLoads loads = algorithm.ListLoads(plan, job);
+        for (const auto& [link, packets] : loads)
         {
             rail.loads.push_back({link, packets});
         }
         if (rail.loads.empty())
         {
             throw InputError("it has no fast mode on a cluster; give --fidelity=packet");
+        }
+        rail.slack = rail.roundTrip * (1 - 1.0 / traits.crossings);
+        for (const TopologyPort& uplink : plan.trees[job].uplinks)
+        {
+            const auto rate = static_cast<double>(plan.topology->GetLinks()[uplink.link].spec.rate);
+            const double packets = loads.at(2 * uplink.link);
+            rail.mostPackets = std::min(rail.mostPackets, rate / 8 / rail.wireBytes / packets);
         }
     }
 }
@@ -198,20 +207,28 @@ std::map<NodeId, double>
 CountArrivals(const RailPlane& plane)
 {
     const std::vector<TopologyLink>& links = plane.plan.topology->GetLinks();
-    std::map<NodeId, double> arrivals;
+    const auto getMost = [&](uint32_t direction) {
+        const LinkSpec& spec = links[direction / 2].spec;
+        return static_cast<double>(spec.rate) / 8 / plane.rails.front()->wireBytes;
+    };
+    std::map<uint32_t, double> offered;
     for (const Rail* rail : plane.rails)
     {
         double chunks = std::min(rail->mostPackets, rail->slots / rail->roundTrip);
         for (const LinkLoad& load : rail->loads)
         {
-            const auto rate = static_cast<double>(links[load.link / 2].spec.rate);
-            chunks = std::min(chunks, rate / 8 / rail->wireBytes / load.weight);
+            chunks = std::min(chunks, getMost(load.link) / load.weight);
         }
         for (const LinkLoad& load : rail->loads)
         {
-            const TopologyLink& link = links[load.link / 2];
-            arrivals[load.link % 2 == 0 ? link.b : link.a] += chunks * load.weight;
+            offered[load.link] += chunks * load.weight;
         }
+    }
+    std::map<NodeId, double> arrivals;
+    for (const auto& [direction, packets] : offered)
+    {
+        const TopologyLink& link = links[direction / 2];
+        arrivals[direction % 2 == 0 ? link.b : link.a] += std::min(packets, getMost(direction));
     }
     return arrivals;
 }

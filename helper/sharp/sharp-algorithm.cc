@@ -38,9 +38,13 @@ class SharpAlgorithm : public AllReduceAlgorithm
 
     pisa::Program MakeProgram(const AllReducePlan& plan) const override
     {
-        if (plan.options.transport != TransportKind::UDP || plan.options.pipes != 1)
+        if (plan.options.transport != TransportKind::UDP)
         {
-            throw InputError("--algorithm=sharp needs --transport=udp and --pipes=1");
+            throw InputError("--transport: SHARP runs only over udp");
+        }
+        if (plan.options.pipes != 1)
+        {
+            throw InputError("--pipes: SHARP takes one pipe");
         }
         return MakeSharpRouter(*plan.topology);
     }

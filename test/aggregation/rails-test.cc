@@ -80,7 +80,7 @@ TEST(Rails, EachSchemeTakesTheTimeOfItsBusiestLink)
 TEST(Rails, FastModeIsWithinThreePercentOfPackets)
 {
     constexpr const char* TWO_RACKS =
-        "--nodes=8 --gpus-per-node=1 --bytes=2MiB --dtype=int32 --topology=rail:4x1 --groups=2";
+        "--nodes=8 --gpus-per-node=1 --bytes=1MiB --dtype=int32 --topology=rail:4x1 --groups=2";
     for (const char* algorithm : {"switchml", "atp", "sharp"})
     {
         for (const char* flags : {"--nodes=3 --gpus-per-node=1 --bytes=1kB",
@@ -95,6 +95,15 @@ TEST(Rails, FastModeIsWithinThreePercentOfPackets)
     }
 }
 
+TEST(Rails, AtpSpreadsItsPacketsOverSpinesAsFastModeDoes)
+{
+    const std::string command = "collective --algorithm=atp --gpus-per-node=4 --bytes=4MiB "
+                                "--topology=leaf-spine:3x3x4";
+    const ScenarioRun packets = RunWords(command + " --check=false");
+    EXPECT_EQ(packets.GetMetric("retransmissions"), 0);
+    EXPECT_NEAR(TimeOf(command + " --fidelity=fast") / packets.GetMetric("completion_us"), 1, 0.03);
+}
+
 TEST(Rails, WhatASchemeCannotDoIsRefused)
 {
     ExpectRefused("collective --algorithm=sharp --op=all_gather", "only all_reduce");
@@ -102,7 +111,7 @@ TEST(Rails, WhatASchemeCannotDoIsRefused)
     ExpectRefused("collective --algorithm=atp --pool=100 --fidelity=fast", "--fidelity=packet");
     ExpectRefused("collective --algorithm=switchml --nodes=4 --chunk=8 --fidelity=fast",
                   "more packets a second");
-    ExpectRefused("collective --algorithm=atp --pipes=2", "--pipes=1");
+    ExpectRefused("collective --algorithm=atp --pipes=2", "takes one pipe");
     ExpectRefused("collective --algorithm=atp --chunk=200 --fidelity=fast", "tofino2");
     const TemporaryFolder folder;
     ExpectRefused("collective --algorithm=sharp --topology=" +

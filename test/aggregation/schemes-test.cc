@@ -56,7 +56,7 @@ TEST(Atp, FitsTofinoWithTheOriginalsFrame)
     EXPECT_EQ(run.GetMetric("frame_bytes"), 308 + 4);
     EXPECT_EQ(run.GetMetric("aggregated_fraction"), 1);
     ExpectRefused("switchml --algorithm=atp --chunk=62 --pool=65536", "does not fit");
-    ExpectRefused("switchml --algorithm=atp --transport=socket", "--transport=udp");
+    ExpectRefused("switchml --algorithm=atp --transport=socket", "only over udp");
 }
 
 TEST(Atp, ASwitchAddsMoreThan32WorkersInGroups)

@@ -14,11 +14,14 @@ class AllReduceWorker;
 /// One NIC of each node of a group, and the AllReduce that an aggregation scheme does among them.
 struct Rail
 {
-    uint32_t chunk = 0;                      ///< Words of 32 bits in a packet.
-    uint32_t slots = 0;                      ///< Packets that a worker keeps in flight.
-    double wireBytes = 0;                    ///< Of a packet, with preamble and gap.
-    double roundTrip = 0;                    ///< Seconds, on idle links.
-    double mostPackets = 0;                  ///< A second, that the switch's loopback ports take.
+    uint32_t chunk = 0;     ///< Words of 32 bits in a packet.
+    uint32_t slots = 0;     ///< Packets that a worker keeps in flight.
+    double wireBytes = 0;   ///< Of a packet, with preamble and gap.
+    double roundTrip = 0;   ///< Seconds, on idle links.
+    double mostPackets = 0; ///< A second, that its workers and loopback ports allow.
+    /// Of the round trip, what a queue between switches can hide: results that come back through it
+    /// have less far to go. It is 0 unless packets go by way of another host.
+    double slack = 0;
     std::vector<LinkLoad> loads{};           ///< In fast mode: the links' packets for each chunk.
     std::vector<AllReduceWorker*> workers{}; ///< In packet mode: by node.
 };

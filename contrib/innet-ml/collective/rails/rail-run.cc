@@ -130,6 +130,7 @@ FluidRailRun::OnSummed(uint32_t /* node */, uint32_t rail, uint32_t slices)
     if (++m_streams[rail].summed[slices - 1] == m_nodes.size())
     {
         m_streams[rail].ready = slices;
+        m_streams[rail].readyAt.push_back(m_links.GetNow());
         TrySend(rail);
     }
 }
@@ -160,9 +161,12 @@ FluidRailRun::TrySend(uint32_t rail)
     const uint64_t sliceEnd = m_recipe.CountChunks(rail, stream.sent + 1) + share.lead;
     const uint64_t end = std::min({ready, sliceEnd, isFirst ? first : ready});
     const double paced = isFirst ? way.mostPackets : static_cast<double>(window) / way.roundTrip;
+    const double rate = std::min(paced, way.mostPackets);
+    const auto packets = static_cast<double>(end - stream.packets);
+    stream.pacedEnd = std::max(stream.pacedEnd, stream.readyAt[stream.sent]) + packets / rate;
     m_links.Start(way.loads,
-                  static_cast<double>(end - stream.packets) * way.wireBytes,
-                  std::min(paced, way.mostPackets) * way.wireBytes,
+                  packets * way.wireBytes,
+                  rate * way.wireBytes,
                   *this,
                   rail * EVENTS + SENT);
     stream.busy = true;
@@ -179,7 +183,9 @@ FluidRailRun::Notify(uint32_t what)
         Stream& stream = m_streams[rail];
         stream.busy = false;
         stream.returning.push_back(stream.sent);
-        m_links.After(m_recipe.layout.rails[rail].roundTrip, *this, rail * EVENTS + REDUCED);
+        const Rail& way = m_recipe.layout.rails[rail];
+        const double queued = std::clamp(m_links.GetNow() - stream.pacedEnd, 0.0, way.slack);
+        m_links.After(way.roundTrip - queued, *this, rail * EVENTS + REDUCED);
         TrySend(rail);
     }
     else if (what % EVENTS == REDUCED)

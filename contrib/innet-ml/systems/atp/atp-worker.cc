@@ -154,6 +154,7 @@ AtpWorker::ReceivePayload(Frame payload, uint64_t source, Picoseconds now)
     }
     Place& place = m_places[slot];
     place.index = header.bitmap == ATP_SAME_INDEX ? place.index : header.bitmap;
+    m_hasCollided = m_hasCollided || header.bitmap != ATP_SAME_INDEX;
     const uint64_t order = std::exchange(place.order, 0);
     if (order != 0)
     {
@@ -194,13 +195,15 @@ AtpWorker::WatchForSilence(Picoseconds now)
 void
 AtpWorker::ResendOvertaken(uint32_t server, uint64_t order, Picoseconds now)
 {
-    // Sums reach a server by different paths, so even its results are only roughly in order.
+    // Between switches, packets take paths whose queues may differ by a whole window. There,
+    // needless resends are risked only once there are collisions to mend.
+    const bool mayResend = m_hasCollided || m_atp.groups.front().node == m_atp.groups.back().node;
     const uint64_t gap = std::max(3U, GetSettings().slots / 4);
     for (std::deque<Sent>& sent = m_sent[server]; !sent.empty(); sent.pop_front())
     {
         if (const Sent oldest = sent.front(); m_places[oldest.slot].order == oldest.order)
         {
-            if (oldest.order + gap > order)
+            if (!mayResend || oldest.order + gap > order)
             {
                 return;
             }

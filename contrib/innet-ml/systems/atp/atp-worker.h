@@ -77,6 +77,7 @@ class AtpWorker : public SlotWorker
     bool m_isPausing = false;                       ///< Whether a call of SendPaced is scheduled.
     Picoseconds m_roundTrip = 0;                    ///< Smoothed, of packets that were sent once.
     Picoseconds m_lastResult = 0;                   ///< When it came.
+    bool m_hasCollided = false;                     ///< Whether a result has told of a collision.
     bool m_isWatching = false; ///< Whether a call of WatchForSilence is scheduled.
 };
 

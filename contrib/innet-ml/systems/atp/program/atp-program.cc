@@ -81,12 +81,15 @@ class AtpWriter
             .Extract(m_net.ipv4)
             .Select({m_net.ipv4["ihl"], m_net.ipv4["offset"], m_net.ipv4["protocol"]})
             .When({5, 0, IP_PROTOCOL_UDP}, "udp");
+        // Order does not matter to ATP, so its packets are spread over all paths by their tags.
         m_p.AddState("udp")
-            .Do({Assign(m_ports, Lookahead(32))})
-            .Extract(m_udp)
-            .Select({m_udp["dst_port"]})
-            .When({ALLREDUCE_WORKER_PORT}, "atp");
+            .Select({Lookahead(16, 16)})
+            .When({ALLREDUCE_WORKER_PORT}, "atp")
+            .Otherwise("other_udp");
+        m_p.AddState("other_udp").Do({Assign(m_ports, Lookahead(32))});
         m_p.AddState("atp")
+            .Do({Assign(m_ports, Lookahead(32, 96))})
+            .Extract(m_udp)
             .Extract(m_header)
             .Select({m_kind})
             .When({ATP_GRADIENT}, "values")
@@ -257,7 +260,7 @@ class AtpWriter
     Expr m_seen;
     Expr m_repeated;
     Expr m_group;
-    Expr m_ports; ///< Of UDP, for the routes' hash.
+    Expr m_ports; ///< Of UDP, or else the tag: for the routes' hash.
     Expr m_loopback;
 };
 
