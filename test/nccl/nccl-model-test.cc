@@ -110,7 +110,8 @@ TEST(Nccl, TakesWhatItsBusiestLinkNeedsOnIdealHosts)
         const double expected = one.buffers * BYTES / one.rate;
         SCOPED_TRACE(Concat(ToString(one.kind), " on ", one.shape.nodes, " nodes"));
         EXPECT_NEAR(static_cast<double>(estimate.duration) / SECOND, expected, 0.025 * expected);
-        EXPECT_NEAR(*std::max_element(seconds.begin(), seconds.end()), expected, 0.005 * expected);
+        // The closed form omits envelopes, ACKs and credits: 0.8% of NVLS's small slices.
+        EXPECT_NEAR(*std::max_element(seconds.begin(), seconds.end()), expected, 0.01 * expected);
     }
 }
 
@@ -290,6 +291,10 @@ TEST(Nccl, FastModeKeepsTheTimeOfPackets)
           "--op=broadcast --nodes=3 --bytes=32MiB --root=5",
           "--op=reduce --nodes=3 --bytes=4MiB",
           "--op=sendrecv --nodes=2 --gpus-per-node=2 --bytes=16MiB",
+          // On slow links, ACKs and credits take their share, and credits wait for packets.
+          "--algorithm=ring --nodes=4 --nics-per-node=1 --rate=10Gbps --bytes=256KiB",
+          "--algorithm=ring --protocol=simple --nodes=4 --rate=10Gbps --bytes=4MiB",
+          "--op=all_gather --nodes=2 --rate=25Gbps --bytes=16MiB",
           "--nodes=4 --gpus-per-node=1 --groups=2 --bytes=32MiB --topology=rail:2x1"})
     {
         EXPECT_NEAR(CompareFidelities(flags), 1, 0.03) << flags;

@@ -11,6 +11,10 @@
 namespace ns3::innet
 {
 
+/// Credits have queue pairs of their own, as in NCCL, and so never wait behind the slices that go
+/// their way. Their channels begin here.
+constexpr uint32_t CREDIT_CHANNELS = 1024;
+
 /// What the tasks of one operation share. A lane touches only the tasks of its own node.
 class ChunkAlgorithm::Operation : public ChunkHost
 {
@@ -91,7 +95,7 @@ class ChunkAlgorithm::Operation : public ChunkHost
         message.operation = m_call.operation;
         message.from = back ? code.destination : code.source;
         message.to = m_call.group->ranks[GetProgram().lanes[back ? code.from : code.to].position];
-        message.channel = code.channel;
+        message.channel = code.channel + (back ? CREDIT_CHANNELS : 0);
         message.tag = 2 * uint64_t{connection} + (back ? 1 : 0);
         message.type = type;
         const GpuCluster& cluster = m_algorithm.m_cluster;

@@ -103,6 +103,13 @@ ChunkProgram::GetMessageBytes(uint64_t slice) const
     return static_cast<uint64_t>(std::ceil(static_cast<double>(slice) * fabricFactor));
 }
 
+double
+ChunkProgram::GetWireBytes(uint64_t slice) const
+{
+    return timing.GetWireBytes(static_cast<double>(GetMessageBytes(slice))) +
+           timing.GetWireBytes(0) + 3 * FabricTiming::ACK_BYTES;
+}
+
 void
 ChunkProgram::VisitTraffic(
     const ChunkSizes& sizes,
@@ -115,7 +122,7 @@ ChunkProgram::VisitTraffic(
         const auto slices = static_cast<double>((last ? 1 : sizes.CountLoops() - 1) * sizes.slices);
         const uint64_t slice = sizes.GetSlice(last);
         copied += slices * static_cast<double>(slice);
-        sent += slices * timing.GetWireBytes(static_cast<double>(GetMessageBytes(slice)));
+        sent += slices * GetWireBytes(slice);
     }
     std::vector<std::pair<uint32_t, double>> totals;
     const auto add = [&](uint32_t route, double bytes) {

@@ -23,6 +23,7 @@ struct FabricTiming
 {
     static constexpr uint32_t HEADER_BYTES = 82;   ///< Of a packet, with preamble, FCS and gap.
     static constexpr uint32_t ENVELOPE_BYTES = 48; ///< A packet of its own, ahead of a message.
+    static constexpr uint32_t ACK_BYTES = 86;      ///< On the wire. Each of those two gets one.
 
     uint32_t mtu = 4096;           ///< The payload of a full packet.
     double switchSeconds = 600e-9; ///< From a packet's last bit in to its first bit out.
@@ -148,6 +149,10 @@ struct ChunkProgram : ChunkTraits
 
     /// @return The bytes of the message that carries @p slice bytes over the fabric.
     uint64_t GetMessageBytes(uint64_t slice) const;
+
+    /// @return What a link carries for that message and its replies: their ACKs, and the credit.
+    /// Those go the other way, but a NIC answers as many slices as it sends.
+    double GetWireBytes(uint64_t slice) const;
 
     /// Calls @p visit with the lane, route and bytes of each copy over links and each connection
     /// over the fabric, for all of an operation.

@@ -48,8 +48,7 @@ ChunkRun::ChunkRun(const ChunkProgram& program,
     for (const size_t last : {0, 1})
     {
         m_slice[last] = sizes.GetSlice(last == 1);
-        m_wire[last] = program.timing.GetWireBytes(
-            static_cast<double>(program.GetMessageBytes(m_slice[last])));
+        m_wire[last] = program.GetWireBytes(m_slice[last]);
     }
     for (size_t index = 0; index < m_connections.size(); ++index)
     {
@@ -280,7 +279,13 @@ ChunkRun::EndStep(uint32_t lane)
         }
         else
         {
-            After(m_program.routes[route].seconds, CREDITED, connection);
+            // It waits for a packet at each busy link, and the way there stands for the way back.
+            const ChunkRoute& way = m_program.routes[route];
+            const double wait = m_links.GetBusySecondsPerByte(way.loads) +
+                                m_links.GetBusySecondsPerByte(way.beyond);
+            After(way.seconds + wait * GetPacketBytes(state.loop + 1 == m_loops),
+                  CREDITED,
+                  connection);
         }
     }
     Advance(lane);
@@ -370,6 +375,14 @@ ChunkRun::GetWireBytes(uint32_t connection, uint64_t slice) const
     return m_wire[slice < m_connections[connection].full ? 0 : 1];
 }
 
+double
+ChunkRun::GetPacketBytes(bool lastLoop) const
+{
+    const uint64_t message = m_program.GetMessageBytes(m_slice[lastLoop ? 1 : 0]);
+    return std::min<double>(m_program.timing.GetWireBytes(static_cast<double>(message)),
+                            m_program.timing.mtu + FabricTiming::HEADER_BYTES);
+}
+
 void
 ChunkRun::Carry(uint32_t connection)
 {
@@ -422,8 +435,7 @@ ChunkRun::Land(uint32_t connection, uint64_t slice)
 {
     const ChunkConnection& code = m_program.connections[connection];
     const ChunkRoute& route = m_program.routes[code.route];
-    const double packet = std::min<double>(GetWireBytes(connection, slice),
-                                           m_program.timing.mtu + FabricTiming::HEADER_BYTES);
+    const double packet = GetPacketBytes(slice >= m_connections[connection].full);
     After(route.seconds + packet * route.secondsPerPacketByte + code.seconds, NOTICED, connection);
 }
 

@@ -127,6 +127,9 @@ class ChunkRun : private FluidLinks::Listener
     /// @return What the fabric carries for a connection's slice of that number.
     double GetWireBytes(uint32_t connection, uint64_t slice) const;
 
+    /// @return The bytes on the wire that a switch holds of a slice before it sends them on.
+    double GetPacketBytes(bool lastLoop) const;
+
     /// Sends a slice of a full loop or the last one.
     void Post(uint32_t connection, bool lastLoop, const Elements& data);
 

@@ -82,6 +82,18 @@ FluidLinks::SetEfficiency(uint32_t link, double efficiency)
     MarkDue(link);
 }
 
+double
+FluidLinks::GetBusySecondsPerByte(const std::vector<LinkLoad>& loads) const
+{
+    double seconds = 0;
+    for (const LinkLoad& load : loads)
+    {
+        const Link& link = m_links[load.link];
+        seconds += link.users.empty() ? 0 : 1 / link.fullRate;
+    }
+    return seconds;
+}
+
 void
 FluidLinks::Alter(uint32_t link, double weight)
 {

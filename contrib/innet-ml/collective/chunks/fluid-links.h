@@ -63,6 +63,9 @@ class FluidLinks
     /// From now on, @p link shares out only @p efficiency of its rate.
     void SetEfficiency(uint32_t link, double efficiency);
 
+    /// @return What a byte takes on those links of @p loads that carry a flow now.
+    double GetBusySecondsPerByte(const std::vector<LinkLoad>& loads) const;
+
     /// @return The time.
     double GetNow() const
     {
