@@ -2,6 +2,7 @@
 
 #include "cluster-options.h"
 
+#include "ns3/collective-nic-share.h"
 #include "ns3/innet-integer.h"
 #include "ns3/innet-profile.h"
 #include "ns3/innet-run-record.h"
@@ -86,6 +87,18 @@ class ClusterPlanner
         m_shape.nicsPerNode = std::max(m_options.nicsPerNode.value_or(share), 1U);
     }
 
+    /// Leaves out the NICs of GPUs that are not in use.
+    void DropIdleNics()
+    {
+        const uint32_t given = m_shape.nicsPerNode;
+        m_shape.nicsPerNode = CountNicsInUse(m_host, m_shape.gpusPerNode, given);
+        if (m_shape.nicsPerNode < given)
+        {
+            Notice(Concat("of a node's ", given, " NICs, only the ", m_shape.nicsPerNode) +
+                   " beside the GPUs in use can send");
+        }
+    }
+
     /// Sets the nodes, of which the topology has @p room if it has a size.
     void CountNodes(std::optional<std::size_t> room)
     {
@@ -113,6 +126,10 @@ class ClusterPlanner
     Topology MakeShape(bool isRail)
     {
         ShapeNode(m_host.gpus, m_host.nics);
+        if (m_options.nicsPerNode)
+        {
+            DropIdleNics();
+        }
         m_options.network.rate = m_hasRate ? m_options.network.rate : m_host.nicRate;
         LinkSpec link{m_options.network.rate, m_options.network.delay};
         if (m_shape.nicsPerNode > m_shape.gpusPerNode)
@@ -199,6 +216,18 @@ class ClusterPlanner
         RequireUse(fabric, "delay", hasDelay, &LinkSpec::delay, network.delay);
         m_host.nicRate =
             ports.empty() ? m_host.nicRate : fabric.GetLinks()[ports[0].link].spec.rate;
+        const auto takesRate = [&](NodeId nic) {
+            const std::vector<TopologyPort>& own = fabric.GetNode(nic).ports;
+            return std::any_of(own.begin(), own.end(), [&](const TopologyPort& port) {
+                return fabric.GetLinks()[port.link].spec.rate == network.rate;
+            });
+        };
+        const std::vector<NodeId>& hosts = fabric.GetHosts();
+        if (m_hasRate && !ports.empty() && std::none_of(hosts.begin(), hosts.end(), takesRate))
+        {
+            throw InputError("--rate would apply to no NIC, since " + m_name +
+                             " gives each its own; change the file, or leave the flag out");
+        }
         network.rate = m_hasRate ? network.rate : m_host.nicRate;
         return fabric;
     }

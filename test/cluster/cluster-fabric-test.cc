@@ -215,6 +215,15 @@ TEST_F(ClusterFile, HostsWithNoSwitchReachTheirNeighbours)
     EXPECT_THAT(GetInputError([&] { TimeSend(options, 0, 2); }), HasSubstr("hosts do not forward"));
 }
 
+TEST_F(ClusterFile, ARateThatOnlyUplinksHaveIsRefused)
+{
+    ClusterOptions options =
+        Read("4 2 3\n2 3\n0 2 100Gbps 1us 0\n1 3 100Gbps 1us 0\n2 3 400Gbps 1us 0\n");
+    options.network.rate = 400'000'000'000;
+    EXPECT_THAT(GetInputError([&] { options.MakeCluster(nullptr); }),
+                HasSubstr("--rate would apply to no NIC"));
+}
+
 TEST_F(ClusterFile, WhatIsNotSimulatedIsRefused)
 {
     for (const auto& [from, to, why] :

@@ -77,6 +77,29 @@ TEST(CollectiveScenario, GroupsShareWhatTheyCross)
     }
 }
 
+TEST(CollectiveScenario, AGpuUsesOnlyTheNicsBesideIt)
+{
+    const auto getGbps = [](const char* more) {
+        const std::string flags = "--gpus-per-node=1 --bytes=1GiB --rate=100Gbps --fidelity=fast ";
+        return 8 * ScenarioRun("collective", SplitWords(flags + more)).GetMetric("busbw_gb_per_s");
+    };
+    EXPECT_NEAR(getGbps("--nics-per-node=8"), 98, 3);
+    EXPECT_NEAR(getGbps("--nics-per-node=16"), 196, 6);
+    EXPECT_NEAR(getGbps("--nics-per-node=2"), 196, 6);
+}
+
+TEST(CollectiveScenario, TellsOfFlagsThatHaveNoEffect)
+{
+    for (const auto& [flags, notice] :
+         {std::pair{"--op=alltoall --protocol=ll", "--protocol has no effect with --op=alltoall"},
+          {"--algorithm=sharp --channels=2", "--channels has no effect with --algorithm=sharp"},
+          {"--nodes=1 --loss=0.1", "--loss has no effect within one node"}})
+    {
+        const ScenarioRun run("collective", SplitWords(Concat("--bytes=1KiB ", flags)));
+        EXPECT_THAT(run.GetResult().err, HasSubstr(notice));
+    }
+}
+
 TEST(CollectiveScenario, APacketRunRepeatsInFastMode)
 {
     const ScenarioRun packets("collective", {"--bytes=64KiB", "--algorithm=ring"});

@@ -182,6 +182,19 @@ TEST(NcclCalibrate, TurnsALogIntoAProfileThatReproducesIt)
     EXPECT_THAT(RunTool({"calibrate", "--nodes=2"}).err, HasSubstr("--nodes describes"));
 }
 
+TEST(NcclCalibrate, CountsOnlyTheNicsOfALogsGpus)
+{
+    const TemporaryFolder folder;
+    folder.Write("log", SimulateLog("dgx-a100"));
+    EXPECT_LT(GetMeanError({"calibrate",
+                            folder.GetPath("log"),
+                            "--json",
+                            "--fit=false",
+                            "--nics-per-node=16",
+                            "--rate=100Gbps"}),
+              0.005);
+}
+
 TEST(NcclCalibrate, GivesTheBuiltInProfiles)
 {
     for (const std::string host : {"dgx-a100", "dgx-h100"})

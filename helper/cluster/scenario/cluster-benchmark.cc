@@ -27,6 +27,40 @@ GetMedian(std::vector<Picoseconds> times)
     return static_cast<double>(times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
 }
 
+/// Tells of the flags that an operation of @p kind does not read on this cluster.
+void
+NoticeIdleFlags(RunRecord& run, const ClusterSite& site, CollectiveKind kind)
+{
+    const std::string& algorithm = site.options.algorithm;
+    if (algorithm != "auto" && algorithm != "ring" && algorithm != "tree" && algorithm != "nvls")
+    {
+        NoticeUnused(run, {"protocol", "channels"}, "with --algorithm=" + algorithm);
+    }
+    else if (kind == CollectiveKind::ALL_TO_ALL || kind == CollectiveKind::SEND)
+    {
+        NoticeUnused(run, {"protocol"}, "with --op=" + ToString(kind));
+    }
+    if (site.cluster.GetShape().nodes == 1)
+    {
+        NoticeUnused(run,
+                     {"delay", "host-delay", "loss", "corrupt", "duplicate", "jitter", "mtu", "cc"},
+                     "within one node");
+    }
+}
+
+/// Points to fast mode if all ranks together have so many @p bytes that packets take minutes.
+void
+NoticeLongRun(RunRecord& run, const ClusterSite& site, double bytes)
+{
+    constexpr double MANY_BYTES = 64.0 * (1 << 30);
+    const bool hasPackets = site.network != nullptr && site.cluster.GetShape().nodes > 1;
+    if (bytes >= MANY_BYTES && !run.IsDescribing() && (hasPackets || site.communicator.HasValues()))
+    {
+        run.Notice("simulating every byte of this may take minutes or more; --fidelity=fast gives "
+                   "its time in seconds");
+    }
+}
+
 } // namespace
 
 void
@@ -146,6 +180,7 @@ CollectiveBenchmark::Install(RunRecord& run, ClusterHelper& helper)
     {
         NoticeUnused(run, {"layout"}, "with one group");
     }
+    NoticeIdleFlags(run, helper.GetSite(), m_kind);
     helper.Install([&](const CollectiveAlgorithm& algorithm) {
         for (m_size = 0; m_size < m_sizes.size(); ++m_size)
         {
@@ -162,6 +197,7 @@ CollectiveBenchmark::Install(RunRecord& run, ClusterHelper& helper)
         }
         m_size = 0;
     });
+    NoticeLongRun(run, helper.GetSite(), m_work * m_communicator->GetCluster().CountRanks());
 
     run.GetLatency({"bytes"});
     run.GetThroughput().SetUnit("bytes");

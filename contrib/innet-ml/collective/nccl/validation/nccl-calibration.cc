@@ -4,6 +4,7 @@
 #include "nccl-log.h"
 
 #include "ns3/calibrate-profile.h"
+#include "ns3/collective-nic-share.h"
 #include "ns3/innet-error.h"
 #include "ns3/innet-flags.h"
 #include "ns3/innet-integer.h"
@@ -131,7 +132,14 @@ DescribeHost(const Document& profile,
         gpus = std::max(gpus, table.gpusPerNode);
     }
     const auto share = static_cast<uint32_t>(DivideUp(uint64_t{gpus} * host.nics, host.gpus));
-    const uint32_t all = std::max(1U, options.nicsPerNode.value_or(share));
+    const uint32_t all =
+        std::max(1U,
+                 options.nicsPerNode ? CountNicsInUse(host, gpus, *options.nicsPerNode) : share);
+    if (all < options.nicsPerNode)
+    {
+        problem.notes.push_back(Concat("of a node's ", *options.nicsPerNode, " NICs, only the ") +
+                                Concat(all, " beside the logs' GPUs can have sent"));
+    }
     if (all > gpus && all % gpus != 0)
     {
         throw InputError(
