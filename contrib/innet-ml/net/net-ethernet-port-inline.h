@@ -35,8 +35,6 @@ template <typename Continuation, typename Ending>
 [[gnu::always_inline]] inline void
 EthernetPort::Deliver(Continuation goOn, Ending end)
 {
-    constexpr uint32_t FRAMES_AHEAD = 3;
-    constexpr uint32_t ENTRIES_AHEAD = 8;
     if (m_queue.IsEmpty())
     {
         return end(); // disconnected meanwhile
@@ -53,11 +51,6 @@ EthernetPort::Deliver(Continuation goOn, Ending end)
     else
     {
         m_queue.Discard();
-        if (m_queue.Size() > FRAMES_AHEAD)
-        {
-            m_queue.PrefetchFront(ENTRIES_AHEAD);
-            PrefetchFrame(FRAMES_AHEAD);
-        }
         m_queue.IsEmpty() ? end() : goOn(m_queue.Front().arrival);
     }
     EthernetPort& peer = *m_peer;
@@ -85,6 +78,18 @@ EthernetPort::PrefetchFrame(uint32_t index)
     {
         entry.bytes <= SHORT_BYTES ? entry.frame.PrefetchFront(SHORT_BYTES)
                                    : entry.frame.PrefetchFront(CACHE_LINE);
+    }
+}
+
+[[gnu::always_inline]] inline void
+EthernetPort::PrefetchTrain()
+{
+    constexpr uint32_t FRAMES_AHEAD = 3;
+    constexpr uint32_t ENTRIES_AHEAD = 8;
+    if (m_queue.Size() > FRAMES_AHEAD)
+    {
+        m_queue.PrefetchFront(ENTRIES_AHEAD);
+        PrefetchFrame(FRAMES_AHEAD);
     }
 }
 

@@ -236,12 +236,12 @@ EthernetPort::Notify()
 }
 
 void
-EthernetPort::PrefetchLink()
+EthernetPort::PrefetchLink(uint32_t peerBytes)
 {
     asm volatile(""); // Or GCC, seeing no effect, deletes the calls from within this part.
     m_queue.PrefetchFront(0);
-    m_queue.PrefetchFront(2);
-    PrefetchLines(m_peer, 2 * CACHE_LINE);
+    m_queue.PrefetchFront(1);
+    PrefetchLines(m_peer, peerBytes);
 }
 
 void
@@ -261,12 +261,23 @@ void
 EthernetPort::PrefetchDelivery()
 {
     asm volatile(""); // Likewise.
-    if (!m_queue.IsEmpty())
+    if (m_queue.IsEmpty())
     {
-        PrefetchFrame(0);
-        PrefetchLines(m_peer->m_binding.receiver, 2 * CACHE_LINE);
-        m_peer->m_queue.PrefetchBack(); // for an answer
+        return;
     }
+    constexpr uint32_t MOST_BYTES = 4 * CACHE_LINE; // the processor follows on by itself
+    const FifoQueue::Entry& front = m_queue.Front();
+    const uint32_t bytes = front.frame ? std::min<uint32_t>(front.bytes, MOST_BYTES) : 0;
+    for (uint32_t offset = 0; offset < bytes; offset += CACHE_LINE)
+    {
+        front.frame.Prefetch(offset);
+    }
+    if (bytes > 0)
+    {
+        front.frame.PrefetchFront(CACHE_LINE); // where one with no headroom begins
+    }
+    PrefetchLines(m_peer->m_binding.receiver, 2 * CACHE_LINE);
+    m_peer->m_queue.PrefetchBack(); // for an answer
 }
 
 void

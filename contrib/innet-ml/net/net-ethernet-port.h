@@ -57,12 +57,15 @@ class alignas(64) EthernetPort final : public EventImpl, public FramePort
 
     /// The bytes at the start of this object that each frame touches.
     static constexpr uint32_t HOT_BYTES = 192;
-    /// A few events before this one is due, fetches its ring and its peer into the cache.
-    void PrefetchLink();
+    /// A few events before this one is due, fetches its ring and the start of its peer into the
+    /// cache.
+    void PrefetchLink(uint32_t peerBytes = HOT_BYTES);
     /// A little later, fetches the frame and its receiver.
     void PrefetchDelivery();
     /// Or fetches the first few frames that arrive before @p end.
     void PrefetchFrames(Picoseconds end);
+    /// While its frames are delivered in a row, fetches one that is a little behind.
+    inline void PrefetchTrain();
 
     /// Hands the oldest frame to the far end, after telling @p goOn when the next arrives, or else
     /// calling @p end.

@@ -379,6 +379,7 @@ NodeSimulator::RunArrival(Agenda& agenda)
     bool isLast = false;
     port.Deliver(
         [&](Picoseconds next) __attribute__((always_inline)) {
+            port.PrefetchTrain();
             if (agenda.arrivals.Size() == 1)
             {
                 first.time = next;

@@ -89,7 +89,9 @@ TurnPrefetcher::BeginTurn(std::size_t index)
     ForEachDueLink(Ahead(5), m_horizon, [](EthernetPort& port) {
         PrefetchLines(&port, EthernetPort::HOT_BYTES);
     });
-    ForEachDueLink(Ahead(3), m_horizon, [](EthernetPort& port) { port.PrefetchLink(); });
+    ForEachDueLink(Ahead(3), m_horizon, [](EthernetPort& port) {
+        port.PrefetchLink(2 * CACHE_LINE);
+    });
     PrefetchClasses(Ahead(3), m_horizon, 1);
     ForEachDueLink(Ahead(1), m_horizon, [this](EthernetPort& port) {
         port.PrefetchFrames(static_cast<Picoseconds>(TimeOfKey(m_horizon)));

@@ -28,9 +28,20 @@ struct Site
 };
 
 /// Takes one of the jumps that follow @p instruction, by @p position.
-const Instruction*
+[[gnu::always_inline]] inline const Instruction*
 TakeJump(const Instruction* instruction, uint64_t position, uint8_t* memory, Machine& machine)
 {
+    // The processor guesses these tests. All later steps would wait for a computed address.
+    if (position == 0)
+    {
+        asm volatile("");
+        return Continue(JumpTarget(instruction + 1), memory, machine);
+    }
+    if (position == 1)
+    {
+        asm volatile("" ::: "cc");
+        return Continue(JumpTarget(instruction + 2), memory, machine);
+    }
     return Continue(JumpTarget(instruction + 1 + position), memory, machine);
 }
 
@@ -64,14 +75,15 @@ Lookup(const Instruction* instruction, uint8_t* memory, Machine& machine)
 }
 
 /// Lookup<true> for one or two exact @p KEYS in one word, which mostly hit at the first try.
+/// `jump` has the places of both, and `bits` the weight of the second.
 template <size_t KEYS>
 const Instruction*
 LookupExact(const Instruction* instruction, uint8_t* memory, Machine& machine)
 {
     const Site& site = *static_cast<const Site*>(instruction->object);
-    const Site::Source* sources = site.sources.data();
-    const uint64_t word = Get(memory + sources[0].at) +
-                          (KEYS == 2 ? Get(memory + sources[1].at) * instruction->bits : 0);
+    const auto places = static_cast<uint64_t>(instruction->jump);
+    const uint64_t word = Get(memory + static_cast<Offset>(places)) +
+                          (KEYS == 2 ? Get(memory + (places >> 32)) * instruction->bits : 0);
     Id handle = NONE;
     const uint64_t* data = machine.tables[site.table].entries.TryWord(word, handle);
     if (data == nullptr)
@@ -202,7 +214,8 @@ Compiler::LowerLookup(Id id, Offset data, bool dispatches)
           Allocate(uint64_t{8} * store.entries.GetKeyWords()),
           static_cast<uint32_t>(store.nothing.size()),
           isQuick ? uint64_t{1} << site->sources.back().shift : 0,
-          site.get()});
+          site.get(),
+          isQuick ? int64_t{site->sources.back().at} << 32 | site->sources.front().at : 0});
     Trace([&table, keys, handle](const uint8_t* memory, const Machine& /* machine */) {
         std::string line = "  table " + table.name;
         for (size_t i = 0; i < keys.size(); ++i)

@@ -125,7 +125,8 @@ class Pipeline
     /// @return the pipe that @p port belongs to
     uint32_t PipeOf(uint32_t port) const
     {
-        return store.pipes == 1 ? 0 : port / PORTS_PER_PIPE % store.pipes;
+        const uint32_t pipe = port / PORTS_PER_PIPE;
+        return pipe < store.pipes ? pipe : pipe % store.pipes;
     }
 
     Layout m_layout;                    ///< where things are
