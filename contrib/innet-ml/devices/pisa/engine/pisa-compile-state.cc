@@ -25,7 +25,14 @@ OpenCell(const Instruction& i, uint8_t* memory, Machine& machine)
     const RegisterStore& store = machine.registers[i.c];
     const uint32_t bytes = BYTES != 0 ? BYTES : store.cellBytes;
     machine.cell = store.cells.get() + machine.pipe * i.bits + index * bytes;
-    std::memcpy(memory + i.to, machine.cell, bytes);
+    if constexpr (BYTES == 4)
+    {
+        Put<uint64_t>(memory + i.to, Get<uint32_t>(machine.cell));
+    }
+    else
+    {
+        std::memcpy(memory + i.to, machine.cell, bytes);
+    }
     return false;
 }
 
@@ -53,6 +60,8 @@ HandlersFor(uint32_t cellBytes)
 {
     switch (cellBytes)
     {
+    case 4:
+        return HANDLERS<4>;
     case 8:
         return HANDLERS<8>;
     case 128:

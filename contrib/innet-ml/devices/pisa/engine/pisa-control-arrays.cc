@@ -37,7 +37,7 @@ Locate(const Pipeline& pipeline, Id id, uint32_t index, const RegisterPart& part
 size_t
 ValueBytes(const Type& type)
 {
-    return type.lanes > 1 ? 4 : BytesOf(type);
+    return type.width <= 32 ? 4 : BytesOf(type);
 }
 
 } // namespace

@@ -75,7 +75,8 @@ MakeRegister(const Program& program, const Register& reg, uint32_t pipes)
 {
     RegisterStore store;
     store.size = CellsOf(program, reg);
-    store.cellBytes = BytesOf(reg.type) * (reg.paired ? 2 : 1);
+    const bool isNarrow = !reg.paired && reg.type.lanes == 1 && reg.type.width <= 32;
+    store.cellBytes = isNarrow ? 4 : BytesOf(reg.type) * (reg.paired ? 2 : 1);
     store.pipeBytes = store.cellBytes * CellsOf(program, reg);
     if (const size_t bytes = store.pipeBytes * pipes; bytes <= MAX_REGISTER_BYTES)
     {
@@ -159,7 +160,7 @@ ResetCells(const Register& reg,
 {
     std::vector<uint8_t> cell(store.cellBytes);
     const uint32_t half = BytesOf(reg.type);
-    const uint32_t step = reg.type.lanes > 1 ? 4 : 8;
+    const uint32_t step = reg.type.lanes > 1 || store.cellBytes == 4 ? 4 : 8;
     for (uint32_t at = 0; at < cell.size(); at += step)
     {
         const Value& value = at < half ? reg.initial : reg.initialHigh;

@@ -48,7 +48,7 @@ struct RegisterStore
 
     std::unique_ptr<uint8_t, Release> cells; ///< those that are never touched take no memory
     uint32_t size = 0;                       ///< the cells of one pipe
-    uint32_t cellBytes = 0;                  ///< both halves of a pair, each as BytesOf() says
+    uint32_t cellBytes = 0;                  ///< as BytesOf() says for each half, or 4 for one short scalar
     uint64_t pipeBytes = 0;                  ///< all cells of one pipe
 };
 
