@@ -39,5 +39,5 @@ program = sys.argv[1]
 with innet.Env(program) as env:
     alone, driven = measure(run_alone), measure(run_driven)
 for name, own, ours in zip(("wall", "CPU"), alone, driven):
-    print(f"| The queue agent from `innet.Env` | episodes a minute of {name} time | {60 / ours:.0f} "
-          f"| `--policy=random` | {60 / own:.0f} | {own / ours:.2f} |")
+    print(f"| The queue agent from `innet.Env` | episodes a minute of {name} time "
+          f"| {60 / ours:.0f} | `--policy=random` | {60 / own:.0f} | {own / ours:.2f} |")

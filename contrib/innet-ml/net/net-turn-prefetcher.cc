@@ -121,7 +121,8 @@ TurnPrefetcher::FindFootprint()
         }
         if (m_fetched + 1 < m_due->size())
         {
-            PrefetchLines((*m_due)[m_fetched + 1]->footprint.GetLines().data(), 4 * CACHE_LINE);
+            const auto& following = (*m_due)[m_fetched + 1]->footprint.GetLines();
+            PrefetchLines(static_cast<const void*>(following.data()), 4 * CACHE_LINE);
         }
     }
 }

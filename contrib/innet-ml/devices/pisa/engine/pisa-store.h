@@ -48,8 +48,8 @@ struct RegisterStore
 
     std::unique_ptr<uint8_t, Release> cells; ///< those that are never touched take no memory
     uint32_t size = 0;                       ///< the cells of one pipe
-    uint32_t cellBytes = 0;                  ///< as BytesOf() says for each half, or 4 for one short scalar
-    uint64_t pipeBytes = 0;                  ///< all cells of one pipe
+    uint32_t cellBytes = 0; ///< as BytesOf() says for each half, or 4 for one short scalar
+    uint64_t pipeBytes = 0; ///< all cells of one pipe
 };
 
 /// The members of a parser value set.
