@@ -439,3 +439,24 @@ TEST(Chakra, AnyTraceThatCanFinishStillCanWithAllItsBytes)
         }
     }
 }
+
+TEST(Chakra, FlagsThatChangeNothingAreNamed)
+{
+    const TemporaryFolder folder;
+    WorkloadOptions options;
+    options.groups = folder.Write("groups.json", R"({"a": [0, 1]})");
+    options.askedTflops = 1;
+    const std::vector<TestNode> plain = {Work(1, 5), Coll(2, 0, 100)};
+    EXPECT_THAT(
+        LoadTrace({plain, plain}, "", options).notices,
+        ElementsAre(HasSubstr("--gpu-tflops has no effect"), HasSubstr("--groups has no effect")));
+    const std::vector<TestNode> named = {{1, WORK, {}, {{"num_ops", 9}}}, Coll(2, 0, 100, "a")};
+    EXPECT_THAT(LoadTrace({named, named}, "", options).notices,
+                ElementsAre(HasSubstr("take their num_ops")));
+    for (const int64_t type : {0, 2})
+    {
+        const std::string path = folder.Write("one.et", Encode({Coll(1, type, 100)}));
+        const std::vector<std::string> idle = LoadWorkload(path, {}).idleFlags;
+        EXPECT_EQ(std::count(idle.begin(), idle.end(), "all-gather-bytes"), type == 0 ? 1 : 0);
+    }
+}

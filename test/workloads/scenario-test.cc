@@ -31,6 +31,14 @@ TEST(Scenario, RunsTheCollectivesOfEveryPass)
     EXPECT_EQ(forward.GetMetric("wrong_elements"), 0);
 }
 
+TEST(Scenario, AWorkloadThatDoesNotDivideItsClusterTakesWhatItCanFill)
+{
+    const ScenarioRun run("training",
+                          SplitWords("--workload=gpt3-13b --pipeline-parallel=2 --nodes=5"));
+    EXPECT_EQ(run.GetMetric("ranks"), 32);
+    EXPECT_THAT(run.GetResult().err, HasSubstr("only the first 32 of the cluster's 40"));
+}
+
 TEST(Scenario, AWorkloadTakesTheSizeAndTheGpusOfItsCluster)
 {
     const ScenarioRun free("training", SplitWords("--workload=gpt3-13b --time-unit=1us"));

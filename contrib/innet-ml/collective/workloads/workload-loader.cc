@@ -118,6 +118,24 @@ LayOut(const LayerWorkload& layers, const WorkloadOptions& options)
     return WithContext(layers.name, [&] { return MakeWorkload(layers, options); });
 }
 
+/// @return @p loaded, with --all-gather-bytes among its idle flags if it has no AllGather.
+LoadedWorkload
+NoteAllGathers(LoadedWorkload loaded)
+{
+    for (const WorkloadGraph& graph : loaded.workload.graphs)
+    {
+        for (const WorkloadNode& node : graph.GetNodes())
+        {
+            if (node.kind == NodeKind::COLLECTIVE && node.collective == CollectiveKind::ALL_GATHER)
+            {
+                return loaded;
+            }
+        }
+    }
+    loaded.idleFlags.emplace_back("all-gather-bytes");
+    return loaded;
+}
+
 } // namespace
 
 std::vector<std::string>
@@ -159,7 +177,7 @@ LoadWorkload(const std::string& nameOrPath, WorkloadOptions options)
             files->groups = options.groups;
             WithContext("--groups", [&] { ReadJsonFile(options.groups).GetMembers(); });
         }
-        return {ReadChakraTrace(*files, options), {}, {"time-unit", "bucket"}};
+        return NoteAllGathers({ReadChakraTrace(*files, options), {}, {"time-unit", "bucket"}});
     }
     std::error_code error;
     if (!std::filesystem::exists(nameOrPath, error))
@@ -175,7 +193,7 @@ LoadWorkload(const std::string& nameOrPath, WorkloadOptions options)
                          "file as --groups");
     }
     const LayerWorkload layers = ReadLayerFile(nameOrPath, options);
-    return {LayOut(layers, options), ToModel(layers), {"gpu-tflops"}};
+    return NoteAllGathers({LayOut(layers, options), ToModel(layers), {"gpu-tflops"}});
 }
 
 } // namespace ns3::innet

@@ -210,4 +210,10 @@ ChakraGroups::CountGuessed() const
     return m_guessed;
 }
 
+bool
+ChakraGroups::UsesFile() const
+{
+    return m_file.has_value();
+}
+
 } // namespace ns3::innet

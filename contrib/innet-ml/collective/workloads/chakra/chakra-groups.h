@@ -47,6 +47,9 @@ class ChakraGroups
     /// @return How many groups have a name that no list has.
     uint32_t CountGuessed() const;
 
+    /// @return Whether a name was looked up in the group file.
+    bool UsesFile() const;
+
   private:
     std::optional<Entry> FindListed(const std::string& name);
     Entry ReadRanks(const Document& list, GroupKind kind) const;

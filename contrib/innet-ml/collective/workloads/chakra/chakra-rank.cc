@@ -165,7 +165,7 @@ class RankReader
         else if (time == 0 && record.operations > 0)
         {
             time = record.operations / m_trace.options.gpuTflops;
-            if (!std::exchange(m_estimates, true))
+            if (!std::exchange(m_trace.estimates, true))
             {
                 m_trace.readings.insert(
                     Concat("nodes with no duration take their num_ops at --gpu-tflops=",
@@ -362,7 +362,6 @@ class RankReader
     std::vector<Communication> m_communications;
     std::unordered_map<uint32_t, uint32_t> m_slots; ///< By group: its place in m_result.groups.
     std::vector<uint32_t> m_counts;                 ///< By that place: collectives so far.
-    bool m_estimates = false;                       ///< Whether a node had only num_ops.
 };
 
 } // namespace

@@ -65,6 +65,7 @@ struct ChakraTrace
     std::vector<TraceRank> ranks{};        ///< Those read so far.
     uint64_t nodes = 0;                    ///< In their files.
     uint64_t edges = 0;                    ///< In their files.
+    bool estimates = false;                ///< Whether a node had only num_ops.
     std::set<std::string> readings{};      ///< Those taken, for notices.
     std::vector<TraceGroup> matched{};     ///< By group, once matched.
 

@@ -202,6 +202,14 @@ ReadChakraTrace(const ChakraFiles& files, const WorkloadOptions& options)
             Concat(trace.groups.CountGuessed(), " groups are in no list, so ") +
             "each is taken to be the ranks that use its name; --groups gives one");
     }
+    if (!options.groups.empty() && !trace.groups.UsesFile())
+    {
+        trace.readings.insert("--groups has no effect, since no collective has a pg_name");
+    }
+    if (options.askedTflops && !trace.estimates)
+    {
+        trace.readings.insert("--gpu-tflops has no effect, since no node has only num_ops");
+    }
     MatchRanks(trace);
 
     Workload workload;

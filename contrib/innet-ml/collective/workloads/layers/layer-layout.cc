@@ -13,19 +13,24 @@ namespace ns3::innet
 namespace
 {
 
-/// @return The default, raised until the groups fit and, if it may grow, each has a second rank.
+/// @return The default, raised until the groups fit and each has a second rank; or, if it may not
+/// grow, the most of it that they fill.
 uint64_t
 ChooseRanks(const LayerWorkload& layers, uint64_t tensor, const WorkloadOptions& options)
 {
     uint64_t least = options.defaultRanks;
     const uint64_t unit = tensor * layers.expert * layers.stageCount;
+    if (!options.mayGrow)
+    {
+        return std::max<uint64_t>(least / unit, 1) * unit;
+    }
     for (const LayerStage& stage : layers.stages)
     {
         for (const LayerRow& row : stage.rows)
         {
             for (const LayerPass* pass : {&row.forward, &row.input, &row.weight})
             {
-                if (options.mayGrow && pass->bytes > 0 && pass->group != LayerGroup::TENSOR &&
+                if (pass->bytes > 0 && pass->group != LayerGroup::TENSOR &&
                     pass->group != LayerGroup::EXPERT)
                 {
                     const bool ofExperts = pass->group == LayerGroup::EXPERT_DATA;
