@@ -157,6 +157,19 @@ TEST_F(Jobs, FastModeAgreesWithPacketsOnAFreeFabric)
     EXPECT_EQ(CompareModes(WriteHybrid(), "iteration_ms"), "none");
 }
 
+TEST_F(Jobs, FastModeAgreesWithPacketsWhereJobsShareTheirNics)
+{
+    const std::string row = "layer -1 20000 NONE 0 20000 NONE 0 20000 ALLREDUCE 4194304 0\n";
+    m_folder.Write("two.txt", "DATA\n2\n" + row + row);
+    const std::string flags =
+        WriteJobs({{"two.txt", "on-gpus = '0-3,8-11'"}, {"two.txt", "on-gpus = '4-7,12-15'"}}) +
+        " --nics-per-node=1";
+    EXPECT_THAT(CompareModes(flags, "job0_iteration_ms job1_iteration_ms slowdown_max"),
+                HasSubstr("packet by packet"));
+    // Flows that spread an operation's waiting over all of it are 18% too fast here.
+    EXPECT_EQ(CompareModes(flags + " --packet-budget=0", "iteration_ms"), "none");
+}
+
 TEST_F(Jobs, FastModeAgreesWithPacketsOnTwoCongestedJobs)
 {
     const std::string metrics = "job0_iteration_ms job1_iteration_ms job0_slowdown job1_slowdown";

@@ -6,10 +6,38 @@
 #include "ns3/innet-error.h"
 #include "ns3/innet-text.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace ns3::innet
 {
+
+namespace
+{
+
+/**
+ * An operation that does not fill its links either waits, as for its launch and its first chunk,
+ * or is held to a lower rate. Only the waiting stays the same with half the bytes.
+ * @param spare How much of @p duration its busiest link is idle. @return The waiting.
+ */
+Picoseconds
+FindWaiting(const CollectiveAlgorithm& algorithm,
+            Collective collective,
+            const RankGroup& group,
+            Picoseconds duration,
+            Picoseconds spare)
+{
+    if (spare <= duration / 100)
+    {
+        return 0;
+    }
+    collective.bytes = (collective.bytes + 1) / 2;
+    const Picoseconds half =
+        algorithm.SimulateAlone(collective.Pad(group.GetSize()), group).value().duration;
+    return std::clamp<Picoseconds>(2 * half - duration, 0, spare);
+}
+
+} // namespace
 
 FootprintMemo::FootprintMemo(Communicator& communicator, DataType type)
     : m_communicator(communicator),
@@ -79,17 +107,25 @@ FootprintMemo::Measure(const RankGroup& group, const Collective& collective)
             links[load.link] += load.weight * strand.bytes;
         }
     }
+    double busiest = 0;
     for (const auto& [link, bytes] : links)
     {
         const LinkSpec spec = cluster.GetLinkSpec(link);
+        busiest = std::max(busiest, 8 * bytes / static_cast<double>(spec.rate) * SECOND);
         ++likeness.second[{spec.rate, spec.delay, std::llround(bytes)}];
     }
     const auto [known, isNew] = m_times.try_emplace(std::move(likeness));
     if (isNew)
     {
-        known->second = algorithm.SimulateAlone(collective, group).value().duration;
+        Times& times = known->second;
+        times.duration = algorithm.SimulateAlone(collective, group).value().duration;
+        times.spare = std::max<Picoseconds>(times.duration - std::llround(busiest) - 1, 0);
+        // Others' bytes fill the waits between its steps, but not those before and after them.
+        times.latency = FindWaiting(algorithm, collective, group, times.duration, times.spare) / 2;
     }
-    footprint.duration = known->second;
+    footprint.duration = known->second.duration;
+    footprint.spare = known->second.spare;
+    footprint.latency = known->second.latency;
     return footprint;
 }
 

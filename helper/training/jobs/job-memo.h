@@ -40,12 +40,20 @@ class FootprintMemo
     using Likeness =
         std::pair<std::string, std::map<std::tuple<uint64_t, Picoseconds, int64_t>, uint32_t>>;
 
+    /// What OperationFootprint has of them.
+    struct Times
+    {
+        Picoseconds duration; ///< Alone.
+        Picoseconds spare;    ///< Of the duration.
+        Picoseconds latency;  ///< Of what is spare.
+    };
+
     OperationFootprint Measure(const RankGroup& group, const Collective& collective);
 
     Communicator& m_communicator;                       ///< Has the groups and the algorithms.
     DataType m_type;                                    ///< Of the elements.
     std::deque<Footprints> m_footprints;                ///< By group.
-    std::map<Likeness, Picoseconds> m_times;            ///< Of those that were simulated.
+    std::map<Likeness, Times> m_times;                  ///< Of those that were simulated.
     std::map<std::vector<uint32_t>, uint32_t> m_groups; ///< By their GPUs.
     uint32_t m_fabrics = 0;                             ///< That were made.
 };

@@ -13,6 +13,7 @@
 #include "ns3/simulator.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 namespace ns3::innet
 {
@@ -169,13 +170,16 @@ class Simulation
             run->SetMetric("simulated_operations", memo.CountSimulated());
             helper.Report();
         }
-        if (fabric.GetCongested().empty() || !CanBuildNetwork())
-        {
-            return {runners.GetResults(), fabric.GetCongested().empty() ? "none" : ""};
-        }
-        if (fabric.GetCost() <= m_budget)
+        const bool isCongested = !fabric.GetCongested().empty();
+        // A job alone is compared with the recorded run, so doubt alone does not change its mode.
+        if (fabric.GetCost() <= m_budget && CanBuildNetwork() &&
+            (isCongested || (run != nullptr && IsInDoubt(jobs, memo, runners.GetResults()))))
         {
             return {RunPackets(jobs, listener), "simulated packet by packet", true};
+        }
+        if (!isCongested || !CanBuildNetwork())
+        {
+            return {runners.GetResults(), isCongested ? "" : "none"};
         }
         const std::optional<CongestionSample> sample = CongestionSample::Make(fabric, m_budget);
         if (!sample)
@@ -209,6 +213,19 @@ class Simulation
         runners.Start(listener);
         fabric.Run();
         return runners.GetResults();
+    }
+
+    /// Flows do not show how the steps of operations that share a link fall between each other.
+    /// @return Whether that could move one of @p results by much.
+    static bool IsInDoubt(const std::vector<Job>& jobs,
+                          FootprintMemo& memo,
+                          const std::vector<JobResult>& results)
+    {
+        const auto agree = [](const JobResult& one, const JobResult& other) {
+            return std::abs(one.outcome.time - other.outcome.time) <= one.outcome.time / 50;
+        };
+        const std::vector<JobResult> worst = RunFlows(jobs, memo, {1, {}, true}, {});
+        return !std::equal(results.begin(), results.end(), worst.begin(), agree);
     }
 
     CongestionCost Fit(const CongestionSample& sample,

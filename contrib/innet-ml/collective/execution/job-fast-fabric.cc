@@ -8,6 +8,7 @@
 
 #include <cmath>
 #include <limits>
+#include <utility>
 
 namespace ns3::innet
 {
@@ -39,6 +40,7 @@ FastFabric::FastFabric(const std::vector<double>& rates,
       m_footprints(std::move(footprints)),
       m_links(rates),
       m_watch(m_links, rates.size(), congestion.efficiency),
+      m_bursts(congestion.bursts),
       m_weights(std::move(congestion.weights))
 {
 }
@@ -90,12 +92,13 @@ FastFabric::Start(uint32_t id, const JobOperation& operation)
     const uint32_t number = m_groups[operation.group].number;
     const OperationFootprint& footprint =
         m_footprints ? m_footprints(number, operation.kind, operation.bytes) : FREE;
-    const double seconds = static_cast<double>(footprint.duration) / SECOND;
-    m_meetings[id]
-        .record = {operation.group, operation.kind, operation.bytes, &footprint, m_now, 0};
+    Meeting& meeting = m_meetings[id];
+    meeting.latency = m_bursts ? footprint.spare : footprint.latency;
+    meeting.record = {operation.group, operation.kind, operation.bytes, &footprint, m_now, 0};
+    const double seconds = static_cast<double>(footprint.duration - meeting.latency) / SECOND;
     m_cost += footprint.cost;
     m_watch.Start(footprint, m_now);
-    m_meetings[id].strands = std::max<std::size_t>(footprint.strands.size(), 1);
+    meeting.strands = std::max<std::size_t>(footprint.strands.size(), 1);
     m_links.SetNow(static_cast<double>(m_now) / SECOND);
     for (const OperationFootprint::Strand& strand :
          Weigh(footprint, m_groups[operation.group].given.job).strands)
@@ -134,7 +137,12 @@ FastFabric::Weigh(const OperationFootprint& footprint, uint32_t job)
 void
 FastFabric::Notify(uint32_t id)
 {
-    if (--m_meetings[id].strands == 0)
+    Meeting& meeting = m_meetings[id];
+    if (meeting.strands == 1 && meeting.latency > 0)
+    {
+        m_links.After(static_cast<double>(std::exchange(meeting.latency, 0)) / SECOND, *this, id);
+    }
+    else if (--meeting.strands == 0)
     {
         m_ended.push_back(id);
     }

@@ -18,6 +18,7 @@ struct CongestionCost
 {
     double efficiency = 1;         ///< The share of its rate that a congested link carries.
     std::vector<double> weights{}; ///< By job, if any: what one of its connections counts for.
+    bool bursts = false; ///< Whether operations send at their links' full rate, which is the worst.
 };
 
 /**
@@ -81,6 +82,7 @@ class FastFabric : public JobFabric, private FluidLinks::Listener
         std::vector<JobStep> steps; ///< Of those ranks.
         Record record{};            ///< Once all have.
         std::size_t strands = 0;    ///< That have not ended.
+        Picoseconds latency = 0;    ///< What is to follow them.
     };
 
     void Start(uint32_t id, const JobOperation& operation);
@@ -101,6 +103,7 @@ class FastFabric : public JobFabric, private FluidLinks::Listener
     CongestionWatch m_watch;                             ///< Over those.
     std::vector<Record> m_congested;                     ///< Up to a bound.
     double m_cost = 0;                                   ///< Of all operations.
+    bool m_bursts;                                       ///< See CongestionCost.
     std::vector<double> m_weights;                       ///< See CongestionCost.
     std::map<const OperationFootprint*, OperationFootprint> m_weighted; ///< Copies, with those.
 };

@@ -34,9 +34,11 @@ struct OperationFootprint
                                    const GpuCluster& cluster);
 
     Picoseconds duration = 0;      ///< Above 0 if it has strands.
-    std::vector<Strand> strands{}; ///< Each goes on evenly for the whole duration.
+    std::vector<Strand> strands{}; ///< Each goes on evenly until only the latency is left.
     std::vector<Push> pushes{};    ///< No link twice.
     double cost = 0;               ///< To simulate it with packets, in bytes sent by RoCE.
+    Picoseconds spare = 0;         ///< Less than the duration: what its busiest link does not need.
+    Picoseconds latency = 0;       ///< The part of that in which it loads no link.
 };
 
 } // namespace ns3::innet
