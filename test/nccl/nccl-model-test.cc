@@ -285,6 +285,7 @@ TEST(Nccl, FastModeKeepsTheTimeOfPackets)
           "--algorithm=tree --protocol=simple --nodes=7 --gpus-per-node=1 --bytes=32MiB",
           "--algorithm=nvls --nodes=1 --bytes=32MiB",
           "--algorithm=nvls --nodes=4 --bytes=8MiB",
+          "--algorithm=nvls --nodes=4 --bytes=64MiB", // slices keep their order in a switch
           "--op=all_gather --nodes=3 --bytes=32MiB --host=dgx-a100",
           "--op=reduce_scatter --nodes=3 --bytes=1MiB",
           "--op=alltoall --nodes=3 --gpus-per-node=4 --bytes=8MiB",

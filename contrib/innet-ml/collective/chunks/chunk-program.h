@@ -135,6 +135,9 @@ struct ChunkTraits
     /// Whether it is a chain so long that its slices still spread out after that. Further loops
     /// then take what its slowest link, lane or connection needs.
     bool settlesSlowly = false;
+
+    /// Whether bursts from several NICs meet, as in a tree, so that their order in a queue matters.
+    bool branches = false;
 };
 
 /// What every GPU of a group does in an operation, whatever its size.

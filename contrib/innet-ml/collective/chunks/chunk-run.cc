@@ -3,6 +3,7 @@
 #include "chunk-run.h"
 
 #include <algorithm>
+#include <unordered_map>
 
 namespace ns3::innet
 {
@@ -61,6 +62,28 @@ ChunkRun::ChunkRun(const ChunkProgram& program,
             ++m_unfinished[position];
             ++m_lanes[lane].absent;
         });
+    }
+    if (program.branches && !host.packets)
+    {
+        FindQueues();
+    }
+}
+
+void
+ChunkRun::FindQueues()
+{
+    std::unordered_map<uint32_t, uint32_t> queues;
+    for (uint32_t index = 0; index < m_connections.size(); ++index)
+    {
+        const uint32_t route = m_program.connections[index].route;
+        if (route != NO_INDEX && m_program.routes[route].beyond.size() == 1)
+        {
+            const uint32_t link = m_program.routes[route].beyond.front().link;
+            const uint32_t queue = queues.try_emplace(link, queues.size()).first->second;
+            m_queues.resize(queues.size());
+            m_queues[queue].push_back(index);
+            m_connections[index].queue = queue;
+        }
     }
 }
 
@@ -361,7 +384,11 @@ ChunkRun::Post(uint32_t connection, bool lastLoop, const Elements& data)
     {
         const ChunkRoute& route = m_program.routes[code.route];
         ++m_pending;
-        m_links.Start(route.loads, m_wire[size], route.limit, *this, connection * EVENTS + SENT);
+        state.sending = m_links.Start(route.loads,
+                                      m_wire[size],
+                                      route.limit,
+                                      *this,
+                                      connection * EVENTS + SENT);
         if (state.carried == state.sent)
         {
             Carry(connection);
@@ -387,20 +414,25 @@ void
 ChunkRun::Carry(uint32_t connection)
 {
     ++m_pending;
-    m_links.Start(m_program.routes[m_program.connections[connection].route].beyond,
-                  GetWireBytes(connection, m_connections[connection].carried),
-                  FluidLinks::UNLIMITED,
-                  *this,
-                  connection * EVENTS + CARRIED);
+    m_connections[connection].carrying =
+        m_links.Start(m_program.routes[m_program.connections[connection].route].beyond,
+                      GetWireBytes(connection, m_connections[connection].carried),
+                      FluidLinks::UNLIMITED,
+                      *this,
+                      connection * EVENTS + CARRIED);
 }
 
 void
 ChunkRun::EndSend(uint32_t connection)
 {
     Connection& state = m_connections[connection];
-    if (state.sent < state.carried)
+    if (state.queue != NO_INDEX)
     {
-        Land(connection, state.sent);
+        Land(connection, state.sent, GetBacklog(state.queue));
+    }
+    else if (state.sent < state.carried)
+    {
+        Land(connection, state.sent, 0);
     }
     if (++state.sent < state.posted)
     {
@@ -410,16 +442,18 @@ ChunkRun::EndSend(uint32_t connection)
         {
             Carry(connection);
         }
+        return;
     }
+    state.sending = NO_INDEX;
 }
 
 void
 ChunkRun::EndCarry(uint32_t connection)
 {
     Connection& state = m_connections[connection];
-    if (state.carried < state.sent)
+    if (state.queue == NO_INDEX && state.carried < state.sent)
     {
-        Land(connection, state.carried);
+        Land(connection, state.carried, 0);
     }
     // They may work on the slice that is leaving the NIC, but on no later one.
     ++state.carried;
@@ -427,16 +461,45 @@ ChunkRun::EndCarry(uint32_t connection)
     {
         ++m_pending;
         m_links.Continue(GetWireBytes(connection, state.carried));
+        return;
     }
+    state.carrying = NO_INDEX;
+}
+
+double
+ChunkRun::GetBacklog(uint32_t queue) const
+{
+    // Fair shares leave as many bytes waiting as a queue in order of arrival does.
+    double bytes = 0;
+    double rate = 0;
+    for (const uint32_t connection : m_queues[queue])
+    {
+        const Connection& state = m_connections[connection];
+        const auto getProgress = [&](uint64_t slices, uint32_t flow) {
+            slices += flow != NO_INDEX ? 1 : 0;
+            const uint64_t full = std::min(slices, state.full);
+            return static_cast<double>(full) * m_wire[0] +
+                   static_cast<double>(slices - full) * m_wire[1] -
+                   (flow != NO_INDEX ? m_links.GetLeft(flow) : 0);
+        };
+        const double weight =
+            m_program.routes[m_program.connections[connection].route].beyond.front().weight;
+        bytes += weight * (getProgress(state.sent, state.sending) -
+                           getProgress(state.carried, state.carrying));
+        rate += state.carrying != NO_INDEX ? weight * m_links.GetRate(state.carrying) : 0;
+    }
+    return rate > 0 ? std::max(bytes, 0.0) / rate : 0;
 }
 
 void
-ChunkRun::Land(uint32_t connection, uint64_t slice)
+ChunkRun::Land(uint32_t connection, uint64_t slice, double wait)
 {
     const ChunkConnection& code = m_program.connections[connection];
     const ChunkRoute& route = m_program.routes[code.route];
     const double packet = GetPacketBytes(slice >= m_connections[connection].full);
-    After(route.seconds + packet * route.secondsPerPacketByte + code.seconds, NOTICED, connection);
+    After(wait + route.seconds + packet * route.secondsPerPacketByte + code.seconds,
+          NOTICED,
+          connection);
 }
 
 } // namespace ns3::innet

@@ -96,12 +96,15 @@ class ChunkRun : private FluidLinks::Listener
     /// What a connection holds.
     struct Connection
     {
-        uint32_t free = 0;    ///< Slots, as the sender knows.
-        uint32_t ready = 0;   ///< Slices, as the receiver knows.
-        uint64_t posted = 0;  ///< Slices that were handed to the NIC.
-        uint64_t full = 0;    ///< Of those, the ones before the last loop.
-        uint64_t sent = 0;    ///< Those that have left it.
-        uint64_t carried = 0; ///< Those that the links beyond have carried.
+        uint32_t free = 0;            ///< Slots, as the sender knows.
+        uint32_t ready = 0;           ///< Slices, as the receiver knows.
+        uint64_t posted = 0;          ///< Slices that were handed to the NIC.
+        uint64_t full = 0;            ///< Of those, the ones before the last loop.
+        uint64_t sent = 0;            ///< Those that have left it.
+        uint64_t carried = 0;         ///< Those that the links beyond have carried.
+        uint32_t sending = NO_INDEX;  ///< The flow on the NIC's link, while there is one.
+        uint32_t carrying = NO_INDEX; ///< Likewise on the links beyond.
+        uint32_t queue = NO_INDEX;    ///< In m_queues, if its slices keep their order in a switch.
     };
 
     /// Messages that have reached one GPU in packets, right behind each other.
@@ -122,7 +125,13 @@ class ChunkRun : private FluidLinks::Listener
     void Reap(Burst& burst);            ///< Has its messages noticed together.
     void EndSend(uint32_t connection);  ///< A slice has left the NIC.
     void EndCarry(uint32_t connection); ///< The links beyond have carried one.
-    void Land(uint32_t connection, uint64_t slice); ///< Both have happened to that one.
+    void FindQueues();                  ///< Fills m_queues.
+
+    /// Has a slice that has left the NIC arrive, after @p wait in a switch.
+    void Land(uint32_t connection, uint64_t slice, double wait);
+
+    /// @return The seconds that a switch's port needs for what has reached its @p queue by now.
+    double GetBacklog(uint32_t queue) const;
 
     /// @return What the fabric carries for a connection's slice of that number.
     double GetWireBytes(uint32_t connection, uint64_t slice) const;
@@ -137,20 +146,21 @@ class ChunkRun : private FluidLinks::Listener
     template <typename Visit>
     void VisitMembers(uint32_t lane, Visit visit) const;
 
-    const ChunkProgram& m_program;              ///< What to do.
-    ChunkSizes m_sizes;                         ///< On how much.
-    FluidLinks& m_links;                        ///< Where, and when.
-    ChunkHost& m_host;                          ///< With what.
-    uint64_t m_loops;                           ///< In all.
-    std::array<uint64_t, 2> m_slice{};          ///< Its bytes, in full loops and in the last.
-    std::array<double, 2> m_wire{};             ///< Likewise, in the fabric.
-    std::vector<Lane> m_lanes;                  ///< By index.
-    std::vector<Connection> m_connections;      ///< By index.
-    std::vector<std::deque<Elements>> m_values; ///< By connection, if there are values.
-    std::vector<std::vector<uint32_t>> m_users; ///< By position: the lanes that use its buffers.
-    std::vector<uint32_t> m_unfinished;         ///< By position: how many of those still run.
-    std::vector<Burst> m_bursts;                ///< By position, if there are packets.
-    uint64_t m_pending = 0;                     ///< Timers and flows.
+    const ChunkProgram& m_program;               ///< What to do.
+    ChunkSizes m_sizes;                          ///< On how much.
+    FluidLinks& m_links;                         ///< Where, and when.
+    ChunkHost& m_host;                           ///< With what.
+    uint64_t m_loops;                            ///< In all.
+    std::array<uint64_t, 2> m_slice{};           ///< Its bytes, in full loops and in the last.
+    std::array<double, 2> m_wire{};              ///< Likewise, in the fabric.
+    std::vector<Lane> m_lanes;                   ///< By index.
+    std::vector<Connection> m_connections;       ///< By index.
+    std::vector<std::deque<Elements>> m_values;  ///< By connection, if there are values.
+    std::vector<std::vector<uint32_t>> m_users;  ///< By position: the lanes that use its buffers.
+    std::vector<uint32_t> m_unfinished;          ///< By position: how many of those still run.
+    std::vector<Burst> m_bursts;                 ///< By position, if there are packets.
+    std::vector<std::vector<uint32_t>> m_queues; ///< Connections that meet in their only switch.
+    uint64_t m_pending = 0;                      ///< Timers and flows.
 };
 
 } // namespace ns3::innet

@@ -38,7 +38,7 @@ FluidLinks::After(double seconds, Listener& listener, uint32_t what)
     Push({m_now + seconds, ++m_order, &listener, what});
 }
 
-void
+uint32_t
 FluidLinks::Start(const std::vector<LinkLoad>& loads,
                   double bytes,
                   double limit,
@@ -67,6 +67,14 @@ FluidLinks::Start(const std::vector<LinkLoad>& loads,
     m_flows[index] =
         {&loads, &listener, what, limit, rate, bytes, m_now, UNLIMITED, 0, holder, true};
     m_changed.push_back(index);
+    return index;
+}
+
+double
+FluidLinks::GetLeft(uint32_t flow) const
+{
+    const Flow& asked = m_flows[flow];
+    return std::max(0.0, asked.left - asked.rate * (m_now - asked.since));
 }
 
 void

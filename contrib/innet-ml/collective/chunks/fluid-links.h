@@ -50,12 +50,13 @@ class FluidLinks
      * @param loads No link twice. They must stay in place until then.
      * @param bytes How many.
      * @param limit The most bytes a second that it can take.
+     * @return Its number, until it ends.
      */
-    void Start(const std::vector<LinkLoad>& loads,
-               double bytes,
-               double limit,
-               Listener& listener,
-               uint32_t what);
+    uint32_t Start(const std::vector<LinkLoad>& loads,
+                   double bytes,
+                   double limit,
+                   Listener& listener,
+                   uint32_t what);
 
     /// While its listener hears of a flow's end: the flow goes on for @p bytes more.
     void Continue(double bytes);
@@ -65,6 +66,15 @@ class FluidLinks
 
     /// @return What a byte takes on those links of @p loads that carry a flow now.
     double GetBusySecondsPerByte(const std::vector<LinkLoad>& loads) const;
+
+    /// @return The bytes that @p flow has still to carry.
+    double GetLeft(uint32_t flow) const;
+
+    /// @return Its bytes a second.
+    double GetRate(uint32_t flow) const
+    {
+        return m_flows[flow].rate;
+    }
 
     /// @return The time.
     double GetNow() const

@@ -132,6 +132,7 @@ AddTree(NcclBuilder& builder,
         uint32_t block,
         uint32_t channel)
 {
+    builder.program.branches = true;
     std::vector<Step> ups(vertices.size(), {{}, {}, true, false, block});
     std::vector<Step> downs(vertices.size(), {{}, {}, false, true, block});
     for (size_t index = 0; index < vertices.size(); ++index)

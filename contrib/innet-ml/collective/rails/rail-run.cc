@@ -43,9 +43,14 @@ RailRun::Move(uint32_t lane, const std::vector<LinkLoad>& loads, uint32_t slice,
 {
     const RailShare& share = m_recipe.shares[lane % m_rails];
     const auto bytes = static_cast<double>(share.GetBytes(slice + 1) - share.GetBytes(slice));
-    loads.empty()
-        ? m_links.After(0, *this, lane * EVENTS + event)
-        : m_links.Start(loads, bytes, FluidLinks::UNLIMITED, *this, lane * EVENTS + event);
+    if (loads.empty())
+    {
+        m_links.After(0, *this, lane * EVENTS + event);
+    }
+    else
+    {
+        m_links.Start(loads, bytes, FluidLinks::UNLIMITED, *this, lane * EVENTS + event);
+    }
 }
 
 void
