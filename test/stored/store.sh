@@ -15,7 +15,7 @@ fi
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
-mkdir -p kept/{summaries,profiles,opal,agents}
+mkdir -p kept/{summaries,profiles,opal,agents,jobs}
 
 "$innet" run switchml --workers=2 --elements=64 --iterations=3 --loss=0.2 --out=kept/run
 "$innet" sweep switchml --workers=2 --elements=64 --slots=1,2 --out=kept/sweep
@@ -26,6 +26,7 @@ rm -rf kept/{run,sweep}/{report.html,plots} kept/sweep/runs/.lock
 summarise() {
     "$innet" run "$@" --out="$1" --json >"kept/summaries/$1.json"
 }
+summarise collective --nodes=2 --bytes=64KiB
 summarise controller --ports=4 --flows=10 --packets --large-bytes=100KB
 summarise ddos --agents=1 --sources=4 --duration=30ms
 summarise inference
@@ -35,7 +36,7 @@ summarise qtaccel --states=16 --samples=2000
 summarise switchml --elements=64
 summarise training --workload=googlenet --workers=2 --fidelity=fast
 
-for profile in tofino nfp-6480 collector xcvu13p gt640 core-i5; do
+for profile in tofino nfp-6480 collector xcvu13p gt640 core-i5 dgx-h100; do
     sed -E 's/(^| +)#.*//; /^$/d' "$root/contrib/innet-ml/profiles/$profile.toml" \
         >"kept/profiles/$profile.toml"
 done
@@ -44,5 +45,20 @@ done
 cp car/{setup,tiling,policy}.json kept/opal
 "$innet" run scratch/queue-agent.cc --site=host --out=queue
 cp queue/policy.json kept/agents
+"$innet" run ddos --agents=1 --sources=4 --duration=30ms --out=guard
+cp guard/policy.json kept/agents/ddos.json
+
+cat >kept/jobs/jobs.toml <<'END'
+format = 1
+
+[[job]]
+workload = "googlenet"
+on-nodes = "0-1"
+
+[[job]]
+workload = "googlenet"
+start = "1ms"
+on-nodes = [2, 3]
+END
 
 mv kept "$store"

@@ -193,15 +193,22 @@ TEST_P(StoredTest, EachScenarioKeepsItsFlagsAndMetrics)
     }
 }
 
-TEST_P(StoredTest, AProfileOfEachKindLoads)
+TEST_P(StoredTest, ProfilesAndOtherSettingsLoad)
 {
-    const std::vector<Words> uses = {
+    std::vector<Words> uses = {
         {"switchml", "--elements=64", "--target=" + Path("profiles/tofino.toml")},
         {"opal", "--requests=3", "--profile=" + Path("profiles/nfp-6480.toml")},
         {"opal", "--requests=3", "--site=host", "--profile=" + Path("profiles/collector.toml")},
         {"qtaccel", "--samples=1000", "--profile=" + Path("profiles/xcvu13p.toml")},
         {"controller", "--flows=9", "--profile=" + Path("profiles/gt640.toml")},
         {"controller", "--flows=9", "--device=cpu", "--profile=" + Path("profiles/core-i5.toml")}};
+    if (GetParam() != "0.1.0")
+    {
+        uses.push_back({"collective", "--bytes=1KiB", "--host=" + Path("profiles/dgx-h100.toml")});
+        uses.push_back({"training", "--fidelity=fast", "--job-file=" + Path("jobs/jobs.toml")});
+        uses.push_back(SplitWords("ddos --agents=1 --sources=4 --duration=30ms --policy=frozen"));
+        uses.back().push_back("--policy-file=" + Path("agents/ddos.json"));
+    }
     for (const Words& use : uses)
     {
         const ScenarioRun run(use[0], {use.begin() + 1, use.end()});
