@@ -140,7 +140,8 @@ class PageTest : public testing::TestWithParam<std::size_t>
             return;
         }
         ExpectKnownFlags(command, programs);
-        if (Contains({"calibrate", "validate"}, command[0]) || NeedsTheReadersFile(command))
+        if (Contains({"calibrate", "validate"}, command[0]) || NeedsTheReadersFile(command) ||
+            (command[0] == "report" && Contains(m_sweepFlags, "--out=" + command[1])))
         {
             return;
         }
@@ -180,6 +181,7 @@ class PageTest : public testing::TestWithParam<std::size_t>
 
     void CheckSweep(Words command)
     {
+        m_sweepFlags = command;
         command.insert(command.begin() + 2, "--dry-run");
         const Words runs = Split(Trim(Run(command, 0)), '\n');
         for (const std::string& flags : {runs.front(), runs.back()})
@@ -202,6 +204,7 @@ class PageTest : public testing::TestWithParam<std::size_t>
 
     TemporaryFolder m_folder;
     ProcessOptions m_options;
+    Words m_sweepFlags; ///< Of the last sweep, whose folder is not made.
 };
 
 TEST_P(PageTest, ItsCommandsWork)
