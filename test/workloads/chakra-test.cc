@@ -175,6 +175,31 @@ WriteGzip(const std::string& path, const std::string& bytes)
 
 } // namespace
 
+TEST(Gzip, ALayerFileLoadsAsATraceDoes)
+{
+    const TemporaryFolder folder;
+    const std::string path = folder.GetPath("layers.txt.gz");
+    const auto pack = [&path](const std::string& text) {
+        WriteGzip(path, text);
+        return ReadBinaryFile(path);
+    };
+    const auto load = [&folder](const std::string& bytes) {
+        return LoadWorkload(folder.Write("w.txt.gz", bytes), {}).workload.GetBytes(0);
+    };
+    const std::string head = "\xEF\xBB\xBF"
+                             "DATA\r\n1\r\n#" +
+                             std::string(200'000, ' ') + "\r\n";
+    const std::string row = "a -1 1 NONE 0 1 NONE 0 1 ALLREDUCE 4096 1\r\n";
+    const std::string whole = pack(head + row);
+    EXPECT_EQ(load(whole), 4096U);
+    EXPECT_EQ(load(pack(head) + pack(row)), 4096U);
+    EXPECT_THAT(GetInputError([&] { load(whole.substr(0, whole.size() - 4)); }),
+                HasSubstr("gzip data is damaged or cut short"));
+    const std::string blanks = pack(std::string(1 << 20, ' '));
+    EXPECT_THAT(GetInputError([&] { load(Join(std::vector<std::string>(65, blanks), "")); }),
+                HasSubstr("unpacks to more than the limit"));
+}
+
 TEST(Chakra, IsFoundByItsPrefixItsFolderOrAnyFile)
 {
     const TemporaryFolder folder;
