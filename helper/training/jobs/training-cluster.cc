@@ -14,6 +14,8 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
+#include <utility>
 
 namespace ns3::innet
 {
@@ -69,7 +71,10 @@ class ClusterTraining::State
     void RefuseChanged(const std::vector<std::string>& names, const std::string& why) const;
     bool HasSize() const;
     std::vector<JobRequest> ListRequests();
-    Job MakeJob(const JobRequest& request, const GpuCluster& sample, std::size_t jobs);
+    LoadedWorkload Load(const JobRequest& request, const GpuCluster& sample, uint32_t share);
+    std::vector<LoadedWorkload> LoadAll(const std::vector<JobRequest>& requests,
+                                        const GpuCluster& sample);
+    Job MakeJob(const JobRequest& request, LoadedWorkload loaded, std::size_t jobs);
     void ChooseFidelity(const std::vector<Job>& jobs);
 
     RunRecord& m_run;
@@ -217,21 +222,16 @@ ClusterTraining::State::ListRequests()
 }
 
 /// @param sample The cluster that the flags make by themselves.
-Job
-ClusterTraining::State::MakeJob(const JobRequest& request,
-                                const GpuCluster& sample,
-                                std::size_t jobs)
+/// @param share The GPUs that the job may fill, if nothing gives it a size.
+LoadedWorkload
+ClusterTraining::State::Load(const JobRequest& request, const GpuCluster& sample, uint32_t share)
 {
     WorkloadOptions options = request.options;
     const ClusterShape& shape = sample.GetShape();
-    const bool sized = HasSize();
-    const std::size_t nodes = !request.nodes.empty() ? request.nodes.size()
-                              : sized                ? std::max<std::size_t>(shape.nodes / jobs, 1)
-                                                     : shape.nodes;
+    const std::size_t named = request.gpus.size() + request.nodes.size() * shape.gpusPerNode;
     options.gpusPerNode = shape.gpusPerNode;
-    options.defaultRanks = static_cast<uint32_t>(request.gpus.empty() ? nodes * shape.gpusPerNode
-                                                                      : request.gpus.size());
-    options.mayGrow = !sized && request.nodes.empty() && request.gpus.empty();
+    options.defaultRanks = named > 0 ? static_cast<uint32_t>(named) : share;
+    options.mayGrow = !HasSize() && named == 0;
     options.gpuTflops =
         sample.GetHost().source.Get("gpu_tflops", options.gpuTflops).AsReal(1e-3, 1e6);
     if (!m_loaded || !options.mayGrow || options.gpuTflops != m_request.options.gpuTflops ||
@@ -246,26 +246,80 @@ ClusterTraining::State::MakeJob(const JobRequest& request,
         m_loaded.reset();
         m_loaded = ForRequest(request, [&] { return LoadWorkload(request.workload, options); });
     }
+    return std::exchange(m_loaded, {}).value();
+}
+
+/// Jobs with no size get equal shares of the servers that the others leave, or else of the GPUs.
+/// @return By request; of copies, only the first.
+std::vector<LoadedWorkload>
+ClusterTraining::State::LoadAll(const std::vector<JobRequest>& requests, const GpuCluster& sample)
+{
+    const ClusterShape& shape = sample.GetShape();
+    const auto sharers = static_cast<uint32_t>(HasSize() ? requests.size() : 1);
+    const uint32_t even = std::max(shape.nodes / sharers, 1U) * shape.gpusPerNode;
+    std::vector<LoadedWorkload> loaded;
+    loaded.reserve(requests.size());
+    std::vector<std::size_t> open;
+    std::set<uint32_t> named;
+    int64_t nodes = shape.nodes;
+    int64_t gpus = sample.CountRanks();
+    for (std::size_t number = 0; number < (m_jobFile.empty() ? 1 : requests.size()); ++number)
+    {
+        const JobRequest& request = requests[number];
+        const LoadedWorkload& own = loaded.emplace_back(Load(request, sample, even));
+        const bool isPlaced = !request.nodes.empty() || !request.gpus.empty();
+        std::error_code error;
+        if (!isPlaced && !request.options.ranks && !own.hasSize &&
+            !std::filesystem::is_other(request.workload, error)) // A pipe is read only once.
+        {
+            open.push_back(number);
+            continue;
+        }
+        const auto ranks = static_cast<int64_t>(own.workload.ranks.size());
+        gpus -= ranks;
+        nodes -= isPlaced ? 0 : (ranks + shape.gpusPerNode - 1) / shape.gpusPerNode;
+        named.insert(request.nodes.begin(), request.nodes.end());
+        for (const uint32_t gpu : request.gpus)
+        {
+            named.insert(gpu / shape.gpusPerNode);
+        }
+    }
+    nodes -= static_cast<int64_t>(named.size());
+    const auto count = static_cast<int64_t>(open.size());
+    if (HasSize() && !m_jobFile.empty() && count > 0)
+    {
+        const auto share = static_cast<uint32_t>(
+            nodes >= count ? nodes / count * shape.gpusPerNode : std::max<int64_t>(gpus / count, 1));
+        for (std::size_t i = 0; i < open.size() && share != even; ++i)
+        {
+            loaded[open[i]] = Load(requests[open[i]], sample, share);
+        }
+    }
+    return loaded;
+}
+
+Job
+ClusterTraining::State::MakeJob(const JobRequest& request, LoadedWorkload loaded, std::size_t jobs)
+{
     Job job = request.job;
-    job.workload = std::make_shared<Workload>(std::move(m_loaded->workload));
+    job.workload = std::make_shared<Workload>(std::move(loaded.workload));
     job.name = job.name.empty() ? job.workload->name : job.name;
     if (m_jobFile.empty())
     {
-        NoticeUnused(m_run, m_loaded->idleFlags, "on this workload");
+        NoticeUnused(m_run, loaded.idleFlags, "on this workload");
     }
     for (const std::string& key : request.keys)
     {
-        const std::vector<std::string>& idle = m_loaded->idleFlags;
+        const std::vector<std::string>& idle = loaded.idleFlags;
         if (std::count(idle.begin(), idle.end(), key) > 0 || (key == "straggler" && job.lag == 0))
         {
             m_run.Notice(Concat(request.where, ": ", key, " has no effect on this job"));
         }
     }
-    if (m_loaded->model && jobs == 1)
+    if (loaded.model && jobs == 1)
     {
-        m_run.SetMetric("gradient_bytes", m_loaded->model->GetGradientBytes());
+        m_run.SetMetric("gradient_bytes", loaded.model->GetGradientBytes());
     }
-    m_loaded.reset();
     if (job.straggler >= job.workload->ranks.size())
     {
         throw InputError(Concat(request.where.empty() ? "--" : request.where + ": ", "straggler") +
@@ -298,12 +352,14 @@ ClusterTraining::State::Run()
 {
     const std::vector<JobRequest> requests = ListRequests();
     const std::shared_ptr<const GpuCluster> sample = ClusterOptions(m_options).MakeCluster(nullptr);
+    std::vector<LoadedWorkload> loaded = LoadAll(requests, *sample);
     std::vector<Job> jobs;
     jobs.reserve(requests.size());
     for (const JobRequest& request : requests)
     {
         const bool copy = m_jobFile.empty() && !jobs.empty();
-        jobs.push_back(copy ? jobs.front() : MakeJob(request, *sample, requests.size()));
+        jobs.push_back(copy ? jobs.front()
+                            : MakeJob(request, std::move(loaded[jobs.size()]), requests.size()));
         if (!copy)
         {
             const Workload& workload = *jobs.back().workload;

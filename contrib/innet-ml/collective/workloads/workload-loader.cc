@@ -177,7 +177,9 @@ LoadWorkload(const std::string& nameOrPath, WorkloadOptions options)
             files->groups = options.groups;
             WithContext("--groups", [&] { ReadJsonFile(options.groups).GetMembers(); });
         }
-        return NoteAllGathers({ReadChakraTrace(*files, options), {}, {"time-unit", "bucket"}});
+        Workload trace = ReadChakraTrace(*files, options);
+        const bool hasSize = trace.ranks.size() == files->ranks.size();
+        return NoteAllGathers({std::move(trace), {}, {"time-unit", "bucket"}, hasSize});
     }
     std::error_code error;
     if (!std::filesystem::exists(nameOrPath, error))
@@ -193,7 +195,8 @@ LoadWorkload(const std::string& nameOrPath, WorkloadOptions options)
                          "file as --groups");
     }
     const LayerWorkload layers = ReadLayerFile(nameOrPath, options);
-    return NoteAllGathers({LayOut(layers, options), ToModel(layers), {"gpu-tflops"}});
+    return NoteAllGathers(
+        {LayOut(layers, options), ToModel(layers), {"gpu-tflops"}, layers.ranks.has_value()});
 }
 
 } // namespace ns3::innet

@@ -23,6 +23,7 @@ struct LoadedWorkload
     Workload workload;                    ///< Every source gives one.
     std::optional<TrainingModel> model{}; ///< The same by layers, if it is only data parallel.
     std::vector<std::string> idleFlags{}; ///< Those of WorkloadOptions that cannot change it.
+    bool hasSize = false;                 ///< Whether the source says how many ranks it has.
 };
 
 /// @return The names of all built-in workloads.
