@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
 #include "ns3/innet-csv.h"
+#include "ns3/innet-text-file.h"
 #include "ns3/innet-text.h"
 #include "ns3/test-support.h"
 
@@ -166,8 +167,44 @@ TEST_F(Jobs, FastModeAgreesWithPacketsWhereJobsShareTheirNics)
         " --nics-per-node=1";
     EXPECT_THAT(CompareModes(flags, "job0_iteration_ms job1_iteration_ms slowdown_max"),
                 HasSubstr("packet by packet"));
-    // Flows that spread an operation's waiting over all of it are 18% too fast here.
-    EXPECT_EQ(CompareModes(flags + " --packet-budget=0", "iteration_ms"), "none");
+    // Chunks that share a queue pair evenly, and not in turn, are 7% too slow here.
+    EXPECT_EQ(CompareModes(flags + " --packet-budget=0", "iteration_ms slowdown_max"), "none");
+}
+
+TEST_F(Jobs, InFastModeARankGoesOnWhenItsOwnPartIsDone)
+{
+    const std::string row = "layer -1 0 BROADCAST 1048576 0 NONE 0 0 NONE 0 0\n";
+    const std::string flags =
+        "--nodes=2 --tensor-parallel=16 --workload=" +
+        m_folder.Write("b.txt", "HYBRID_TRANSFORMER_FWD_IN_BCKWD\n3\n" + row + row + row);
+    EXPECT_EQ(CompareModes(flags, "iteration_ms exposed_tensor_ms"), "none");
+}
+
+TEST_F(Jobs, BeyondTheBudgetTheFirstIterationsHavePacketsOrTheRunSaysItsDoubt)
+{
+    const std::string row = "layer -1 50000 ALLREDUCE 1000000 50000 ALLREDUCE 1000000 50000 "
+                            "ALLREDUCE 1000000 0\n";
+    const std::string flags =
+        "--gpus-per-node=4 --workers=16 --iterations=12 --workload=" +
+        m_folder.Write("t.txt", "HYBRID_TRANSFORMER model_parallel_NPU_group: 8\n2\n" + row + row);
+    const ScenarioRun packets = Train(flags + " --fidelity=packet --check=false");
+    const ScenarioRun first = Train(flags + " --fidelity=fast --packet-budget=200MB");
+    EXPECT_THAT(ReadTextFile(first.GetPath("report.json")), HasSubstr("packet up to iteration"));
+    for (const std::string& metric : SplitWords("iteration_ms exposed_tensor_ms"))
+    {
+        EXPECT_NEAR(first.GetMetric(metric) / packets.GetMetric(metric), 1, 0.03) << metric;
+    }
+    EXPECT_DOUBLE_EQ(first.GetMetric("busy_ms"), packets.GetMetric("busy_ms"));
+    EXPECT_EQ(first.GetMetric("collective_bytes"), 6e6);
+    CsvReader table(first.GetPath("operations.csv"));
+    ASSERT_TRUE(table.Next());
+    EXPECT_EQ(table.GetReal(table.GetColumn("count")), 4 * 12);
+    EXPECT_THAT(first.GetResult().err, testing::Not(HasSubstr("in doubt")));
+    EXPECT_THAT(Train(flags + " --fidelity=fast --packet-budget=0").GetResult().err,
+                HasSubstr("optimistic"));
+    const std::string schemes = " --nics-per-node=1 --gpus-per-node=8 --algorithm=sharp";
+    EXPECT_THAT(Train(flags + schemes + " --fidelity=fast --packet-budget=0").GetResult().err,
+                HasSubstr("in doubt"));
 }
 
 TEST_F(Jobs, FastModeAgreesWithPacketsOnTwoCongestedJobs)
@@ -265,6 +302,22 @@ TEST_F(Jobs, SmallJobsShareAServerIfTheyMustAndOneJobIsListedToo)
     const ScenarioRun one = Train(WriteJobs({{name, "straggler = 1"}}));
     EXPECT_EQ(one.GetMetric("job0_slowdown"), 1);
     EXPECT_THAT(one.GetResult().err, HasSubstr("job[0]: straggler has no effect"));
+}
+
+TEST_F(Jobs, AJobWithNoSizeTakesWhatIsLeft)
+{
+    const std::string name = WriteGradients(4096);
+    m_folder.Write("sized.txt",
+                   "HYBRID_TRANSFORMER_FWD_IN_BCKWD model_parallel_NPU_group: 2 all_gpus: 24\n1\n"
+                   "layer -1 1 ALLREDUCE 64 1 NONE 0 1 NONE 0 1\n");
+    const auto count = [this](const std::vector<std::pair<std::string, std::string>>& jobs) {
+        return Train(WriteJobs(jobs) + " --nodes=4 --fidelity=fast").GetMetric("ranks");
+    };
+    EXPECT_EQ(count({{name, "on-nodes = '0-2'"}, {name, ""}}), 24 + 8);
+    EXPECT_EQ(count({{name, ""}, {name, "workers = 4"}}), 24 + 4);
+    EXPECT_EQ(count({{name, ""}, {"sized.txt", ""}}), 8 + 24);
+    EXPECT_EQ(count({{name, "on-gpus = [0, 8]"}, {name, ""}, {name, ""}}), 2 + 8 + 8);
+    EXPECT_EQ(count({{name, "workers = 26"}, {name, ""}}), 26 + 6);
 }
 
 TEST_F(Jobs, WhatCannotBeDoneIsRefusedWithItsPlace)

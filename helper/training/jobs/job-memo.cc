@@ -2,7 +2,7 @@
 
 #include "job-memo.h"
 
-#include "ns3/chunk-program.h"
+#include "ns3/chunk-algorithm.h"
 #include "ns3/innet-error.h"
 #include "ns3/innet-text.h"
 
@@ -35,6 +35,28 @@ FindWaiting(const CollectiveAlgorithm& algorithm,
     const Picoseconds half =
         algorithm.SimulateAlone(collective.Pad(group.GetSize()), group).value().duration;
     return std::clamp<Picoseconds>(2 * half - duration, 0, spare);
+}
+
+/// @return The steps of @p collective chunk by chunk; of a scheme in switches, about as many.
+double
+CountSteps(const CollectiveAlgorithm& algorithm,
+           const Collective& collective,
+           const RankGroup& group,
+           const std::vector<CollectiveFlow>& flows)
+{
+    constexpr double STEP_BYTES = 64 << 10;
+    const auto* chunks = dynamic_cast<const ChunkAlgorithm*>(&algorithm);
+    if (chunks != nullptr && !flows.empty())
+    {
+        const ChunkPlan plan = chunks->Plan(collective, group);
+        return plan.code->program.CountSteps(plan.sizes);
+    }
+    double steps = 0;
+    for (const CollectiveFlow& flow : flows)
+    {
+        steps += 1 + flow.wireBytes / STEP_BYTES;
+    }
+    return steps;
 }
 
 } // namespace
@@ -80,6 +102,12 @@ FootprintMemo::CountSimulated() const
     return m_times.size();
 }
 
+bool
+FootprintMemo::HasSchemes() const
+{
+    return m_hasSchemes;
+}
+
 OperationFootprint
 FootprintMemo::Measure(const RankGroup& group, const Collective& collective)
 {
@@ -93,6 +121,8 @@ FootprintMemo::Measure(const RankGroup& group, const Collective& collective)
         throw InputError("--fidelity=fast: " + how + " has no fast mode; give --fidelity=packet");
     }
     OperationFootprint footprint = OperationFootprint::Make(listed->flows, cluster);
+    footprint.steps = CountSteps(algorithm, collective, group, listed->flows);
+    m_hasSchemes = m_hasSchemes || dynamic_cast<const ChunkAlgorithm*>(&algorithm) == nullptr;
     Likeness likeness;
     likeness.first = Concat(how, ' ', ToString(collective.kind), ' ', collective.bytes);
     for (const std::vector<uint32_t>& node : cluster.SplitByNode(group))

@@ -33,6 +33,9 @@ class FootprintMemo
     /// @return How many operations were simulated.
     std::size_t CountSimulated() const;
 
+    /// @return Whether any was by a scheme that does not work in chunks.
+    bool HasSchemes() const;
+
   private:
     using Footprints = std::map<std::pair<CollectiveKind, uint64_t>, OperationFootprint>;
 
@@ -56,6 +59,7 @@ class FootprintMemo
     std::map<Likeness, Times> m_times;                  ///< Of those that were simulated.
     std::map<std::vector<uint32_t>, uint32_t> m_groups; ///< By their GPUs.
     uint32_t m_fabrics = 0;                             ///< That were made.
+    bool m_hasSchemes = false;                          ///< See HasSchemes.
 };
 
 } // namespace ns3::innet

@@ -31,6 +31,13 @@ PacketFabric::PacketFabric(Communicator& communicator, DataType type, std::funct
 {
 }
 
+void
+PacketFabric::SendChunksBy(FastCarrier& links, CollectiveCarrier& pairs)
+{
+    m_links = &links;
+    m_pairs = &pairs;
+}
+
 JobFabric&
 PacketFabric::GetFollowers()
 {
@@ -76,9 +83,18 @@ PacketFabric::Join(const JobOperation& operation, uint32_t gpu, const JobStep& s
     const auto position = std::find(group.ranks.begin(), group.ranks.end(), gpu);
     const Key key{operation.group, operation.iteration, operation.sequence};
     m_steps.PostValue(0, Post{NowPicoseconds(), key, group.GetSize(), 0, 0, 0, 0});
+    const Collective collective{operation.kind, operation.bytes, m_type};
+    if (m_pairs != nullptr && collective.bytes > 0 && group.GetSize() > 1)
+    {
+        CollectiveAlgorithm& chosen = m_communicator.Choose(collective.Pad(group.GetSize()), group);
+        if (auto* chunks = dynamic_cast<ChunkAlgorithm*>(&chosen))
+        {
+            chunks->UseCarriers(*m_links, m_pairs);
+        }
+    }
     m_communicator.Enter(group,
                          static_cast<uint32_t>(position - group.ranks.begin()),
-                         {operation.kind, operation.bytes, m_type},
+                         collective,
                          [this, step, key, size = group.GetSize()] { End(step, key, size); });
 }
 

@@ -3,6 +3,7 @@
 #ifndef JOB_PACKET_FABRIC_H
 #define JOB_PACKET_FABRIC_H
 
+#include "ns3/chunk-algorithm.h"
 #include "ns3/collective-communicator.h"
 #include "ns3/job-runner.h"
 #include "ns3/net-bulletin.h"
@@ -29,6 +30,9 @@ class PacketFabric : public JobFabric
      * @param onStep Called after each step has ended.
      */
     PacketFabric(Communicator& communicator, DataType type, std::function<void()> onStep);
+
+    /// Has the algorithms that work in chunks send them by @p pairs, where there are no packets.
+    void SendChunksBy(FastCarrier& links, CollectiveCarrier& pairs);
 
     /// @return What the runner of a job is to be built on, for Add.
     JobFabric& GetFollowers();
@@ -87,6 +91,9 @@ class PacketFabric : public JobFabric
     Communicator& m_communicator;   ///< Runs the operations.
     DataType m_type;                ///< Of their elements.
     std::function<void()> m_onStep; ///< Hears of each end.
+
+    FastCarrier* m_links = nullptr;       ///< See SendChunksBy.
+    CollectiveCarrier* m_pairs = nullptr; ///< Likewise.
 
     std::map<Key, Entries> m_entries;               ///< Those under way.
     Followers m_followers;                          ///< See GetFollowers.

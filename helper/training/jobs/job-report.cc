@@ -238,6 +238,8 @@ JobReport::Finish(const std::vector<JobRuns>& runs, bool listsJobs)
         {"job", "rank", "group", "operation", "size_bytes", "count", "mean_us", "max_us"});
     for (uint32_t job = 0; job < runs.size(); ++job)
     {
+        const uint64_t iterations = m_jobs[job].iterations;
+        const uint64_t heard = iterations - runs[job].together.repeated;
         for (const auto& [key, operations] : m_heard[job].operations)
         {
             const auto& [rank, kind, operation, bytes] = key;
@@ -246,7 +248,7 @@ JobReport::Finish(const std::vector<JobRuns>& runs, bool listsJobs)
                          GetName(kind),
                          operation,
                          bytes,
-                         operations.count,
+                         operations.count * iterations / heard,
                          ToMicroseconds(operations.time / static_cast<double>(operations.count)),
                          ToMicroseconds(static_cast<double>(operations.longest)));
         }

@@ -4,11 +4,13 @@
 
 #include "job-memo.h"
 #include "job-packet-fabric.h"
+#include "job-queue-pairs.h"
 #include "job-report.h"
 
 #include "ns3/cluster-helper.h"
 #include "ns3/innet-processes.h"
 #include "ns3/innet-run-record.h"
+#include "ns3/job-repeat.h"
 #include "ns3/job-sample.h"
 #include "ns3/simulator.h"
 
@@ -23,6 +25,11 @@ namespace
 
 constexpr std::size_t MOST_PACKET_NICS = 1024; ///< Of a network that fast mode builds.
 constexpr std::size_t MOST_PACKET_PORTS = 511; ///< Of a switch there.
+
+constexpr double MOST_STEPS = 1e6;          ///< Chunk by chunk, which is under a CPU second.
+constexpr double MOST_STEPS_IN_DOUBT = 1e7; ///< Likewise, where flows are known to be unsure.
+constexpr double NODE_STEPS = 4;            ///< What a node of a rank's graph costs there.
+constexpr double CLOSE = 0.02;              ///< The share by which times may differ and agree.
 
 /// Is given each job's runner before it starts. It may be empty.
 using Listener = std::function<void(uint32_t, JobRunner&)>;
@@ -99,13 +106,78 @@ RunWithFreeCommunication(const Job& job)
     return runner.GetOutcome();
 }
 
+/// A run in which each rank goes through the algorithms' steps by itself.
+struct Detail
+{
+    bool hasPackets = true;           ///< Or else chunks share the links as flows.
+    uint32_t iterations = UINT32_MAX; ///< Of a job; its later ones repeat the last of these.
+};
+
 /// What a simulation in fast mode came to.
 struct FastResults
 {
-    std::vector<JobResult> jobs; ///< By number.
-    std::string congestion;      ///< How that was simulated; "" if it was not.
-    bool hasPackets = false;     ///< Whether all of it was by packets in the end.
+    std::vector<JobResult> jobs;    ///< By number.
+    std::string congestion;         ///< How that was simulated; "" if it was not.
+    std::optional<Detail> detail{}; ///< Unless operations were steady flows.
+    std::string doubt{};            ///< Why the times are unsure, if they are.
 };
+
+double
+GetGap(Picoseconds one, Picoseconds other)
+{
+    return static_cast<double>(std::abs(one - other)) /
+           static_cast<double>(std::max<Picoseconds>(one, 1));
+}
+
+/// @param flows The results of @p jobs as flows. @param cost Of all their iterations.
+/// @return How many fit @p budget. Only jobs that run side by side to the end can be cut short.
+uint32_t
+CountIterations(const std::vector<Job>& jobs,
+                const std::vector<JobResult>& flows,
+                double budget,
+                double cost)
+{
+    if (cost <= budget)
+    {
+        return UINT32_MAX;
+    }
+    for (std::size_t number = 1; number < jobs.size(); ++number)
+    {
+        if (jobs[number].start != jobs[0].start || jobs[number].iterations != jobs[0].iterations ||
+            GetGap(flows[0].outcome.time, flows[number].outcome.time) > CLOSE)
+        {
+            return 0;
+        }
+    }
+    return static_cast<uint32_t>(budget / cost * jobs[0].iterations);
+}
+
+double
+CountNodes(const std::vector<Job>& jobs)
+{
+    double nodes = 0;
+    for (const Job& job : jobs)
+    {
+        for (const WorkloadRank& rank : job.workload->ranks)
+        {
+            const std::size_t own = job.workload->graphs[rank.graph].GetNodes().size();
+            nodes += static_cast<double>(own + 1) * job.iterations;
+        }
+    }
+    return nodes;
+}
+
+/// @return Whether the last two iterations that were simulated agree, in each job that has more.
+bool
+HaveSettled(const std::vector<JobResult>& results)
+{
+    return std::all_of(results.begin(), results.end(), [](const JobResult& result) {
+        const std::vector<JobOutcome::Iteration>& all = result.outcome.iterations;
+        const std::size_t count = all.size() - result.outcome.repeated;
+        return result.outcome.repeated == 0 ||
+               (count > 1 && GetGap(all[count - 1].time, all[count - 2].time) <= CLOSE);
+    });
+}
 
 /// Simulates jobs on one cluster, as often as asked. Only the one that is recorded has a run.
 class Simulation
@@ -120,15 +192,16 @@ class Simulation
     }
 
     /// @param record Takes the results ahead of the cluster's own, if there is a run.
-    std::vector<JobResult> RunPackets(
+    std::vector<JobResult> RunRanks(
         const std::vector<Job>& jobs,
+        bool hasPackets,
         const Listener& listener,
         RunRecord* run = nullptr,
         const std::function<void(std::vector<JobResult>)>& record = {}) const
     {
         ClusterOptions options = m_options;
         options.values = options.values && run != nullptr;
-        options.fast = false;
+        options.fast = !hasPackets;
         ClusterHelper helper(options, m_cluster, run);
         const Communicator& communicator = helper.GetCommunicator();
         std::optional<Runners> runners;
@@ -139,6 +212,12 @@ class Simulation
             fabric.Add(jobs[number], runners->Get(number));
         }
         helper.Install();
+        std::optional<QueuePairs> pairs;
+        if (!hasPackets)
+        {
+            FastCarrier& links = *helper.GetSite().flows;
+            fabric.SendChunksBy(links, pairs.emplace(*m_cluster, links));
+        }
         runners->Start(listener);
         fabric.Start();
         run != nullptr ? run->Simulate() : Simulator::Run();
@@ -153,7 +232,28 @@ class Simulation
         return results;
     }
 
-    /// Flows share links ideally. If that shows congestion, packets tell what it really costs.
+    /// Runs @p jobs with no record and no values.
+    std::vector<JobResult> RunDetail(const std::vector<Job>& jobs,
+                                     const Detail& detail,
+                                     const Listener& listener) const
+    {
+        std::vector<Job> first = jobs;
+        for (Job& job : first)
+        {
+            job.iterations = std::min(job.iterations, detail.iterations);
+        }
+        std::vector<JobResult> results = RunRanks(first, detail.hasPackets, listener);
+        for (std::size_t number = 0; number < jobs.size(); ++number)
+        {
+            if (results[number].failure.empty())
+            {
+                RepeatLastIteration(results[number].outcome, jobs[number].iterations);
+            }
+        }
+        return results;
+    }
+
+    /// Flows share links ideally. They also tell what more detail would cost, and if it is needed.
     FastResults RunFast(const std::vector<Job>& jobs,
                         const Listener& listener,
                         RunRecord* run = nullptr) const
@@ -170,26 +270,68 @@ class Simulation
             run->SetMetric("simulated_operations", memo.CountSimulated());
             helper.Report();
         }
+        const std::vector<JobResult> flows = runners.GetResults();
         const bool isCongested = !fabric.GetCongested().empty();
-        // A job alone is compared with the recorded run, so doubt alone does not change its mode.
-        if (fabric.GetCost() <= m_budget && CanBuildNetwork() &&
-            (isCongested || (run != nullptr && IsInDoubt(jobs, memo, runners.GetResults()))))
+        const bool hasNetwork = CanBuildNetwork();
+        // A job alone is compared with the recorded run, so only congestion changes its mode.
+        const bool isOwn = run != nullptr;
+        const bool isInDoubt =
+            isOwn && (hasNetwork || !isCongested) && IsInDoubt(jobs, memo, flows);
+        const double cost = fabric.GetCost();
+        const double steps = fabric.GetSteps() + NODE_STEPS * CountNodes(jobs);
+        const double most = isInDoubt || isCongested ? MOST_STEPS_IN_DOUBT : MOST_STEPS;
+        const Detail packets{true, CountIterations(jobs, flows, m_budget, cost)};
+        const Detail chunks{false, isOwn ? CountIterations(jobs, flows, most, steps) : 0};
+        // Chunks show neither queues in switches nor how a scheme's packets mix with others.
+        const bool needsPackets = isCongested || (isInDoubt && memo.HasSchemes());
+        // Congestion control takes time to settle, and longer between jobs: a sample allows for it.
+        const uint32_t least = !isCongested ? 1 : isOwn && jobs.size() == 1 ? 2 : UINT32_MAX;
+        FastResults results{flows, isCongested ? "" : "none"};
+        if (hasNetwork && packets.iterations >= least &&
+            (needsPackets || (isInDoubt && packets.iterations >= chunks.iterations)))
         {
-            return {RunPackets(jobs, listener), "simulated packet by packet", true};
+            results = {{}, "simulated packet by packet", packets};
         }
-        if (!isCongested || !CanBuildNetwork())
+        else
         {
-            return {runners.GetResults(), isCongested ? "" : "none"};
+            if (const std::optional<CongestionSample> sample =
+                    isCongested && hasNetwork ? CongestionSample::Make(fabric, m_budget)
+                                              : std::nullopt)
+            {
+                const CongestionCost fit = Fit(*sample, memo, jobs);
+                results = {
+                    RunFlows(jobs, memo, fit, listener),
+                    Concat("a congested link carries ", FormatRounded(100 * fit.efficiency, 3)) +
+                        "% of its rate, by a sample of packets"};
+                if (fit.efficiency < 1 || jobs.size() > 1)
+                {
+                    return results; // Chunks would not show what the sample found.
+                }
+            }
+            if (chunks.iterations >= (isInDoubt ? 1U : 2U))
+            {
+                results.detail = chunks;
+            }
+            if (!results.congestion.empty() && (needsPackets || (isInDoubt && !results.detail)))
+            {
+                results.doubt = "operations overlap on links, and how they take turns is estimated";
+            }
         }
-        const std::optional<CongestionSample> sample = CongestionSample::Make(fabric, m_budget);
-        if (!sample)
+        if (results.detail)
         {
-            return {runners.GetResults(), ""};
+            results.jobs = RunDetail(jobs, *results.detail, listener);
+            if (results.doubt.empty() && !HaveSettled(results.jobs))
+            {
+                results.doubt = "the iterations that were simulated are not seen to settle";
+            }
         }
-        const CongestionCost cost = Fit(*sample, memo, jobs);
-        return {RunFlows(jobs, memo, cost, listener),
-                Concat("a congested link carries ", FormatRounded(100 * cost.efficiency, 3)) +
-                    "% of its rate, by a sample of packets"};
+        if (!results.doubt.empty() && hasNetwork)
+        {
+            results.doubt +=
+                Concat("; every packet would be about ", FormatRounded(cost / 1e9, 2)) +
+                " GB, see --packet-budget and --fidelity=packet";
+        }
+        return results;
     }
 
   private:
@@ -222,7 +364,7 @@ class Simulation
                           const std::vector<JobResult>& results)
     {
         const auto agree = [](const JobResult& one, const JobResult& other) {
-            return std::abs(one.outcome.time - other.outcome.time) <= one.outcome.time / 50;
+            return GetGap(one.outcome.time, other.outcome.time) <= CLOSE;
         };
         const std::vector<JobResult> worst = RunFlows(jobs, memo, {1, {}, true}, {});
         return !std::equal(results.begin(), results.end(), worst.begin(), agree);
@@ -233,7 +375,7 @@ class Simulation
                        const std::vector<Job>& jobs) const
     {
         const std::vector<double> wanted = sample.Measure([&](const Listener& listener) {
-            for (const JobResult& result : RunPackets(sample.jobs, listener))
+            for (const JobResult& result : RunRanks(sample.jobs, true, listener))
             {
                 if (!result.failure.empty())
                 {
@@ -269,11 +411,11 @@ SimulateJobs(RunRecord& run,
     {
         runs[number].free = RunWithFreeCommunication(jobs[number]);
     }
-    const auto runAlone = [&](bool withPackets) {
+    const auto runAlone = [&](const std::optional<Detail>& detail) {
         for (uint32_t number = 0; number < jobs.size() && jobs.size() > 1; ++number)
         {
-            JobResult alone = withPackets ? simulation.RunPackets({jobs[number]}, {})[0]
-                                          : simulation.RunFast({jobs[number]}, {}).jobs[0];
+            JobResult alone = detail ? simulation.RunDetail({jobs[number]}, *detail, {})[0]
+                                     : simulation.RunFast({jobs[number]}, {}).jobs[0];
             runs[number].alone = std::move(alone.outcome);
             runs[number].failure = alone.failure.empty() ? "" : "when alone, " + alone.failure;
         }
@@ -301,15 +443,29 @@ SimulateJobs(RunRecord& run,
     {
         if (!run.IsDescribing())
         {
-            runAlone(true); // First, since the recorded simulation lasts to the end of the run.
+            runAlone(Detail()); // First, since the recorded simulation lasts to the run's end.
         }
-        simulation.RunPackets(jobs, observe, &run, record);
+        simulation.RunRanks(jobs, true, observe, &run, record);
         return;
     }
     const FastResults fast = simulation.RunFast(jobs, observe, &run);
-    runAlone(fast.hasPackets);
+    runAlone(fast.detail);
     record(fast.jobs);
     run.AddFinding("Congestion", fast.congestion.empty() ? "links stay full" : fast.congestion);
+    std::string how = !fast.detail              ? "as steady flows"
+                      : fast.detail->hasPackets ? "packet by packet"
+                                                : "chunk by chunk";
+    if (fast.jobs[0].outcome.repeated > 0)
+    {
+        const JobOutcome& first = fast.jobs[0].outcome;
+        how += Concat(" up to iteration ", first.iterations.size() - first.repeated) +
+               ", which the later ones repeat";
+    }
+    run.AddFinding("Simulated", how);
+    if (!fast.doubt.empty())
+    {
+        run.Notice("the times are in doubt: " + fast.doubt);
+    }
     if (fast.congestion.empty())
     {
         run.Notice("links are congested, but --packet-budget or the size of the network allows no "

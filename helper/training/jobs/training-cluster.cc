@@ -288,8 +288,9 @@ ClusterTraining::State::LoadAll(const std::vector<JobRequest>& requests, const G
     const auto count = static_cast<int64_t>(open.size());
     if (HasSize() && !m_jobFile.empty() && count > 0)
     {
-        const auto share = static_cast<uint32_t>(
-            nodes >= count ? nodes / count * shape.gpusPerNode : std::max<int64_t>(gpus / count, 1));
+        const auto share =
+            static_cast<uint32_t>(nodes >= count ? nodes / count * shape.gpusPerNode
+                                                 : std::max<int64_t>(gpus / count, 1));
         for (std::size_t i = 0; i < open.size() && share != even; ++i)
         {
             loaded[open[i]] = Load(requests[open[i]], sample, share);

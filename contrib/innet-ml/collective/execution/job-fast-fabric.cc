@@ -97,6 +97,7 @@ FastFabric::Start(uint32_t id, const JobOperation& operation)
     meeting.record = {operation.group, operation.kind, operation.bytes, &footprint, m_now, 0};
     const double seconds = static_cast<double>(footprint.duration - meeting.latency) / SECOND;
     m_cost += footprint.cost;
+    m_chunkSteps += footprint.steps;
     m_watch.Start(footprint, m_now);
     meeting.strands = std::max<std::size_t>(footprint.strands.size(), 1);
     m_links.SetNow(static_cast<double>(m_now) / SECOND);
@@ -229,6 +230,12 @@ double
 FastFabric::GetCost() const
 {
     return m_cost;
+}
+
+double
+FastFabric::GetSteps() const
+{
+    return m_chunkSteps;
 }
 
 } // namespace ns3::innet

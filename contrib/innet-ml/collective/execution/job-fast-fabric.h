@@ -67,6 +67,7 @@ class FastFabric : public JobFabric, private FluidLinks::Listener
     const std::vector<Record>& GetCongested() const; ///< @return Those that ended first.
     DirectedLink FindWorstLink() const;              ///< @return It was congested for longest.
     double GetCost() const;                          ///< @return That of all footprints so far.
+    double GetSteps() const;                         ///< @return Likewise.
 
   private:
     /// A group, as AddGroup was told.
@@ -103,6 +104,7 @@ class FastFabric : public JobFabric, private FluidLinks::Listener
     CongestionWatch m_watch;                             ///< Over those.
     std::vector<Record> m_congested;                     ///< Up to a bound.
     double m_cost = 0;                                   ///< Of all operations.
+    double m_chunkSteps = 0;                             ///< Likewise.
     bool m_bursts;                                       ///< See CongestionCost.
     std::vector<double> m_weights;                       ///< See CongestionCost.
     std::map<const OperationFootprint*, OperationFootprint> m_weighted; ///< Copies, with those.

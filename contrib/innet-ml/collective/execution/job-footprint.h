@@ -39,6 +39,7 @@ struct OperationFootprint
     double cost = 0;               ///< To simulate it with packets, in bytes sent by RoCE.
     Picoseconds spare = 0;         ///< Less than the duration: what its busiest link does not need.
     Picoseconds latency = 0;       ///< The part of that in which it loads no link.
+    double steps = 0;              ///< To simulate it chunk by chunk.
 };
 
 } // namespace ns3::innet

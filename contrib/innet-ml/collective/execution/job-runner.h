@@ -61,6 +61,7 @@ struct JobOutcome
     std::vector<Iteration> iterations; ///< In order.
     std::vector<RankAccount> ranks;    ///< By rank.
     Picoseconds time = 0;              ///< Of those iterations together.
+    uint32_t repeated = 0;             ///< The last of them, which were not simulated.
 };
 
 /**
