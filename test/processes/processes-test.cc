@@ -10,6 +10,7 @@
 #include <filesystem>
 #include <gmock/gmock.h>
 #include <map>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -194,6 +195,43 @@ TEST_F(ProcessesTest, WhatCannotBeSplitIsRefused)
     ExpectRefused("switchml --fidelity=fast", "cannot go with --fidelity=fast");
     ExpectRefused("switchml --delay=0", "--processes can be at most 1 here");
     ExpectRefused("p4 --transport=tcp", "cannot go with TCP");
+}
+
+TEST_F(ProcessesTest, InputFromAPipeIsRefused)
+{
+    // The processes would find it empty, and run with no entries.
+    ExpectRefused("p4 --entries=/dev/stdin", "cannot go with --entries=/dev/stdin");
+    const std::string config = m_folder.Write("run.toml", "entries = \"/dev/stdin\"\n");
+    ExpectRefused("p4 --config=" + config, "cannot go with /dev/stdin");
+    const std::string pipe = m_folder.GetPath("flows");
+    ASSERT_EQ(mkfifo(pipe.c_str(), S_IRWXU), 0);
+    ExpectRefused("p4 --flow-file=" + pipe, "save it as a file");
+}
+
+TEST_F(ProcessesTest, AStaleCopyOfAnInputIsRefused)
+{
+    // Two working directories stand for two machines.
+    const TemporaryFolder other;
+    const auto run = [&](const std::string& othersSize) {
+        const std::string flows = "Nodes 2\nConnections 1\n1->0 start 0 size ";
+        m_folder.Write("flows.cm", flows + "3000\n");
+        other.Write("flows.cm", flows + othersSize + "\n");
+        std::vector<std::string> words =
+            SplitWords("mpirun.openmpi --quiet --allow-run-as-root --oversubscribe --bind-to none "
+                       "--mca plm isolated --mca ras ^slurm --mca btl self,vader "
+                       "--mca oob_tcp_if_include lo");
+        for (const std::string& folder : {m_folder.GetPath(), other.GetPath()})
+        {
+            words.insert(words.end(), {"-np", "1", "--wdir", folder, GetProgram("innet-p4")});
+            words.insert(words.end(), {"--flow-file=flows.cm", "--processes=2", "--out=out", ":"});
+        }
+        words.pop_back();
+        return RunProcess(words);
+    };
+    const ProcessResult stale = run("9000");
+    EXPECT_EQ(stale.status, 2);
+    EXPECT_THAT(stale.err, HasSubstr("flows.cm: differs between the processes"));
+    EXPECT_EQ(run("3000").status, 0);
 }
 
 TEST_F(ProcessesTest, AnErrorInOneProcessEndsAll)

@@ -2,11 +2,15 @@
 
 #include "innet-read-log.h"
 
+#include "innet-files-read.h"
+
 #include "ns3/innet-error.h"
 
 #include <cstdio>
 #include <cstdlib>
 #include <map>
+#include <mutex>
+#include <utility>
 
 namespace ns3::innet
 {
@@ -15,8 +19,17 @@ namespace
 {
 
 std::map<std::string, std::string> g_descriptions;
+std::set<std::string> g_filesRead;
+std::mutex g_filesReadLock;
 
 } // namespace
+
+std::set<std::string>
+TakeFilesRead()
+{
+    const std::lock_guard lock(g_filesReadLock);
+    return std::exchange(g_filesRead, {});
+}
 
 void
 DescribeInput(const std::string& path, const std::string& description)
@@ -33,6 +46,10 @@ GetInputDescription(const std::string& path)
 void
 NoteRead(const std::string& path)
 {
+    {
+        const std::lock_guard lock(g_filesReadLock);
+        g_filesRead.insert(path);
+    }
     const char* log = std::getenv(READ_LOG_VARIABLE);
     if (log == nullptr)
     {

@@ -7,6 +7,7 @@
 
 #include <exception>
 #include <string>
+#include <vector>
 
 /// @file
 /// How a RunRecord begins and ends its Processes. Internal.
@@ -19,6 +20,12 @@ uint32_t TakeProcessesFlag();
 
 /// Joins the @p count that a launcher has started. All must have the same @p parameters.
 void JoinProcesses(uint32_t count, const std::string& parameters);
+
+/// Refuses a flag among @p words that names a pipe or a descriptor, which only one could read.
+void RefusePipes(const std::vector<std::string>& words);
+
+/// Refuses to go on if the processes have read different contents at one path. All must call it.
+void CompareFilesRead();
 
 /**
  * Ends this process's part. Any other that has not ended yet then throws the same error.

@@ -6,10 +6,14 @@
 #include "innet-open-mpi.h"
 #include "innet-process-group.h"
 
+#include "ns3/innet-digest.h"
 #include "ns3/innet-error.h"
+#include "ns3/innet-files-read.h"
 #include "ns3/innet-process.h"
 #include "ns3/innet-text.h"
 
+#include <filesystem>
+#include <map>
 #include <optional>
 #include <utility>
 
@@ -127,6 +131,23 @@ DescribeException(const std::exception_ptr& error)
     }
 }
 
+/// @return Whether other processes would not find at @p path what this one does.
+bool
+IsPipe(const std::string& path)
+{
+    std::error_code absent;
+    return path == "/dev/stdin" || StartsWith(path, "/dev/fd/") ||
+           StartsWith(path, "/proc/self/fd/") || std::filesystem::is_fifo(path, absent);
+}
+
+std::string
+DescribePipe(const std::string& what)
+{
+    return Concat("--processes cannot go with ",
+                  what,
+                  ", since only one process could read it; save it as a file");
+}
+
 } // namespace
 
 void
@@ -215,6 +236,51 @@ JoinProcesses(uint32_t count, const std::string& parameters)
         if (others != parameters)
         {
             throw InputError("--processes: all must be started with the same flags");
+        }
+    }
+}
+
+void
+RefusePipes(const std::vector<std::string>& words)
+{
+    for (const std::string& word : words)
+    {
+        if (IsPipe(word.substr(word.find('=') + 1)))
+        {
+            throw InputError(DescribePipe(word));
+        }
+    }
+}
+
+void
+CompareFilesRead()
+{
+    std::string own; // Paths and their digests, each with a NUL after it.
+    for (const std::string& path : TakeFilesRead())
+    {
+        if (IsPipe(path))
+        {
+            throw InputError(DescribePipe(path));
+        }
+        std::error_code absent;
+        if (!StartsWith(path, "/proc/") && std::filesystem::is_regular_file(path, absent))
+        {
+            own += path + '\0' + DigestFile(path) + '\0';
+        }
+    }
+    std::map<std::string, std::string> digests;
+    for (const std::string& list : Processes::Gather(own))
+    {
+        const std::vector<std::string> fields = Split(list, '\0');
+        for (std::size_t index = 0; index + 1 < fields.size(); index += 2)
+        {
+            const std::string& digest = fields[index + 1];
+            if (digests.emplace(fields[index], digest).first->second != digest)
+            {
+                throw InputError(fields[index],
+                                 0,
+                                 "differs between the processes; give each machine the same file");
+            }
         }
     }
 }

@@ -83,6 +83,7 @@ struct RunRecord::State
         {
             return RefuseTraces();
         }
+        RefusePipes(words);
         if (!OpenMpi::IsLaunched())
         {
             throw EarlyEnd{OpenMpi::Launch(count, words)};
@@ -227,6 +228,10 @@ void
 RunRecord::Simulate()
 {
     Start();
+    if (Processes::GetCount() > 1)
+    {
+        CompareFilesRead();
+    }
     m_state->progress.Simulate();
     if (Processes::GetCount() > 1)
     {
