@@ -2,6 +2,7 @@
 
 #include "net-network.h"
 
+#include "ns3/error-model.h"
 #include "ns3/innet-clock.h"
 #include "ns3/innet-error.h"
 #include "ns3/innet-text.h"
@@ -43,6 +44,10 @@ Network::Network(Topology topology, const EthernetHelper& links, uint32_t busyHo
         const NetDeviceContainer ends =
             isFar && standIn.GetN() > 0 ? standIn : links.Install(GetNode(link.a), GetNode(link.b));
         standIn = isFar ? ends : standIn;
+        if (DynamicCast<EthernetNetDevice>(ends.Get(0))->GetReceiveErrorModel())
+        {
+            Processes::Refuse("a default ReceiveErrorModel", "all devices share that one object");
+        }
         const auto channel = DynamicCast<EthernetChannel>(ends.Get(0)->GetChannel());
         channel->SetDataRate(DataRate(link.spec.rate));
         channel->SetDelay(FromPicoseconds(link.spec.delay));

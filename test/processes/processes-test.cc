@@ -197,6 +197,17 @@ TEST_F(ProcessesTest, WhatCannotBeSplitIsRefused)
     ExpectRefused("p4 --transport=tcp", "cannot go with TCP");
 }
 
+TEST_F(ProcessesTest, AnErrorModelThatAllShareKeepsTheGlobalOrder)
+{
+    const std::string command = "p4 --topology=leaf-spine:3x2x2 --ns3::innet::EthernetNetDevice::"
+                                "ReceiveErrorModel=ns3::RateErrorModel[ErrorRate=0.0001]";
+    const ScenarioRun usual = Run(command, 1);
+    const ScenarioRun ordered = Run(command + " --SchedulerType=ns3::HeapScheduler", 1);
+    EXPECT_EQ(ReadBinaryFile(usual.GetPath() + "/flows.csv"),
+              ReadBinaryFile(ordered.GetPath() + "/flows.csv"));
+    ExpectRefused(command, "cannot go with a default ReceiveErrorModel");
+}
+
 TEST_F(ProcessesTest, InputFromAPipeIsRefused)
 {
     // The processes would find it empty, and run with no entries.
