@@ -186,8 +186,8 @@ Run(const std::vector<std::string>& words)
     flags.Add("scale", "Also run a 1 GB vector", scale);
     flags.Parse(words);
     Time::SetResolution(Time::PS);
-    // The best of a few turns each, since other work on the machine slows even CPU time.
-    constexpr int ROUNDS = 3;
+    // The best of several turns each, since other work on the machine slows even CPU time.
+    constexpr int ROUNDS = 8;
     double stock = 0;
     Cost eight{};
     for (int round = 0; round < ROUNDS; ++round)
