@@ -2,6 +2,7 @@
 
 #include "nccl-log.h"
 
+#include "ns3/collective-operation.h"
 #include "ns3/innet-error.h"
 #include "ns3/innet-text-file.h"
 #include "ns3/innet-text.h"
@@ -457,13 +458,12 @@ class LogReader
 std::vector<std::string>
 ListNcclOperations()
 {
-    return {"all_reduce",
-            "all_gather",
-            "reduce_scatter",
-            "alltoall",
-            "broadcast",
-            "reduce",
-            "sendrecv"};
+    Words names(static_cast<size_t>(CollectiveKind::SEND) + 1);
+    for (size_t kind = 0; kind < names.size(); ++kind)
+    {
+        names[kind] = ToString(static_cast<CollectiveKind>(kind));
+    }
+    return names;
 }
 
 CollectiveKind
