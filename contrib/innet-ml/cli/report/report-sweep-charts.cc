@@ -140,8 +140,7 @@ MakeChart(const Metric& metric,
     Chart chart;
     chart.x = layout.axis;
     chart.y = MakeAxis(metric.name, metric.label);
-    chart.caption = Concat(chart.y.label,
-                           metric.source.empty() ? "" : " (" + metric.source + ")",
+    chart.caption = Concat(metric.Qualify(chart.y.label),
                            " against ",
                            across.name,
                            panel.name.empty() ? "" : ", with ",

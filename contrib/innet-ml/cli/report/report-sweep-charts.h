@@ -35,6 +35,12 @@ struct Metric
     std::vector<double> means;   ///< By point.
     std::vector<double> margins; ///< Half of each 95% interval.
     std::string source;          ///< Of a ratio: the label of the metric that it compares.
+
+    /// @return @p text, and for a ratio what it compares.
+    std::string Qualify(const std::string& text) const
+    {
+        return source.empty() ? text : text + " (" + source + ")";
+    }
 };
 
 /// All that the page shows of summary.csv.

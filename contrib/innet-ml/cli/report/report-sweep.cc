@@ -144,8 +144,7 @@ AddPoints(const Summary& summary, Page& page)
     }
     for (const Metric& metric : summary.metrics)
     {
-        table[0].push_back(FormatLabel(MakeAxis(metric.name, metric.label)) +
-                           (metric.source.empty() ? "" : " (" + metric.source + ")"));
+        table[0].push_back(metric.Qualify(FormatLabel(MakeAxis(metric.name, metric.label))));
         for (std::size_t i = 0; i < shown; ++i)
         {
             const double mean = metric.means[i];
