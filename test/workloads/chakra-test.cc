@@ -197,7 +197,7 @@ TEST(Gzip, ALayerFileLoadsAsATraceDoes)
                 HasSubstr("gzip data is damaged or cut short"));
     const std::string blanks = pack(std::string(1 << 20, ' '));
     EXPECT_THAT(GetInputError([&] { load(Join(std::vector<std::string>(65, blanks), "")); }),
-                HasSubstr("unpacks to more than the limit"));
+                HasSubstr("larger than the limit of 64MiB once unpacked"));
 }
 
 TEST(Chakra, IsFoundByItsPrefixItsFolderOrAnyFile)

@@ -4,16 +4,12 @@
 
 #include "ns3/innet-error.h"
 #include "ns3/innet-quantity.h"
-#include "ns3/innet-read-log.h"
 #include "ns3/innet-text.h"
 
-#include <cerrno>
 #include <cmath>
-#include <cstring>
 #include <protozero/pbf_reader.hpp>
 #include <unistr.h>
 #include <utility>
-#include <zlib.h>
 
 namespace ns3::innet
 {
@@ -298,17 +294,11 @@ Decode(const ChakraFile& file, const std::string& record, const Read& read)
 } // namespace
 
 ChakraFile::ChakraFile(std::string path)
-    : m_path(std::move(path)),
-      m_file(gzopen(m_path.c_str(), "rb"), gzclose)
+    : m_file(std::move(path))
 {
-    if (!m_file)
-    {
-        throw InputError(m_path, 0, Concat("cannot be read: ", std::strerror(errno)));
-    }
-    NoteRead(m_path);
     if (!ReadRecord())
     {
-        throw InputError(m_path, 0, "is empty");
+        throw InputError(m_file.GetPath(), 0, "is empty");
     }
     m_symbolic = Decode(*this, m_record, ReadMetadata);
 }
@@ -328,7 +318,7 @@ ChakraFile::IsSymbolic() const
 void
 ChakraFile::Fail(const std::string& message) const
 {
-    throw InputError(m_path, 0, Concat("record ", m_number, ": ", message));
+    throw InputError(m_file.GetPath(), 0, Concat("record ", m_number, ": ", message));
 }
 
 /// A record is its length, as a varint, and then a message.
@@ -340,16 +330,16 @@ ChakraFile::ReadRecord()
     uint64_t length = 0;
     for (int shift = 0, byte = 0x80; (byte & 0x80) != 0; shift += 7, ++m_bytes)
     {
-        byte = (gzgetc)(m_file.get());
-        if (byte < 0)
+        char next = 0;
+        if (m_file.Read(&next, 1) == 0)
         {
-            CheckStream();
             if (shift == 0)
             {
                 return false;
             }
             Fail(CUT);
         }
+        byte = static_cast<uint8_t>(next);
         length |= static_cast<uint64_t>(byte & 0x7F) << shift;
         if (length > MAX_RECORD_BYTES || shift > 28)
         {
@@ -357,9 +347,8 @@ ChakraFile::ReadRecord()
         }
     }
     m_record.resize(length);
-    if (gzfread(m_record.data(), 1, length, m_file.get()) != length)
+    if (m_file.Read(m_record.data(), length) != length)
     {
-        CheckStream();
         Fail(CUT);
     }
     const uint64_t before = std::exchange(m_bytes, m_bytes + length);
@@ -369,24 +358,12 @@ ChakraFile::ReadRecord()
     }
     // Asking for the offset is a system call, so it is not done for each small record.
     if (m_bytes > MAX_RECORD_BYTES && (m_bytes >> 20 != before >> 20 || m_number % 1024 == 0) &&
-        m_bytes / MAX_EXPANSION > static_cast<uint64_t>(gzoffset(m_file.get())))
+        m_bytes / MAX_EXPANSION > m_file.GetOffset())
     {
         Fail(Concat("the file unpacks to more than the limit of ", MAX_EXPANSION, " times its ") +
              "size; if it is a trace, unpack it first");
     }
     return true;
-}
-
-void
-ChakraFile::CheckStream() const
-{
-    int code = Z_OK;
-    gzerror(m_file.get(), &code);
-    if (code != Z_OK)
-    {
-        Fail(code == Z_ERRNO ? Concat("it cannot be read: ", std::strerror(errno))
-                             : "the file's gzip data is damaged or cut short");
-    }
 }
 
 } // namespace ns3::innet

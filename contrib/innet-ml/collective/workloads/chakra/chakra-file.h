@@ -3,14 +3,13 @@
 #ifndef CHAKRA_FILE_H
 #define CHAKRA_FILE_H
 
+#include "ns3/gzip-file.h"
+
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
-
-struct gzFile_s;
 
 namespace ns3::innet
 {
@@ -70,14 +69,12 @@ class ChakraFile
 
   private:
     bool ReadRecord();
-    void CheckStream() const;
 
-    std::string m_path;                                   ///< As the user gave it.
-    std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> m_file; ///< zlib passes plain files through.
-    std::string m_record;                                 ///< The last one.
-    std::size_t m_number = 0;                             ///< Of that record.
-    uint64_t m_bytes = 0;                                 ///< Up to its end.
-    bool m_symbolic = false;                              ///< From the metadata.
+    GzipFile m_file;          ///< The records.
+    std::string m_record;     ///< The last one.
+    std::size_t m_number = 0; ///< Of that record.
+    uint64_t m_bytes = 0;     ///< Up to its end.
+    bool m_symbolic = false;  ///< From the metadata.
 };
 
 } // namespace ns3::innet

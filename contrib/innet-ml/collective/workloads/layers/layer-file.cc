@@ -4,6 +4,7 @@
 
 #include "layer-policy.h"
 
+#include "ns3/gzip-file.h"
 #include "ns3/innet-encoding.h"
 #include "ns3/innet-error.h"
 #include "ns3/innet-fields.h"
@@ -12,8 +13,6 @@
 #include <algorithm>
 #include <boost/algorithm/string/case_conv.hpp>
 #include <cmath>
-#include <memory>
-#include <zlib.h>
 
 namespace ns3::innet
 {
@@ -42,56 +41,13 @@ IsCount(std::string_view line)
     return TryParseReal(line.substr(line.find_first_not_of(SEPARATORS))).has_value();
 }
 
-/// @return The @p bytes of the file @p path, unpacked if they are gzipped.
-std::string
-Unpack(std::string bytes, const std::string& path)
-{
-    if (!StartsWith(bytes, "\x1F\x8B"))
-    {
-        return bytes;
-    }
-    constexpr uInt PIECE = 1 << 16;
-    constexpr int GZIP = 16 + MAX_WBITS;
-    z_stream stream = {};
-    stream.next_in = reinterpret_cast<Bytef*>(bytes.data());
-    stream.avail_in = static_cast<uInt>(bytes.size());
-    int status = inflateInit2(&stream, GZIP);
-    const std::unique_ptr<z_stream, decltype(&inflateEnd)> guard(&stream, inflateEnd);
-    std::string text;
-    while (status == Z_OK)
-    {
-        text.resize(text.size() + PIECE);
-        stream.next_out = reinterpret_cast<Bytef*>(&text[text.size() - PIECE]);
-        stream.avail_out = PIECE;
-        status = inflate(&stream, Z_NO_FLUSH);
-        text.resize(text.size() - stream.avail_out);
-        if (text.size() > MAX_WORKLOAD_BYTES)
-        {
-            throw InputError(path,
-                             0,
-                             "unpacks to more than the limit of " +
-                                 FormatBytes(MAX_WORKLOAD_BYTES));
-        }
-        if (status == Z_STREAM_END && stream.avail_in > 0) // Files may be joined end to end.
-        {
-            status = inflateReset(&stream);
-        }
-    }
-    if (status != Z_STREAM_END)
-    {
-        throw InputError(path, 0, "the file's gzip data is damaged or cut short");
-    }
-    return text;
-}
-
 class LayerFileReader
 {
   public:
     LayerFileReader(const std::string& path, const WorkloadOptions& options)
-        : m_lines(LineReader::FromText(
-              path,
-              DecodeText(Unpack(ReadBinaryFile(path, MAX_WORKLOAD_BYTES), path), path),
-              '#')),
+        : m_lines(LineReader::FromText(path,
+                                       DecodeText(GzipFile(path).ReadAll(MAX_WORKLOAD_BYTES), path),
+                                       '#')),
           m_options(options)
     {
     }
