@@ -50,6 +50,59 @@ CountRates(const Topology& topology)
     return Join(words, " ");
 }
 
+/// @return htsim's description of the fat tree with K = 4, with @p from replaced by @p to
+std::string
+DescribeTiers(const std::string& from = "#", const std::string& to = "#")
+{
+    std::string text = "Nodes 16\nTiers 3\nPodsize 4\n"
+                       "Tier 0\nRadix_Down 2\nRadix_Up 2\n#\n"
+                       "Tier 1\nradix_down 2\nradix_up 2\n"
+                       "Tier 2\nRadix_Down 4\n";
+    return text.replace(text.find(from), from.size(), to);
+}
+
+TEST(Topology, HtsimsTiersAreWiredAsAFatTree)
+{
+    const Topology tiers = Read(DescribeTiers());
+    const Topology shape = MakeFatTree(4);
+    EXPECT_EQ(Measure(tiers), Measure(shape));
+    EXPECT_EQ(CountRates(tiers), "48x7Gbps");
+    for (const NodeId host : shape.GetHosts())
+    {
+        EXPECT_EQ(Routes(tiers).GetDistance(0, host), Routes(shape).GetDistance(0, host));
+    }
+
+    const Topology bundled = Read("Nodes 8\nTiers 2\nPodsize 8\n"
+                                  "Tier 0\nRadix_Down 4\nRadix_Up 2\nOversubscribed 5\n"
+                                  "Downlink_speed_Gbps 100\nDownlink_Latency_ns 1000\n"
+                                  "Switch_Latency_ns 300\n"
+                                  "Tier 1\nRadix_Down 4\nBundle 2\nDownlink_speed_Gbps 40\n"
+                                  "Downlink_Latency_ns 2000\nSwitch_Latency_ns 50\n");
+    EXPECT_EQ(Measure(bundled), "8 3 12 4");
+    EXPECT_EQ(CountRates(bundled), "4x40Gbps 8x100Gbps");
+    const Picoseconds toHost = bundled.GetLinks().front().spec.delay;
+    const Picoseconds toSpine = bundled.GetLinks().back().spec.delay;
+    EXPECT_EQ(2 * toHost, (1000 + 300 + 1000) * NANOSECOND);
+    EXPECT_EQ(2 * (toHost + toSpine), (2 * (1000 + 300 + 2000) + 50) * NANOSECOND);
+}
+
+TEST(Topology, TiersThatDoNotAddUpAreRefusedAtTheirLine)
+{
+    for (const auto& [text, message] : std::map<std::string, std::string>{
+             {DescribeTiers("Tiers 3", "Tiers 2"), "net:2: tiers: the file describes 3"},
+             {DescribeTiers("Podsize 4", "Podsize 3"), "net:3: podsize: must divide"},
+             {DescribeTiers("Radix_Up 2", ""), "net:4: radix_up is missing"},
+             {DescribeTiers("#", "Oversubscribed 2"), "net:7: oversubscribed: the ports and"},
+             {DescribeTiers("#", "Queue_Up 9"), "net:7: a switch's queues share one buffer"},
+             {DescribeTiers("#", "Radix_Up 2"), "net:7: radix_up is given twice"},
+             {DescribeTiers("#", "Colour 2"), "net:7: expected downlink_speed_gbps"},
+             {DescribeTiers("Down 4", "Down 2"), "net:12: radix_down: 4 switches below"}})
+    {
+        const std::string error = GetInputError([&text = text] { Read(text); });
+        EXPECT_NE(error.find(message), std::string::npos) << error;
+    }
+}
+
 TEST(Topology, ShapesHaveTheirSizes)
 {
     EXPECT_EQ(Measure(LoadTopology("star", 5)), "5 1 5 2");

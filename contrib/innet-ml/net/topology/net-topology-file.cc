@@ -62,6 +62,10 @@ ReadByContent(const std::string& path, const LinkSpec& link)
     {
         return MakeTopology(*graph, link);
     }
+    if (auto tiers = ReadTiers(path, text, link))
+    {
+        return std::move(*tiers);
+    }
     return ReadLinkList(path, std::move(text), link);
 }
 

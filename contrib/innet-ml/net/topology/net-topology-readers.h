@@ -20,11 +20,17 @@ constexpr double LEAST_BARE_RATE = 1e6;
 /// The error for a file that no reader takes.
 constexpr const char* NOT_A_TOPOLOGY =
     "not a topology: --topology takes a link list that begins with its counts (HPCC, ASTRA-sim, "
-    "PowerTCP, SimAI, p4sim), the P4 tutorials' topology.json, p4-utils' p4app.json, a graph "
+    "PowerTCP, SimAI, p4sim), htsim's .topo, the P4 tutorials' topology.json, p4-utils' "
+    "p4app.json, a graph "
     "(GraphML, GML, node-link JSON), or the design.json of --describe";
 
 /// @return the topology in an HPCC, ASTRA-sim, PowerTCP, SimAI or p4sim file
 Topology ReadLinkList(const std::string& path, std::string text, const LinkSpec& link);
+
+/// @return the fat tree in one of htsim's .topo files, unless @p text does not begin as they do
+std::optional<Topology> ReadTiers(const std::string& path,
+                                  const std::string& text,
+                                  const LinkSpec& link);
 
 /// @return the topology in p4-utils' p4app.json
 Topology ReadP4Utils(const std::string& path, const Document& app, const LinkSpec& link);
@@ -39,6 +45,8 @@ std::map<std::string, std::string> ReadProperties(const Document& map);
 std::string WithUnit(const Document& value, const char* unit);
 /// @return the 7 of "h7", if @p name is @p letter and a number up to @p most
 std::optional<uint32_t> GetNumberInName(const std::string& name, char letter, uint32_t most);
+/// Adds @p count nodes called PREFIX0, PREFIX1 and so on. @return the id of the first
+NodeId AddNumberedNodes(Topology& topology, const char* prefix, uint64_t count, bool switches);
 /// Adds the node that @p entry describes. @return its id
 NodeId AddNode(Topology& topology,
                const std::string& name,

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-#include "net-topology.h"
+#include "net-topology-readers.h"
 
 #include "ns3/innet-error.h"
 #include "ns3/innet-text.h"
@@ -12,29 +12,6 @@ namespace ns3::innet
 
 namespace
 {
-
-/// Adds @p count nodes called PREFIX0, PREFIX1 and so on. @return the id of the first
-NodeId
-AddNodes(Topology& topology, const char* prefix, uint64_t count, bool switches)
-{
-    if (count == 0)
-    {
-        throw InputError("each count must be at least 1");
-    }
-    const auto first = static_cast<NodeId>(topology.GetNodes().size());
-    for (uint64_t i = 0; i < count; ++i)
-    {
-        if (switches)
-        {
-            topology.AddSwitch(Concat(prefix, i));
-        }
-        else
-        {
-            topology.AddHost(Concat(prefix, i));
-        }
-    }
-    return first;
-}
 
 /// @return the numbers of "4x2x8", of which there must be as many as in @p form
 std::vector<uint32_t>
@@ -79,13 +56,35 @@ MakeShape(const std::string& name, uint32_t starHosts, const LinkSpec& link)
 
 } // namespace
 
+NodeId
+AddNumberedNodes(Topology& topology, const char* prefix, uint64_t count, bool switches)
+{
+    if (count == 0)
+    {
+        throw InputError("each count must be at least 1");
+    }
+    const auto first = static_cast<NodeId>(topology.GetNodes().size());
+    for (uint64_t i = 0; i < count; ++i)
+    {
+        if (switches)
+        {
+            topology.AddSwitch(Concat(prefix, i));
+        }
+        else
+        {
+            topology.AddHost(Concat(prefix, i));
+        }
+    }
+    return first;
+}
+
 Topology
 MakeStar(uint32_t hosts, const LinkSpec& link)
 {
     Topology topology;
     topology.SetSource(Concat("star:", hosts));
-    AddNodes(topology, "h", hosts, false);
-    const NodeId centre = AddNodes(topology, "s", 1, true);
+    AddNumberedNodes(topology, "h", hosts, false);
+    const NodeId centre = AddNumberedNodes(topology, "s", 1, true);
     for (NodeId host = 0; host < hosts; ++host)
     {
         topology.AddLink(host, centre, link);
@@ -99,9 +98,9 @@ MakeLeafSpine(uint32_t leaves, uint32_t spines, uint32_t hostsPerLeaf, const Lin
 {
     Topology topology;
     topology.SetSource(Concat("leaf-spine:", leaves, 'x', spines, 'x', hostsPerLeaf));
-    AddNodes(topology, "h", uint64_t{leaves} * hostsPerLeaf, false);
-    const NodeId firstLeaf = AddNodes(topology, "leaf", leaves, true);
-    const NodeId firstSpine = AddNodes(topology, "spine", spines, true);
+    AddNumberedNodes(topology, "h", uint64_t{leaves} * hostsPerLeaf, false);
+    const NodeId firstLeaf = AddNumberedNodes(topology, "leaf", leaves, true);
+    const NodeId firstSpine = AddNumberedNodes(topology, "spine", spines, true);
     for (NodeId host = 0; host < firstLeaf; ++host)
     {
         topology.AddLink(host, firstLeaf + host / hostsPerLeaf, link);
@@ -124,10 +123,10 @@ MakeFatTree(uint32_t k, const LinkSpec& link)
     const uint32_t half = k / 2;
     Topology topology;
     topology.SetSource(Concat("fat-tree:", k));
-    AddNodes(topology, "h", uint64_t{k} * half * half, false);
-    const NodeId firstEdge = AddNodes(topology, "edge", uint64_t{k} * half, true);
-    const NodeId firstAggregation = AddNodes(topology, "agg", uint64_t{k} * half, true);
-    const NodeId firstCore = AddNodes(topology, "core", uint64_t{half} * half, true);
+    AddNumberedNodes(topology, "h", uint64_t{k} * half * half, false);
+    const NodeId firstEdge = AddNumberedNodes(topology, "edge", uint64_t{k} * half, true);
+    const NodeId firstAggregation = AddNumberedNodes(topology, "agg", uint64_t{k} * half, true);
+    const NodeId firstCore = AddNumberedNodes(topology, "core", uint64_t{half} * half, true);
 
     // Each of the three tiers has as many links as there are hosts.
     const uint32_t tierLinks = firstEdge;
