@@ -29,7 +29,6 @@ constexpr double DEFAULT_FLOWS = 200;            ///< what --duration=auto is ch
 constexpr Picoseconds TCP_STALL = 300 * SECOND;  ///< five of ns-3's longest timeouts
 constexpr Picoseconds ENDLESS_RUN = MILLISECOND; ///< --duration=auto, after the last start
 constexpr int64_t FLOW_STREAM = 0;
-constexpr uint32_t IPV4_SOURCE_OFFSET = ETHERNET_HEADER_BYTES + 12;
 
 /// @return the smallest fat tree with room for @p hosts
 std::string
@@ -127,15 +126,6 @@ CollectRecords(const FlowLog& log)
     return records;
 }
 
-/// @return the address at @p offset of an IPv4 frame, or 0
-uint32_t
-FindIp(const Frame& frame, uint32_t offset)
-{
-    const bool isIpv4 =
-        frame.Size() >= offset + 4 && ReadEthernetHeader(frame.Data()).etherType == ETHER_TYPE_IPV4;
-    return isIpv4 ? LoadBe32(frame.Data() + offset) : 0;
-}
-
 } // namespace
 
 void
@@ -224,6 +214,14 @@ P4Traffic::ReadFlows(RunRecord& run)
              .notices)
     {
         run.Notice(notice);
+    }
+    if (m_listed->triggers.AreUsed())
+    {
+        Processes::Refuse("a flow list with triggers", "they start flows elsewhere in no time");
+        if (m_transport != Transport::ROCE)
+        {
+            throw InputError(m_flowFile, 0, "triggers need --transport=roce");
+        }
     }
     if (!m_listed->countsPackets || m_transport == Transport::TCP)
     {
@@ -406,7 +404,12 @@ P4Traffic::Install(RunRecord& run, const Network& network, const FabricOptions& 
     m_flows->GetLog().SetObserver(
         [this, &run, total](uint32_t id, uint64_t bytes, Picoseconds now) {
             m_quietSince = std::max(m_quietSince, now);
-            if (m_flows->GetLog().GetRecords()[id].flow.bytes == Flow::ENDLESS)
+            const FlowLog::Record& record = m_flows->GetLog().GetRecords()[id];
+            if (record.finish)
+            {
+                FireTrigger(id, FlowTriggers::End::RECEIVED, now);
+            }
+            if (record.flow.bytes == Flow::ENDLESS)
             {
                 run.SetProgress(static_cast<double>(now) / static_cast<double>(*m_duration));
                 return;
@@ -417,7 +420,7 @@ P4Traffic::Install(RunRecord& run, const Network& network, const FabricOptions& 
     if (m_capture)
     {
         m_quietSince = std::max(m_quietSince, m_capture->GetTime(m_capture->GetSize() - 1));
-        StartReplay(run, network);
+        m_replayer.emplace(run, network, *m_capture, m_replayHost, !HasFlows());
     }
     if (m_transport == Transport::TCP && HasFlows())
     {
@@ -461,6 +464,9 @@ P4Traffic::InstallRoce(RunRecord& run,
         settings.cnpPriority = TOP; // or the data would starve them
     }
     m_roce = std::make_unique<RoceFlows>(network, settings, m_flows->GetLog());
+    m_roce->onAcknowledged = [this](uint32_t id, Picoseconds now) {
+        FireTrigger(id, FlowTriggers::End::ACKNOWLEDGED, now);
+    };
     for (const Flow& flow : flows)
     {
         m_roce->Add(flow);
@@ -468,6 +474,18 @@ P4Traffic::InstallRoce(RunRecord& run,
     if (m_capture)
     {
         AvoidCapturedPairs(*m_capture, flows, network.GetTopology(), m_roce->GetNetwork());
+    }
+}
+
+void
+P4Traffic::FireTrigger(uint32_t id, FlowTriggers::End end, Picoseconds now)
+{
+    if (m_listed) // whose flows are the first in the log
+    {
+        for (const uint32_t next : m_listed->triggers.Fire(id, end))
+        {
+            m_roce->Release(next, now);
+        }
     }
 }
 
@@ -499,72 +517,6 @@ P4Traffic::WatchTcp()
     });
 }
 
-void
-P4Traffic::StartReplay(RunRecord& run, const Network& network)
-{
-    const Topology& topology = network.GetTopology();
-    std::vector<std::string> names;
-    for (const NodeId id : topology.GetHosts())
-    {
-        const TopologyNode& host = topology.GetNode(id);
-        if (host.ports.empty())
-        {
-            continue;
-        }
-        if (m_replayHost == "auto" ? names.empty() : m_replayHost == host.name)
-        {
-            m_replayer = id;
-        }
-        names.push_back(host.name);
-        m_hostsByIp[host.ip] = id;
-    }
-    if (m_replayHost == "auto" ? names.empty()
-                               : std::count(names.begin(), names.end(), m_replayHost) == 0)
-    {
-        throw InputError("--replay-host: no linked host is called " + Quote(m_replayHost) +
-                         Suggest(m_replayHost, names));
-    }
-    run.SetMetric("replayed_packets", m_capture->GetSize());
-    Replay(run, network, 0);
-}
-
-FramePort&
-P4Traffic::ChooseReplayPort(const Network& network, NodeId host, const Frame& frame) const
-{
-    const Topology& topology = network.GetTopology();
-    uint32_t port = topology.GetNode(host).ports[0].number;
-    if (topology.GetNode(host).ports.size() > 1)
-    {
-        const auto to = m_hostsByIp.find(FindIp(frame, IPV4_SOURCE_OFFSET + 4));
-        const Routes& routes = network.GetRoutes();
-        const bool isRouted = to != m_hostsByIp.end() && routes.GetDistance(host, to->second) > 0U;
-        port = isRouted ? routes.ChooseNextHop(host, to->second, 0).number
-                        : topology.GetNicPorts(host)[0].number;
-    }
-    return GetFramePort(network.GetDevice(host, port));
-}
-
-void
-P4Traffic::Replay(RunRecord& run, const Network& network, std::size_t index)
-{
-    const Picoseconds time = m_capture->GetTime(index);
-    ScheduleAt(time, [this, &run, &network, index, time] {
-        Frame frame = m_capture->GetFrame(index);
-        const auto owner = m_hostsByIp.find(FindIp(frame, IPV4_SOURCE_OFFSET));
-        const bool isOwn = owner != m_hostsByIp.end() && m_replayHost == "auto";
-        FramePort& port = ChooseReplayPort(network, isOwn ? owner->second : m_replayer, frame);
-        port.Send(std::move(frame), time);
-        if (!HasFlows())
-        {
-            run.SetProgress(static_cast<double>(index) / static_cast<double>(m_capture->GetSize()));
-        }
-        if (index + 1 < m_capture->GetSize())
-        {
-            Replay(run, network, index + 1);
-        }
-    });
-}
-
 bool
 P4Traffic::HasFlows() const
 {
@@ -583,6 +535,7 @@ P4Traffic::Report(RunRecord& run, const Topology& topology) const
     uint64_t endless = 0;
     uint64_t bytes = 0;
     double goodput = 0;
+    Picoseconds lastFinish = 0;
     for (std::size_t id = 0; id < records.size(); ++id)
     {
         const auto& [flow, received, finish] = records[id];
@@ -592,7 +545,7 @@ P4Traffic::Report(RunRecord& run, const Topology& topology) const
                      topology.GetNode(flow.destination).name,
                      size,
                      received,
-                     ToMicroseconds(flow.start),
+                     flow.start == Flow::HELD ? "" : FormatReal(ToMicroseconds(flow.start)),
                      finish ? FormatReal(ToMicroseconds(*finish - flow.start)) : "");
         bytes += size;
         if (flow.bytes == Flow::ENDLESS)
@@ -605,6 +558,7 @@ P4Traffic::Report(RunRecord& run, const Topology& topology) const
         {
             latency.Add(id, flow.start, *finish);
             ++completed;
+            lastFinish = std::max(lastFinish, *finish);
         }
     }
     run.SetMetric("flows", records.size());
@@ -622,6 +576,10 @@ P4Traffic::Report(RunRecord& run, const Topology& topology) const
             "Flows completed",
             Concat(completed, " of ", finite) +
                 (lossy ? " (UDP sends nothing again; --transport=tcp and roce do)" : ""));
+    }
+    if (m_listed && m_listed->triggers.AreUsed() && completed + endless == records.size())
+    {
+        run.SetHeadline("last_flow_end_us", ToMicroseconds(lastFinish), "End of the last flow");
     }
     if (completed > 0)
     {

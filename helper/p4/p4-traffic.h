@@ -3,10 +3,10 @@
 #ifndef INNET_P4_TRAFFIC_H
 #define INNET_P4_TRAFFIC_H
 
-#include "ns3/net-capture.h"
+#include "p4-replay.h"
+
 #include "ns3/net-flow-file.h"
 #include "ns3/net-flow-traffic.h"
-#include "ns3/net-port.h"
 #include "ns3/net-scenario.h"
 #include "ns3/roce-flows.h"
 #include "ns3/roce-options.h"
@@ -56,18 +56,14 @@ class P4Traffic
     void ReadFlows(RunRecord& run);
     /// Lets each endless one of @p flows run for --duration.
     void StopEndless(std::vector<Flow>& flows);
-    /// @return the port by which @p host sends a captured @p frame
-    FramePort& ChooseReplayPort(const Network& network, NodeId host, const Frame& frame) const;
+    /// Starts the listed flows that wait for that @p end of flow @p id.
+    void FireTrigger(uint32_t id, FlowTriggers::End end, Picoseconds now);
     /// @return the flows of --flow-cdf and --load
     std::vector<Flow> DrawLoad(RunRecord& run, const Network& network);
     /// @return a flow from each host to one that is far from it in the list and can be reached
     std::vector<Flow> MakeProbes(RunRecord& run, const Network& network) const;
     /// Stops the run once the TCP flows are finished or stalled, which is looked at each second.
     void WatchTcp();
-    /// Finds --replay-host, and schedules the capture's first packet.
-    void StartReplay(RunRecord& run, const Network& network);
-    /// Schedules packet @p index of the capture, which schedules the next.
-    void Replay(RunRecord& run, const Network& network, std::size_t index);
 
     std::optional<uint32_t> m_hosts;        ///< --hosts
     std::string m_addresses;                ///< --addresses
@@ -91,8 +87,7 @@ class P4Traffic
     std::unique_ptr<FlowTraffic> m_flows;   ///< all flows
     std::unique_ptr<RoceFlows> m_roce;      ///< runs those of its log, with --transport=roce
     std::optional<ClassSettings> m_classes; ///< see GetClasses()
-    NodeId m_replayer = 0;                  ///< sends what is from no host's address
-    std::map<uint32_t, NodeId> m_hostsByIp; ///< those with a link
+    std::optional<P4Replay> m_replayer;     ///< sends the capture
 };
 
 } // namespace ns3::innet

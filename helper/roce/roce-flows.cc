@@ -96,8 +96,18 @@ RoceFlows::Add(const Flow& flow)
     m_roce.GetNic(flow.destination);
     m_network.GetRoutes().RequireConnected({flow.source, flow.destination});
     const uint32_t id = m_log.Add(flow);
-    ScheduleAt(flow.start, [this, id] { Start(id); });
+    if (flow.start != Flow::HELD)
+    {
+        ScheduleAt(flow.start, [this, id] { Start(id); });
+    }
     return id;
+}
+
+void
+RoceFlows::Release(uint32_t id, Picoseconds start)
+{
+    m_log.SetStart(id, start);
+    ScheduleAt(start, [this, id] { Start(id); });
 }
 
 void
@@ -115,6 +125,10 @@ RoceFlows::Start(uint32_t id)
     }
     const auto close = [this, id, connection](bool isAcknowledged, Picoseconds now) {
         m_roce.GetNic(connection.source).Close(connection.senderNumber);
+        if (isAcknowledged && onAcknowledged)
+        {
+            onAcknowledged(id, now);
+        }
         const FlowEnding ending{id, connection.receiverNumber, isAcknowledged, now};
         if (Processes::GetCount() > 1 || Bulletin::GetDelay() == 0)
         {

@@ -23,6 +23,12 @@ class RoceFlows
     /// Schedules @p flow. Its port and rate are not read. @return its number in the log
     uint32_t Add(const Flow& flow);
 
+    /// Starts flow @p id, which is Flow::HELD, at @p start. The simulation must not be split.
+    void Release(uint32_t id, Picoseconds start);
+
+    /// Called when a flow's last byte has been acknowledged, with its number and the time.
+    std::function<void(uint32_t, Picoseconds)> onAcknowledged;
+
     /// @return the NICs
     RoceNetwork& GetNetwork();
 

@@ -79,9 +79,27 @@ TEST_F(TrafficFile, BadFlowListsNameTheLine)
                     {"1\n0 1 3 100 0 0\n", "input:2: the size"},
                     {"1\n0 1 3 5 1e30\n", "input:2: the start"},
                     {"2\n0 1 3 9 1.0 2\n0 1 3 9 3.0 2\n", "input:3: in ns3-rdma's form"},
-                    {htsim + "0->1 trigger 1 size 5", "input:3: 'trigger' is not modelled"},
+                    {htsim + "0->1 colour 1 size 5", "input:3: 'colour' is not modelled"},
+                    {htsim + "0->1 size 1 size 5", "input:3: size is given twice"},
                     {htsim + "0->1 start 0", "input:3: the flow has no size"},
                     {htsim + "Failures 1\n", "input:3: failures are not modelled"}});
+}
+
+TEST_F(TrafficFile, TriggersThatCannotWorkAreRefused)
+{
+    const std::string first =
+        "Connections 2\nTriggers 1\n0->1 start 0 size 5 send_done_trigger 1\n";
+    const std::string both = first + "1->0 trigger 1 size 5\n";
+    ExpectRefusals(
+        [](const std::string& path) { ReadFlowFile(path); },
+        {{both, "input:3: trigger 1 is not declared"},
+         {both + "trigger id 1 barrier", "input:5: expected 'trigger id N'"},
+         {both + "0->1 start 0 size 5", "input:5: expected a trigger"},
+         {both + "trigger id 1 barrier count 2", "input:4: the flow would never start"},
+         {first + "1->0 trigger 1 start 0 size 5", "input:4: a flow with a trigger needs"},
+         {"Connections 1\nTriggers 1\ntrigger id 1 oneshot\n0->1 trigger 1 size 5 "
+          "recv_done_trigger 1",
+          "input:4: the flow would never start"}});
 }
 
 TEST_F(TrafficFile, SizesAreInterpolatedAndOfferTheLoad)

@@ -156,7 +156,7 @@ RankPriorities(std::vector<Flow>& flows, const std::set<uint32_t>& seen)
 
 /// Reads `source->destination`, and then keys and their values in any order.
 Flow
-ParseHtsimFlow(std::string_view line, Picoseconds timeUnit)
+ParseHtsimFlow(std::string_view line, Picoseconds timeUnit, FlowFile& file)
 {
     const std::size_t arrow = line.find("->");
     const Words words = arrow != std::string::npos ? SplitWords(line.substr(arrow + 2)) : Words{};
@@ -166,17 +166,23 @@ ParseHtsimFlow(std::string_view line, Picoseconds timeUnit)
     }
     Flow flow{ParseEnd(Trim(line.substr(0, arrow))), ParseEnd(words[0])};
     flow.priority = HTSIM_PRIORITY;
+    std::set<std::string> keys;
     for (std::size_t i = 1; i < words.size(); i += 2)
     {
         const std::string key = ToLower(words[i]);
-        if (key != "id" && key != "start" && key != "size" && key != "prio")
-        {
-            throw InputError(Quote(words[i]) +
-                             " is not modelled: a flow has id, start, size and prio");
-        }
         if (i + 1 == words.size())
         {
-            throw InputError(key + " has no value");
+            throw InputError(Quote(words[i]) + " has no value");
+        }
+        if (!keys.insert(key).second)
+        {
+            throw InputError(key + " is given twice");
+        }
+        if (key != "id" && key != "start" && key != "size" && key != "prio" &&
+            !file.triggers.Read(static_cast<uint32_t>(file.flows.size()), key, words[i + 1]))
+        {
+            throw InputError(Quote(words[i]) + " is not modelled: a flow has id, start, size, " +
+                             "prio, trigger, send_done_trigger and recv_done_trigger");
         }
         flow.start = key == "start" ? ParseStart(words[i + 1], timeUnit) : flow.start;
         flow.priority = key == "prio" ? ParsePriority(words[i + 1], INT32_MAX) : flow.priority;
@@ -190,6 +196,14 @@ ParseHtsimFlow(std::string_view line, Picoseconds timeUnit)
     {
         throw InputError("the flow has no size");
     }
+    if (keys.count("trigger") > 0)
+    {
+        if (keys.count("start") > 0 || flow.bytes == Flow::ENDLESS)
+        {
+            throw InputError("a flow with a trigger needs a size above 0, and no start");
+        }
+        flow.start = Flow::HELD;
+    }
     return flow;
 }
 
@@ -198,7 +212,14 @@ struct Declaration
 {
     uint64_t count = 0;
     std::size_t line = 0;
+    uint64_t triggers = 0;
 };
+
+bool
+IsTrigger(const Words& words)
+{
+    return !words.empty() && ToLower(words[0]) == "trigger";
+}
 
 /// Reads htsim's lines of a word and a number, and stops on the first other one.
 Declaration
@@ -208,6 +229,10 @@ ReadHtsimHeader(LineReader& lines, FlowFile& file, bool& more)
     for (; more && lines.GetLine().find("->") == std::string::npos; more = NextRow(lines))
     {
         const Words words = GetFields(lines);
+        if (IsTrigger(words))
+        {
+            break;
+        }
         const std::string key = words.size() == 2 ? ToLower(words[0]) : "";
         if (key != "nodes" && key != "connections" && key != "triggers" && key != "failures")
         {
@@ -224,7 +249,12 @@ ReadHtsimHeader(LineReader& lines, FlowFile& file, bool& more)
         }
         else if (key == "connections")
         {
-            declared = {value, lines.GetLineNumber()};
+            declared.count = value;
+            declared.line = lines.GetLineNumber();
+        }
+        else if (key == "triggers")
+        {
+            declared.triggers = value;
         }
         else if (value > 0)
         {
@@ -268,11 +298,23 @@ ReadFlowFile(const std::string& path, Picoseconds htsimTimeUnit, bool withPriori
     }
 
     std::set<uint32_t> priorities;
-    for (; more && file.flows.size() < declared.count; more = NextRow(lines))
+    const auto lacksFlows = [&] { return file.flows.size() < declared.count; };
+    const auto lacksTriggers = [&] { return file.triggers.GetCount() < declared.triggers; };
+    for (; more && (lacksFlows() || lacksTriggers()); more = NextRow(lines))
     {
         const Words fields = GetFields(lines);
+        if (lacksTriggers() && IsTrigger(fields))
+        {
+            WithContext(lines.Where(), [&] { file.triggers.Declare(fields); });
+            continue;
+        }
+        if (!lacksFlows())
+        {
+            lines.Fail(Concat("expected a trigger after the ", declared.count, " declared flows"));
+        }
         const Flow flow = WithContext(lines.Where(), [&] {
-            Flow read = file.countsHostsOnly ? ParseHtsimFlow(Join(fields, " "), htsimTimeUnit)
+            Flow read = file.countsHostsOnly
+                            ? ParseHtsimFlow(Join(fields, " "), htsimTimeUnit, file)
                         : file.countsPackets ? ParseRdmaFlow(fields)
                                              : ParseHpccFlow(fields);
             if (!file.countsHostsOnly)
@@ -291,7 +333,7 @@ ReadFlowFile(const std::string& path, Picoseconds htsimTimeUnit, bool withPriori
         file.lines.push_back(lines.GetLineNumber());
         file.hostsNeeded = std::max({file.hostsNeeded, flow.source + 1, flow.destination + 1});
     }
-    if (file.flows.size() < declared.count)
+    if (lacksFlows())
     {
         throw InputError(
             path,
@@ -301,6 +343,7 @@ ReadFlowFile(const std::string& path, Picoseconds htsimTimeUnit, bool withPriori
     if (file.countsHostsOnly)
     {
         RankPriorities(file.flows, priorities);
+        file.triggers.Check(file.flows, path, file.lines);
     }
     if (more)
     {

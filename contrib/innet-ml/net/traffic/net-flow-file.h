@@ -3,7 +3,7 @@
 #ifndef INNET_NET_FLOW_FILE_H
 #define INNET_NET_FLOW_FILE_H
 
-#include "ns3/net-flow.h"
+#include "net-flow-triggers.h"
 
 namespace ns3::innet
 {
@@ -21,6 +21,7 @@ struct FlowFile
     bool countsHostsOnly = false;     ///< whether end n is the n-th host, or else node n
     bool countsPackets = false;       ///< whether the sizes were given in packets of PACKET_BYTES
     uint32_t hostsNeeded = 0;         ///< the smallest star that the flows fit
+    FlowTriggers triggers;            ///< that start the flows which are Flow::HELD
     std::vector<std::string> notices; ///< for the user
 
     /// @return the flows between @p topology's hosts; throws InputError for an end that is none
@@ -32,7 +33,8 @@ struct FlowFile
  * - HPCC's: a count, then `source destination priority [port] bytes start_seconds` on each line;
  * - ns3-rdma's: a count, then `source destination priority packets start_seconds stop_seconds`;
  * - htsim's: `Nodes N`, `Connections M`, then `source->destination start T size BYTES`. A size of 0
- *   is Flow::ENDLESS, and the caller must give such a flow its stop.
+ *   is Flow::ENDLESS, and the caller must give such a flow its stop. A flow may have a trigger in
+ *   place of a start.
  *
  * @param path the file
  * @param htsimTimeUnit what 1 means as a start in htsim's form; its programs differ

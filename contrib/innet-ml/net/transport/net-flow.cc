@@ -15,6 +15,12 @@ FlowLog::Add(const Flow& flow)
 }
 
 void
+FlowLog::SetStart(uint32_t id, Picoseconds start)
+{
+    m_records[id].flow.start = start;
+}
+
+void
 FlowLog::Deliver(uint32_t id, uint64_t bytes, Picoseconds now)
 {
     Footprint::Note(m_records[id]);

@@ -16,7 +16,8 @@ struct Flow
     static constexpr uint64_t MOST_BYTES = uint64_t{1} << 40; ///< the largest flow
     static constexpr uint64_t ENDLESS = UINT64_MAX;           ///< as bytes: it sends until its stop
     static constexpr Picoseconds LATEST_START = 86'400 * SECOND; ///< leaves the clock room to run
-    static constexpr uint32_t MOST_FLOWS = 2'000'000;            ///< in a file or a generated set
+    static constexpr Picoseconds HELD = -1;           ///< as start: until RoceFlows::Release
+    static constexpr uint32_t MOST_FLOWS = 2'000'000; ///< in a file or a generated set
 
     NodeId source = 0;      ///< a host
     NodeId destination = 0; ///< another host
@@ -45,6 +46,8 @@ class FlowLog
 
     /// Adds a flow. @return its number
     uint32_t Add(const Flow& flow);
+    /// Gives flow @p id, which was held, its @p start.
+    void SetStart(uint32_t id, Picoseconds start);
     /// Notes that @p bytes new bytes of flow @p id have arrived.
     void Deliver(uint32_t id, uint64_t bytes, Picoseconds now);
     /// Calls @p observer after each delivery.
