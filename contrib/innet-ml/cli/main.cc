@@ -9,6 +9,7 @@
 #include "ns3/innet-log.h"
 #include "ns3/innet-process.h"
 #include "ns3/innet-run-page.h"
+#include "ns3/innet-run-watch.h"
 #include "ns3/innet-text.h"
 
 #include <csignal>
@@ -84,7 +85,13 @@ Run(Words words)
     {
         options.environment = {{REPORTER_VARIABLE, LocateProgram("innet-report")}};
     }
+    const RunWatch watch;
+    options.environment.push_back(watch.GetVariable());
     const int status = RunProcess(words, options).status;
+    if (status > 128)
+    {
+        watch.TidyUp();
+    }
     if (status > 128 && status != 128 + SIGPIPE)
     {
         LogError(Concat("the run was ended by signal ", status - 128));

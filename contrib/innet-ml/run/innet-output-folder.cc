@@ -3,6 +3,7 @@
 #include "innet-output-folder.h"
 
 #include "innet-commit.h"
+#include "innet-run-watch.h"
 
 #include "ns3/innet-disk.h"
 #include "ns3/innet-interrupt.h"
@@ -133,6 +134,7 @@ OutputFolder::OutputFolder(const std::string& path, const std::string& stem, boo
                 Concat("--out: cannot write to ", Quote(state.path), ": ", error.message()));
         }
         NoteUnfinished(state.staging, state.created);
+        TellRunWatch(state.staging, state.created);
     }
     state.record = ReadFileRecord(state.path);
 }

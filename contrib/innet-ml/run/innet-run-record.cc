@@ -10,6 +10,7 @@
 #include "innet-processes.h"
 #include "innet-progress-bar.h"
 #include "innet-run-page.h"
+#include "innet-run-watch.h"
 #include "innet-scenario-command-line.h"
 #include "innet-version.inc"
 
@@ -408,6 +409,7 @@ RunScenario(const std::string& name,
     {
         Time::SetResolution(Time::PS);
     }
+    TidyUpIfOrphaned();
     const FatalGuard guard("ns-3 stopped the run for the reason above", EXIT_BAD_INPUT);
     const int status = RunMain([&] {
         RunRecord run(name, {argv + 1, argv + argc});
