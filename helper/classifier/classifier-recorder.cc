@@ -305,11 +305,11 @@ ClassifierRecorder::ReportCapture()
         Concat(byFlow ? "Flows" : "Packets", m_task.model ? " classified" : " measured"));
     if (others > 0)
     {
-        m_run.Notice(
-            Concat(others,
-                   " of ",
-                   m_switch->GetReceived(),
-                   " packets are not IPv4, or have IP options, and so are not classified"));
+        m_run.Notice(Concat(others,
+                            " of ",
+                            m_switch->GetReceived(),
+                            " packets are not IPv4, or have IP options or two VLAN tags, and so "
+                            "are not classified"));
     }
     if (m_task.labels && m_counts.unlabelled > 0)
     {
@@ -366,8 +366,9 @@ ClassifierRecorder::Report()
     m_flows.Finish();
     if (m_task.capture && m_counts.classified == 0 && m_switch->GetReceived() > 0)
     {
-        throw InputError("--replay: the capture has no IPv4 packet without options, and only those "
-                         "are classified");
+        throw InputError(
+            "--replay: the capture has no IPv4 packet without options and with at most "
+            "one VLAN tag, and only those are classified");
     }
     if (m_task.labels)
     {

@@ -17,8 +17,8 @@ namespace
 constexpr const char* AUTO_TARGET = "auto";
 constexpr const char* NESOI_FLAGS =
     "bits table-bits topology assignment neurons-per-switch sums slots resources";
-constexpr const char* SWITCH_FLAGS = "classes score-bits mark drop report flow-packets flow-slots "
-                                     "flow-timeout labels label-column default-label";
+constexpr const char* SWITCH_FLAGS = "classes missing score-bits mark drop report flow-packets "
+                                     "flow-slots flow-timeout labels label-column default-label";
 
 /// @return the first of the flags @p names that was changed, with its dashes; or nothing
 std::string
@@ -152,7 +152,7 @@ InferenceOptions::Settle(const Flags& flags, bool hasSource)
     if (oneSwitch.model.empty())
     {
         RefuseChanged(flags,
-                      "mapping samples calibration classes score-bits mark drop report",
+                      "mapping samples calibration classes missing score-bits mark drop report",
                       "this needs --model");
     }
 }

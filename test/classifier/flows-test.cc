@@ -180,6 +180,30 @@ TEST_F(ClassifierFlows, ARunMeasuresAllFeaturesAtOnce)
     EXPECT_EQ(run.GetMetric("wrong_features"), 0);
 }
 
+TEST_F(ClassifierFlows, ACaptureMustHaveSavedWhatTheSwitchReads)
+{
+    // The second packet has a VLAN tag, so its TCP flags are byte 52.
+    for (const auto& [saved, features, problem] :
+         {std::tuple(52U, "syn_count", "no error"),
+          {51U, "syn_count", "packet 2: only 51 bytes were saved, without tcp_flags"},
+          {42U, "flow_bytes", "no error"},
+          {37U, "flow_bytes", "packet 1: only 37 bytes were saved, without dst_port"},
+          {38U, "ttl", "no error"}})
+    {
+        WriteCapture({{0, 1}, {1, 3}});
+        std::string bytes = ReadBinaryFile(m_folder.GetPath("c.pcap"));
+        for (size_t record = 24; record < bytes.size(); record += 16 + saved)
+        {
+            bytes.erase(record + 16 + saved, static_cast<uint8_t>(bytes[record + 8]) - saved);
+            bytes[record + 8] = static_cast<char>(saved);
+        }
+        Options options;
+        options.replay = m_folder.Write("cut.pcap", bytes);
+        options.features = features;
+        EXPECT_THAT(GetInputError([&] { LoadTask(options); }), HasSubstr(problem));
+    }
+}
+
 TEST_F(ClassifierFlows, AnIdleFlowEndsAndFreesItsSlot)
 {
     // Each port sends two pairs of packets, a second apart, and the next port follows a second
@@ -302,6 +326,18 @@ TEST_F(ClassifierFlows, ALabelIsTheClassThatFeaturesCsvMadeOfIt)
     EXPECT_EQ(run.GetMetric("accuracy"), 1);
 }
 
+TEST_F(ClassifierFlows, TheDashOfCicIdsMatchesHoweverItWasDecoded)
+{
+    const ScenarioRun run(
+        "inference",
+        {WriteCapture({{100, 100, 100}, {800, 800, 800}}),
+         "--model=" + WriteStump(),
+         "--features=length",
+         "--classes=Web \u2013 SQL,Web \ufffd XSS",
+         "--labels=" + m_folder.Write("l.csv", "label\nWeb \x96 SQL\nWeb \x96 XSS\n")});
+    EXPECT_EQ(run.GetMetric("accuracy"), 1);
+}
+
 TEST_F(ClassifierFlows, TooFewSlotsLowerTheScoreButNotTheModelsOwn)
 {
     Words flags{"--model=" + GetSourcePath("examples/classifier/forest.onnx"),
@@ -337,6 +373,9 @@ TEST_F(ClassifierFlows, LabelsOfTheCommonDataSetsAreRead)
              "Flow ID,label\n10.0.0.1 10.0.0.2 1024 80 6,1\n",
              "\"\",\"x\"\n\"1\",0\n\"2\",1\n",
              "0\n1\n",
+             ("Proto,Src IP Addr,Src Pt,Dst IP Addr,Dst Pt,class\nTCP  "
+              ",10.0.0.1,1024,10.0.0.2,80,1\n"
+              "ipx/spx,00000000.0013,0x4000,00000000.ffff,0x452,0\n"),
              "#separator \\x09\n#fields\t" + zeek + "\tlabel\n#types\tx\n" + connection +
                  "\t1\n#close\n",
              "#fields\t" + zeek + "   label   detailed-label\n" + connection + "   1   Scan\n",
@@ -348,6 +387,11 @@ TEST_F(ClassifierFlows, LabelsOfTheCommonDataSetsAreRead)
         Labels labels = ReadLabels(text);
         EXPECT_EQ(labels.GetNames().at(labels.Find(flow, 2)), "1");
     }
+    Labels tshark = ReadLabels("ip.src,ip.dst,ip.proto,tcp.srcport,tcp.dstport,udp.srcport,"
+                               "udp.dstport,label\n10.0.0.1,10.0.0.2,6,1024,80,,,a\n"
+                               "10.0.0.1,10.0.0.2,17,,,1024,80,b\n");
+    EXPECT_EQ(tshark.Find(flow, 1), 0);
+    EXPECT_EQ(tshark.Find({0x0a000001, 0x0a000002, 1024, 80, 17}, 1), 1);
     const std::string header = "src_ip,src_port,dst_ip,dst_port,proto,label,type\n";
     const std::string twice =
         header + "10.0.0.1,1024,10.0.0.2,80,6,1,dos\n10.0.0.1,1024,10.0.0.2,80,6,1,scan\n";

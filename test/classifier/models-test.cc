@@ -11,6 +11,7 @@
 #include <filesystem>
 #include <random>
 #include <regex>
+#include <set>
 
 namespace ns3::innet::classifier
 {
@@ -20,9 +21,10 @@ namespace
 using testing::HasSubstr;
 
 Task
-LoadModel(const std::string& model, const std::string& samples)
+LoadModel(const std::string& model, const std::string& samples, const std::string& missing = "")
 {
     Options options;
+    options.missing = missing;
     options.model = GetData(model);
     options.samples = GetData(samples);
     return LoadTask(options);
@@ -34,6 +36,7 @@ struct ForestMaker
     std::mt19937_64 random;
     std::vector<double> values;
     ml::Model model{};
+    bool hasMembers = false; ///< Whether some values are missing ones, or categories
 
     double Pick()
     {
@@ -52,9 +55,10 @@ struct ForestMaker
             return place;
         }
         const size_t column = random() % model.features;
+        const double threshold = model.columns[column].Compute(Pick());
         tree[place].question = {column,
                                 static_cast<ml::Question::Mode>(random() % 6),
-                                model.columns[column].Compute(Pick()),
+                                std::isnan(threshold) ? 1 : threshold,
                                 random() % 2 == 0};
         const size_t yes = Grow(tree, depth - 1);
         const size_t no = Grow(tree, depth - 1);
@@ -76,6 +80,20 @@ struct ForestMaker
             model.columns.push_back({model.columns.size(),
                                      random() % 2 == 0 ? scaler : std::vector<ml::Preparation>()});
         }
+        for (size_t i = 0; hasMembers && i < features; ++i)
+        {
+            ml::Column& column = model.columns[i];
+            column.isSingle = random() % 2 == 0;
+            column.steps.insert(column.steps.end(),
+                                random() % 2,
+                                {ml::Preparation::TRUNCATE, 0, false});
+            const std::set<double> members{column.Compute(Pick()), column.Compute(Pick())};
+            column.steps.push_back(
+                {random() % 3 == 0 ? ml::Preparation::AMONG : ml::Preparation::BLANK,
+                 0,
+                 column.isSingle,
+                 {members.begin(), members.end()}});
+        }
         while (model.trees.size() < trees)
         {
             Grow(model.trees.emplace_back(), depth);
@@ -91,7 +109,9 @@ TEST(ClassifierModels, ATofinoGivesTheClassesOfTheFrameworks)
     for (; answers.Next(); ++models)
     {
         SCOPED_TRACE(answers.GetText(0));
-        Task task = LoadModel(answers.GetText(0), answers.GetText(1));
+        const bool isTold =
+            answers.GetText(0) == "zeros.json" || answers.GetText(0) == "zeros.onnx";
+        Task task = LoadModel(answers.GetText(0), answers.GetText(1), isTold ? "0" : "");
         // The scales see a third of the samples, so some others lie beyond their ranges.
         task.calibration.resize(task.calibration.size() / 3);
         const Design design = DesignForTofino(task);
@@ -109,7 +129,60 @@ TEST(ClassifierModels, ATofinoGivesTheClassesOfTheFrameworks)
         }
         EXPECT_LE(differing, task.model->layers.empty() ? 0 : expected.size() / 100);
     }
-    EXPECT_EQ(models, 14U);
+    EXPECT_EQ(models, 22U);
+}
+
+TEST(ClassifierModels, WhatStoodForAMissingValueIsNotGuessed)
+{
+    for (const char* model : {"zeros.json", "zeros.onnx", "xgboost.json", "lightgbm.onnx"})
+    {
+        EXPECT_THAT(GetInputError([&] { LoadModel(model, "few.csv"); }),
+                    HasSubstr("was trained with missing values"));
+        EXPECT_EQ(GetInputError([&] { LoadModel(model, "few.csv", "nan"); }), "no error");
+    }
+    EXPECT_THAT(GetInputError([] { LoadModel("forest.onnx", "few.csv", "0"); }),
+                HasSubstr("--missing: this is for trees whose file says"));
+    EXPECT_THAT(GetInputError([] { LoadModel("zeros.json", "few.csv", "none"); }),
+                HasSubstr("--missing: expected"));
+    // Up to version 1.7, XGBoost saved it.
+    const ml::Model old = ml::ParseModel(ReplaceFirst(ReadTextFile(GetData("zeros.json")),
+                                                      R"({\"_estimator)",
+                                                      R"({\"missing\": 0, \"_estimator)"),
+                                         "m");
+    const Task told = LoadModel("zeros.json", "few.csv", "0");
+    EXPECT_EQ(old.missing, ml::Model::MISSING_IS_NAN);
+    for (const std::vector<double>& row : told.samples.rows)
+    {
+        ASSERT_EQ(old.Score(row), told.model->Score(row));
+    }
+}
+
+TEST(ClassifierModels, AnImputerServesOnlyItsOwnColumns)
+{
+    ml::Model model = ml::ReadModel(GetData("forest.onnx"));
+    model.columns[1].steps.push_back({ml::Preparation::FILL, 5});
+    EXPECT_FALSE(model.TakesMissing(0));
+    EXPECT_TRUE(model.TakesMissing(1));
+}
+
+TEST(ClassifierModels, ANameMayHoldTheSignsThatPartAList)
+{
+    using Words = std::vector<std::string>;
+    const Words known{"DoS", "DoS, slow", "C++", "a"};
+    EXPECT_EQ(SplitList("DoS, slow", known), Words{"DoS, slow"});
+    EXPECT_EQ(SplitList("a, DoS, slow:3 ,DoS", known), (Words{"a", "DoS, slow:3", "DoS"}));
+    EXPECT_EQ(SplitList("DoS, slow+C+++a", known), (Words{"DoS, slow", "C++", "a"}));
+    EXPECT_EQ(SplitList("DoS, slower", known), (Words{"DoS", "slower"}));
+    EXPECT_EQ(SplitList("x\\,y,z+"), (Words{"x,y", "z+"}));
+    Options options;
+    options.model = GetData("tree.onnx");
+    options.classes = "DoS,DoS\\, slow,C++";
+    options.drop = "DoS, slow";
+    options.mark = "C++:9";
+    const Task task = LoadTask(options);
+    EXPECT_FALSE(task.treatments[0].drop);
+    EXPECT_TRUE(task.treatments[1].drop);
+    EXPECT_EQ(task.treatments[2].mark, 9);
 }
 
 TEST(ClassifierModels, TheUsualSizesFitATofinoWithRoomToSpare)
@@ -162,13 +235,18 @@ TEST(ClassifierModels, AFieldHoldsTheThresholdsThatItsSamplesFallShortOf)
 TEST(ClassifierModels, EveryLayoutOfRandomTreesGivesTheirClass)
 {
     ForestMaker maker{std::mt19937_64(1), {}};
-    for (size_t round = 0; round < 60; ++round)
+    for (size_t round = 0; round < 120; ++round)
     {
         SCOPED_TRACE(round);
         const Encoding encoding = std::vector<Encoding>{{8}, {16}, {32}, {32, true}}[round % 4];
         const double top = encoding.isFloat ? 1e30 : encoding.GetTop();
+        maker.hasMembers = round >= 60;
         maker.values = {0, 1, 2, 100, 101, 254, std::floor(top / 3), top - 1, top};
         maker.values.insert(maker.values.end(), encoding.isFloat ? 3 : 0, -2.5);
+        for (double& value : maker.values)
+        {
+            value = encoding.Decode(encoding.Encode(value));
+        }
         Specification specification;
         specification.model = maker.Make(3, 2 + round % 5, 1 + round % 7, round % 6);
         specification.encodings.assign(3, encoding);
@@ -254,11 +332,17 @@ TEST(ClassifierModels, BadModelsAreRefusedWithTheCause)
 {
     const std::string json = ReadTextFile(GetData("xgboost.json"));
     const std::string onnx = ReadBinaryFile(GetData("tree.onnx"));
+    const std::string text = ReadTextFile(GetData("categories.txt"));
     for (const auto& [bytes, cause] : std::vector<std::pair<std::string, const char*>>{
              {"", "neither JSON nor"},
              {onnx.substr(0, onnx.size() / 2), "neither JSON nor"},
              {"\x80\x04pickled", "a Python pickle"},
-             {"tree\nversion=v4\n", "LightGBM's text"},
+             {text.substr(0, text.size() / 2), "is cut short"},
+             {ReplaceFirst(text, "=multiclass", "=regression"),
+              "m:7: objective: 'regression' gives"},
+             {ReplaceFirst(text, "is_linear=0", "is_linear=1"), "without linear_tree"},
+             {ReplaceFirst(text, "left_child=", "left_child=1 "), "left_child: expected"},
+             {ReplaceFirst(text, "categorical:null", "categorical:[[6, 17]]"), "pandas' codes"},
              {"{L", "binary JSON"},
              {ReadBinaryFile(GetData("regressor.onnx")), "as a regressor does"},
              {ReplaceFirst(ReadBinaryFile(GetData("svm3.onnx")), "LINEAR", "SIGMOI"), "its kernel"},
@@ -283,7 +367,13 @@ TEST(ClassifierModels, DamagedModelsAreReadOrRefused)
 {
     std::mt19937_64 random(3);
     size_t refused = 0;
-    for (const char* name : {"scaled.onnx", "xgboost.onnx", "linear.onnx", "svm3.onnx"})
+    for (const char* name : {"scaled.onnx",
+                             "xgboost.onnx",
+                             "linear.onnx",
+                             "svm3.onnx",
+                             "hot.onnx",
+                             "sgd.onnx",
+                             "categories.txt"})
     {
         const std::string whole = ReadBinaryFile(GetData(name));
         for (int round = 0; round < 300; ++round)

@@ -20,14 +20,20 @@ ToSingle(double value)
                                                                : static_cast<float>(value);
 }
 
+bool
+IsAmong(double value, const std::vector<double>& members)
+{
+    return !std::isnan(value) && std::binary_search(members.begin(), members.end(), value);
+}
+
 } // namespace
 
 double
 Column::Compute(double value) const
 {
-    for (const auto& [kind, operand, isSingle] : steps)
+    for (const auto& [kind, operand, rounds, members] : steps)
     {
-        value = isSingle ? ToSingle(value) : value;
+        value = rounds ? ToSingle(value) : value;
         switch (kind)
         {
         case Preparation::ADD:
@@ -41,10 +47,19 @@ Column::Compute(double value) const
             break;
         case Preparation::FILL:
             value = std::isnan(value) ? operand : value;
+            break;
+        case Preparation::TRUNCATE:
+            value = std::trunc(value);
+            break;
+        case Preparation::BLANK:
+            value = IsAmong(value, members) ? NAN : value;
+            break;
+        case Preparation::AMONG:
+            value = IsAmong(value, members) ? 1 : 0;
         }
-        value = isSingle ? ToSingle(value) : value;
+        value = rounds ? ToSingle(value) : value;
     }
-    return ToSingle(value);
+    return isSingle ? ToSingle(value) : value;
 }
 
 bool
@@ -78,6 +93,26 @@ SumLayer(const LayerWeights& layer, const std::vector<double>& inputs)
         sums[i] = std::inner_product(inputs.begin(), inputs.end(), layer.rows[i].begin(), sums[i]);
     }
     return sums;
+}
+
+bool
+Model::TakesMissing(size_t feature) const
+{
+    const auto takes = [&](const Column& column) {
+        return column.feature != feature || !std::isnan(column.Compute(NAN));
+    };
+    return layers.empty() &&
+           (missing != MISSING_IS_UNKNOWN || std::all_of(columns.begin(), columns.end(), takes));
+}
+
+void
+Model::SetMissing(double value)
+{
+    missing = MISSING_IS_NAN;
+    for (size_t i = 0; i < columns.size() && !std::isnan(value); ++i)
+    {
+        columns[i].steps.push_back({Preparation::BLANK, 0, true, {ToSingle(value)}});
+    }
 }
 
 std::vector<double>

@@ -23,21 +23,26 @@ struct Preparation
         ADD,
         MULTIPLY,
         DIVIDE,
-        FILL ///< It stands in for a missing value
+        FILL,     ///< It stands in for a missing value
+        TRUNCATE, ///< Nothing: the value loses its fraction
+        BLANK,    ///< Nothing: a value among the members is missing
+        AMONG     ///< Nothing: a value among the members becomes 1, and any other 0
     };
 
-    Kind kind = ADD;      ///< The operation
-    double operand = 0;   ///< Its constant
-    bool isSingle = true; ///< Whether it rounds to single precision
+    Kind kind = ADD;               ///< The operation
+    double operand = 0;            ///< Its constant
+    bool isSingle = true;          ///< Whether it rounds to single precision
+    std::vector<double> members{}; ///< In rising order
 };
 
-/// What the trees compare. It rises or falls throughout with its feature.
+/// What the trees compare. Between the members of its steps, it rises or falls with its feature.
 struct Column
 {
     size_t feature = 0;               ///< The model's input
     std::vector<Preparation> steps{}; ///< In order
+    bool isSingle = true;             ///< Whether the trees see it in single precision
 
-    /// @return the column for the feature's @p value, in single precision as the frameworks have it
+    /// @return the column for the feature's @p value
     double Compute(double value) const;
 };
 
@@ -85,18 +90,32 @@ struct Scale
 /// Trees whose scores are summed, or dense layers. The class is the first with the highest score.
 struct Model
 {
+    /// What the file says of missing values.
+    enum Missing : uint8_t
+    {
+        MISSING_IS_UNKNOWN, ///< Not where its trees send them
+        MISSING_IS_NAN,     ///< Where they go, and it shows no sign of another value for them
+        MISSING_WAS_SEEN    ///< That training saw some, but not which value stood for them
+    };
+
     std::string source;                    ///< The file, for messages
     size_t features = 0;                   ///< Its inputs
     size_t classes = 0;                    ///< At least two
     std::vector<std::string> featureNames; ///< If the file has them
     std::vector<std::string> classNames;   ///< If the file has other than 0, 1, 2...
-    bool takesMissing = false;             ///< Whether the file says what becomes of NaN
+    Missing missing = MISSING_IS_UNKNOWN;  ///< Of trees
     std::vector<Column> columns;           ///< Of trees
     std::vector<Tree> trees;               ///< None in a dense model
     std::vector<double> base;              ///< Of trees: the scores to which theirs are added
     std::vector<LayerWeights> layers;      ///< Each but the last has an activation
     std::vector<Scale> scales;             ///< Of those, by feature; none if no feature is scaled
     std::vector<std::string> notices;      ///< What the user should hear
+
+    /// @return whether the model has an answer where @p feature is NaN
+    bool TakesMissing(size_t feature) const;
+
+    /// Makes the trees take @p value, as well as NaN, for a missing one.
+    void SetMissing(double value);
 
     /// @return a score for each class
     std::vector<double> Score(const std::vector<double>& sample) const;
@@ -117,7 +136,7 @@ size_t FindDepth(const Model& model);
 /// @return whether the file @p path, which holds @p bytes, is JSON and not ONNX
 bool IsJson(const std::string& bytes, const std::string& path);
 
-/// Reads ONNX or XGBoost's JSON, told apart by content. What it cannot follow is an InputError.
+/// Reads ONNX, XGBoost's JSON or LightGBM's text, told apart by content. Throws InputError.
 Model ReadModel(const std::string& path);
 
 /// As ReadModel(), from the file's @p bytes.

@@ -25,8 +25,6 @@ RefuseOtherFormats(const std::string& bytes, const std::string& path)
     const std::vector<std::pair<std::string_view, std::string>> formats{
         {"{L", "is XGBoost's binary JSON; give save_model() a name that ends in .json"},
         {"\x80", Concat("is a Python pickle", convert)},
-        {"tree\n", Concat("is LightGBM's text", convert)},
-        {"tree\r", Concat("is LightGBM's text", convert)},
         {"PK\x03\x04", "is a zip archive, as PyTorch and Keras save; export the model to ONNX"}};
     for (const auto& [start, problem] : formats)
     {
@@ -35,6 +33,15 @@ RefuseOtherFormats(const std::string& bytes, const std::string& path)
             throw InputError(path, 0, problem);
         }
     }
+}
+
+bool
+IsLightgbmText(const std::string& bytes)
+{
+    std::string start = bytes.substr(0, 256);
+    const auto isPadding = [](uint8_t byte) { return byte <= ' ' || byte >= 0x80; };
+    start.erase(std::remove_if(start.begin(), start.end(), isPadding), start.end());
+    return start.find("treeversion=v") != std::string::npos;
 }
 
 /// @return the inputs of a dense graph: as it declares them, or as its first matrix takes them
@@ -157,6 +164,24 @@ RefuseRegressor(const onnx::Graph& graph, const std::string& path)
     }
 }
 
+/// SGDClassifier's class is that of its scores, but skl2onnx takes it from shares made of them.
+void
+SkipNormalising(onnx::Graph& graph, const std::vector<std::string>& operators)
+{
+    for (const char* curve : {"Mul Exp Add Reciprocal", "Clip Add Div"})
+    {
+        const std::vector<std::string> steps =
+            SplitWords(Concat(curve, " ReduceSum Cast Not Cast Add Mul Add Div ArgMax"));
+        const size_t place =
+            std::search(operators.begin(), operators.end(), steps.begin(), steps.end()) -
+            operators.begin();
+        if (graph.producer == "skl2onnx" && place < operators.size() && graph.nodes[place].Has(0))
+        {
+            graph.nodes[place + steps.size() - 1].inputs = {graph.nodes[place].inputs[0]};
+        }
+    }
+}
+
 Model
 ReadOnnxDense(onnx::Graph graph, const std::string& path)
 {
@@ -166,6 +191,20 @@ ReadOnnxDense(onnx::Graph graph, const std::string& path)
     {
         operators.push_back(node.op);
     }
+    if (std::count(operators.begin(), operators.end(), "LinearClassifier") > 1)
+    {
+        throw InputError(path,
+                         0,
+                         "has several classifiers, as of one-vs-rest, bagging or voting; train "
+                         "one for all classes");
+    }
+    if (std::count(operators.begin(), operators.end(), "OneHotEncoder") > 0)
+    {
+        throw InputError(path,
+                         0,
+                         "only trees may follow a OneHotEncoder; encode the samples instead");
+    }
+    SkipNormalising(graph, operators);
     onnx::ExpandLinearClassifiers(graph, path);
     if (std::none_of(graph.nodes.begin(), graph.nodes.end(), [](const onnx::Node& node) {
             return node.IsOneOf({"Gemm", "MatMul"});
@@ -302,8 +341,16 @@ Model
 ParseModel(const std::string& bytes, const std::string& path)
 {
     RefuseOtherFormats(bytes, path);
-    Model model = IsJson(bytes, path) ? ReadXgboost(ParseJson(DecodeText(bytes, path), path))
-                                      : ReadOnnx(bytes, path);
+    Model model;
+    if (IsLightgbmText(bytes))
+    {
+        model = ReadLightgbm(DecodeText(bytes, path), path);
+    }
+    else
+    {
+        model = IsJson(bytes, path) ? ReadXgboost(ParseJson(DecodeText(bytes, path), path))
+                                    : ReadOnnx(bytes, path);
+    }
     model.source = path;
     CheckFinite(model);
     return model;

@@ -42,6 +42,12 @@ Model ReadOnnxTrees(const onnx::Graph& graph, const std::string& path);
 /// @return the model that XGBoost's save_model() wrote
 Model ReadXgboost(const Document& file);
 
+/// @return the model that LightGBM's save_model() wrote
+Model ReadLightgbm(std::string text, const std::string& path);
+
+/// @return what XGBoost's trees show: with no missing value in training, all send one the same way
+Model::Missing JudgeXgboostDefaults(const Model& model);
+
 } // namespace ns3::innet::ml
 
 #endif // INNET_ML_READERS_H

@@ -6,6 +6,7 @@
 #include "ns3/innet-quantity.h"
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <cmath>
 #include <map>
 #include <numeric>
@@ -162,6 +163,15 @@ AsNumber(std::string label)
     return number && std::isfinite(*number) ? number : std::nullopt;
 }
 
+/// CIC-IDS2017's labels have a dash of Windows-1252, which each program decodes in its own way.
+std::string
+UnifyDashes(std::string label)
+{
+    boost::replace_all(label, "\xC2\x96", "\xE2\x80\x93");
+    boost::replace_all(label, "\xEF\xBF\xBD", "\xE2\x80\x93");
+    return label;
+}
+
 /// Finds each label among the model's @p classes, by its text or else by its value.
 void
 MatchLabels(const std::vector<std::string>& labels,
@@ -191,6 +201,12 @@ MatchLabels(const std::vector<std::string>& labels,
         if (named == byText.end())
         {
             named = byText.find(StartsWith(label, "'") ? label.substr(1) : "'" + label);
+        }
+        if (named == byText.end() && !AsNumber(label))
+        {
+            named = std::find_if(byText.begin(), byText.end(), [&](const auto& known) {
+                return UnifyDashes(known.first) == UnifyDashes(label);
+            });
         }
         const auto valued = byValue.find(AsNumber(label).value_or(HUGE_VAL));
         if (named == byText.end() && valued == byValue.end())

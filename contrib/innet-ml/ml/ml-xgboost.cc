@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <set>
 
 namespace ns3::innet::ml
 {
@@ -168,7 +169,28 @@ ReadBoostedTrees(const Document& learner, size_t outputs, Model& model)
     {
         model.columns.push_back({model.columns.size()});
     }
-    model.takesMissing = true;
+    model.missing = JudgeXgboostDefaults(model);
+}
+
+/// Up to version 1.7, XGBClassifier kept its parameters in the file.
+void
+ReadOldMissing(const Document& learner, Model& model)
+{
+    constexpr std::string_view KEY = "\"missing\": ";
+    const Document attributes = learner.Get("attributes", Document::Map());
+    const Document* found = attributes.Find("scikit_learn");
+    const std::string text = found == nullptr ? "" : found->AsText();
+    if (const size_t key = text.find(KEY); key != std::string::npos)
+    {
+        const size_t start = key + KEY.size();
+        const auto value =
+            TryParseReal(text.substr(start, text.find_first_of(",}", start) - start));
+        // NaN is also there after training on a sparse matrix, whose zeros were missing.
+        if (value && !std::isnan(*value))
+        {
+            model.SetMissing(*value);
+        }
+    }
 }
 
 /// The weights lie by feature and then by output, with the biases last.
@@ -223,13 +245,32 @@ ReadOldClasses(const Document& learner, size_t classes)
 
 } // namespace
 
+Model::Missing
+JudgeXgboostDefaults(const Model& model)
+{
+    std::set<bool> ways;
+    for (const Tree& tree : model.trees)
+    {
+        for (const TreeNode& node : tree)
+        {
+            if (node.scores.empty())
+            {
+                ways.insert(node.question.ifMissing);
+            }
+        }
+    }
+    return ways.size() > 1 ? Model::MISSING_WAS_SEEN : Model::MISSING_IS_NAN;
+}
+
 Model
 ReadXgboost(const Document& file)
 {
     if (!file.IsMap() || !file.Has("learner"))
     {
-        file.Fail("expected a model from XGBoost's save_model(), with the key \"learner\"; other "
-                  "models come as ONNX, and NESOI's weights go to --weights");
+        file.Fail(
+            "expected a model from XGBoost's save_model(), with the key \"learner\"; LightGBM's "
+            "come as the text of its save_model(), others as ONNX, and NESOI's weights go to "
+            "--weights");
     }
     const Document& learner = file.At("learner");
     const Document& parameters = learner.At("learner_model_param");
@@ -257,6 +298,7 @@ ReadXgboost(const Document& file)
     else
     {
         ReadBoostedTrees(learner, outputs, model);
+        ReadOldMissing(learner, model);
     }
     return model;
 }

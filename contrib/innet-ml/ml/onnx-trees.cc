@@ -57,6 +57,17 @@ class ColumnTracer
         {
             Append(flow, Preparation::FILL, node.GetList("imputed_value_floats"));
         }
+        else if (node.op == "Cast" && node.Get("to", 0) == double{onnx::INT64})
+        {
+            for (Column& column : flow.columns)
+            {
+                column.steps.push_back({Preparation::TRUNCATE, 0, false});
+            }
+        }
+        else if (node.op == "OneHotEncoder")
+        {
+            flow = Indicate(flow, node.GetList("cats_int64s").values);
+        }
         else if (const double type = node.Get("to", 0);
                  node.op != "Cast" || (type != double{onnx::FLOAT} && type != double{onnx::DOUBLE}))
         {
@@ -80,8 +91,8 @@ class ColumnTracer
 
     [[noreturn]] static void Refuse()
     {
-        throw InputError("before trees, features can only be picked, scaled one by one, and "
-                         "filled in where they are NaN");
+        throw InputError("before trees, features can only be picked, scaled one by one, "
+                         "filled in where they are NaN, and one-hot encoded if they are numbers");
     }
 
     void Spend(const Flow& flow)
@@ -119,6 +130,32 @@ class ColumnTracer
         const onnx::Layout layout = onnx::Move(m_graph, node, shapes);
         CheckCounts(2, layout.picks.size());
         return {layout.shape, layout.Pick(flow.columns)};
+    }
+
+    /// @return for each column of @p flow, one for each of its @p categories
+    static Flow Indicate(const Flow& flow, const std::vector<double>& categories)
+    {
+        if (categories.empty())
+        {
+            Refuse();
+        }
+        CheckCounts(2, flow.columns.size() * categories.size());
+        Flow hot{flow.shape, {}};
+        hot.shape.push_back(static_cast<int64_t>(categories.size()));
+        for (const Column& column : flow.columns)
+        {
+            constexpr size_t MOST_STEPS = 64;
+            if (column.steps.size() > MOST_STEPS)
+            {
+                Refuse();
+            }
+            for (const double category : categories)
+            {
+                hot.columns.emplace_back(column).steps.push_back(
+                    {Preparation::AMONG, 0, false, {category}});
+            }
+        }
+        return hot;
     }
 
     static void Append(Flow& flow,
@@ -320,7 +357,6 @@ class EnsembleReader
                               Find(trees[i], yes[i]),
                               Find(trees[i], no[i]),
                               {}};
-                m_model.takesMissing = m_model.takesMissing || m_nodes[i].question.ifMissing;
             }
             else if (m_modes[i] != "LEAF")
             {
@@ -394,6 +430,98 @@ class EnsembleReader
     bool m_hasOneScore = false;
 };
 
+/// @return whether @p test holds for a question of @p model
+template <typename Test>
+bool
+Asks(const Model& model, Test test)
+{
+    return std::any_of(model.trees.begin(), model.trees.end(), [&](const Tree& tree) {
+        return std::any_of(tree.begin(), tree.end(), [&](const TreeNode& node) {
+            return node.scores.empty() && test(node.question);
+        });
+    });
+}
+
+/// @return whether trees that are not XGBoost's are LightGBM's
+bool
+IsLightgbm(const onnx::Graph& graph, const onnx::Node& ensemble)
+{
+    return graph.producer == "OnnxMLTools" || StartsWith(ensemble.name, "LightGbm");
+}
+
+Model::Missing
+JudgeMissing(const onnx::Graph& graph, const onnx::Node& ensemble, const Model& model)
+{
+    // Of the frameworks, XGBoost alone asks whether a value is below a threshold.
+    if (Asks(model, [](const Question& asked) { return asked.mode == Question::BELOW; }))
+    {
+        return JudgeXgboostDefaults(model);
+    }
+    // LightGBM takes NaN for 0, unless it has seen missing values.
+    if (IsLightgbm(graph, ensemble))
+    {
+        const auto differs = [](const Question& asked) {
+            return asked.mode == Question::AT_MOST && asked.Holds(0) != asked.ifMissing;
+        };
+        return Asks(model, differs) ? Model::MISSING_WAS_SEEN : Model::MISSING_IS_NAN;
+    }
+    // skl2onnx leaves out the way for scikit-learn's trees, but for those of histograms.
+    const bool says = graph.producer != "skl2onnx" ||
+                      Asks(model, [](const Question& asked) { return asked.ifMissing; });
+    return says ? Model::MISSING_IS_NAN : Model::MISSING_IS_UNKNOWN;
+}
+
+/// @return by how much the rounding of a scaler's constants and results can move @p result
+double
+BoundRounding(const Column& column, double result)
+{
+    double unit = 1;  // what a difference of 1 in the feature becomes
+    double shift = 0; // the size of all that was added
+    double roundings = 0;
+    for (const auto& [kind, operand, isSingle, members] : column.steps)
+    {
+        if (kind == Preparation::AMONG || kind == Preparation::TRUNCATE)
+        {
+            return 0;
+        }
+        const double factor = kind == Preparation::MULTIPLY
+                                  ? std::abs(operand)
+                                  : (kind == Preparation::DIVIDE ? 1 / std::abs(operand) : 1);
+        const double added = kind == Preparation::ADD ? std::abs(operand) : 0;
+        unit *= factor;
+        shift = shift * factor + added;
+        roundings += factor != 1 || added != 0 ? 2 : 0;
+    }
+    // Beside a large mean, small values lie closer than that, and each keeps its own side.
+    const double apart = std::max(unit / 2, 0x1p-20 * std::abs(result - column.Compute(0)));
+    const double bound = 0x1p-24 * (2 * shift + (2 + roundings) * std::abs(result));
+    return roundings == 0 ? 0 : std::min(bound, apart);
+}
+
+/**
+ * Makes a value that only the file's scaler moves off a threshold count as on it. XGBoost's
+ * thresholds are values of its samples, and LightGBM's lie just above the middle of two. In
+ * scikit-learn's own trees rounding decides the middle, and the file's is the best guess at that.
+ */
+void
+AllowForScaling(bool isLightgbm, Model& model)
+{
+    for (Tree& tree : model.trees)
+    {
+        for (auto& [question, yes, no, scores] : tree)
+        {
+            const bool rises = isLightgbm && question.mode == Question::AT_MOST;
+            if (scores.empty() && (rises || question.mode == Question::BELOW) &&
+                std::isfinite(question.threshold))
+            {
+                const double slack =
+                    BoundRounding(model.columns[question.column], question.threshold);
+                question.threshold += rises ? slack : -slack;
+            }
+        }
+    }
+}
+
 } // namespace
 
 Model
@@ -411,18 +539,17 @@ ReadOnnxTrees(const onnx::Graph& graph, const std::string& path)
     Model model;
     model.features = shape.back();
     WithContext(path, [&] { CheckCounts(2, model.features); });
-    // skl2onnx leaves out which way scikit-learn's trees send a missing value.
-    model.takesMissing = graph.producer != "skl2onnx";
     ColumnTracer tracer(graph, model.features);
     for (const onnx::Node* node : ListAncestors(graph, ensemble.inputs[0], nullptr))
     {
         WithContext(node->Where(path), [&] { tracer.Read(*node); });
-        model.takesMissing = model.takesMissing || node->op == "Imputer";
     }
     WithContext(ensemble.Where(path), [&] {
         model.columns = tracer.GetColumns(ensemble);
         EnsembleReader(ensemble, model).Read();
     });
+    model.missing = JudgeMissing(graph, ensemble, model);
+    AllowForScaling(IsLightgbm(graph, ensemble), model);
     return model;
 }
 

@@ -4,14 +4,60 @@
 #include "ns3/innet-flags.h"
 #include "ns3/innet-text.h"
 
+#include <algorithm>
+
 namespace ns3::innet::classifier
 {
+namespace
+{
+
+/// @return the length of the longest of the @p known names with which an item of @p rest begins
+size_t
+MeasureKnown(std::string_view rest, const std::vector<std::string>& known)
+{
+    size_t longest = 0;
+    for (const std::string& name : known)
+    {
+        if (StartsWith(rest, name) && Trim(rest.substr(name.size())).find_first_not_of(",+:") != 0)
+        {
+            longest = std::max(longest, name.size());
+        }
+    }
+    return longest;
+}
+
+/// @return the items of @p list between each @p separator, empty ones too
+std::vector<std::string>
+SplitAt(char separator, std::string_view list, const std::vector<std::string>& known)
+{
+    std::vector<std::string> items(1);
+    while (!list.empty())
+    {
+        const size_t name = Trim(items.back()).empty() ? MeasureKnown(list, known) : 0;
+        const bool escapes = name == 0 && (StartsWith(list, "\\,") || StartsWith(list, "\\+"));
+        list.remove_prefix(escapes ? 1 : 0);
+        const std::string_view taken = list.substr(0, std::max<size_t>(name, 1));
+        if (name == 0 && !escapes && list[0] == separator)
+        {
+            items.emplace_back();
+        }
+        else
+        {
+            items.back() += taken;
+        }
+        list.remove_prefix(taken.size());
+    }
+    return items;
+}
+
+} // namespace
 
 std::vector<std::string>
-SplitList(const std::string& list)
+SplitList(const std::string& list, const std::vector<std::string>& known)
 {
+    const bool hasCommas = SplitAt(',', list, known).size() > 1;
     std::vector<std::string> items;
-    for (const std::string& item : Split(list, list.find(',') == std::string::npos ? '+' : ','))
+    for (const std::string& item : SplitAt(hasCommas ? ',' : '+', list, known))
     {
         items.insert(items.end(), Trim(item).empty() ? 0 : 1, std::string(Trim(item)));
     }
@@ -21,11 +67,12 @@ SplitList(const std::string& list)
 void
 Options::AddFlags(Flags& flags)
 {
-    flags.AddInput("model", "A trained classifier, as ONNX or XGBoost's JSON", model);
+    flags.AddInput("model", "A trained classifier: ONNX, XGBoost's JSON or LightGBM's text", model);
     flags.Add("features",
               "The model's inputs in order, such as ttl,flow_bytes; else those of features.csv",
               features);
     flags.Add("classes", "Names for the model's classes, in order", classes);
+    flags.Add("missing", "What stood for a missing value in training: nan, 0 or another", missing);
     flags.Add("score-bits", "Width of a sum of scores: 16 or 32", scoreBits).Range(16, 32);
     flags.Add("mark", "Classes whose packets get a DSCP, as CLASS or CLASS:DSCP, or all", mark);
     flags.Add("drop", "Classes whose packets are dropped, or all", drop);

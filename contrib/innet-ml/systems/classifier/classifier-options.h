@@ -19,9 +19,10 @@ namespace ns3::innet::classifier
 /// What a user asks of a classifying switch. Lists have , or + between their items.
 struct Options
 {
-    std::string model;    ///< An ONNX or XGBoost file; if empty, the switch only computes features
+    std::string model;    ///< A trained model's file; if empty, the switch only computes features
     std::string features; ///< The model's inputs, in order
     std::string classes;  ///< Names for its classes, in order
+    std::string missing;  ///< The number, or "nan", that stood for a missing value in training
     std::optional<uint32_t> scoreBits; ///< Of a sum; if not set, as the model and the target allow
     std::string mark;                  ///< Classes, each with an optional ":DSCP", or "all"
     std::string drop;                  ///< Classes, or "all"
@@ -44,9 +45,13 @@ struct Options
     void AddFlags(Flags& flags);
 };
 
-/// @return the items between the commas of @p list; if it has none, as in a sweep, between its
-/// pluses
-std::vector<std::string> SplitList(const std::string& list);
+/**
+ * @return the items between the commas of @p list; if it has none, as in a sweep, between its
+ * pluses. Neither parts one of the @p known names, which a colon may follow, nor does one after a
+ * backslash.
+ */
+std::vector<std::string> SplitList(const std::string& list,
+                                   const std::vector<std::string>& known = {});
 
 } // namespace ns3::innet::classifier
 

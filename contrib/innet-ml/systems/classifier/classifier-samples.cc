@@ -2,6 +2,7 @@
 #include "classifier-samples.h"
 
 #include "ns3/classifier-flow-table.h"
+#include "ns3/innet-error.h"
 #include "ns3/net-framing.h"
 #include "ns3/net-headers.h"
 
@@ -23,13 +24,24 @@ FindAskedTops(const ml::Model& model)
     {
         for (const auto& [question, yes, no, scores] : tree)
         {
+            if (!scores.empty())
+            {
+                continue;
+            }
             const ml::Column& column = model.columns[question.column];
             const auto answer = [&, &question = question](double value) {
                 return question.Holds(column.Compute(value));
             };
+            // A field that is full must not pass for a category, nor hide one above it.
+            double category = question.mode >= ml::Question::EQUAL ? question.threshold : 0;
+            for (const ml::Preparation& step : column.steps)
+            {
+                category =
+                    step.members.empty() ? category : std::max(category, step.members.back());
+            }
             for (const double top : {UINT8_MAX, UINT16_MAX})
             {
-                if (scores.empty() && answer(top) != answer(UINT32_MAX))
+                if (answer(top) != answer(UINT32_MAX) || category >= top)
                 {
                     tops[column.feature] = std::max(tops[column.feature], top + 1);
                 }
@@ -133,6 +145,52 @@ SampleCapture(CaptureStream& capture, const Features& features, const FlowSettin
     }
     capture.Rewind();
     return rows;
+}
+
+void
+RequireSavedHeaders(const std::string& path, Features features, const FlowSettings& flows)
+{
+    for (const Feature*& feature : features)
+    {
+        const bool countsFlag = feature->source == Feature::FLOW && feature->place >= FLAG_COUNTS;
+        feature = countsFlag ? FindFeature("tcp_flags") : feature;
+    }
+    features.push_back(FindFeature("dst_ip"));
+    features.insert(features.end(), flows.packets > 0 ? 1 : 0, FindFeature("dst_port"));
+    CaptureReader reader(path);
+    while (const SavedPacket* packet = reader.Next())
+    {
+        if (packet->saved == packet->length || packet->saved >= MIN_FRAME_BYTES)
+        {
+            continue;
+        }
+        // What was not saved must change nothing, whether it was zeros or ones.
+        Frame frame = packet->MakeFrame();
+        const uint32_t end = frame.Size() - (packet->length - packet->saved);
+        frame.Resize(MIN_FRAME_BYTES);
+        const auto zeros = PacketHeaders::Read(frame.Data());
+        std::fill(frame.Data() + std::min(end, MIN_FRAME_BYTES),
+                  frame.Data() + MIN_FRAME_BYTES,
+                  0xff);
+        const auto ones = PacketHeaders::Read(frame.Data());
+        for (const Feature* feature : features)
+        {
+            if (zeros && ones && feature->source != Feature::FLOW &&
+                zeros->Get(*feature) != ones->Get(*feature))
+            {
+                throw InputError(path,
+                                 0,
+                                 Concat("packet ",
+                                        reader.GetCount(),
+                                        ": only ",
+                                        packet->saved,
+                                        " bytes were saved, without ",
+                                        feature->name,
+                                        ", which the switch reads; capture whole headers, or "
+                                        "choose other --features"));
+            }
+        }
+    }
 }
 
 ml::Samples

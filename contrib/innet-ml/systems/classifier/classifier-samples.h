@@ -24,6 +24,9 @@ Rows SampleCapture(CaptureStream& capture, const Features& features, const FlowS
  */
 ml::Samples DrawSamples(const ml::Model& model, const Features& features, uint64_t seed);
 
+/// Refuses a capture that has cut off a field which the @p features or the @p flows depend on.
+void RequireSavedHeaders(const std::string& path, Features features, const FlowSettings& flows);
+
 } // namespace ns3::innet::classifier
 
 #endif // INNET_CLASSIFIER_SAMPLES_H

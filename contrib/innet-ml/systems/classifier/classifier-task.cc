@@ -8,6 +8,7 @@
 #include "ns3/innet-text.h"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 namespace ns3::innet::classifier
@@ -21,17 +22,24 @@ constexpr uint32_t DEFAULT_FLOW_PACKETS = 4;
 constexpr size_t RUN_DIGEST_BYTES = 44;
 
 Words
-ReadList(const char* flag, const std::string& list, std::optional<size_t> wanted)
+ReadList(const char* flag,
+         const std::string& list,
+         std::optional<size_t> wanted,
+         const Words& known)
 {
-    Words words = SplitList(list);
+    Words words = SplitList(list, known);
     if (std::set(words.begin(), words.end()).size() != words.size())
     {
         throw InputError(Concat(flag, ": a name is there twice"));
     }
     if (!words.empty() && words.size() != wanted.value_or(words.size()))
     {
-        throw InputError(
-            Concat(flag, ": the model has ", *wanted, ", but the list has ", words.size()));
+        throw InputError(Concat(flag,
+                                ": the model has ",
+                                *wanted,
+                                ", but the list has ",
+                                words.size(),
+                                words.size() > *wanted ? "; a comma in a name is \\," : ""));
     }
     return words;
 }
@@ -70,6 +78,7 @@ class TaskLoader
         {
             m_task.model = ml::ReadModel(m_options.model);
             Notice(m_task.model->notices);
+            TakeMissingFlag();
         }
         // A run writes features.csv from the packets' passes, so no digest need hold them all.
         m_task.mostDigestBytes = m_options.willRun ? RUN_DIGEST_BYTES : SIZE_MAX;
@@ -84,6 +93,7 @@ class TaskLoader
         if (m_task.model)
         {
             ReadSamples();
+            SettleMissing();
             NameClasses();
             m_task.treatments = ReadTreatments(m_options, m_task);
         }
@@ -134,7 +144,8 @@ class TaskLoader
         Words& names = m_task.featureNames;
         names = ReadList("--features",
                          m_options.features,
-                         model ? std::optional(model->features) : std::nullopt);
+                         model ? std::optional(model->features) : std::nullopt,
+                         model ? model->featureNames : Words());
         Features& features = m_task.features;
         features =
             names.empty() ? (model ? GuessFeatures() : GetDefaultFeatures()) : FindKnown(names);
@@ -220,6 +231,10 @@ class TaskLoader
         }
         m_task.capture = std::make_unique<CaptureStream>(m_options.replay);
         Notice(m_task.capture->GetNotices());
+        if (!m_task.capture->GetNotices().empty()) // as of packets that were saved in part
+        {
+            RequireSavedHeaders(m_options.replay, m_task.features, m_task.flows);
+        }
         if (!m_options.labels.empty())
         {
             m_task.labelsPath = m_options.labels;
@@ -236,7 +251,7 @@ class TaskLoader
                               model.classes,
                               {},
                               m_task.classNames,
-                              model.takesMissing};
+                              model.layers.empty()};
         for (size_t i = 0; i < m_task.featureNames.size(); ++i)
         {
             const Feature* feature = m_task.features.empty() ? nullptr : m_task.features[i];
@@ -251,7 +266,9 @@ class TaskLoader
     Words ReadClassNames() const
     {
         const Words& own = m_task.model->classNames;
-        Words names = ReadList("--classes", m_options.classes, m_task.model->classes);
+        Words known = m_task.labels ? m_task.labels->GetNames() : Words();
+        known.insert(known.end(), own.begin(), own.end());
+        Words names = ReadList("--classes", m_options.classes, m_task.model->classes, known);
         for (size_t i = 0; i < own.size(); ++i)
         {
             if (names.size() != own.size() ||
@@ -264,6 +281,70 @@ class TaskLoader
         return names;
     }
 
+    void TakeMissingFlag()
+    {
+        ml::Model& model = *m_task.model;
+        if (m_options.missing.empty())
+        {
+            return;
+        }
+        const std::optional<double> value = TryParseReal(m_options.missing);
+        if (!value)
+        {
+            throw InputError("--missing: expected nan or a number, not " +
+                             Quote(m_options.missing));
+        }
+        if (model.missing == ml::Model::MISSING_IS_UNKNOWN)
+        {
+            throw InputError("--missing: this is for trees whose file says where a missing value "
+                             "goes, as XGBoost's and LightGBM's do");
+        }
+        model.SetMissing(*value);
+    }
+
+    /// Refuses to guess which value a model takes for missing, unless its samples show it.
+    void SettleMissing()
+    {
+        const ml::Model& model = *m_task.model;
+        if (model.missing != ml::Model::MISSING_WAS_SEEN || m_hasHoles)
+        {
+            return;
+        }
+        if (m_task.features.empty() && m_options.samples.empty())
+        {
+            Notice({"no --missing: the model was trained with missing values, and the switch takes "
+                    "only NaN for one"});
+            return;
+        }
+        throw InputError("--missing: " + Quote(model.source) +
+                         " was trained with missing values, and does not say what stood for them; "
+                         "give --missing=0 after missing=0, zero_as_missing or a sparse matrix, "
+                         "another number, or --missing=nan");
+    }
+
+    ml::Samples ReadTable(const std::string& path)
+    {
+        ml::Samples samples = ml::ReadSamples(path, GetShape());
+        for (size_t feature = 0; feature < m_task.model->features; ++feature)
+        {
+            const auto hole =
+                std::find_if(samples.rows.begin(), samples.rows.end(), [&](const auto& row) {
+                    return std::isnan(row[feature]);
+                });
+            m_hasHoles = m_hasHoles || hole != samples.rows.end();
+            if (hole != samples.rows.end() && !m_task.model->TakesMissing(feature))
+            {
+                throw InputError(path,
+                                 samples.lines[hole - samples.rows.begin()],
+                                 Concat("feature ",
+                                        feature + 1,
+                                        " is missing, and the model's file does not say where its "
+                                        "trees send that; fill it in, or train behind an imputer"));
+            }
+        }
+        return samples;
+    }
+
     void ReadSamples()
     {
         const ml::Model& model = *m_task.model;
@@ -271,11 +352,11 @@ class TaskLoader
         const std::string& path =
             m_options.samples.empty() ? m_options.calibration : m_options.samples;
         ml::Samples& samples = m_task.samples;
-        samples = path.empty() ? samples : ml::ReadSamples(path, GetShape());
+        samples = path.empty() ? samples : ReadTable(path);
         Notice(samples.notice.empty() ? Words() : Words{samples.notice});
         const Rows apart = m_options.calibration.empty() || m_options.calibration == path
                                ? Rows()
-                               : ml::ReadSamples(m_options.calibration, GetShape()).rows;
+                               : ReadTable(m_options.calibration).rows;
         if (path.empty() && m_task.capture && !model.layers.empty())
         {
             samples.rows = SampleCapture(*m_task.capture, m_task.features, m_task.flows);
@@ -346,7 +427,7 @@ class TaskLoader
                                          {"--mark", m_options.mark},
                                          {"--report", m_options.report}})
         {
-            for (const std::string& word : SplitList(list))
+            for (const std::string& word : SplitList(list, names))
             {
                 if (std::count(names.begin(), names.end(), word) > 0 ||
                     std::count(names.begin(), names.end(), word.substr(0, word.rfind(':'))) > 0)
@@ -388,6 +469,7 @@ class TaskLoader
 
     const Options& m_options;
     Task m_task;
+    bool m_hasHoles = false; // whether a sample has a NaN
 };
 
 } // namespace

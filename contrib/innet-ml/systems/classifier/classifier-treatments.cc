@@ -41,7 +41,7 @@ ForEachListed(const char* flag,
               const std::vector<std::string>& names,
               Treat treat)
 {
-    for (const std::string& word : SplitList(list))
+    for (const std::string& word : SplitList(list, names))
     {
         const bool isWhole = !MatchClasses(word, names).empty() || flag != std::string("--mark");
         const size_t colon = isWhole ? std::string::npos : word.rfind(':');

@@ -43,6 +43,48 @@ FindChange(uint64_t low, uint64_t high, Test test)
     return high;
 }
 
+/// Adds to @p starts where, in each of the @p runs, @p column reaches and passes @p mark.
+void
+AddCuts(const ml::Column& column,
+        const Encoding& encoding,
+        double mark,
+        const std::vector<uint64_t>& runs,
+        std::set<uint64_t>& starts)
+{
+    // The cuts are searched for with the model's own arithmetic, so its rounding is kept.
+    const auto below = [&](uint64_t field) {
+        return column.Compute(encoding.Decode(field)) < mark;
+    };
+    const auto above = [&](uint64_t field) {
+        return column.Compute(encoding.Decode(field)) > mark;
+    };
+    for (size_t run = 1; run < runs.size(); ++run)
+    {
+        starts.insert(FindChange(runs[run - 1], runs[run] - 1, below));
+        starts.insert(FindChange(runs[run - 1], runs[run] - 1, above));
+    }
+}
+
+/// @return as ListRuns(), for @p column, in which each member of a step has a run of its own
+std::vector<uint64_t>
+ListColumnRuns(const ml::Column& column, const Encoding& encoding)
+{
+    std::vector<uint64_t> runs = ListRuns(encoding);
+    ml::Column before{column.feature};
+    for (const ml::Preparation& step : column.steps)
+    {
+        std::set<uint64_t> starts(runs.begin(), runs.end());
+        before.isSingle = step.isSingle;
+        for (const double member : step.members)
+        {
+            AddCuts(before, encoding, member, runs, starts);
+        }
+        runs.assign(starts.begin(), starts.end());
+        before.steps.push_back(step);
+    }
+    return runs;
+}
+
 } // namespace
 
 Axis::Axis(const ml::Model& model,
@@ -50,21 +92,19 @@ Axis::Axis(const ml::Model& model,
            const std::vector<ml::Question>& questions)
     : m_width(encoding.width)
 {
-    // The cuts are searched for with the model's own arithmetic, so its rounding is kept.
-    const std::vector<uint64_t> runs = ListRuns(encoding);
-    std::set<uint64_t> starts(runs.begin(), runs.end());
+    const std::vector<uint64_t> plain = ListRuns(encoding);
+    std::set<uint64_t> starts(plain.begin(), plain.end());
+    std::map<size_t, std::vector<uint64_t>> runsOfColumn;
     for (const ml::Question& question : questions)
     {
-        const auto value = [&](uint64_t field) {
-            return model.columns[question.column].Compute(encoding.Decode(field));
-        };
-        const auto below = [&](uint64_t field) { return value(field) < question.threshold; };
-        const auto above = [&](uint64_t field) { return value(field) > question.threshold; };
-        for (size_t run = 1; run < runs.size(); ++run)
+        const ml::Column& column = model.columns[question.column];
+        std::vector<uint64_t>& runs = runsOfColumn[question.column];
+        if (runs.empty())
         {
-            starts.insert(FindChange(runs[run - 1], runs[run] - 1, below));
-            starts.insert(FindChange(runs[run - 1], runs[run] - 1, above));
+            runs = ListColumnRuns(column, encoding);
+            starts.insert(runs.begin(), runs.end());
         }
+        AddCuts(column, encoding, question.threshold, runs, starts);
         m_columns[question.column];
     }
     m_starts.assign(starts.begin(), starts.end());

@@ -61,13 +61,15 @@ OpenTable(const std::string& path, std::vector<std::string> names)
 std::vector<size_t>
 TakeTuple(const CsvReader& csv, TableColumns& table)
 {
-    // As CIC-IDS, UNSW-NB15, Bot-IoT, ToN-IoT, CTU-13, Zeek and NetFlow call them.
+    // As CIC-IDS, UNSW-NB15, Bot-IoT, ToN-IoT, CTU-13, CIDDS, Zeek, NetFlow and tshark call them.
     const std::array<const char*, 5> names{
-        "src_ip source_ip saddr src_addr id.orig_h ipv4_src_addr ip.src src source",
-        "src_port source_port sport id.orig_p l4_src_port",
-        "dst_ip destination_ip daddr dst_addr id.resp_h ipv4_dst_addr ip.dst dst destination "
+        "src_ip source_ip saddr src_addr src_ip_addr id.orig_h ipv4_src_addr ip.src src source",
+        "src_port source_port sport id.orig_p l4_src_port src_pt tcp.srcport udp.srcport",
+        "dst_ip destination_ip daddr dst_addr dst_ip_addr id.resp_h ipv4_dst_addr ip.dst dst "
+        "destination "
         "dest_ip",
-        "dst_port destination_port dport dsport id.resp_p l4_dst_port dest_port",
+        "dst_port destination_port dport dsport id.resp_p l4_dst_port dest_port dst_pt tcp.dstport "
+        "udp.dstport",
         "protocol proto ip.proto"};
     std::vector<size_t> found;
     std::vector<std::string> missing;
@@ -84,6 +86,12 @@ TakeTuple(const CsvReader& csv, TableColumns& table)
     }
     if (missing.empty())
     {
+        // tshark has UDP's ports in columns of their own.
+        for (const char* name : {"udp.srcport", "udp.dstport"})
+        {
+            const auto column = table.Take({name});
+            found.insert(found.end(), column ? 1 : 0, column.value_or(0));
+        }
         return found;
     }
     if (const auto id = table.Take({"flow_id"}))
@@ -105,6 +113,7 @@ ReadProtocol(const std::string& text)
                                                         {"igmp", 2},
                                                         {"tcp", 6},
                                                         {"udp", 17},
+                                                        {"udt", 17},
                                                         {"rtp", 17},
                                                         {"rtcp", 17},
                                                         {"gre", 47},
@@ -143,6 +152,16 @@ ReadTuple(const CsvReader& csv, const std::vector<size_t>& columns)
         }
         std::swap(cells[1], cells[2]);
     }
+    const auto protocol = ReadProtocol(cells[4]);
+    if (!protocol)
+    {
+        return {}; // such as IPX, with addresses of its own kind
+    }
+    if (cells.size() == 7 && *protocol == IP_PROTOCOL_UDP)
+    {
+        cells[1] = cells[5];
+        cells[3] = cells[6];
+    }
     const auto source = ParseIpv4(cells[0]);
     const auto destination = ParseIpv4(cells[2]);
     for (const std::string& address : {source ? ":" : cells[0], destination ? ":" : cells[2]})
@@ -152,8 +171,7 @@ ReadTuple(const CsvReader& csv, const std::vector<size_t>& columns)
             throw InputError(Quote(address) + " is not an IP address");
         }
     }
-    const auto protocol = ReadProtocol(cells[4]);
-    if (!source || !destination || !protocol)
+    if (!source || !destination)
     {
         return {};
     }

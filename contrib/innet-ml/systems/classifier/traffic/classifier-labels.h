@@ -48,7 +48,8 @@ class Labels
     /// @return the index of @p name, which stands on @p line
     int16_t Intern(const std::string& name, size_t line);
 
-    /// Reads the rows, whose five-tuples are in the columns @p tuple: five, or one.
+    /// Reads the rows, whose five-tuples are in the columns @p tuple: five, with UDP's ports seven,
+    /// or one.
     void ReadFlows(CsvReader& csv, const std::vector<size_t>& tuple, size_t label);
 
     /// Reads the rows, which are in the packets' order unless they have a @p number.
