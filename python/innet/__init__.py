@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """innet-ml from Python: runs and sweeps, Gymnasium environments, and controllers for switches.
 
-Only `Env` needs Gymnasium, and only `fit` NumPy.
+Only `Env` and `fit` need Gymnasium, with its NumPy.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from .errors import CheckError, ControlError, Error, FitError, InputError, Notice
 
 if TYPE_CHECKING:
-    from .commands import check, export, run, sweep
+    from .commands import check, export, flags, run, sweep
     from .control.messages import Digest, Entry
     from .control.switch import Switch
     from .env import Env as Env, Transition as Transition  # noqa: F401
@@ -24,13 +24,13 @@ if TYPE_CHECKING:
 # `from innet import *` leaves out what needs another package.
 __all__ = [
     "Check", "CheckError", "ControlError", "Digest", "Entry", "Error", "Export", "FitError",
-    "InputError", "Notice", "Policy", "Run", "Sweep", "Switch", "Table", "check", "export", "run",
-    "sweep",
+    "InputError", "Notice", "Policy", "Run", "Sweep", "Switch", "Table", "check", "export", "flags",
+    "run", "sweep",
 ]
 
 # Each is imported at its first use, since a controller starts once for every run of a sweep.
 _MODULES = {
-    "commands": ("check", "export", "run", "sweep"),
+    "commands": ("check", "export", "flags", "run", "sweep"),
     "control.messages": ("Digest", "Entry"),
     "control.switch": ("Switch",),
     "env": ("Env", "Transition"),
@@ -51,6 +51,10 @@ def _load(name: str) -> object:
                     f"innet.{name} needs the package {error.name}, which this Python lacks; "
                     f"install it with pip or conda", name=error.name) from None
     raise AttributeError(f"module 'innet' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 if not TYPE_CHECKING:  # A checker would take any misspelt name for a good one.

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from .episode import Episode, Report
 from .errors import InputError
-from .process import find_tool, spell_flags
+from .process import check_words, find_tool, spell_flags
 
 State = NDArray[np.float32]
 Info = Dict[str, Any]
@@ -49,6 +49,7 @@ class Env(gymnasium.Env[State, int]):  # type: ignore[misc]
         self._episode: Episode | None = None
         self._first_seed: int | None = flags.pop("RngRun", None)
         self._words = [*words, *spell_flags(flags)]
+        check_words(self._words)
         self._out = os.path.abspath(out) if out else None
         self._directory = os.getcwd()
         self._scenario = os.fspath(scenario)
@@ -79,7 +80,7 @@ class Env(gymnasium.Env[State, int]):  # type: ignore[misc]
         seed = self._first_seed if seed is None else seed
         self._first_seed = None
         super().reset(seed=None if seed is None else int(seed))
-        run = self.np_random.integers(_SEEDS) if seed is None else seed % (2 * _SEEDS)
+        run = self.np_random.integers(_SEEDS) if seed is None else int(seed) % (2 * _SEEDS)
         flags = spell_flags({"quiet": True, "RngRun": run, **(options or {})})
         # In a session of its own, so that Ctrl-C is for Python to handle.
         self._episode = Episode([self._greeting["program"], *self._words, *flags], self._out,

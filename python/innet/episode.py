@@ -86,6 +86,8 @@ class Episode:
         """Waits for the run's end. Returns its metrics, or raises its error."""
         try:
             failure = self._child.wait()
+            if self._child.was_killed:
+                shutil.rmtree(os.path.join(self._folder, ".partial"), ignore_errors=True)
             if failure:
                 raise failure
             return Run(self._folder).metrics

@@ -3,8 +3,10 @@
 
 from __future__ import annotations
 
+import copy
 from typing import TYPE_CHECKING, Any, Callable, Sequence
 
+import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
@@ -24,8 +26,47 @@ _BATCH = 256
 _RATE = 4.0  # Of AdaGrad, shared among a state's tiles.
 
 
-def _make_chooser(policy: Any, actions: int) -> Callable[[Array], int]:
+def _list_wrappers(env: Any) -> tuple[list[Any], list[Any]]:
+    """Returns the wrappers that change states, and those that change actions, innermost first."""
+    seeing: list[Any] = []
+    acting: list[Any] = []
+    while isinstance(env, gymnasium.Wrapper):
+        for base, found in (gymnasium.ObservationWrapper, seeing), (gymnasium.ActionWrapper, acting):
+            if isinstance(env, base):
+                found.insert(0, env)
+                is_plain = type(env).step is base.step and type(env).reset is base.reset
+                break
+        else:
+            is_plain = (env.observation_space == env.env.observation_space
+                        and env.action_space == env.env.action_space)
+        if not is_plain:
+            raise ValueError(f"a device's action depends on its state alone, and with "
+                             f"{type(env).__name__} it would not")
+        env = env.env
+    if not hasattr(env, "shapes"):
+        raise ValueError(f"fit takes one innet.Env, or wrappers around one, not {env!r}")
+    # Copies keep their running means as they are now.
+    seeing = [copy.copy(wrapper) for wrapper in seeing]
+    for wrapper in seeing:
+        wrapper.update_running_mean = False
+    return seeing, acting
+
+
+def _make_chooser(policy: Any, env: Any) -> Callable[[Array], int]:
+    """Returns what gives the device's action for its state, through the wrappers of `env`."""
+    seeing, acting = _list_wrappers(env)
+    actions = int(env.action_space.n)
+    normalizer = getattr(policy, "get_vec_normalize_env", lambda: None)()  # Stable-Baselines3
+
     def choose(state: Array) -> int:
+        for wrapper in seeing:
+            state = wrapper.observation(state)
+        action = ask(state if normalizer is None else normalizer.normalize_obs(state))
+        for wrapper in reversed(acting):
+            action = wrapper.action(action)
+        return int(action)
+
+    def ask(state: Array) -> int:
         if hasattr(policy, "policy") and hasattr(policy, "predict"):  # Stable-Baselines3
             answer = policy.predict(state, deterministic=True)[0]
         elif callable(policy):
@@ -101,11 +142,12 @@ def fit(env: Any, policy: Any, *, episodes: int = 2, seed: int = 0,
 
     `policy` is a model of Stable-Baselines3 or scikit-learn, or a function from a state to an
     action or to a value for each. The fit takes the states of `episodes` runs, and one more run
-    measures the agreement. Given `states`, it takes those, and holds out a fifth.
+    measures the agreement. Given `states`, it takes those, and holds out a fifth. `env` is
+    the environment with the wrappers that the policy was trained in.
     """
+    choose = _make_chooser(policy, env)
     shapes = env.unwrapped.shapes
     env, random = env.unwrapped, np.random.default_rng(seed)
-    choose = _make_chooser(policy, int(env.action_space.n))
     low, high = env.observation_space.low, env.observation_space.high
     if states is None:
         runs = [_gather(env, choose, _EXPLORATION, random) for _ in range(episodes)]

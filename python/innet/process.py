@@ -33,12 +33,18 @@ def find_tool() -> str:
 
 
 def _spell(value: object, in_sweep: bool) -> str:
+    if getattr(getattr(value, "dtype", None), "kind", "") == "m":  # As a list, it has no unit.
+        times: Any = value
+        counts = times.astype("timedelta64[ns]").astype("int64").tolist()
+        return ",".join(f"{count}ns" for count in (counts if times.ndim else [counts]))
     if hasattr(value, "tolist"):  # NumPy's and pandas' values
         value = value.tolist()
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, datetime.timedelta):
-        return f"{value // datetime.timedelta(microseconds=1)}us"
+        whole = value // datetime.timedelta(microseconds=1)
+        rest = getattr(value, "nanoseconds", 0)  # of pandas' Timedelta
+        return f"{1000 * whole + rest}ns" if rest else f"{whole}us"
     if isinstance(value, (str, bytes, os.PathLike)):
         return os.fsdecode(value)
     if isinstance(value, Iterable):
@@ -51,6 +57,15 @@ def spell_flags(flags: Mapping[str, object], in_sweep: bool = False) -> list[str
     """Turns `flow_bytes=100` into `--flow-bytes=100`. None leaves a flag out."""
     return [f"--{name if '::' in name else name.replace('_', '-')}={_spell(value, in_sweep)}"
             for name, value in flags.items() if value is not None]
+
+
+def check_words(words: Iterable[object]) -> None:
+    """Refuses the flags after which the tool would leave no result, or one in another place."""
+    for word in words:
+        if not isinstance(word, str):
+            raise InputError(f"{word!r} is no flag: give keywords, or **settings for a dict")
+        if word.partition("=")[0] in ("-h", "--help", "--list-flags"):
+            raise InputError(f"{word} gives no result; innet.flags(scenario) lists the flags")
 
 
 def end_with_parent() -> Callable[[], object]:
@@ -82,6 +97,11 @@ class Child:
     def fileno(self) -> int:
         """Returns what to wait on for `pass_on`."""
         return self._messages.fileno()
+
+    @property
+    def was_killed(self) -> bool:
+        """Whether it has ended with no chance to remove its files."""
+        return self._process.returncode == -signal.SIGKILL
 
     def pass_on(self) -> bool:
         """Waits for something from the child, and shows it. Returns False at the end."""

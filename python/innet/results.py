@@ -51,11 +51,14 @@ class Folder:
 
 
 class Run(Folder):
-    """One simulation. `summary` is all of its summary.json."""
+    """One simulation. `summary` is all of its summary.json, or if only described of design.json."""
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        super().__init__(path, "summary.json")
-        self.metrics: dict[str, float] = self.summary["metrics"]
+    def __init__(self, path: str | os.PathLike[str], described: bool = False) -> None:
+        described = described or (Path(path, "design.json").exists()
+                                  and not Path(path, "summary.json").exists())
+        super().__init__(path, "design.json" if described else "summary.json")
+        self.design: dict[str, Any] | None = self.summary if described else None
+        self.metrics: dict[str, float] = {} if described else self.summary["metrics"]
         self.parameters: dict[str, Any] = self.summary["parameters"]
 
 
@@ -87,7 +90,8 @@ class Check:
         self.summary = summary
         self.fits: bool = summary["fits"]
         self.programs: list[dict[str, Any]] = summary["programs"]
-        self.violations: list[Any] = [v for each in self.programs for v in each["violations"]]
+        self.violations: list[Any] = [violation for each in (summary, *self.programs)
+                                      for violation in each.get("violations", [])]
 
     def __bool__(self) -> bool:
         return self.fits

@@ -12,10 +12,11 @@ import subprocess
 import sys
 import unittest
 from pathlib import Path
+from typing import Any
 
 import innet
 from innet.table import read_table
-from support import TOOL, Case, is_running, wait_until
+from support import SOURCE, TOOL, Case, is_running, wait_until
 
 
 class Commands(Case):
@@ -43,13 +44,32 @@ class Commands(Case):
         assert failure.exception.run
         self.assertEqual(failure.exception.run.metrics["stf_mismatches"], 1)
 
+    def test_a_description_has_the_design_and_no_metrics(self) -> None:
+        self.assertIsNone(innet.run("p4", hosts=2, out="both").design)
+        for run in (innet.run("p4", hosts=3, describe=True), innet.Run("results/p4-1"),
+                    innet.run("p4", "--describe", hosts=3, out="both")):
+            assert run.design
+            self.assertIn("topology", run.design)
+            self.assertEqual((run.metrics, run.parameters["hosts"]), ({}, 3))
+
+    def test_what_gives_no_result_is_refused(self) -> None:
+        self.assertIn("hosts", innet.flags("p4")["name"])
+        commands: tuple[Any, ...] = innet.run, innet.sweep, innet.check, innet.export
+        for command in commands:
+            for word, message in (("--help", "innet.flags"), ({"hosts": 2}, "give keywords")):
+                self.assertRaisesRegex(innet.InputError, message, command, "p4", word, target="x")
+        self.assertRaisesRegex(innet.InputError, "out=", innet.run, "p4", "--out", "there")
+        self.assertRaisesRegex(innet.InputError, "--RngRun", innet.run, "p4", seed=1)
+        self.assertEqual(os.listdir(), [])
+
     def test_a_notice_is_a_warning(self) -> None:
         with self.assertWarnsRegex(innet.Notice, "--control-delay"):
             innet.run("p4", hosts=2, control_delay="1ms")
 
     def test_a_sweep_has_its_rows_even_if_some_are_refused(self) -> None:
         with self.assertWarnsRegex(innet.Notice, "2 of 4 runs"):
-            grid = innet.sweep("p4", hosts=2, pipes=range(1, 6, 4), runs=2, out="the grid")
+            grid = innet.sweep("p4", hosts=2, pipes=range(1, 6, 4), runs=2, out="the grid",
+                               quiet=True)
         results = grid.table("results.csv")
         self.assertEqual(results["status"], ["ok", "ok", "error", "error"])
         self.assertEqual(results["packets_out"], [20, 20, None, None])
@@ -64,6 +84,10 @@ class Commands(Case):
         misfit = innet.check("p4", hosts=300, target="tofino")
         self.assertFalse(misfit)
         self.assertTrue(misfit.violations)
+        model = innet.check("inference", model=SOURCE / "examples/classifier/forest.onnx",
+                            flow_slots=2**22)
+        self.assertFalse(model)
+        self.assertIn("it fits with --flow-slots=", model.violations[0]["message"])
         exported = innet.export("p4", hosts=2, target="bmv2")
         self.assertTrue(any(name.endswith(".p4") and (exported.path / name).exists()
                             for name in exported.files))
@@ -80,6 +104,9 @@ class Commands(Case):
         run = innet.run("p4", hosts=2)
         for frame in (pandas.DataFrame(run.table("flows.csv")), run.table("flows.csv").to_pandas()):
             pandas.testing.assert_frame_equal(frame, pandas.read_csv(run.path / "flows.csv"))
+        delay = pandas.Timedelta(1500, "ns")
+        for value in (delay, delay.to_timedelta64(), pandas.Series([delay])):
+            self.assertEqual(innet.run("p4", hosts=2, delay=value).parameters["delay"], "1.5us")
 
     def test_only_env_and_fit_need_other_packages(self) -> None:
         script = "from innet import *; import innet; print(run('p4', hosts=2).tables); innet.Env"

@@ -182,23 +182,42 @@ class Controllers(Case):
         self.assertEqual(len(set(folders)), 3)
         self.assertEqual(innet.sweep("p4", controller="c.py", hosts=[2]).path, folders[-1])
 
+    def test_what_would_be_wrong_unseen_is_refused(self) -> None:
+        for line, message in (
+                ("switch.add('destinations', 1.5, 'flood')", "1.5 is not a whole number"),
+                ("switch.after('1s', print)", "seconds, not '1s'"),
+                ("ThreadPoolExecutor().submit(switch.entries, 'sources').exception()", "a thread")):
+            self.write("c.py", f"""
+                from concurrent.futures import ThreadPoolExecutor
+                def start(switch):
+                    {line}
+                """)
+            result = self.run_p4(*LEARNING, "--controller=c.py")
+            self.assertNotEqual(result.returncode, 0)
+            self.assertIn(message, result.stderr)
+
     def test_killing_either_side_ends_the_other_with_a_message(self) -> None:
         self.write("c.py", """
             import os, select
             def start(switch):
-                print(os.getpid(), os.getppid())
+                stat = open(f"/proc/{os.getppid()}/stat").read()
+                print(os.getpid(), os.getppid(), stat.rpartition(") ")[2].split()[1])
                 select.select([], [], [], 100)
             """)
         for victim, message in enumerate(("c.py: Python was ended by signal 9",
-                                          "c.py: the simulation that it controlled has ended")):
-            with subprocess.Popen([TOOL, "run", "p4", "--controller=c.py"], text=True,
-                                  stdout=subprocess.PIPE, stderr=subprocess.PIPE) as tool:
+                                          "c.py: the simulation that it controlled has ended",
+                                          "the command that started this run was killed")):
+            with subprocess.Popen([TOOL, "run", "p4", "--controller=c.py", f"--out=out{victim}"],
+                                  text=True, stdout=subprocess.PIPE,
+                                  stderr=subprocess.PIPE) as tool:
                 assert tool.stdout
                 pids = [int(word) for word in tool.stdout.readline().split()]
                 os.kill(pids[victim], signal.SIGKILL)
                 self.assertIn(message, tool.communicate()[1])
             self.assertNotEqual(tool.returncode, 0)
             wait_until(lambda: not any(map(is_running, pids)))
+            self.assertEqual(list(Path().rglob(".partial")), [])
+        self.assertFalse(os.path.exists("out1") or os.path.exists("out2"))
         self.assertEqual(os.listdir(self.temporary), [])
 
 

@@ -23,7 +23,7 @@ from support import Case, is_running, wait_until
 QUEUE = "scratch/queue-agent.cc"
 
 
-def play(env: innet.Env, policy: Callable[[Any], int], seed: int) -> list[Any]:
+def play(env: innet.Env, policy: Callable[[Any], int], seed: Any) -> list[Any]:
     state, info = env.reset(seed=seed)
     steps = []
     while "metrics" not in info:
@@ -48,7 +48,7 @@ class Environments(Case):
             with self.subTest(scenario), innet.Env(scenario, *words) as env:
                 check_env(env, skip_render_check=True)
                 first = play(env, lambda _: 1, 5)
-                self.assertEqual(first, play(env, lambda _: 1, 5))
+                self.assertEqual(first, play(env, lambda _: 1, np.int64(5)))
                 self.assertNotEqual(first, play(env, lambda _: 1, 6))
         self.assertEqual(os.listdir() + os.listdir(self.temporary), [])
 
@@ -72,6 +72,18 @@ class Environments(Case):
                 self.assertGreater(len(set(actions["action"])), 1)
                 times.add(metrics["decision_p50_us"])
         self.assertEqual(len(times), 5)
+
+    def test_a_fit_goes_through_the_wrappers(self) -> None:
+        wrappers = gymnasium.wrappers
+        with innet.Env(QUEUE, duration="5ms") as env:
+            seen = wrappers.TransformObservation(env, lambda state: 4 * state, None)
+            both = wrappers.TransformAction(seen, lambda action: 3 - action, None)
+            fitted = innet.fit(wrappers.TimeLimit(both, 2), lambda state: 3 - manage(state / 4))
+            self.assertEqual(fitted.parts, innet.fit(env, manage).parts)
+            for other, name in ((wrappers.FrameStackObservation(env, 2), "FrameStack"),
+                                (wrappers.DelayObservation(env, 1), "DelayObservation"),
+                                (gymnasium.vector.SyncVectorEnv([lambda: env]), "one innet.Env")):
+                self.assertRaisesRegex(ValueError, name, innet.fit, other, manage)
 
     def test_the_network_moves_on_while_the_action_is_under_way(self) -> None:
         with innet.Env(QUEUE, site="gpu", control_delay="600us", duration="10ms") as env:
@@ -120,13 +132,13 @@ class Environments(Case):
         self.assertEqual(os.listdir(self.temporary), [])
 
     def test_killing_the_simulation_raises(self) -> None:
-        with innet.Env(QUEUE) as env:
+        with innet.Env(QUEUE, out="out") as env:
             before = list_children()
             env.reset()
             (simulation,) = set(list_children()) - set(before)
             os.kill(simulation, signal.SIGKILL)
             self.assertRaisesRegex(innet.Error, "ended by signal 9", env.step, 0)
-            self.assertEqual(os.listdir(self.temporary), [])
+            self.assertEqual(os.listdir("out") + os.listdir(self.temporary), [])
             env.reset()
         self.assertEqual(list_children(), before)
 

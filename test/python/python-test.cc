@@ -63,7 +63,7 @@ RunPythonTests(const std::string& file,
 
 TEST(Python, Commands)
 {
-    RunPythonTests("commands_test.py", "sys", {"p4", "sweep", "check", "export"});
+    RunPythonTests("commands_test.py", "sys", {"p4", "inference", "sweep", "check", "export"});
 }
 
 TEST(Python, Environments)

@@ -176,6 +176,10 @@ ScenarioCommandLine::Apply(const std::vector<std::string>& words)
         const FatalGuard guard("--" + name + ": ns-3 refused " + Quote(text), EXIT_BAD_INPUT);
         if (!SetAttributeFlag(name, text))
         {
+            if (word == "--seed" || StartsWith(word, "--seed="))
+            {
+                throw InputError("unknown flag '--seed'; --RngRun picks the random numbers");
+            }
             std::vector<std::string> attributes = {"help"};
             for (const auto& attribute : ListAttributeFlags())
             {

@@ -6,6 +6,7 @@ from __future__ import annotations
 import heapq
 import itertools
 import json
+import threading
 from typing import Any, Callable, NoReturn
 
 from ..channel import Channel
@@ -27,9 +28,9 @@ class Gone(BaseException):
 
 
 def to_picoseconds(seconds: float) -> int:
-    if not 0 <= seconds <= _MOST_SECONDS:
-        raise ControlError(f"a time must be from 0 to {_MOST_SECONDS} seconds, not {seconds}")
-    return int(round(seconds * PICOSECONDS))
+    if not hasattr(seconds, "__float__") or not 0 <= seconds <= _MOST_SECONDS:
+        raise ControlError(f"a time must be from 0 to {_MOST_SECONDS} seconds, not {seconds!r}")
+    return round(float(seconds) * PICOSECONDS)
 
 
 class Timer:
@@ -89,6 +90,8 @@ class Link:
         return message
 
     def ask(self, message: Json) -> Json:
+        if threading.current_thread() is not threading.main_thread():  # as in a library's pool
+            self.refuse("a thread would not run in simulated time, so it cannot wait or use a switch")
         self.send(message)
         return self.receive()
 

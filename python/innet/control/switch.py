@@ -15,13 +15,23 @@ from .program import PICOSECONDS, Field, Json, Table, make_field
 _LARGEST_PACKET = 65535
 
 
+def _take_whole(given: Any) -> Any:
+    """Returns `given` with lists for NumPy's arrays. A fraction would be cut off unseen."""
+    given = given.tolist() if hasattr(given, "tolist") else given
+    if isinstance(given, float) and not given.is_integer():
+        raise ControlError(f"{given} is not a whole number, as all values in a switch are")
+    return [_take_whole(each) for each in given] if isinstance(given, (list, tuple)) else given
+
+
 def _arrange(fields: list[Field], given: Any, owner: str) -> list[Any]:
     """Returns a value for each field: from a list, a dict by name, or the only field's value."""
     if isinstance(given, Mapping):
         names = [field.name for field in fields]
-        named = {resolve(names, name, f"field of {owner}"): given[name] for name in given}
+        named = {resolve(names, name, f"field of {owner}"): _take_whole(given[name])
+                 for name in given}
         return [named.get(name) for name in names]
-    values = list(given) if isinstance(given, (list, tuple)) else [given]
+    given = _take_whole(given)
+    values = given if isinstance(given, list) else [given]
     if len(fields) == 1 and fields[0].kind != "exact" and len(values) == 2:
         return [values]
     if len(values) != len(fields):
@@ -118,7 +128,8 @@ class Switch:
     def write_register(self, name: str, index: int | Entry, value: Any, *,
                        pipe: int | None = None) -> None:
         """Writes a cell, by default in every pipe."""
-        values = list(value) if isinstance(value, (list, tuple)) else [value]
+        value = _take_whole(value)
+        values = value if isinstance(value, list) else [value]
         self._device.write_register(self._device.program.find("registers", name), index, values,
                                     pipe)
 
