@@ -110,7 +110,8 @@ def sweep(scenario: Name, /, *words: str, **flags: object) -> Sweep:
     if failure and not (concluded and isinstance(failure, CheckError)):
         raise failure
     if not concluded:
-        raise InputError(f"sweep has no tables yet; leave out --quiet, dry_run and detach\n{printed}")
+        raise InputError("sweep has no tables yet; leave out --quiet, dry_run and detach\n"
+                         + printed)
     _warn([failure] if failure else [])
     return Sweep(folder[:-1])
 

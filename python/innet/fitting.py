@@ -31,7 +31,8 @@ def _list_wrappers(env: Any) -> tuple[list[Any], list[Any]]:
     seeing: list[Any] = []
     acting: list[Any] = []
     while isinstance(env, gymnasium.Wrapper):
-        for base, found in (gymnasium.ObservationWrapper, seeing), (gymnasium.ActionWrapper, acting):
+        for base, found in ((gymnasium.ObservationWrapper, seeing),
+                            (gymnasium.ActionWrapper, acting)):
             if isinstance(env, base):
                 found.insert(0, env)
                 is_plain = type(env).step is base.step and type(env).reset is base.reset

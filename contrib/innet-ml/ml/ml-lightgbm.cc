@@ -269,11 +269,12 @@ Model
 ReadLightgbm(std::string text, const std::string& path)
 {
     LineReader reader = LineReader::FromText(path, std::move(text));
+    const auto isAtEnd = [&] { return Join(reader.GetWords(), " ") == "end of trees"; };
     const auto readSection = [&] {
         Section section(reader);
         while (reader.Next())
         {
-            if (StartsWith(reader.GetLine(), "Tree=") || reader.GetLine() == "end of trees")
+            if (StartsWith(reader.GetLine(), "Tree=") || isAtEnd())
             {
                 return section;
             }
@@ -286,7 +287,7 @@ ReadLightgbm(std::string text, const std::string& path)
     model.missing = Model::MISSING_IS_NAN;
     const size_t outputs = ReadHead(readSection(), model);
     // A forest's mean has the class of its sum.
-    for (LeafwiseReader trees(model); reader.GetLine() != "end of trees";)
+    for (LeafwiseReader trees(model); !isAtEnd();)
     {
         trees.Read(readSection(), outputs == 1 ? 1 : model.trees.size() % outputs);
     }

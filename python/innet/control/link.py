@@ -91,7 +91,7 @@ class Link:
 
     def ask(self, message: Json) -> Json:
         if threading.current_thread() is not threading.main_thread():  # as in a library's pool
-            self.refuse("a thread would not run in simulated time, so it cannot wait or use a switch")
+            self.refuse("a thread would not run in simulated time, so it cannot use a switch")
         self.send(message)
         return self.receive()
 

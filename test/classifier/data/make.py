@@ -43,7 +43,8 @@ def save(name: str, model: Any, example: Any) -> None:
     elif isinstance(model, lightgbm.LGBMClassifier):
         graph = onnxmltools.convert_lightgbm(model, initial_types=shape)
     else:
-        graph = to_onnx(model, example.astype(numpy.float32), target_opset={"": 18, "ai.onnx.ml": 3})
+        versions = {"": 18, "ai.onnx.ml": 3}
+        graph = to_onnx(model, example.astype(numpy.float32), target_opset=versions)
     (HERE / name).write_bytes(graph.SerializeToString())
 
 
