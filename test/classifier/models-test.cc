@@ -425,6 +425,7 @@ TEST(ClassifierModels, CompileAndExportWriteTheSameFiles)
         EXPECT_EQ(ReadTextFile(folder.GetPath("a") + name),
                   ReadTextFile(folder.GetPath("b") + name));
     }
+    EXPECT_EQ(RunTool({"compile", GetData("zeros.txt"), "--out=" + folder.GetPath("t")}).status, 0);
     EXPECT_EQ(ReadJsonFile(folder.GetPath("a/model.json")).At("classes").At(2).At("name").AsText(),
               "flood");
     ASSERT_EQ(

@@ -136,6 +136,9 @@ size_t FindDepth(const Model& model);
 /// @return whether the file @p path, which holds @p bytes, is JSON and not ONNX
 bool IsJson(const std::string& bytes, const std::string& path);
 
+/// @return whether a file that begins with @p bytes is LightGBM's text
+bool IsLightgbmText(const std::string& bytes);
+
 /// Reads ONNX, XGBoost's JSON or LightGBM's text, told apart by content. Throws InputError.
 Model ReadModel(const std::string& path);
 

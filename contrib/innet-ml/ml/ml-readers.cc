@@ -35,15 +35,6 @@ RefuseOtherFormats(const std::string& bytes, const std::string& path)
     }
 }
 
-bool
-IsLightgbmText(const std::string& bytes)
-{
-    std::string start = bytes.substr(0, 256);
-    const auto isPadding = [](uint8_t byte) { return byte <= ' ' || byte >= 0x80; };
-    start.erase(std::remove_if(start.begin(), start.end(), isPadding), start.end());
-    return start.find("treeversion=v") != std::string::npos;
-}
-
 /// @return the inputs of a dense graph: as it declares them, or as its first matrix takes them
 size_t
 CountDenseInputs(const onnx::Graph& graph)
@@ -324,6 +315,15 @@ CheckCounts(size_t classes, size_t features)
             Concat("a model has 2 to ", MAX_CLASSES, " classes and 1 to ", MAX_FEATURES) +
             Concat(" features, not ", classes, " and ", features));
     }
+}
+
+bool
+IsLightgbmText(const std::string& bytes)
+{
+    std::string start = bytes.substr(0, 256);
+    const auto isPadding = [](uint8_t byte) { return byte <= ' ' || byte >= 0x80; };
+    start.erase(std::remove_if(start.begin(), start.end(), isPadding), start.end());
+    return start.find("treeversion=v") != std::string::npos;
 }
 
 bool

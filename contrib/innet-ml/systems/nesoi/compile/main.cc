@@ -18,6 +18,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <filesystem>
+#include <fstream>
 #include <numeric>
 
 using namespace ns3::innet;
@@ -200,7 +201,15 @@ void
 TakeModel(Words& sources, Flags& flags)
 {
     const std::string name = sources.size() == 1 ? ToLower(sources[0]) : "";
-    if ((EndsWith(name, ".onnx") || EndsWith(name, ".json")) && !flags.IsChanged("model"))
+    // LightGBM's text has no ending of its own.
+    std::string start(256, ' ');
+    if (std::error_code absent;
+        !name.empty() && std::filesystem::is_regular_file(sources[0], absent))
+    {
+        std::ifstream(sources[0]).read(start.data(), static_cast<std::streamsize>(start.size()));
+    }
+    if ((EndsWith(name, ".onnx") || EndsWith(name, ".json") || ml::IsLightgbmText(start)) &&
+        !flags.IsChanged("model"))
     {
         flags.Find("model")->Set(sources[0]);
         sources.clear();
@@ -213,7 +222,7 @@ Compile(const Words& arguments)
     Request request;
     if (AsksForHelp(arguments))
     {
-        std::printf("Usage: innet compile FILE.onnx|FILE.json [flags]\n"
+        std::printf("Usage: innet compile FILE.onnx|FILE.json|FILE.txt [flags]\n"
                     "       innet compile FILE.nesoi... [flags]\n\n"
                     "Compiles a trained model to a program and entries for each switch.\n\n%s",
                     request.flags.FormatHelp().c_str());
