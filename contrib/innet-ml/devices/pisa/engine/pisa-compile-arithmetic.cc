@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
 #include "pisa-compiler.h"
+#include "pisa-native.h"
 
 #include <algorithm>
 #include <array>
@@ -157,6 +158,16 @@ HandlerFor(Op op, bool lanes, std::index_sequence<I...> /* ops */)
 }
 
 } // namespace
+
+void
+DescribeArithmetic(Meanings& meanings)
+{
+    for (const Op op : {Op::ADD, Op::SUBTRACT, Op::BIT_AND, Op::BIT_OR, Op::BIT_XOR})
+    {
+        meanings.insert({HandlerFor(op, false, std::make_index_sequence<COUNT>()),
+                         {Form::ON_SCALARS, 0, true, op}});
+    }
+}
 
 /**
  * Operands are taken as zero-extended, and as signed only if @p a says so. Wrapping operations and

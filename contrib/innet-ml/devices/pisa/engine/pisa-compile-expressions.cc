@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
 #include "pisa-compiler.h"
+#include "pisa-native.h"
 
 #include <algorithm>
 
@@ -56,7 +57,37 @@ IsConstant(const Instruction& i, uint8_t* memory, Machine& /* machine */)
     return (Get(memory + i.a) == i.bits) == WANTED;
 }
 
+template <bool WANTED>
+bool
+IsLess(const Instruction& i, uint8_t* memory, Machine& /* machine */)
+{
+    return (Get(memory + i.a) < Get(memory + i.b)) == WANTED;
+}
+
+/// @return whether @p expr orders two unsigned words
+bool
+IsOrderOfWords(const Expr& expr)
+{
+    const auto isWord = [](const Expr& arg) {
+        return !arg.type.isSigned && arg.type.width <= 64 && arg.type.lanes == 1;
+    };
+    return (expr.op == Op::LESS || expr.op == Op::LESS_EQUAL || expr.op == Op::GREATER ||
+            expr.op == Op::GREATER_EQUAL) &&
+           isWord(expr.args[0]) && isWord(expr.args[1]);
+}
+
 } // namespace
+
+void
+DescribeTests(Meanings& meanings)
+{
+    meanings.insert({{Branch<IsConstant<true>>, {Form::IS_CONSTANT}},
+                     {Branch<IsConstant<false>>, {Form::IS_CONSTANT, 0, false}},
+                     {Branch<IsEqual<true>>, {Form::IS_EQUAL}},
+                     {Branch<IsEqual<false>>, {Form::IS_EQUAL, 0, false}},
+                     {Branch<IsLess<true>>, {Form::IS_LESS}},
+                     {Branch<IsLess<false>>, {Form::IS_LESS, 0, false}}});
+}
 
 Operand
 Compiler::Evaluate(const Expr& expr, Hint hint)
@@ -230,6 +261,18 @@ Compiler::JumpIf(const Expr& condition, bool wanted, Label target)
         const Operand a = Evaluate(left);
         const Operand b = Evaluate(right);
         Emit({equal ? Branch<IsEqual<true>> : Branch<IsEqual<false>>, 0, a.at, b.at}, target);
+    }
+    else if (IsOrderOfWords(condition) && !m_tracing)
+    {
+        const Offset a = Evaluate(condition.args[0]).at;
+        const Offset b = Evaluate(condition.args[1]).at;
+        const bool isReversed = op == Op::GREATER || op == Op::LESS_EQUAL;
+        const bool less = wanted == (op == Op::LESS || op == Op::GREATER);
+        Emit({less ? Branch<IsLess<true>> : Branch<IsLess<false>>,
+              0,
+              isReversed ? b : a,
+              isReversed ? a : b},
+             target);
     }
     else
     {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
 #include "pisa-compiler.h"
+#include "pisa-native.h"
 
 #include "ns3/pisa-architecture.h"
 
@@ -33,6 +34,15 @@ struct Window
         Put(memory + i.to, uint64_t{Swap(Get<Word>(memory + i.a))} >> i.c & i.bits);
     }
 
+    /// Turns the window left by `c`, and puts what then lies under `bits` into the word at `to`.
+    static void Deposit(const Instruction& i, uint8_t* memory)
+    {
+        const uint64_t window = Swap(Get<Word>(memory + i.a));
+        const uint64_t turned = window << (i.c & 63) | window >> (-i.c & 63);
+        const uint64_t word = Get(memory + i.to);
+        Put(memory + i.to, word ^ ((word ^ turned) & i.bits));
+    }
+
     static void Merge(const Instruction& i, uint8_t* memory)
     {
         const uint64_t others = Swap(Get<Word>(memory + i.to)) & ~(i.bits << i.c);
@@ -60,6 +70,19 @@ struct Window
                 at,
                 Swap(static_cast<Word>(mask << shift)),
                 Swap(static_cast<Word>((value & mask) << shift))};
+    }
+
+    static void Describe(Meanings& meanings)
+    {
+        meanings.insert({{Step<Load>, {Form::LOAD_WINDOW, sizeof(Word)}},
+                         {Step<Deposit>, {Form::DEPOSIT_WINDOW, sizeof(Word)}},
+                         {Step<Merge>, {Form::MERGE_WINDOW, sizeof(Word)}},
+                         {Step<Fill>, {Form::FILL_WINDOW, sizeof(Word)}}});
+        if constexpr (sizeof(Word) <= sizeof(Offset))
+        {
+            meanings.insert({{Branch<Test<true>>, {Form::TEST_WINDOW, sizeof(Word)}},
+                             {Branch<Test<false>>, {Form::TEST_WINDOW, sizeof(Word), false}}});
+        }
     }
 };
 
@@ -115,18 +138,10 @@ CopySwappedWide(const Instruction* instruction, uint8_t* memory, Machine& machin
 #pragma GCC unroll 4
     for (size_t k = 0; k < bytes; k += sizeof(Octet))
     {
-#ifdef __x86_64__
-        using Bytes = char __attribute__((vector_size(sizeof(Octet))));
-        constexpr Bytes ORDER = {3, 2, 1, 0, 7, 6, 5, 4, 11, 10, 9, 8, 15, 14, 13, 12,
-                                 3, 2, 1, 0, 7, 6, 5, 4, 11, 10, 9, 8, 15, 14, 13, 12};
-        Bytes lanes;
+        Octet lanes;
         std::memcpy(&lanes, from + k, sizeof lanes);
-        lanes = __builtin_ia32_pshufb256(lanes, ORDER);
+        lanes = SwapOctet(lanes);
         std::memcpy(to + k, &lanes, sizeof lanes);
-#else
-        Put(to + k, SwapLanes(Get<Quad>(from + k)));
-        Put(to + k + sizeof(Quad), SwapLanes(Get<Quad>(from + k + sizeof(Quad))));
-#endif
     }
     return Continue(instruction + 1, memory, machine);
 }
@@ -137,6 +152,7 @@ struct Access
     Handler load = nullptr;
     Handler store = nullptr;
     uint32_t count = 0; ///< the bits below the field in its window, or the bytes of its lanes
+    Handler deposit = nullptr; ///< loads it into a slice of a native word
 };
 
 template <typename Word>
@@ -146,7 +162,8 @@ ThroughWindow(uint32_t end, uint32_t width)
     constexpr uint32_t BITS = 8 * sizeof(Word);
     return {Step<Window<Word>::Load>,
             width == BITS ? Step<Window<Word>::Fill> : Step<Window<Word>::Merge>,
-            BITS - end};
+            BITS - end,
+            Step<Window<Word>::Deposit>};
 }
 
 Access
@@ -191,6 +208,18 @@ FirstBit(const Layout& layout, const Expr& place)
 }
 
 } // namespace
+
+void
+DescribeFields(Meanings& meanings)
+{
+    Window<uint8_t>::Describe(meanings);
+    Window<uint16_t>::Describe(meanings);
+    Window<uint32_t>::Describe(meanings);
+    Window<uint64_t>::Describe(meanings);
+    meanings.insert({{Step<LoadAddress>, {Form::LOAD_ADDRESS}},
+                     {Step<FillAddress>, {Form::FILL_ADDRESS}},
+                     {Step<Deposit>, {Form::DEPOSIT}}});
+}
 
 Operand
 Compiler::LoadField(const Expr& field, Hint hint)
@@ -316,6 +345,10 @@ Compiler::StoreTo(const Expr& target, const Operand& value)
 void
 Compiler::LowerAssign(const Expr& target, const Expr& value)
 {
+    if (!m_tracing && LowerDeposit(target, value))
+    {
+        return;
+    }
     const bool direct = !m_activeLanes && value.type.lanes == target.type.lanes;
     StoreTo(target, Evaluate(value, direct ? HomeOf(target) : Hint()));
     if (target.op == Op::FIELD && m_program.fields[target.id].isVarbit)
@@ -324,6 +357,39 @@ Compiler::LowerAssign(const Expr& target, const Expr& value)
         Move(m_layout.fields[target.id].length,
              length != 0 ? Operand{length, 32} : Literal(target.type.width / 8, 32));
     }
+}
+
+/// Lowers `metadata[high:low] = header bits` to one step. @return false for any other assignment
+bool
+Compiler::LowerDeposit(const Expr& target, const Expr& value)
+{
+    const Expr& source = value.op == Op::SLICE ? value.args[0] : value;
+    if (target.op != Op::SLICE || !HomeOf(target.args[0]) || source.op != Op::FIELD ||
+        source.type.lanes > 1 || HomeOf(source) || ValidityOf(m_program, target.args[0].id) != NONE)
+    {
+        return false;
+    }
+    const uint64_t bit = FirstBit(m_layout, value);
+    const Access access = AccessFor(bit, value.type);
+    if (access.deposit)
+    {
+        Emit({access.deposit,
+              *HomeOf(target.args[0]),
+              static_cast<Offset>(bit / 8),
+              0,
+              (target.index - access.count) % 64,
+              LowMask(target.type.width) << target.index});
+    }
+    return access.deposit != nullptr;
+}
+
+/// @return where @p expr lies, if it is a field of 32-bit lanes that start at a byte
+Compiler::Hint
+Compiler::FindWords(const Expr& expr) const
+{
+    const bool isWords = expr.op == Op::FIELD && expr.type.lanes > 1 && expr.type.width == 32 &&
+                         FirstBit(m_layout, expr) % 8 == 0;
+    return isWords ? Hint(FirstBit(m_layout, expr) / 8) : Hint();
 }
 
 /// @return whether JumpIfField() can compare @p expr where it lies, with no load

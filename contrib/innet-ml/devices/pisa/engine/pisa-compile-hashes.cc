@@ -44,15 +44,28 @@ SumHeaders(const Instruction& i, uint8_t* memory)
     Put(memory + i.to, FinishChecksum(sum) & i.bits);
 }
 
-/// SumHeaders for the 20 bytes at `a`, less those of IPv4's checksum. `b` is their validity.
+/// @return the checksum of the 20 bytes at `a`, less those of IPv4's own. `b` is their validity.
+[[gnu::always_inline]] inline uint16_t
+FindIpv4Checksum(const Instruction& i, const uint8_t* memory)
+{
+    const uint8_t* header = memory + i.a;
+    uint64_t sum = uint64_t{Get<uint8_t>(header + 9)} << 8;
+    sum += uint64_t{Get<uint32_t>(header)} + Get<uint32_t>(header + 4) + Get<uint8_t>(header + 8) +
+           Get<uint32_t>(header + 12) + Get<uint32_t>(header + 16);
+    return FinishChecksum(Get(memory + i.b) != 0 ? sum : 0);
+}
+
 void
 SumIpv4(const Instruction& i, uint8_t* memory)
 {
-    const uint8_t* header = memory + i.a;
-    uint64_t sum = uint64_t{Get<uint8_t>(header + 9)} << 8 | Get<uint8_t>(header + 8);
-    sum += uint64_t{Get<uint32_t>(header)} + Get<uint32_t>(header + 4) +
-           Get<uint32_t>(header + 12) + Get<uint32_t>(header + 16);
-    Put(memory + i.to, FinishChecksum(Get(memory + i.b) != 0 ? sum : 0) & i.bits);
+    Put(memory + i.to, FindIpv4Checksum(i, memory) & i.bits);
+}
+
+/// SumIpv4, into the two bytes of a header at `to`.
+void
+UpdateIpv4(const Instruction& i, uint8_t* memory)
+{
+    Put(memory + i.to, __builtin_bswap16(FindIpv4Checksum(i, memory)));
 }
 
 /// @return whether @p pieces are what SumIpv4 takes
@@ -198,9 +211,10 @@ Compiler::LowerChecksums(const std::vector<Checksum>& checksums, bool verify)
     {
         const Label done = NewLabel();
         const Expr field = FieldExpr(m_program, checksum.field);
-        if (const Offset valid = m_layout.fields[field.id].valid; verify && valid != 0)
+        const Layout::FieldPlace& place = m_layout.fields[field.id];
+        if (verify && place.valid != 0)
         {
-            JumpIfEqual(valid, 0, true, done);
+            JumpIfEqual(place.valid, 0, true, done);
         }
         JumpIf(checksum.condition, false, done);
         const Operand sum =
@@ -209,6 +223,13 @@ Compiler::LowerChecksums(const std::vector<Checksum>& checksums, bool verify)
         {
             JumpIfEqual(Compute(Op::BIT_XOR, sum.type, sum, LoadField(field)).at, 0, true, done);
             StoreTo(FieldExpr(m_program, CHECKSUM_ERROR), Literal(1, 1));
+        }
+        else if (Instruction* last = FindFusable(Step<SumIpv4>);
+                 last && place.valid != 0 && place.bit % 8 == 0 && field.type.width == 16 &&
+                 !m_tracing)
+        {
+            last->run = Step<UpdateIpv4>;
+            last->to = place.bit / 8;
         }
         else
         {

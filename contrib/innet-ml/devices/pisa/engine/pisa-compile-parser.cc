@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
 #include "pisa-compiler.h"
+#include "pisa-native.h"
 #include "pisa-store.h"
 
 #include "ns3/innet-text.h"
@@ -16,8 +17,11 @@ namespace
 /// Backward transitions in one packet, after which the parser stops with ParserTimeout.
 constexpr uint32_t MAX_PARSER_LOOPS = 4096;
 
-/// For a header of one to two @p Piece, or of any length if that is void.
-/// @return whether the packet is too short
+/// The longest header that is copied in two pieces.
+constexpr uint32_t SHORT_HEADER = 32;
+
+/// Copies a header of `c` bytes to `to`, and sets the word before, its validity. The header is one
+/// to two @p Piece, or of any length if that is void. @return whether the packet is too short
 template <typename Piece>
 bool
 Extract(const Instruction& i, uint8_t* memory, Machine& machine)
@@ -31,7 +35,7 @@ Extract(const Instruction& i, uint8_t* memory, Machine& machine)
     uint8_t* to = memory + i.to;
     const uint8_t* from = machine.packet + start;
     machine.cursor = start + bytes;
-    Put<uint64_t>(memory + i.a, 1);
+    Put<uint64_t>(to - 8, 1);
     if constexpr (std::is_void_v<Piece>)
     {
         CopyBytes(to, from, bytes);
@@ -44,13 +48,43 @@ Extract(const Instruction& i, uint8_t* memory, Machine& machine)
     return false;
 }
 
+/// Extract, for whole Octets.
+template <uint32_t BYTES>
+INNET_PISA_WIDE const Instruction*
+ExtractWide(const Instruction* instruction, uint8_t* memory, Machine& machine)
+{
+    const uint64_t start = machine.cursor;
+    const uint64_t bytes = BYTES != 0 ? BYTES : instruction->c;
+    if (__builtin_expect(start + bytes > machine.size, 0))
+    {
+        return Continue(JumpTarget(instruction), memory, machine);
+    }
+    uint8_t* to = memory + instruction->to;
+    const uint8_t* from = machine.packet + start;
+    machine.cursor = start + bytes;
+    Put<uint64_t>(to - 8, 1);
+#pragma GCC unroll 4
+    for (uint64_t k = 0; k < bytes; k += sizeof(Octet))
+    {
+        Octet lanes;
+        std::memcpy(&lanes, from + k, sizeof lanes);
+        asm("" ::: "memory"); // or GCC would make a call of memcpy of this loop
+        std::memcpy(to + k, &lanes, sizeof lanes);
+    }
+    return Continue(instruction + 1, memory, machine);
+}
+
 Handler
 ExtractorFor(uint32_t bytes)
 {
-    return bytes < 4 || bytes > 32 ? Branch<Extract<void>>
-           : bytes < 8             ? Branch<Extract<uint32_t>>
-           : bytes <= 16           ? Branch<Extract<uint64_t>>
-                                   : Branch<Extract<Quad>>;
+    if (bytes > SHORT_HEADER && bytes % sizeof(Octet) == 0 && HasWideVectors())
+    {
+        return bytes == 128 ? ExtractWide<128> : ExtractWide<0>;
+    }
+    return bytes < 4 || bytes > SHORT_HEADER ? Branch<Extract<void>>
+           : bytes < 8                       ? Branch<Extract<uint32_t>>
+           : bytes <= 16                     ? Branch<Extract<uint64_t>>
+                                             : Branch<Extract<Quad>>;
 }
 
 /// Reads `c` bytes, eight at most, that lie `a` bytes ahead. @return whether the packet is too
@@ -109,6 +143,14 @@ ErrorField(const Program& program, bool inEgress)
 }
 
 } // namespace
+
+void
+DescribeParser(Meanings& meanings)
+{
+    meanings.insert({{Branch<Extract<uint32_t>>, {Form::EXTRACT}},
+                     {Branch<Extract<uint64_t>>, {Form::EXTRACT}},
+                     {Branch<Extract<Quad>>, {Form::EXTRACT}}});
+}
 
 void
 Compiler::LowerParser(Id start)
@@ -247,7 +289,7 @@ Compiler::LowerExtract(Id header, const std::vector<Expr>& varbitBits)
     const Layout::HeaderPlace place = m_layout.headers[header];
     if (varbitBits.empty())
     {
-        Emit({ExtractorFor(place.bytes), place.image, place.valid, 0, place.bytes},
+        Emit({ExtractorFor(place.bytes), place.image, 0, 0, place.bytes},
              ErrorLabel("PacketTooShort"));
     }
     else

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
 #include "pisa-compiler.h"
+#include "pisa-native.h"
 #include "pisa-store.h"
 
 #include "ns3/innet-text.h"
@@ -12,19 +13,21 @@ namespace ns3::innet::pisa
 namespace
 {
 
-/// Copies cell `a` of register `c`, which has `b`, to `to`. @return whether there is no such cell
+/// Copies cell `a` of the `b` that the RegisterPlace at `c` has, to `to`. A pipe's take `bits`
+/// bytes.
+/// @return whether there is no such cell
 template <uint32_t BYTES>
 bool
 OpenCell(const Instruction& i, uint8_t* memory, Machine& machine)
 {
     const uint64_t index = Get(memory + i.a);
-    if (index >= i.b)
+    if (__builtin_expect(index >= i.b, 0))
     {
         return true;
     }
-    const RegisterStore& store = machine.registers[i.c];
-    const uint32_t bytes = BYTES != 0 ? BYTES : store.cellBytes;
-    machine.cell = store.cells.get() + machine.pipe * i.bits + index * bytes;
+    const auto place = Get<RegisterPlace>(memory + i.c);
+    const size_t bytes = BYTES != 0 ? BYTES : place.cellBytes;
+    machine.cell = place.cells + machine.pipe * i.bits + index * bytes;
     if constexpr (BYTES == 4)
     {
         Put<uint64_t>(memory + i.to, Get<uint32_t>(machine.cell));
@@ -71,6 +74,64 @@ HandlersFor(uint32_t cellBytes)
     }
 }
 
+/// What a register action does to a row of lanes, before it gives the cell out.
+enum class RowUpdate : uint8_t
+{
+    NOTHING,
+    OVERWRITE,
+    ADD
+};
+
+/// A whole register action on the header's lanes at `to`, which are its input and take its output.
+/// They are `jump` bytes, or @p BYTES unless that is 0. The rest is as for OpenCell.
+template <RowUpdate UPDATE, size_t BYTES>
+INNET_PISA_WIDE const Instruction*
+UpdateRow(const Instruction* instruction, uint8_t* memory, Machine& machine)
+{
+    const uint64_t index = Get(memory + instruction->a);
+    if (__builtin_expect(index < instruction->b, 1))
+    {
+        const size_t bytes = BYTES != 0 ? BYTES : instruction->jump;
+        uint8_t* cell = Get<RegisterPlace>(memory + instruction->c).cells +
+                        machine.pipe * instruction->bits + index * bytes;
+        uint8_t* field = memory + instruction->to;
+#pragma GCC unroll 4
+        for (size_t k = 0; k < bytes; k += sizeof(Octet))
+        {
+            Octet held;
+            Octet given;
+            std::memcpy(&held, cell + k, sizeof held);
+            std::memcpy(&given, field + k, sizeof given);
+            if constexpr (UPDATE != RowUpdate::NOTHING)
+            {
+                held = UPDATE == RowUpdate::ADD ? held + SwapOctet(given) : SwapOctet(given);
+                std::memcpy(cell + k, &held, sizeof held);
+            }
+            if constexpr (UPDATE != RowUpdate::OVERWRITE)
+            {
+                given = SwapOctet(held);
+                std::memcpy(field + k, &given, sizeof given);
+            }
+        }
+    }
+    return Continue(instruction + 1, memory, machine);
+}
+
+template <RowUpdate UPDATE>
+Handler
+RowUpdaterFor(uint32_t bytes)
+{
+    return bytes == 128 ? UpdateRow<UPDATE, 128> : UpdateRow<UPDATE, 0>;
+}
+
+/// @return whether @p block ends by assigning its cell, or a half, to an output
+bool
+EndsWithCell(const Block& block)
+{
+    return !block.empty() && block.back().kind == StatementKind::ASSIGN &&
+           block.back().targets[0].op == Op::OUTPUT && block.back().args[0].op == Op::CELL;
+}
+
 /// @return whether every way through @p block assigns output @p id in all lanes
 bool
 AlwaysAssigns(const Block& block, Id id)
@@ -82,18 +143,29 @@ AlwaysAssigns(const Block& block, Id id)
     });
 }
 
+/// @return whether any expression that a register action's @p block reads satisfies @p test
+template <typename Test>
 bool
-ReadsOutputs(const Block& block)
+ReadsAny(const Block& block, Test test)
 {
     bool reads = false;
-    ForEachStatement(block, [&reads](const Statement& statement) {
-        ForEachExpr(statement.args[0],
-                    [&reads](const Expr& expr) { reads = reads || expr.op == Op::OUTPUT; });
+    ForEachStatement(block, [&](const Statement& statement) {
+        ForEachExpr(statement.args[0], [&](const Expr& expr) { reads = reads || test(expr); });
     });
     return reads;
 }
 
 } // namespace
+
+void
+DescribeCells(Meanings& meanings)
+{
+    for (const uint32_t bytes : {4, 8})
+    {
+        meanings.insert({{HandlersFor(bytes).open, {Form::OPEN_CELL, bytes}},
+                         {HandlersFor(bytes).close, {Form::CLOSE_CELL, bytes}}});
+    }
+}
 
 void
 Compiler::LowerRegisterAccess(const Statement& statement)
@@ -102,8 +174,21 @@ Compiler::LowerRegisterAccess(const Statement& statement)
     const Id id = execute ? m_program.registerActions[statement.id].reg : statement.id;
     const Register& reg = m_program.registers[id];
     const RegisterStore& store = m_store.registers[id];
+    const Offset place = m_code.registers + id * sizeof(RegisterPlace);
     const CellHandlers handlers = HandlersFor(store.cellBytes);
     const Operand index = LowerIndex(statement.args[0], reg.size);
+    if (const Handler update = execute && !m_tracing ? FindRowUpdater(statement) : nullptr)
+    {
+        const Offset field = *FindWords(statement.targets[0]);
+        return Emit({update,
+                     field,
+                     index.at,
+                     store.size,
+                     place,
+                     store.pipeBytes,
+                     nullptr,
+                     store.cellBytes});
+    }
     const Offset cell = Allocate(store.cellBytes);
     m_cell = {{cell, reg.type}};
     if (reg.paired)
@@ -118,7 +203,7 @@ Compiler::LowerRegisterAccess(const Statement& statement)
                  execute ? m_program.registerActions[statement.id].name : ToString(statement.kind),
                  ", at"),
           {index});
-    Emit({handlers.open, cell, index.at, store.size, id, store.pipeBytes}, done);
+    Emit({handlers.open, cell, index.at, store.size, place, store.pipeBytes}, done);
     Trace("    held", m_cell);
     if (statement.kind == StatementKind::REGISTER_READ)
     {
@@ -144,6 +229,61 @@ Compiler::LowerRegisterAccess(const Statement& statement)
     Place(done);
 }
 
+/// @return the handler that does all of an EXECUTE @p statement, or null if there is none
+Handler
+Compiler::FindRowUpdater(const Statement& statement) const
+{
+    const RegisterAction& action = m_program.registerActions[statement.id];
+    const Register& reg = m_program.registers[action.reg];
+    const Block& body = action.body;
+    if (!HasWideVectors() || reg.paired || reg.type.lanes % 8 != 0 || reg.type.width != 32 ||
+        statement.targets.size() != 1 || action.outputs.size() != 1 || !EndsWithCell(body) ||
+        body.size() > 2)
+    {
+        return nullptr;
+    }
+    const auto isTarget = [&](const Expr& expr) {
+        return expr.type.lanes == reg.type.lanes && FindWords(expr) &&
+               FindWords(expr) == FindWords(statement.targets[0]);
+    };
+    const uint32_t bytes = BytesOf(reg.type);
+    if (!isTarget(statement.targets[0]))
+    {
+        return nullptr;
+    }
+    if (body.size() == 1)
+    {
+        return RowUpdaterFor<RowUpdate::NOTHING>(bytes);
+    }
+    if (body[0].kind != StatementKind::ASSIGN || body[0].targets[0].op != Op::CELL)
+    {
+        return nullptr;
+    }
+    const Expr& value = body[0].args[0];
+    const auto adds = [&](size_t first) {
+        return value.op == Op::ADD && value.args[first].op == Op::CELL &&
+               isTarget(value.args[1 - first]);
+    };
+    return isTarget(value)      ? RowUpdaterFor<RowUpdate::OVERWRITE>(bytes)
+           : adds(0) || adds(1) ? RowUpdaterFor<RowUpdate::ADD>(bytes)
+                                : nullptr;
+}
+
+/// @return the place of target @p position, if the action may write that output straight there
+Compiler::Hint
+Compiler::FindOutputHome(const Statement& statement, size_t position) const
+{
+    if (m_tracing || statement.targets.size() != 1 || position != 0)
+    {
+        return {};
+    }
+    const Expr& target = statement.targets[0];
+    const bool isRead =
+        ReadsAny(m_program.registerActions[statement.id].body,
+                 [&](const Expr& each) { return each.op == Op::FIELD && each.id == target.id; });
+    return isRead ? Hint() : HomeOf(target);
+}
+
 void
 Compiler::LowerRegisterAction(const Statement& statement)
 {
@@ -151,8 +291,9 @@ Compiler::LowerRegisterAction(const Statement& statement)
     m_outputs.clear();
     for (const Type& type : action.outputs)
     {
-        const Operand output = Temporary(type);
-        if (!AlwaysAssigns(action.body, m_outputs.size()) || ReadsOutputs(action.body))
+        const Operand output = Temporary(type, FindOutputHome(statement, m_outputs.size()));
+        if (!AlwaysAssigns(action.body, m_outputs.size()) ||
+            ReadsAny(action.body, [](const Expr& each) { return each.op == Op::OUTPUT; }))
         {
             Move(output.at, Temporary(type)); // fresh memory is zero
         }
@@ -160,9 +301,8 @@ Compiler::LowerRegisterAction(const Statement& statement)
     }
     // An action that ends by giving out its cell needs no copy of it.
     Block body = action.body;
-    if (!body.empty() && body.back().kind == StatementKind::ASSIGN &&
-        body.back().targets[0].op == Op::OUTPUT && body.back().args[0].op == Op::CELL &&
-        action.outputs.size() == 1 && SameType(action.outputs[0], body.back().args[0].type))
+    if (EndsWithCell(body) && action.outputs.size() == 1 &&
+        SameType(action.outputs[0], body.back().args[0].type))
     {
         const Id half = body.back().args[0].id;
         body.pop_back();

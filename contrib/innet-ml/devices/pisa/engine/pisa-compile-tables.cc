@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
 #include "pisa-compiler.h"
+#include "pisa-native.h"
 #include "pisa-store.h"
 
 #include "ns3/innet-text.h"
@@ -23,7 +24,7 @@ struct Site
         uint32_t shift; ///< in that word
     };
 
-    Id table;                    ///< what is searched
+    Offset key;                  ///< room for the packed key
     std::vector<Source> sources; ///< in order
 };
 
@@ -45,7 +46,7 @@ TakeJump(const Instruction* instruction, uint64_t position, uint8_t* memory, Mac
     return Continue(JumpTarget(instruction + 1 + position), memory, machine);
 }
 
-/// Leaves the entry's handle at `a`, and `c` words of ActionData at `to`. `b` is room for the key.
+/// Searches table `b`. Leaves the entry's handle at `a`, and `c` words of ActionData at `to`.
 /// If @p DISPATCHES, it does the work of a Dispatch too.
 template <bool DISPATCHES>
 [[gnu::noinline]] const Instruction*
@@ -53,9 +54,9 @@ Lookup(const Instruction* instruction, uint8_t* memory, Machine& machine)
 {
     const Instruction& i = *instruction;
     const Site& site = *static_cast<const Site*>(i.object);
-    const TableStore& table = machine.tables[site.table];
+    const TableStore& table = machine.tables[i.b];
     const MatchTable& entries = table.entries;
-    uint64_t* key = reinterpret_cast<uint64_t*>(memory) + i.b / 8;
+    uint64_t* key = reinterpret_cast<uint64_t*>(memory) + site.key / 8;
     uint64_t word = 0;
     for (const Site::Source& source : site.sources)
     {
@@ -80,12 +81,11 @@ template <size_t KEYS>
 const Instruction*
 LookupExact(const Instruction* instruction, uint8_t* memory, Machine& machine)
 {
-    const Site& site = *static_cast<const Site*>(instruction->object);
     const auto places = static_cast<uint64_t>(instruction->jump);
     const uint64_t word = Get(memory + static_cast<Offset>(places)) +
                           (KEYS == 2 ? Get(memory + (places >> 32)) * instruction->bits : 0);
     Id handle = NONE;
-    const uint64_t* data = machine.tables[site.table].entries.TryWord(word, handle);
+    const uint64_t* data = machine.tables[instruction->b].entries.GetProbe().Try(word, handle);
     if (data == nullptr)
     {
         return Lookup<true>(instruction, memory, machine);
@@ -117,6 +117,14 @@ ZeroUnlessValid(const Instruction& i, uint8_t* memory)
 }
 
 } // namespace
+
+void
+DescribeTables(Meanings& meanings)
+{
+    meanings.insert({{LookupExact<1>, {Form::LOOKUP_EXACT, 1}},
+                     {LookupExact<2>, {Form::LOOKUP_EXACT, 2}},
+                     {Step<ZeroUnlessValid>, {Form::ZERO_UNLESS_VALID}}});
+}
 
 void
 Compiler::LowerApply(const Statement& statement)
@@ -191,7 +199,8 @@ Compiler::LowerLookup(Id id, Offset data, bool dispatches)
 {
     const Table& table = m_program.tables[id];
     const TableStore& store = m_store.tables[id];
-    const auto site = std::make_shared<Site>(Site{id, {}});
+    const auto site =
+        std::make_shared<Site>(Site{Allocate(uint64_t{8} * store.entries.GetKeyWords()), {}});
     std::vector<Operand> keys;
     for (const MatchTable::Part& part : store.entries.GetParts())
     {
@@ -211,7 +220,7 @@ Compiler::LowerLookup(Id id, Offset data, bool dispatches)
                        : Lookup<false>,
           data,
           handle,
-          Allocate(uint64_t{8} * store.entries.GetKeyWords()),
+          id,
           static_cast<uint32_t>(store.nothing.size()),
           isQuick ? uint64_t{1} << site->sources.back().shift : 0,
           site.get(),

@@ -17,12 +17,12 @@ Compiler::LowerTofino()
     {
         m_inEgress = inEgress;
         m_prefixBytes = PrefixBytes(m_program, inEgress);
-        (inEgress ? m_code.egressParser : m_code.parser) = BeginSection();
+        BeginSection(inEgress ? m_code.egressParser : m_code.parser);
         LowerClock();
         LowerParser(inEgress ? m_program.egressStart : 0);
         EndSection();
 
-        (inEgress ? m_code.egress : m_code.ingress) = BeginSection();
+        BeginSection(inEgress ? m_code.egress : m_code.ingress);
         LowerBlock(inEgress ? m_program.egress : m_program.ingress);
         Place(m_exit);
         m_exit = NewLabel();

@@ -2,6 +2,9 @@
 
 #include "pisa-compiler.h"
 
+#include "pisa-egress-writes.h"
+#include "pisa-native.h"
+
 #include "ns3/innet-error.h"
 #include "ns3/innet-text.h"
 #include "ns3/pisa-architecture.h"
@@ -70,6 +73,17 @@ MoveWords(const Instruction& i, uint8_t* memory)
 
 } // namespace
 
+void
+DescribeMoves(Meanings& meanings)
+{
+    meanings.insert({{Stop, {Form::STOP}},
+                     {Branch<Always>, {Form::ALWAYS}},
+                     {Step<SetWord>, {Form::SET_WORD}},
+                     {Step<SetTwoWords>, {Form::SET_TWO_WORDS}},
+                     {Step<MoveWord>, {Form::MOVE_WORD}},
+                     {Step<MoveTwoWords>, {Form::MOVE_TWO_WORDS}}});
+}
+
 std::string
 Format(const Operand& operand, const uint8_t* memory)
 {
@@ -102,6 +116,7 @@ Code
 Compiler::Run()
 {
     Allocate(m_layout.stateBytes + STATE_SLACK);
+    m_code.registers = Allocate(m_program.registers.size() * sizeof(RegisterPlace));
 
     if (m_isTofino)
     {
@@ -109,7 +124,7 @@ Compiler::Run()
         ResolveJumps();
         return std::move(m_code);
     }
-    m_code.parser = BeginSection();
+    BeginSection(m_code.parser);
     LowerClock();
     LowerParser(0);
     Place(m_exit);
@@ -117,17 +132,21 @@ Compiler::Run()
     LowerChecksums(m_program.verifiedChecksums, true);
     EndSection();
 
-    m_code.ingress = BeginSection();
+    BeginSection(m_code.ingress);
     LowerBlock(m_program.ingress);
     EndSection();
 
-    m_code.egress = BeginSection();
+    BeginSection(m_code.egress);
     LowerBlock(m_program.egress);
     EndSection();
 
-    m_code.checksums = BeginSection();
+    BeginSection(m_code.checksums);
     LowerChecksums(m_program.updatedChecksums, false);
     EndSection();
+    if (!m_tracing)
+    {
+        m_code.egressWrites = FindEgressWrites(m_program, m_layout);
+    }
 
     ResolveJumps();
     return std::move(m_code);
@@ -154,11 +173,13 @@ Compiler::Emit(Closure closure, Label target)
     Emit({CallClosure, 0, 0, 0, 0, 0, &m_code.closures.back()}, target);
 }
 
-size_t
-Compiler::BeginSection()
+/// @param start is set by ResolveJumps(), when instructions no longer move
+void
+Compiler::BeginSection(const Instruction*& start)
 {
     m_exit = NewLabel();
-    return m_entered = m_code.instructions.size();
+    m_entered = m_code.instructions.size();
+    m_sections.emplace_back(m_entered, &start);
 }
 
 void
@@ -215,6 +236,10 @@ Compiler::ResolveJumps()
         {
             from.run = Stop;
         }
+    }
+    for (const auto& [first, start] : m_sections)
+    {
+        *start = instructions[first].run == Stop ? nullptr : &instructions[first];
     }
 }
 

@@ -27,7 +27,8 @@ std::string Format(const Operand& operand, const uint8_t* memory);
 class Compiler
 {
   public:
-    /// @param tracing whether the code tells Machine::trace what it does
+    /// @param tracing whether the code tells Machine::trace what it does; it then takes no
+    /// shortcuts
     Compiler(const Program& program, const Layout& layout, Store& store, bool tracing);
 
     /// @return the code; call it once
@@ -43,7 +44,7 @@ class Compiler
     /// @{
     void Emit(const Instruction& instruction, Label target = NONE);
     void Emit(Closure closure, Label target = NONE);
-    size_t BeginSection();
+    void BeginSection(const Instruction*& start);
     void EndSection();
     Label NewLabel();
     void Place(Label label);
@@ -84,6 +85,8 @@ class Compiler
     void StoreBits(uint64_t bit, const Operand& value);
     void StoreTo(const Expr& target, const Operand& value);
     void LowerAssign(const Expr& target, const Expr& value);
+    bool LowerDeposit(const Expr& target, const Expr& value);
+    Hint FindWords(const Expr& expr) const;
     Hint HomeOf(const Expr& target) const;
     bool IsTestable(const Expr& expr) const;
     void JumpIfField(const Expr& field, uint64_t value, uint64_t mask, bool wanted, Label target);
@@ -148,6 +151,8 @@ class Compiler
     /// @name Registers, counters and meters: pisa-compile-state.cc
     /// @{
     void LowerRegisterAccess(const Statement& statement);
+    Handler FindRowUpdater(const Statement& statement) const;
+    Hint FindOutputHome(const Statement& statement, size_t position) const;
     void LowerRegisterAction(const Statement& statement);
     void LowerCount(Id counter, Offset index, uint64_t cells);
     void LowerMeter(Id meter, Offset index, uint64_t cells, const Expr& target);
@@ -185,16 +190,17 @@ class Compiler
     size_t m_entered = 0;         ///< the last instruction that is known to be jumped to
     std::vector<size_t> m_labels; ///< the instruction at each label
     std::vector<std::pair<size_t, Label>> m_jumps; ///< instructions that lead to labels
-    std::map<uint64_t, Offset> m_literals;         ///< one-word constants, stored once
-    std::map<std::string, Label> m_errors;         ///< the parser's ways to fail
-    Label m_exit = NONE;                           ///< the end of the parser or the control
-    std::vector<Operand> m_arguments;              ///< of the enclosing action
-    std::vector<Operand> m_cell;                   ///< the open register cell, or its halves
-    std::vector<Operand> m_outputs;                ///< of the enclosing register action
-    std::optional<Operand> m_activeLanes;          ///< under a lane-wide condition
-    std::map<Id, Offset> m_entries; ///< TNA, by table: the handle of the entry that was hit
-    bool m_inEgress = false;        ///< TNA: which half is being lowered
-    uint32_t m_prefixBytes = 0;     ///< TNA: the bytes before its packets
+    std::vector<std::pair<size_t, const Instruction**>> m_sections; ///< first steps, and whose
+    std::map<uint64_t, Offset> m_literals; ///< one-word constants, stored once
+    std::map<std::string, Label> m_errors; ///< the parser's ways to fail
+    Label m_exit = NONE;                   ///< the end of the parser or the control
+    std::vector<Operand> m_arguments;      ///< of the enclosing action
+    std::vector<Operand> m_cell;           ///< the open register cell, or its halves
+    std::vector<Operand> m_outputs;        ///< of the enclosing register action
+    std::optional<Operand> m_activeLanes;  ///< under a lane-wide condition
+    std::map<Id, Offset> m_entries;        ///< TNA, by table: the handle of the entry that was hit
+    bool m_inEgress = false;               ///< TNA: which half is being lowered
+    uint32_t m_prefixBytes = 0;            ///< TNA: the bytes before its packets
 };
 
 } // namespace ns3::innet::pisa

@@ -46,14 +46,16 @@ Deparser::Plan(const uint8_t* memory, uint64_t valid) const
 {
     constexpr uint32_t BLOCK = sizeof(Quad);
     m_blocks.clear();
+    m_pairs.clear();
     m_valid = valid;
     m_length = 0;
     m_isSteady = m_headers.size() <= 64;
     ForEachRun(memory, [this](Offset from, uint32_t bytes) {
-        for (uint32_t done = 0; done < bytes; done += BLOCK)
+        const uint32_t step = bytes < 2 * BLOCK ? BLOCK : 2 * BLOCK;
+        for (uint32_t done = 0; done < bytes; done += step)
         {
-            const uint32_t at = bytes < BLOCK ? 0 : std::min(done, bytes - BLOCK);
-            m_blocks.push_back({from + at, m_length + at});
+            const uint32_t at = bytes < step ? 0 : std::min(done, bytes - step);
+            (step == BLOCK ? m_blocks : m_pairs).push_back({from + at, m_length + at});
         }
         m_length += bytes;
     });
@@ -75,6 +77,7 @@ Deparser::NoteFootprint() const
 {
     Footprint::NoteElements(m_validities);
     Footprint::NoteElements(m_blocks);
+    Footprint::NoteElements(m_pairs);
 }
 
 } // namespace ns3::innet::pisa

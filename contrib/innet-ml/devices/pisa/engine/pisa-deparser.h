@@ -33,9 +33,13 @@ class Deparser
         {
             return WriteExactly(memory, out);
         }
-        for (const Block block : m_blocks)
+        for (const Block& block : m_blocks)
         {
             Put(out + block.to, Get<Quad>(memory + block.from));
+        }
+        for (const Block& block : m_pairs)
+        {
+            std::memcpy(out + block.to, memory + block.from, 2 * sizeof(Quad));
         }
     }
 
@@ -61,6 +65,7 @@ class Deparser
 
     std::vector<Offset> m_validities;    ///< of the headers
     mutable std::vector<Block> m_blocks; ///< for the last packet, which the next is mostly like
+    mutable std::vector<Block> m_pairs;  ///< likewise, of two Quads, within its longer headers
     mutable uint64_t m_valid = 0;        ///< a bit for each header that it had
     mutable uint32_t m_length = 0;       ///< of those
     mutable uint32_t m_reach = 0;        ///< the end of the furthest block

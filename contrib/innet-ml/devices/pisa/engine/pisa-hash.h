@@ -15,11 +15,9 @@ uint64_t HashBytes(HashAlgorithm algorithm, const uint8_t* bytes, size_t size);
 inline uint16_t
 FinishChecksum(uint64_t sum)
 {
-    sum = (sum & 0xffffffff) + (sum >> 32);
-    sum = (sum & 0xffff) + (sum >> 16);
-    sum = (sum & 0xffff) + (sum >> 16);
-    sum = (sum & 0xffff) + (sum >> 16);
-    return __builtin_bswap16(static_cast<uint16_t>(~sum));
+    // Added to itself with its halves exchanged, a word has their sum and its carry on top.
+    const auto half = static_cast<uint32_t>((sum + (sum << 32 | sum >> 32)) >> 32);
+    return __builtin_bswap16(static_cast<uint16_t>(~(half + (half << 16 | half >> 16)) >> 16));
 }
 
 } // namespace ns3::innet::pisa

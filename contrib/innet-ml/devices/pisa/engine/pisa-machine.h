@@ -15,6 +15,7 @@
 #include <cstring>
 #include <deque>
 #include <memory>
+#include <optional>
 
 namespace ns3::innet::pisa
 {
@@ -42,24 +43,29 @@ SlotOf(Id slot)
     return slot * 8;
 }
 
-struct RegisterStore;
+/// What the memory says of a register, since the code may serve many engines.
+struct RegisterPlace
+{
+    uint8_t* cells;     ///< of all pipes
+    uint64_t cellBytes; ///< of one
+};
+
 struct TableStore;
 
 /// What instructions reach besides the memory.
 struct Machine
 {
-    const uint8_t* packet = nullptr;          ///< as it arrived
-    uint32_t size = 0;                        ///< its length
-    uint32_t cursor = 0;                      ///< bytes parsed
-    uint32_t pipe = 0;                        ///< whose registers are used
-    uint32_t parserLoops = 0;                 ///< backward transitions so far
-    Picoseconds now = 0;                      ///< the time of the pass
-    uint8_t* cell = nullptr;                  ///< the register cell that is open
-    const TableStore* tables = nullptr;       ///< the engine's, by id
-    const RegisterStore* registers = nullptr; ///< likewise
-    std::vector<uint8_t> scratch;             ///< input of a hash, kept for its capacity
-    std::vector<uint8_t> mirrored;            ///< TNA: the header of a mirror
-    std::vector<uint8_t> resubmitted;         ///< TNA: what a resubmit keeps
+    const uint8_t* packet = nullptr;    ///< as it arrived
+    uint32_t size = 0;                  ///< its length
+    uint32_t cursor = 0;                ///< bytes parsed
+    uint32_t pipe = 0;                  ///< whose registers are used
+    uint32_t parserLoops = 0;           ///< backward transitions so far
+    Picoseconds now = 0;                ///< the time of the pass
+    uint8_t* cell = nullptr;            ///< the register cell that is open
+    const TableStore* tables = nullptr; ///< the engine's, by id
+    std::vector<uint8_t> scratch;       ///< input of a hash, kept for its capacity
+    std::vector<uint8_t> mirrored;      ///< TNA: the header of a mirror
+    std::vector<uint8_t> resubmitted;   ///< TNA: what a resubmit keeps
 
     std::function<uint32_t(uint32_t, uint32_t)> random; ///< uniform(low, high)
     std::function<void(const std::string&)> trace;      ///< told each step, if set
@@ -86,21 +92,26 @@ struct Instruction
     int64_t jump = 0;             ///< bytes to the instruction that a jump leads to
 };
 
-/// A lowered program.
+/// A lowered program. A section that has nothing to do starts at null.
 struct Code
 {
-    std::vector<Instruction> instructions;            ///< all of them
-    size_t parser = 0;                                ///< where parser and verification start
-    size_t ingress = 0;                               ///< where ingress starts
-    size_t egressParser = 0;                          ///< TNA: where egress's parser starts
-    size_t egress = 0;                                ///< where egress starts
-    size_t checksums = 0;                             ///< where the checksum update starts
-    std::vector<uint64_t> memory;                     ///< at first: state, constants, temporaries
-    std::deque<Closure> closures;                     ///< at stable addresses
-    std::vector<std::shared_ptr<const void>> objects; ///< whatever else instructions point at
-    std::vector<std::vector<Id>> keepLists;           ///< fields that survive a clone or a return
-    uint32_t standardFieldsRead = 0;                  ///< a bit for each StandardField
-    bool isBound = false;                             ///< whether it points into one Store
+    Code() = default;
+    Code(Code&&) = default; ///< A copy would point into its original.
+
+    std::vector<Instruction> instructions;             ///< all of them
+    const Instruction* parser = nullptr;               ///< where parser and verification start
+    const Instruction* ingress = nullptr;              ///< where ingress starts
+    const Instruction* egressParser = nullptr;         ///< TNA: where egress's parser starts
+    const Instruction* egress = nullptr;               ///< where egress starts
+    const Instruction* checksums = nullptr;            ///< where the checksum update starts
+    std::vector<uint64_t> memory;                      ///< at first: state, constants, temporaries
+    std::deque<Closure> closures;                      ///< at stable addresses
+    std::vector<std::shared_ptr<const void>> objects;  ///< whatever else instructions point at
+    std::optional<std::vector<uint32_t>> egressWrites; ///< see FindEgressWrites()
+    std::vector<std::vector<Id>> keepLists;            ///< fields that survive a clone or a return
+    Offset registers = 0;                              ///< in the memory: a RegisterPlace for each
+    uint32_t standardFieldsRead = 0;                   ///< a bit for each StandardField
+    bool isBound = false;                              ///< whether it points into one Store
 };
 
 /// @return the @p Word at @p bytes, in the host's order
@@ -180,6 +191,7 @@ Continue(const Instruction* next,
          [[maybe_unused]] Machine& machine)
 {
 #if defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__)
+    asm("" : "+r"(next)); // or GCC keeps the old address too, and moves both about
     return next->run(next, memory, machine);
 #else
     return next;
@@ -221,6 +233,24 @@ Branch(const Instruction* instruction, uint8_t* memory, Machine& machine)
 #else
 #define INNET_PISA_WIDE
 #endif
+
+/// @return @p lanes with the bytes of each in reverse
+INNET_PISA_WIDE inline Octet
+SwapOctet(Octet lanes)
+{
+    using Bytes = char __attribute__((vector_size(sizeof(Octet))));
+#ifdef __x86_64__
+    constexpr Bytes ORDER = {3, 2, 1, 0, 7, 6, 5, 4, 11, 10, 9, 8, 15, 14, 13, 12,
+                             3, 2, 1, 0, 7, 6, 5, 4, 11, 10, 9, 8, 15, 14, 13, 12};
+    return reinterpret_cast<Octet>(__builtin_ia32_pshufb256(reinterpret_cast<Bytes>(lanes), ORDER));
+#else
+    for (size_t k = 0; k < sizeof(Bytes) / 4; ++k)
+    {
+        lanes[k] = __builtin_bswap32(lanes[k]);
+    }
+    return lanes;
+#endif
+}
 
 /// @return whether this processor has AVX2
 inline bool

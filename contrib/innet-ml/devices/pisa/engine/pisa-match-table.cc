@@ -7,6 +7,7 @@
 #include "ns3/innet-footprint.h"
 
 #include <algorithm>
+#include <array>
 
 namespace ns3::innet::pisa
 {
@@ -72,6 +73,20 @@ MatchTable::MatchTable(const Table& table, uint32_t dataWords)
     }
     m_dataStart = KEY + m_keyWords * (m_hasRanges ? 3 : 1);
     m_stride = m_dataStart + dataWords;
+    AimProbe();
+}
+
+void
+MatchTable::AimProbe()
+{
+    static constexpr std::array<Id, 2> NO_CHAINS = {NONE, NONE};
+    m_probe = {NO_CHAINS.data(), nullptr, 63, 8 * m_stride};
+    if (m_count > 0)
+    {
+        m_probe.heads = m_tuples.front().heads.data();
+        m_probe.keys = reinterpret_cast<const uint8_t*>(Row(0) + KEY);
+        m_probe.shift = m_tuples.front().shift;
+    }
 }
 
 Id
@@ -127,6 +142,7 @@ MatchTable::Insert(const TableEntry& entry)
         std::swap(m_tuples[position - 1], m_tuples[position]);
     }
     ++m_count;
+    AimProbe();
     return handle;
 }
 
@@ -159,6 +175,7 @@ MatchTable::Erase(const TableEntry& entry)
     }
     m_free.push_back(handle);
     --m_count;
+    AimProbe();
     return true;
 }
 

@@ -30,6 +30,30 @@ class MatchTable
         bool isRange = false; ///< whether it is matched by range
     };
 
+    /// Stirs a word into the top bits of their product (Fibonacci hashing).
+    static constexpr uint64_t MIXER = 0x9e3779b97f4a7c15;
+
+    /// All that it takes to find an entry of one word that is the first of its hash chain.
+    struct Probe
+    {
+        const Id* heads = nullptr;     ///< of the chains
+        const uint8_t* keys = nullptr; ///< that of the first row; a row's data follows its key
+        uint32_t shift = 0;            ///< takes a hash to an index of `heads`
+        uint32_t rowBytes = 0;         ///< the same for good
+
+        /// @return the data of the entry @p handle, or null if the try fails
+        const uint64_t* Try(uint64_t key, Id& handle) const
+        {
+            handle = heads[key * MIXER >> shift];
+            if (handle == NONE)
+            {
+                return nullptr;
+            }
+            const auto* row = reinterpret_cast<const uint64_t*>(keys + size_t{handle} * rowBytes);
+            return *row == key ? row + 1 : nullptr;
+        }
+    };
+
     /// An empty table with the keys of @p table, and @p dataWords words of data an entry.
     MatchTable(const Table& table, uint32_t dataWords);
 
@@ -60,16 +84,10 @@ class MatchTable
         return NONE;
     }
 
-    /// The first try of LookupWord(). @return the data of the entry @p handle, or null if it fails
-    const uint64_t* TryWord(uint64_t key, Id& handle) const
+    /// @return the first try of LookupWord(), for an exact table; it is kept up to date
+    const Probe& GetProbe() const
     {
-        if (m_count == 0)
-        {
-            return nullptr;
-        }
-        const Tuple& tuple = m_tuples.front();
-        handle = tuple.heads[Mix(0, key) >> tuple.shift];
-        return handle != NONE && Row(handle)[KEY] == key ? Row(handle) + KEY + 1 : nullptr;
+        return m_probe;
     }
 
     /// Adds what lookups read to the Footprint.
@@ -143,10 +161,10 @@ class MatchTable
         int64_t rank = 0;            ///< its priority
     };
 
-    /// @return @p hash with @p word stirred into its top bits (Fibonacci hashing)
+    /// @return @p hash with @p word stirred into its top bits
     static uint64_t Mix(uint64_t hash, uint64_t word)
     {
-        return ((hash << 32 | hash >> 32) ^ word) * 0x9e3779b97f4a7c15;
+        return ((hash << 32 | hash >> 32) ^ word) * MIXER;
     }
 
     /// @return the words of an entry
@@ -175,7 +193,10 @@ class MatchTable
     void Link(Tuple& tuple, Id handle);
     /// Doubles the chains of @p tuple.
     void Grow(Tuple& tuple);
+    /// Points m_probe at the present chains and rows.
+    void AimProbe();
 
+    Probe m_probe;                   ///< into the next two
     std::vector<Tuple> m_tuples;     ///< best first
     std::vector<uint64_t> m_rows;    ///< by handle, and a word to spare
     uint32_t m_stride = 0;           ///< words of a row

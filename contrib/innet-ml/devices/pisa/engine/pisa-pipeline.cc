@@ -3,6 +3,7 @@
 #include "pisa-pipeline.h"
 
 #include "pisa-compiler.h"
+#include "pisa-native.h"
 
 #include "ns3/innet-error.h"
 #include "ns3/innet-footprint.h"
@@ -57,7 +58,12 @@ Pipeline::Lower()
     std::shared_ptr<const Code> code = known != shared.end() ? known->second.lock() : nullptr;
     if (!code)
     {
-        code = std::make_shared<const Code>(Compiler(*program, m_layout, store, traces).Run());
+        Code lowered = Compiler(*program, m_layout, store, traces).Run();
+        if (!traces && g_makesNative)
+        {
+            MakeNative(lowered, store);
+        }
+        code = std::make_shared<const Code>(std::move(lowered));
     }
     if (!traces && !code->isBound)
     {
@@ -67,7 +73,12 @@ Pipeline::Lower()
     m_memory = m_code->memory;
     m_slots = m_memory.data();
     machine.tables = store.tables.data();
-    machine.registers = store.registers.data();
+    uint8_t* place = reinterpret_cast<uint8_t*>(m_slots) + m_code->registers;
+    for (const RegisterStore& reg : store.registers)
+    {
+        Put(place, RegisterPlace{reg.cells.get(), reg.cellBytes});
+        place += sizeof(RegisterPlace);
+    }
 }
 
 void

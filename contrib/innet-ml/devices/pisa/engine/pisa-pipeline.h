@@ -71,13 +71,12 @@ class Pipeline
         EngineHost*& m_slot; ///< where the host is kept
     };
 
-    /// Runs the code from @p start to its end.
-    void Run(size_t start)
+    /// Runs the code from @p next to its end; nothing if that is null.
+    void Run(const Instruction* next)
     {
-        auto* memory = reinterpret_cast<uint8_t*>(m_slots);
-        for (const Instruction* next = &m_code->instructions[start]; next;)
+        while (next != nullptr)
         {
-            next = next->run(next, memory, machine);
+            next = next->run(next, reinterpret_cast<uint8_t*>(m_slots), machine);
         }
     }
 

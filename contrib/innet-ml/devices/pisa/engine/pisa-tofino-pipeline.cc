@@ -134,7 +134,7 @@ TofinoPipeline::PrependIngressMetadata(const Arrival& arrival)
 }
 
 void
-TofinoPipeline::Parse(const std::vector<uint8_t>& bytes, Offset timestamp, size_t start)
+TofinoPipeline::Parse(const std::vector<uint8_t>& bytes, Offset timestamp, const Instruction* start)
 {
     machine.packet = bytes.data();
     machine.size = bytes.size();

@@ -61,7 +61,7 @@ class TofinoPipeline final : public Pipeline
     /// Makes m_input what the ingress parser sees of @p arrival.
     void PrependIngressMetadata(const Arrival& arrival);
     /// Clears all state, and runs the parser at @p start on @p bytes.
-    void Parse(const std::vector<uint8_t>& bytes, Offset timestamp, size_t start);
+    void Parse(const std::vector<uint8_t>& bytes, Offset timestamp, const Instruction* start);
     /// Runs parser, control and deparser of ingress. @return whether the packet goes on
     bool Ingress(const Arrival& arrival);
     /// Hands @p arrival back to the host for its second pass.

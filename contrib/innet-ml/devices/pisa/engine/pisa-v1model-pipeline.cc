@@ -31,9 +31,9 @@ TraceIngress(const Machine& machine, uint64_t port)
 }
 
 [[gnu::noinline, gnu::cold]] void
-TraceEgress(const Machine& machine, uint32_t port)
+TraceEgress(const Machine& machine, uint32_t pipe, uint32_t port)
 {
-    machine.trace(Concat("egress of pipe ", machine.pipe, ": to port ", port));
+    machine.trace(Concat("egress of pipe ", pipe, ": to port ", port));
 }
 
 [[gnu::noinline, gnu::cold]] void
@@ -205,6 +205,10 @@ V1modelPipeline::Multicast(uint64_t group)
     {
         return Drop(DropCause::NO_GROUP);
     }
+    if (m_code->egressWrites && Length(m_deparser) <= MAX_PACKET_BYTES)
+    {
+        return MulticastAlike(group);
+    }
     // By index, since an extern or a trace may change the group meanwhile.
     for (size_t i = 0; i < store.multicast[group].size(); ++i)
     {
@@ -215,6 +219,41 @@ V1modelPipeline::Multicast(uint64_t group)
         }
         m_slots[EGRESS_RID] = replica.rid;
         Enqueue(replica.port);
+    }
+}
+
+[[gnu::noinline]] void
+V1modelPipeline::MulticastAlike(uint64_t group)
+{
+    const uint32_t length = Length(m_deparser);
+    for (size_t i = 0; i < store.multicast[group].size(); ++i)
+    {
+        const Replica replica = store.multicast[group][i];
+        const uint64_t* saved = m_replicated.data();
+        for (const uint32_t word : *m_code->egressWrites)
+        {
+            m_slots[word] = saved[word];
+        }
+        m_slots[EGRESS_RID] = replica.rid;
+        QueueStay stay{machine.now, machine.now};
+        if (!m_host->Admit(replica.port, stay))
+        {
+            continue;
+        }
+        RunEgress(replica.port, stay);
+        if (m_slots[EGRESS_SPEC] == DROP_PORT)
+        {
+            Drop(DropCause::EGRESS);
+            continue;
+        }
+        Run(m_code->checksums);
+        if (store.loopback[replica.port])
+        {
+            SendBack(replica.port);
+            continue;
+        }
+        DeparseWhole(length);
+        m_host->Send(replica.port);
     }
 }
 
@@ -231,30 +270,11 @@ V1modelPipeline::Enqueue(uint32_t port)
 void
 V1modelPipeline::Egress(uint32_t port, const QueueStay& stay)
 {
-    machine.pipe = PipeOf(port);
-    machine.now = stay.dequeued;
-    m_slots[EGRESS_PORT] = port;
-    m_slots[EGRESS_SPEC] = 0;
-    constexpr uint32_t OF_QUEUE = 1U << PACKET_LENGTH | 1U << ENQ_TIMESTAMP | 1U << ENQ_QDEPTH |
-                                  1U << DEQ_TIMEDELTA | 1U << DEQ_QDEPTH |
-                                  1U << EGRESS_GLOBAL_TIMESTAMP;
-    if ((m_code->standardFieldsRead & OF_QUEUE) != 0)
-    {
-        m_slots[PACKET_LENGTH] = Length(m_deparser);
-        m_slots[ENQ_TIMESTAMP] = Microseconds(stay.enqueued, 32);
-        m_slots[ENQ_QDEPTH] = std::min<uint64_t>(stay.enqueueDepth, LowMask(19));
-        m_slots[DEQ_TIMEDELTA] = Microseconds(stay.dequeued - stay.enqueued, 32);
-        m_slots[DEQ_QDEPTH] = std::min<uint64_t>(stay.dequeueDepth, LowMask(19));
-        m_slots[EGRESS_GLOBAL_TIMESTAMP] = Microseconds(stay.dequeued, 48);
-    }
     if (machine.trace)
     {
-        TraceEgress(machine, port);
+        TraceEgress(machine, PipeOf(port), port);
     }
-    if (m_code->egress + 1 < m_code->checksums) // more than its end
-    {
-        Run(m_code->egress);
-    }
+    RunEgress(port, stay);
     if (m_slots[CLONE_KEEPS] != 0)
     {
         CloneFromEgress();
@@ -272,6 +292,34 @@ V1modelPipeline::Egress(uint32_t port, const QueueStay& stay)
     {
         m_host->Send(port);
     }
+}
+
+[[gnu::always_inline]] inline void
+V1modelPipeline::RunEgress(uint32_t port, const QueueStay& stay)
+{
+    machine.pipe = PipeOf(port);
+    machine.now = stay.dequeued;
+    m_slots[EGRESS_PORT] = port;
+    m_slots[EGRESS_SPEC] = 0;
+    constexpr uint32_t OF_QUEUE = 1U << PACKET_LENGTH | 1U << ENQ_TIMESTAMP | 1U << ENQ_QDEPTH |
+                                  1U << DEQ_TIMEDELTA | 1U << DEQ_QDEPTH |
+                                  1U << EGRESS_GLOBAL_TIMESTAMP;
+    if ((m_code->standardFieldsRead & OF_QUEUE) != 0)
+    {
+        NoteStay(stay);
+    }
+    Run(m_code->egress);
+}
+
+[[gnu::noinline]] void
+V1modelPipeline::NoteStay(const QueueStay& stay)
+{
+    m_slots[PACKET_LENGTH] = Length(m_deparser);
+    m_slots[ENQ_TIMESTAMP] = Microseconds(stay.enqueued, 32);
+    m_slots[ENQ_QDEPTH] = std::min<uint64_t>(stay.enqueueDepth, LowMask(19));
+    m_slots[DEQ_TIMEDELTA] = Microseconds(stay.dequeued - stay.enqueued, 32);
+    m_slots[DEQ_QDEPTH] = std::min<uint64_t>(stay.dequeueDepth, LowMask(19));
+    m_slots[EGRESS_GLOBAL_TIMESTAMP] = Microseconds(stay.dequeued, 48);
 }
 
 void
@@ -328,6 +376,22 @@ V1modelPipeline::PrepareCarry(uint32_t port, uint64_t keeps, InstanceType type)
     return true;
 }
 
+[[gnu::always_inline]] inline void
+V1modelPipeline::DeparseWhole(uint32_t length)
+{
+    const uint32_t payload = machine.size - machine.cursor;
+    if (uint8_t* headers = payload >= LONG_PAYLOAD
+                               ? m_host->AllocateHeaders(length - payload, machine.cursor)
+                               : nullptr)
+    {
+        m_deparser.Write(Memory(), headers, length - payload);
+    }
+    else
+    {
+        Serialise(m_deparser, m_host->Allocate(length), length);
+    }
+}
+
 [[gnu::always_inline]] inline bool
 V1modelPipeline::Deparse()
 {
@@ -344,17 +408,7 @@ V1modelPipeline::Deparse()
     }
     if (limit >= length)
     {
-        const uint32_t payload = machine.size - machine.cursor;
-        if (uint8_t* headers = payload >= LONG_PAYLOAD
-                                   ? m_host->AllocateHeaders(length - payload, machine.cursor)
-                                   : nullptr)
-        {
-            m_deparser.Write(Memory(), headers, length - payload);
-        }
-        else
-        {
-            Serialise(m_deparser, m_host->Allocate(length), length);
-        }
+        DeparseWhole(length);
         return true;
     }
     m_untruncated.resize(length);

@@ -35,10 +35,16 @@ class V1modelPipeline final : public Pipeline
     void Mirror(uint64_t session);
     /// Enqueues a copy for each replica of @p group.
     void Multicast(uint64_t group);
+    /// The loop of Multicast(), for code with Code::egressWrites and a packet that is not too long.
+    void MulticastAlike(uint64_t group);
     /// Offers the present state to the queue of @p port.
     void Enqueue(uint32_t port);
     /// Runs egress and sends the packet on.
     void Egress(uint32_t port, const QueueStay& stay);
+    /// Runs the program's egress control.
+    void RunEgress(uint32_t port, const QueueStay& stay);
+    /// Fills in what egress can know of its queue.
+    void NoteStay(const QueueStay& stay);
     /// Notes a mirror of the packet as egress left it, for DrainClones().
     void CloneFromEgress();
     /// Enqueues the clones that egress made, and theirs.
@@ -49,6 +55,8 @@ class V1modelPipeline final : public Pipeline
     bool PrepareCarry(uint32_t port, uint64_t keeps, InstanceType type);
     /// Writes the packet into the host's memory. @return whether it is short enough
     bool Deparse();
+    /// Deparse(), for a packet that has just been measured at @p length and is to go whole.
+    void DeparseWhole(uint32_t length);
     /// Sets the metadata in @p to to zero, but for a keep list's fields, which come from @p from.
     void Keep(uint64_t list, const uint64_t* from, uint64_t* to, InstanceType type) const;
     /// Appends the present state, with the parser's cursor and the pass count, to @p state.
