@@ -98,7 +98,7 @@ struct TopologyLink
 class Topology
 {
   public:
-    static constexpr uint32_t MAX_NODES = 100'000; ///< hosts and switches together
+    static constexpr uint32_t MAX_NODES = 140'000; ///< hosts and switches together
     static constexpr uint32_t MAX_SWITCHES = 8192; ///< routing takes memory in their square
     static constexpr uint32_t MAX_LINKS = 500'000; ///< in all
     static constexpr uint32_t MAX_PORT = 65'534;   ///< the highest port number
