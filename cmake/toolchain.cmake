@@ -36,6 +36,9 @@ elseif(NOT CMAKE_BUILD_TYPE)
   # Unaligned, QTAccel's model ran a quarter slower or not, by where the linker had put it.
   set(INNET_FAST_OPTIONS -O2 -falign-functions=64)
   set(INNET_COLD_OPTIONS -Og)
+  # On a packet's way, GCC's pairing of neighbouring counters into vectors only costs time.
+  set(INNET_PACKET_PARTS net devices/pisa/engine devices/pisa/switch collective systems/switchml)
+  set(INNET_PACKET_OPTIONS -fno-tree-slp-vectorize)
 endif()
 
 find_program(INNET_CCACHE ccache)

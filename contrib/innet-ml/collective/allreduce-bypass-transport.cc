@@ -25,6 +25,7 @@ class BypassTransport final : public AllReduceTransport, public FrameReceiver, p
           m_device(device),
           m_endpoint(CreateObject<BypassEndpoint>()),
           m_raw(settings.kind == TransportKind::ETHERNET),
+          m_payloadOffset(HeaderBytes(settings.kind)),
           m_gatewayMac(settings.gatewayMac)
     {
         if (settings.hostCost > 0)
@@ -86,8 +87,7 @@ class BypassTransport final : public AllReduceTransport, public FrameReceiver, p
         {
             MakeHeaders(payload.Size(), destination);
         }
-        const uint32_t bytes = HeaderBytes(m_settings.kind);
-        std::memcpy(payload.GrowFront(bytes), m_headers.data(), bytes);
+        std::memcpy(payload.GrowFront(m_payloadOffset), m_headers.data(), m_payloadOffset);
         m_endpoint->Send(std::move(payload), now);
     }
 
@@ -99,7 +99,7 @@ class BypassTransport final : public AllReduceTransport, public FrameReceiver, p
     {
         // All promised frames have the same headers, which a payload that is sent has set.
         if (m_promised == nullptr || !HasHeaders(bytes, destination) ||
-            !m_promised->Promise(job << 16 | token, HeaderBytes(m_settings.kind) + bytes, now))
+            !m_promised->Promise(job << 16 | token, m_payloadOffset + bytes, now))
         {
             return false;
         }
@@ -118,29 +118,33 @@ class BypassTransport final : public AllReduceTransport, public FrameReceiver, p
     Frame MakeFrame(uint32_t token) override
     {
         --m_owed;
-        const uint32_t bytes = HeaderBytes(m_settings.kind);
-        Frame frame = Frame::AllocateTight(bytes + m_headersBytes);
-        std::memcpy(frame.Head(), m_headers.data(), m_headers.size()); // The frame is longer.
-        frame.Times().until =
-            GetReceiver(token >> 16)->KeepPromise(token & UINT16_MAX, frame.Head() + bytes);
+        Frame frame = Frame::AllocateTight(m_payloadOffset + m_headersBytes);
+        uint8_t* bytes = frame.Head();
+        FrameTimes& times = frame.Times();
+        std::memcpy(bytes, m_headers.data(), m_headers.size()); // The frame is longer.
+        times.until =
+            GetReceiver(token >> 16)->KeepPromise(token & UINT16_MAX, bytes + m_payloadOffset);
         return frame;
     }
 
     void ReceiveFrame(Frame frame, uint32_t /* port */, Picoseconds now) override
     {
         // Nearly every frame has the headers of the last, which need not be checked again.
-        if (frame.Size() == m_validSize &&
+        if (frame.Size() == m_validSize && frame.Blank() == 0 &&
             std::memcmp(frame.Head(), m_valid.data(), m_valid.size()) == 0)
         {
             frame.TrimFront(UDP_PAYLOAD_OFFSET);
-            Deliver(std::move(frame), m_validSource, now);
+            if (PayloadReceiver* receiver = GetReceiver(frame.Head()[1]))
+            {
+                receiver->ReceivePayload(std::move(frame), m_validSource, now);
+            }
             return;
         }
-        Inspect(std::move(frame), now);
+        Inspect(frame, now);
     }
 
   private:
-    [[gnu::noinline]] void Inspect(Frame frame, Picoseconds now)
+    [[gnu::noinline]] void Inspect(Frame& frame, Picoseconds now)
     {
         if (m_raw)
         {
@@ -157,7 +161,7 @@ class BypassTransport final : public AllReduceTransport, public FrameReceiver, p
             {
                 return;
             }
-            if (datagram->payloadOffset == UDP_PAYLOAD_OFFSET)
+            if (datagram->payloadOffset == UDP_PAYLOAD_OFFSET && datagram->payloadBytes >= 2)
             {
                 std::memcpy(m_valid.data(), frame.Data(), m_valid.size());
                 m_validSize = frame.Size();
@@ -202,6 +206,7 @@ class BypassTransport final : public AllReduceTransport, public FrameReceiver, p
     Ptr<NetDevice> m_device; ///< Keeps its port alive.
     Ptr<BypassEndpoint> m_endpoint;
     bool m_raw;
+    uint32_t m_payloadOffset;
     UdpAddress m_self;
     uint64_t m_gatewayMac;
     Picoseconds m_nextRequest = 0;

@@ -46,11 +46,27 @@ AddWithCarries(const uint32_t* __restrict words,
                uint32_t* __restrict sums,
                uint32_t* __restrict highs)
 {
+#pragma GCC unroll 4
     for (std::size_t i = 0; i < count; ++i)
     {
         sums[i] += words[i];
         highs[i] += (sums[i] < words[i] ? 1 : 0) - ((words[i] & sign) >> 31);
     }
+}
+
+INNET_ALLREDUCE_VECTORISED bool
+AreEqual(const uint32_t* words, uint32_t count, const uint32_t* others)
+{
+    if (count != WORD_BLOCK)
+    {
+        return std::equal(words, words + count, others);
+    }
+    using Pairs = uint64_t __attribute__((vector_size(sizeof(WordOctet))));
+    const auto* a = reinterpret_cast<const WordOctet*>(words);
+    const auto* b = reinterpret_cast<const WordOctet*>(others);
+    const auto any =
+        reinterpret_cast<Pairs>((a[0] ^ b[0]) | (a[1] ^ b[1]) | (a[2] ^ b[2]) | (a[3] ^ b[3]));
+    return ((any[0] | any[2]) | (any[1] | any[3])) == 0;
 }
 
 /// A sum fits if its high half only repeats its sign. This leaves 0 in @p highs for those.
@@ -93,6 +109,7 @@ AllReduceChecker::AllReduceChecker(const AllReduceSettings& settings,
         lines *= 2;
     }
     m_tags.resize(lines);
+    m_lineMask = lines - 1;
     m_right.resize(lines * settings.chunk);
     if (settings.type == ElementType::FLOAT32)
     {
@@ -104,7 +121,7 @@ AllReduceChecker::AllReduceChecker(const AllReduceSettings& settings,
 [[gnu::noinline]] void
 AllReduceChecker::Fill(const TensorSpan& span, uint64_t chunk)
 {
-    const std::size_t line = chunk & (m_tags.size() - 1);
+    const std::size_t line = chunk & m_lineMask;
     if (!m_exact.empty())
     {
         m_tags[line] = {span.operation,
@@ -126,7 +143,7 @@ AllReduceChecker::Fill(const TensorSpan& span, uint64_t chunk)
 void
 AllReduceChecker::SumIntegers(TensorSpan span, uint64_t chunk, uint32_t chunks)
 {
-    const std::size_t line = chunk & (m_tags.size() - 1);
+    const std::size_t line = chunk & m_lineMask;
     const std::size_t at = line * m_settings.chunk;
     const uint32_t sign = m_settings.type == ElementType::INT32 ? 0x80000000 : 0;
     std::array<uint32_t, MAX_CHUNK> words;
@@ -191,7 +208,7 @@ AllReduceChecker::SumFloats(TensorSpan span, std::size_t at)
 void
 AllReduceChecker::Check(const TensorSpan& span, uint64_t chunk, const uint32_t* result)
 {
-    const std::size_t line = chunk & (m_tags.size() - 1);
+    const std::size_t line = chunk & m_lineMask;
     const std::size_t at = line * m_settings.chunk;
     const Tag& tag = m_tags[line];
     if (tag.chunk != chunk || tag.operation != span.operation || tag.count != span.count)
@@ -200,7 +217,7 @@ AllReduceChecker::Check(const TensorSpan& span, uint64_t chunk, const uint32_t* 
     }
     found.overflowed += span.rank == 0 ? tag.overflowed : 0;
     found.checked += span.count;
-    if (!std::equal(result, result + span.count, &m_right[at]))
+    if (!AreEqual(result, span.count, &m_right[at]))
     {
         CountFaults(span, at, result);
     }

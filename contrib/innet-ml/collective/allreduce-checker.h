@@ -77,6 +77,7 @@ class AllReduceChecker
     const TensorSource& m_source;  ///< The workers' values.
     FloatTolerance m_tolerance;    ///< For float32.
     std::vector<Tag> m_tags;       ///< By chunk number modulo their count, a power of two.
+    std::size_t m_lineMask = 0;    ///< That count, less one.
     std::vector<uint32_t> m_right; ///< A chunk a line: results known to be right.
     std::vector<double> m_exact;   ///< Likewise for floats: the sums,
     std::vector<double> m_bound;   ///< and how far from them a result may be.

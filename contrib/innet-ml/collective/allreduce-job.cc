@@ -303,9 +303,18 @@ AllReduceJob::Write(const TensorSpan& span, uint64_t chunk, const uint32_t* word
     {
         m_observer.onProgress(std::exchange(m_unreported, 0) / m_settings.workers);
     }
-    if (m_settings.fast && span.operation == m_operations.back().result.operation)
+    if (m_settings.fast)
     {
-        if (!IsInStep(span.operation))
+        CountForSkip(span.operation, now);
+    }
+}
+
+[[gnu::noinline]] void
+AllReduceJob::CountForSkip(uint64_t operation, Picoseconds now)
+{
+    if (operation == m_operations.back().result.operation)
+    {
+        if (!IsInStep(operation))
         {
             m_rate.Restart();
         }
@@ -430,10 +439,6 @@ void
 AllReduceJob::RecordPacket(uint64_t id, Picoseconds start, Picoseconds end, const FrameTimes& times)
 {
     const Picoseconds latency = end - start;
-    if (m_observer.packets != nullptr)
-    {
-        m_observer.packets->Add(id, start, end);
-    }
     if (times.until != FrameTimes::NOT_STARTED)
     {
         // A result may ride on the frame of a worker that sent earlier, so the parts are capped.
@@ -443,6 +448,10 @@ AllReduceJob::RecordPacket(uint64_t id, Picoseconds start, Picoseconds end, cons
         m_counters.wire += static_cast<double>(wire);
         m_counters.compute += static_cast<double>(compute);
         m_counters.queueing += static_cast<double>(latency - wire - compute);
+    }
+    if (m_observer.packets != nullptr)
+    {
+        m_observer.packets->Add(id, start, end);
     }
 }
 

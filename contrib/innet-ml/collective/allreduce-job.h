@@ -157,6 +157,7 @@ class AllReduceJob
     void NoteFailure(const std::string& reason);
     void Read(const TensorSpan& span, uint32_t* words);
     void Write(const TensorSpan& span, uint64_t chunk, const uint32_t* words, Picoseconds now);
+    void CountForSkip(uint64_t operation, Picoseconds now);
     bool IsInStep(uint64_t operation) const;
     void SkipAhead(Picoseconds now);
     std::optional<Cut> PlanCut() const;

@@ -23,6 +23,15 @@ INNET_ALLREDUCE_VECTORISED void
 Generate(uint32_t start, uint32_t step, uint32_t count, uint32_t* words)
 {
     WordOctet next = start + WordOctet{0, 1, 2, 3, 4, 5, 6, 7} * step;
+    if (count == WORD_BLOCK)
+    {
+#pragma GCC unroll 4
+        for (std::size_t i = 0; i < WORD_BLOCK; i += 8, next += 8 * step)
+        {
+            *reinterpret_cast<WordOctet*>(words + i) = next ^ (next >> 15);
+        }
+        return;
+    }
     const uint32_t* end = words + count;
     for (std::size_t blocks = count / WORD_BLOCK; blocks > 0; --blocks)
     {
@@ -36,6 +45,14 @@ Generate(uint32_t start, uint32_t step, uint32_t count, uint32_t* words)
     {
         *words = start ^ (start >> 15);
     }
+}
+
+[[gnu::always_inline]] inline void
+MakeIntegers(uint64_t seed, const TensorSpan& span, uint32_t* words)
+{
+    const uint64_t key = MixBits(seed + (span.operation << 20) + span.rank);
+    const uint32_t step = static_cast<uint32_t>(key) | 1;
+    Generate(static_cast<uint32_t>((key >> 32) + span.first * step), step, span.count, words);
 }
 
 INNET_ALLREDUCE_VECTORISED void
@@ -58,13 +75,7 @@ GeneratedTensors::GeneratedTensors(ElementType type, uint64_t seed)
 void
 GeneratedTensors::Read(const TensorSpan& span, uint32_t* words) const
 {
-    const uint64_t key = MixBits(m_seed + (span.operation << 20) + span.rank);
-    const uint32_t step = static_cast<uint32_t>(key) | 1;
-    Generate(static_cast<uint32_t>((key >> 32) + span.first * step), step, span.count, words);
-    if (m_type == ElementType::FLOAT32)
-    {
-        MakeFloats(span, words);
-    }
+    m_type == ElementType::FLOAT32 ? MakeFloats(span, words) : MakeIntegers(m_seed, span, words);
 }
 
 bool
@@ -76,6 +87,7 @@ GeneratedTensors::IsEndless() const
 [[gnu::noinline]] void
 GeneratedTensors::MakeFloats(const TensorSpan& span, uint32_t* words) const
 {
+    MakeIntegers(m_seed, span, words);
     for (uint32_t done = 0; done < span.count;)
     {
         const uint64_t at = span.first + done;

@@ -51,7 +51,7 @@ class GeneratedTensors : public TensorSource
     bool IsEndless() const override;
 
   private:
-    /// Turns the integers of @p span into floats.
+    /// Read, for floats.
     void MakeFloats(const TensorSpan& span, uint32_t* words) const;
 
     ElementType m_type; ///< Of the values.

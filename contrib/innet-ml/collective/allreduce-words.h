@@ -15,7 +15,8 @@
 #if defined(__x86_64__) && defined(__GNUC__) && !defined(__clang__)
 /// Compiles a function's loops for AVX2 too, and picks the version when the program starts.
 #define INNET_ALLREDUCE_VECTORISED                                                                 \
-    __attribute__((target_clones("avx2", "default"), optimize("vect-cost-model=dynamic")))
+    __attribute__((target_clones("avx2", "default"),                                               \
+                   optimize("vect-cost-model=dynamic", "tree-slp-vectorize")))
 #else
 #define INNET_ALLREDUCE_VECTORISED
 #endif

@@ -155,6 +155,15 @@ AllReduceWorker::Finish(Picoseconds now)
 void
 AllReduceWorker::ReadChunk(uint64_t chunk, uint32_t* words)
 {
+    const uint64_t first = chunk * m_settings.chunk;
+    m_canReadLate&& first + m_settings.chunk <= m_elements
+        ? m_job->m_source->Read({m_rank, m_operation, first, m_settings.chunk}, words)
+        : ReadAnyChunk(chunk, words);
+}
+
+[[gnu::noinline]] void
+AllReduceWorker::ReadAnyChunk(uint64_t chunk, uint32_t* words)
+{
     const uint64_t first = std::min(chunk * m_settings.chunk, m_elements);
     const auto count =
         static_cast<uint32_t>(std::min<uint64_t>(m_settings.chunk, m_elements - first));
@@ -165,7 +174,7 @@ AllReduceWorker::ReadChunk(uint64_t chunk, uint32_t* words)
                   : m_job->Read(span, words);
 }
 
-void
+[[gnu::flatten]] void
 AllReduceWorker::WriteChunk(uint64_t chunk, const uint32_t* words, Picoseconds now)
 {
     if (chunk >= m_chunks || m_written == m_chunks)
@@ -179,7 +188,7 @@ AllReduceWorker::WriteChunk(uint64_t chunk, const uint32_t* words, Picoseconds n
              : m_job->Write({m_rank, m_operation, first, count}, chunk, words, now);
     if (!m_resultTrace.IsEmpty())
     {
-        m_resultTrace(static_cast<int64_t>(chunk), FromPicoseconds(now));
+        TraceResult(chunk, now);
     }
     m_writtenSum += chunk;
     if (++m_written == m_chunks)
@@ -198,6 +207,12 @@ AllReduceWorker::EndResult(Picoseconds now)
     }
     const Picoseconds end = now + (m_stream ? 0 : m_job->GetSkippedTime(m_operation, now));
     ScheduleAt(end, [this, end] { Finish(end); });
+}
+
+[[gnu::noinline]] void
+AllReduceWorker::TraceResult(uint64_t chunk, Picoseconds now)
+{
+    m_resultTrace(static_cast<int64_t>(chunk), FromPicoseconds(now));
 }
 
 void

@@ -187,6 +187,8 @@ class AllReduceWorker : public Application, public PayloadReceiver
         uint64_t ready = UINT64_MAX;       ///< The chunks that are there, or this for all.
     };
 
+    void ReadAnyChunk(uint64_t chunk, uint32_t* words);
+    void TraceResult(uint64_t chunk, Picoseconds now);
     void TraceSent(int64_t chunk, bool again, Picoseconds now);
     void ScheduleWake(Picoseconds time);
     void BeginNext(Picoseconds now);

@@ -100,6 +100,25 @@ struct alignas(64) Agenda
         }
     }
 
+    /// Moves the @p first arrival to the @p time of its link's next frame.
+    [[gnu::always_inline]] void PutOff(Arrival& first, uint64_t time)
+    {
+        if (arrivals.Size() == 1)
+        {
+            first.time = time;
+        }
+        else if (const Arrival next{time, first.rank, first.port};
+                 arrivals[arrivals.Size() - 1].Key() < next.Key())
+        {
+            arrivals.Rotate(next);
+        }
+        else
+        {
+            arrivals.Skip();
+            Add(next);
+        }
+    }
+
     /// Adds @p event.
     [[gnu::always_inline]] void Add(Event event)
     {

@@ -60,7 +60,7 @@ Contains(const std::vector<uint16_t>& values, uint16_t value)
 }
 
 /// @return whether @p frame, of IPv4, is just a datagram to @p port, with no options or padding
-bool
+[[gnu::always_inline]] inline bool
 IsPlainUdpTo(const Frame& frame, uint16_t port)
 {
     constexpr uint32_t FRAGMENT_AND_PROTOCOL = 0x3fff'00ff;
@@ -205,6 +205,19 @@ BypassEndpoint::Accepts(const Frame& frame, uint16_t etherType) const
 
 void
 BypassEndpoint::ReceiveFrame(Frame frame, uint32_t /* port */, Picoseconds now)
+{
+    if (m_application != nullptr && !m_hasCost && m_firstUdpPort != 0 &&
+        !Footprint::IsRecording() &&
+        ReadEthernetHeader(frame.Head()).etherType == ETHER_TYPE_IPV4 &&
+        IsPlainUdpTo(frame, m_firstUdpPort))
+    {
+        return m_application->ReceiveFrame(std::move(frame), m_applicationPort, now);
+    }
+    Sort(frame, now);
+}
+
+[[gnu::noinline]] void
+BypassEndpoint::Sort(Frame& frame, Picoseconds now)
 {
     Footprint::Note(this, 2 * CACHE_LINE);
     const uint16_t etherType = ReadEthernetHeader(frame.Head()).etherType;

@@ -82,6 +82,8 @@ class BypassEndpoint : public Object, public FrameReceiver
     void DoDispose() override;
 
   private:
+    /// ReceiveFrame() for any frame, and not just the usual datagram.
+    void Sort(Frame& frame, Picoseconds now);
     /// @return whether @p frame, of @p etherType, is for this endpoint
     bool Accepts(const Frame& frame, uint16_t etherType) const;
     /// Gives @p frame to whoever had the device before this endpoint.

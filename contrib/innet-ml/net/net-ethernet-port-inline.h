@@ -32,15 +32,9 @@ EthernetPort::Keep(const FifoQueue::Entry& promise)
 }
 
 template <typename Continuation, typename Ending>
-[[gnu::always_inline]] inline void
-EthernetPort::Deliver(Continuation goOn, Ending end)
+[[gnu::always_inline]] inline Frame
+EthernetPort::TakeOldest(FifoQueue::Entry& front, Continuation goOn, Ending end)
 {
-    if (m_queue.IsEmpty())
-    {
-        return end(); // disconnected meanwhile
-    }
-    FifoQueue::Entry& front = m_queue[0];
-    const Picoseconds now = front.arrival;
     const bool isPromised = !front.frame;
     Frame frame = isPromised ? Keep(front) : std::move(front.frame);
     if (isPromised && front.followers > 0)
@@ -53,19 +47,32 @@ EthernetPort::Deliver(Continuation goOn, Ending end)
         m_queue.Discard();
         m_queue.IsEmpty() ? end() : goOn(m_queue.Front().arrival);
     }
+    return frame;
+}
+
+template <typename Continuation, typename Ending>
+[[gnu::always_inline]] inline void
+EthernetPort::Deliver(Continuation goOn, Ending end)
+{
+    if (__builtin_expect(m_queue.IsEmpty(), 0))
+    {
+        return end(); // disconnected meanwhile
+    }
+    FifoQueue::Entry& front = m_queue[0];
+    const Picoseconds now = front.arrival;
     EthernetPort& peer = *m_peer;
-    if (m_faulty)
+    if (__builtin_expect(!m_faulty && !peer.m_watched && !peer.m_classes &&
+                             peer.m_binding.receiver != nullptr,
+                         1))
     {
-        m_channel->ApplyFaults(std::move(frame), now, peer);
+        peer.m_binding.receiver->ReceiveFrame(TakeOldest(front, goOn, end),
+                                              peer.m_binding.port,
+                                              now);
+        return;
     }
-    else if (!peer.m_watched && !peer.m_classes && peer.m_binding.receiver != nullptr)
-    {
-        peer.m_binding.receiver->ReceiveFrame(std::move(frame), peer.m_binding.port, now);
-    }
-    else
-    {
-        peer.Arrive(std::move(frame), now);
-    }
+    Frame frame = TakeOldest(front, goOn, end);
+    m_faulty ? m_channel->ApplyFaults(std::move(frame), now, peer)
+             : peer.Arrive(std::move(frame), now);
 }
 
 [[gnu::always_inline]] inline void

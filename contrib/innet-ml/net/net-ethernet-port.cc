@@ -29,7 +29,7 @@ namespace
 /// 64 bits of picoseconds last 106 days; this leaves room for the slowest frame.
 constexpr Picoseconds LATEST_ARRIVAL = SECOND * 90 * 86'400;
 
-[[noreturn]] void
+[[noreturn, gnu::noinline]] void
 RefuseLateArrival()
 {
     throw InputError("the run would last over 90 simulated days: raise the rate, or send less");
@@ -111,6 +111,13 @@ EthernetPort::SetClasses(Ptr<ClassQueue> classes, bool sorts)
     m_sorts = sorts;
 }
 
+[[gnu::always_inline]] inline bool
+EthernetPort::IsPlain(uint32_t size, Picoseconds readyAt) const
+{
+    return !m_watched && !m_sorts && m_peer != nullptr && size >= MIN_FRAME_BYTES &&
+           m_queue.IsReadyFor(size + FCS_BYTES, readyAt + m_hostDelay);
+}
+
 [[gnu::always_inline]] inline EthernetPort::Crossing
 EthernetPort::Book(uint32_t bytes, Picoseconds readyAt)
 {
@@ -167,16 +174,27 @@ bool
 EthernetPort::Promise(uint32_t token, uint32_t size, Picoseconds readyAt)
 {
     const uint32_t bytes = size + FCS_BYTES;
+    if (!IsPlain(size, readyAt) || !m_queue.ContinuesTrain(bytes, token, readyAt + m_hostDelay))
+    {
+        return PromiseWithCare(token, size, readyAt);
+    }
+    Book(bytes, readyAt);
+    m_queue.ExtendTrain(bytes);
+    return true;
+}
+
+[[gnu::noinline]] bool
+EthernetPort::PromiseWithCare(uint32_t token, uint32_t size, Picoseconds readyAt)
+{
+    const uint32_t bytes = size + FCS_BYTES;
     if (m_watched || m_sorts || m_peer == nullptr || size < MIN_FRAME_BYTES ||
         m_queue.Refusal(bytes, readyAt + m_hostDelay))
     {
         return false;
     }
+    const bool follows = m_queue.ContinuesTrain(bytes, token, readyAt + m_hostDelay);
     const Crossing crossing = Book(bytes, readyAt);
-    if (!m_queue.ExtendTrain(crossing.start, bytes, token))
-    {
-        Enqueue({}, crossing, bytes, token);
-    }
+    follows ? m_queue.ExtendTrain(bytes) : Enqueue({}, crossing, bytes, token);
     return true;
 }
 
@@ -193,8 +211,23 @@ EthernetPort::CallInPromises()
     }
 }
 
-bool
+[[gnu::flatten]] bool
 EthernetPort::Send(Frame frame, Picoseconds readyAt)
+{
+    if (!IsPlain(frame.Size(), readyAt) || Footprint::IsRecording())
+    {
+        return SendWithCare(frame, readyAt);
+    }
+    const uint32_t bytes = frame.Size() + FCS_BYTES;
+    const Crossing crossing = Book(bytes, readyAt);
+    frame.Times().ComputeUntil(readyAt);
+    Charge(frame, crossing);
+    Enqueue(std::move(frame), crossing, bytes, 0);
+    return true;
+}
+
+[[gnu::noinline]] bool
+EthernetPort::SendWithCare(Frame& frame, Picoseconds readyAt)
 {
     if (m_sorts)
     {
@@ -219,7 +252,7 @@ EthernetPort::Transmit(Frame frame, Picoseconds readyAt)
 }
 
 // In a file as large as this part, GCC would stop inlining ns-3's time arithmetic.
-[[gnu::flatten]] void
+[[gnu::flatten, gnu::noinline]] void
 EthernetPort::ScheduleArrival(Picoseconds arrival)
 {
     Ref(); // the simulator drops a reference after each call

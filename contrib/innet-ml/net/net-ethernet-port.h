@@ -119,6 +119,12 @@ class alignas(64) EthernetPort final : public EventImpl, public FramePort
         Picoseconds arrival; ///< at the far end's program
     };
 
+    /// @return whether a frame of @p size bytes, ready at @p readyAt, has only to join the queue
+    inline bool IsPlain(uint32_t size, Picoseconds readyAt) const;
+    /// Send() for any frame. Kept apart, it costs the plain ones no registers.
+    bool SendWithCare(Frame& frame, Picoseconds readyAt);
+    /// Promise() likewise.
+    bool PromiseWithCare(uint32_t token, uint32_t size, Picoseconds readyAt);
     /// The body of Transmit().
     inline void PutOnLink(Frame frame, Picoseconds readyAt);
     /// Takes the link for @p bytes bytes that are ready at @p readyAt.
@@ -127,6 +133,9 @@ class alignas(64) EthernetPort final : public EventImpl, public FramePort
     inline void Charge(Frame& frame, Crossing crossing) const;
     /// Queues @p frame, or the promise of @p token, with its @p bytes for its @p crossing.
     inline void Enqueue(Frame frame, Crossing crossing, uint32_t bytes, uint32_t token);
+    /// The first half of Deliver(). @return the frame of @p front, the oldest entry
+    template <typename Continuation, typename Ending>
+    inline Frame TakeOldest(FifoQueue::Entry& front, Continuation goOn, Ending end);
     /// @return the frame of @p promise
     inline Frame Keep(const FifoQueue::Entry& promise);
     /// Fetches the frame that has @p index others before it into the cache.

@@ -31,6 +31,13 @@ HasValue(const char* name, const char* value)
     return chosen.Get() == value;
 }
 
+/// Runs @p event and drops the queue's reference to it, also if it throws.
+void
+InvokeOnce(EventImpl* event)
+{
+    Ptr<EventImpl>(event, false)->Invoke();
+}
+
 } // namespace
 
 TypeId
@@ -302,8 +309,7 @@ NodeSimulator::Run()
             const Scheduler::Event next = m_events->RemoveNext();
             m_now = m_latest = next.key.m_ts;
             Begin(static_cast<uint32_t>(global), next.key.m_context);
-            next.impl->Invoke();
-            next.impl->Unref();
+            InvokeOnce(next.impl);
             continue;
         }
         m_horizon = std::min(global, MakeEventKey(TimeOfKey(first) + m_window, 0));
@@ -376,26 +382,16 @@ NodeSimulator::RunArrival(Agenda& agenda)
     EthernetPort& port = *first.port;
     m_now = first.time;
     Begin(UINT32_MAX, port.GetPeerContext());
-    bool isLast = false;
+    Ptr<EventImpl> spent; // the agenda's reference to a link that has no more frames
     port.Deliver(
         [&](Picoseconds next) __attribute__((always_inline)) {
             port.PrefetchTrain();
-            if (agenda.arrivals.Size() == 1)
-            {
-                first.time = next;
-                return;
-            }
-            agenda.arrivals.Skip();
-            agenda.Add(Agenda::Arrival{static_cast<uint64_t>(next), first.rank, &port});
+            agenda.PutOff(first, next);
         },
         [&] {
             agenda.arrivals.Skip();
-            isLast = true;
+            spent = Ptr<EventImpl>(&port, false);
         });
-    if (isLast)
-    {
-        port.Unref();
-    }
 }
 
 void
@@ -421,8 +417,7 @@ NodeSimulator::RunTurn(Agenda& agenda)
         const Agenda::Event next = agenda.PopEvent();
         m_now = next.time;
         Begin(next.place, next.context);
-        next.impl->Invoke();
-        next.impl->Unref();
+        InvokeOnce(next.impl);
     }
 }
 

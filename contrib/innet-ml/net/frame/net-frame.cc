@@ -31,8 +31,8 @@ uint64_t g_liveFrames = 0;
 alignas(CACHE_LINE) Scratch g_view;    ///< zeros, but for the head and tail that were viewed last
 alignas(CACHE_LINE) Scratch g_rewrite; ///< what a FrameRewriter makes of a hollow frame
 
-constexpr uint32_t
-EndOfCapacity(uint32_t sizeClass)
+constexpr std::size_t
+EndOfCapacity(std::size_t sizeClass)
 {
     return DATA_OFFSET + sizeClass * CAPACITY_STEP;
 }
@@ -83,12 +83,18 @@ Frame::AllocateAt(uint32_t offset, uint32_t size, uint32_t blank)
     {
         RefuseSize(size);
     }
-    const auto sizeClass = static_cast<uint16_t>((offset + size - blank - 1) / CAPACITY_STEP);
+    const std::size_t sizeClass = (offset + size - blank - 1) / CAPACITY_STEP;
     void* block = PacketPool::Allocate(EndOfCapacity(sizeClass) + SLACK);
     ++g_liveFrames;
     Frame frame;
-    frame.m_buffer = new (block)
-        Buffer{{}, 0, nullptr, offset, size, sizeClass, 0, static_cast<uint16_t>(blank)};
+    frame.m_buffer = new (block) Buffer{{},
+                                        0,
+                                        nullptr,
+                                        offset,
+                                        size,
+                                        static_cast<uint16_t>(sizeClass),
+                                        0,
+                                        static_cast<uint16_t>(blank)};
     return frame;
 }
 

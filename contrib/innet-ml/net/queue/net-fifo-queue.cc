@@ -53,7 +53,7 @@ FifoQueue::SetSharedBuffer(std::shared_ptr<SharedBuffer> buffer)
     }
 }
 
-void
+[[gnu::noinline]] void
 FifoQueue::List()
 {
     m_shared->m_queues.push_back(this);

@@ -80,10 +80,22 @@ class FifoQueue
         return {m_counted, m_bytes, std::max<Picoseconds>(m_busyUntil - instant, 0)};
     }
 
+    /// @return whether a frame of @p bytes bytes can enter at @p instant with nothing to do first
+    bool IsReadyFor(uint32_t bytes, Picoseconds instant) const
+    {
+        return (m_busyUntil <= instant || HasRoom(bytes)) && !m_ring.IsFull() &&
+               (!m_shared || m_isListed);
+    }
+
     /// Takes the link's first free time from @p instant on, for a frame of @p bytes bytes.
     Booking Book(uint32_t bytes, Picoseconds instant)
     {
         const Picoseconds start = std::max(instant, m_busyUntil);
+        if (m_serializer.IsExact())
+        {
+            m_busyUntil = start + GetPeriod(bytes);
+            return {start, m_busyUntil - m_serializer.GetWhole(INTERFRAME_GAP_BYTES), m_busyUntil};
+        }
         const Picoseconds end = start + m_serializer.Take(PREAMBLE_BYTES + bytes);
         m_busyUntil = end + m_serializer.Take(INTERFRAME_GAP_BYTES);
         return {start, end, m_busyUntil};
@@ -101,27 +113,28 @@ class FifoQueue
         m_ring.Prefetch<true>(m_ring.Size() + 3);
     }
 
-    /// Adds the promise that was booked last to the last entry, if it follows that in all.
-    /// @return whether it does
-    bool ExtendTrain(Picoseconds start, uint32_t bytes, uint32_t token)
+    /// @return whether the promise of @p token, if booked at @p instant, would follow the last
+    ///         entry in all
+    bool ContinuesTrain(uint32_t bytes, uint32_t token, Picoseconds instant) const
     {
         constexpr uint32_t MOST_FOLLOWERS = (1 << 14) - 1;
-        if (m_trains == Trains::NEVER || IsEmpty())
+        if (m_trains == Trains::NEVER || IsEmpty() || !m_serializer.IsExact())
         {
             return false;
         }
-        Entry& last = m_ring[m_ring.Size() - 1];
+        const Entry& last = m_ring[m_ring.Size() - 1];
         const uint32_t length = last.followers + 1;
-        const Picoseconds offset = length * GetPeriod(bytes);
-        if (last.frame || last.bytes != bytes || length > MOST_FOLLOWERS ||
-            last.token + length != token || last.start + offset != start || !m_serializer.IsExact())
-        {
-            return false;
-        }
-        last.followers = length;
+        return !last.frame && last.bytes == bytes && length <= MOST_FOLLOWERS &&
+               last.token + length == token &&
+               last.start + length * GetPeriod(bytes) == std::max(instant, m_busyUntil);
+    }
+
+    /// Adds the promise that was booked last to the last entry, whose train it continues.
+    void ExtendTrain(uint32_t bytes)
+    {
+        ++m_ring[m_ring.Size() - 1].followers;
         m_trains = Trains::SOME;
         Count(bytes);
-        return true;
     }
 
     /// Removes the first promise of @p front, the oldest entry, which has followers.

@@ -22,33 +22,46 @@ class Ring
         return m_tail - m_head;
     }
 
+    /// @return whether Push() would have to make room
+    bool IsFull() const
+    {
+        return Size() == m_mask + 1;
+    }
+
     /// @return the item that has @p index others before it
     Item& operator[](uint32_t index)
     {
-        return m_items[(m_head + index) & (m_capacity - 1)];
+        return m_items[(m_head + index) & m_mask];
     }
 
     /// @return the item that has @p index others before it
     const Item& operator[](uint32_t index) const
     {
-        return m_items[(m_head + index) & (m_capacity - 1)];
+        return m_items[(m_head + index) & m_mask];
     }
 
     /// Adds @p item at the end.
     void Push(Item item)
     {
-        if (Size() == m_capacity)
+        if (IsFull())
         {
             Grow();
         }
         // What was there has been moved from, and so has nothing to destroy.
-        new (&m_items[m_tail++ & (m_capacity - 1)]) Item(std::move(item));
+        new (&m_items[m_tail++ & m_mask]) Item(std::move(item));
+    }
+
+    /// Removes the first item and adds @p item, neither of which has anything to destroy.
+    void Rotate(Item item)
+    {
+        ++m_head;
+        m_items[m_tail++ & m_mask] = item;
     }
 
     /// Removes the first item. @return it
     Item Pop()
     {
-        return std::move(m_items[m_head++ & (m_capacity - 1)]);
+        return std::move(m_items[m_head++ & m_mask]);
     }
 
     /// Removes the first item, which has been moved from.
@@ -61,7 +74,7 @@ class Ring
     template <bool FOR_WRITING = false>
     [[gnu::always_inline]] void Prefetch(uint32_t index) const
     {
-        __builtin_prefetch(m_items.data() + ((m_head + index) & (m_capacity - 1)), FOR_WRITING);
+        __builtin_prefetch(m_items.data() + ((m_head + index) & m_mask), FOR_WRITING);
     }
 
   private:
@@ -69,19 +82,19 @@ class Ring
     [[gnu::noinline]] void Grow()
     {
         constexpr uint32_t FIRST_CAPACITY = 8;
-        const uint32_t capacity = std::max(FIRST_CAPACITY, 2 * m_capacity);
+        const uint32_t capacity = std::max(FIRST_CAPACITY, 2 * (m_mask + 1));
         decltype(m_items) items(capacity);
         for (uint32_t position = m_head; position != m_tail; ++position)
         {
-            items[position & (capacity - 1)] = std::move(m_items[position & (m_capacity - 1)]);
+            items[position & (capacity - 1)] = std::move(m_items[position & m_mask]);
         }
         m_items = std::move(items);
-        m_capacity = capacity;
+        m_mask = capacity - 1;
     }
 
     uint32_t m_head = 0;                                  ///< of the first item; positions wrap
     uint32_t m_tail = 0;                                  ///< past the last
-    uint32_t m_capacity = 0;                              ///< a power of two
+    uint32_t m_mask = UINT32_MAX;                         ///< the capacity, a power of two, less 1
     std::vector<Item, PacketPoolAllocator<Item>> m_items; ///< the room
 };
 

@@ -195,13 +195,17 @@ class SwitchMlProtocol
         return static_cast<uint16_t>(m_firstSlot + index);
     }
 
+    [[gnu::noinline]] void Park(uint32_t index)
+    {
+        m_waiting.push_back(index);
+    }
+
     void StartRound(Host& host, uint32_t index, Picoseconds now)
     {
         Slot& slot = m_slots[index];
         if (!host.IsReady(slot.chunk + m_lead))
         {
-            m_waiting.push_back(index);
-            return;
+            return Park(index);
         }
         ++slot.round;
         slot.resends = 0;
@@ -217,7 +221,7 @@ class SwitchMlProtocol
         }
     }
 
-    void Send(Host& host, uint32_t index, Picoseconds now)
+    [[gnu::noinline]] void Send(Host& host, uint32_t index, Picoseconds now)
     {
         Write(host, index, host.StartPacket(GetPayloadBytes(host)));
         host.SendPacket(now);

@@ -47,7 +47,7 @@ SwitchMlWorker::Begin(Picoseconds now)
     m_protocol.Begin(*this, m_number, m_firstSlot, now);
 }
 
-void
+[[gnu::flatten]] void
 SwitchMlWorker::ReceivePayload(Frame payload, uint64_t /* source */, Picoseconds now)
 {
     m_payload = std::move(payload);
@@ -119,7 +119,7 @@ SwitchMlWorker::CallInPromises()
     GetTransport().CallInPromises();
 }
 
-Picoseconds
+[[gnu::flatten]] Picoseconds
 SwitchMlWorker::KeepPromise(uint16_t token, uint8_t* payload)
 {
     return m_protocol.KeepPromise(*this, token, payload);

@@ -344,6 +344,22 @@ PisaSwitch::RunPass(const Frame& frame, uint32_t port, Picoseconds now, const pi
         free = std::max(free, now) + interval;
         now = std::max(now, free - PIPE_BURST_PACKETS * interval);
     }
+    if (m_accounts || m_tofino || !m_ingressTrace.IsEmpty() || frame.Blank() != 0)
+    {
+        return RunFullPass(frame, port, now, carry);
+    }
+    m_origin = &frame;
+    m_readyAt = now + m_chip.ingressLatency + m_chip.egressLatency;
+    GetEngine().Receive({frame.Head(), frame.Size(), port, now, carry}, *this);
+    m_origin = nullptr;
+}
+
+[[gnu::noinline]] void
+PisaSwitch::RunFullPass(const Frame& frame,
+                        uint32_t port,
+                        Picoseconds now,
+                        const pisa::Carry* carry)
+{
     if (!m_ingressTrace.IsEmpty())
     {
         m_ingressTrace(frame, port, now);
@@ -394,8 +410,14 @@ PisaSwitch::UpdateTrace()
 bool
 PisaSwitch::Admit(uint32_t port, pisa::QueueStay& stay)
 {
-    FramePort* frames = GetPort(port);
     stay.enqueued = stay.dequeued = m_readyAt - m_chip.egressLatency;
+    return (m_queues.empty() && !m_readsQueue) || AdmitToQueue(port, stay);
+}
+
+[[gnu::noinline]] bool
+PisaSwitch::AdmitToQueue(uint32_t port, pisa::QueueStay& stay)
+{
+    FramePort* frames = GetPort(port);
     if (!frames)
     {
         // Egress may yet recirculate or clone the copy, so only Send() refuses it.
@@ -487,8 +509,14 @@ PisaSwitch::Drop(DropCause cause)
     ++m_drops[static_cast<size_t>(cause)];
     if (!m_dropTrace.IsEmpty())
     {
-        m_dropTrace(*m_origin, cause);
+        TraceDrop(cause);
     }
+}
+
+[[gnu::noinline]] void
+PisaSwitch::TraceDrop(DropCause cause)
+{
+    m_dropTrace(*m_origin, cause);
 }
 
 } // namespace ns3::innet

@@ -119,6 +119,12 @@ class PisaSwitch : public Object, public FrameReceiver, private pisa::EngineHost
 
     /// Runs one pass of @p frame.
     void RunPass(const Frame& frame, uint32_t port, Picoseconds now, const pisa::Carry* carry);
+    /// The rest of RunPass(), for a frame that is traced, hollow, in classes or for TNA.
+    void RunFullPass(const Frame& frame, uint32_t port, Picoseconds now, const pisa::Carry* carry);
+    /// The rest of Admit(), where the queue matters.
+    bool AdmitToQueue(uint32_t port, pisa::QueueStay& stay);
+    /// Calls the "Drop" trace.
+    void TraceDrop(pisa::DropCause cause);
 
     /// Turns the engine's trace on or off for a pass of arrival @p number.
     void Follow(uint64_t number)
