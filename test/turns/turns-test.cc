@@ -160,6 +160,20 @@ TEST_F(NodeSimulatorTest, RefusesANodeThatReachesAnotherFasterThanALink)
     Simulator::Destroy();
 }
 
+TEST_F(NodeSimulatorTest, FreesAnEventThatThrows)
+{
+    for (const uint32_t context : {0U, uint32_t{Simulator::NO_CONTEXT}})
+    {
+        NodeSimulator::Install();
+        const auto held = std::make_shared<int>();
+        ScheduleAtNode(context, 0, [held] { throw std::runtime_error("thrown"); });
+        NodeSimulator::RunByNode({0}, MICROSECOND);
+        EXPECT_THROW(Simulator::Run(), std::runtime_error);
+        Simulator::Destroy();
+        EXPECT_EQ(held.use_count(), 1);
+    }
+}
+
 TEST_F(NodeSimulatorTest, ScenariosWriteTheSameFilesAsInTheGlobalOrder)
 {
     for (const char* command :
