@@ -96,7 +96,7 @@ struct Instruction
 struct Code
 {
     Code() = default;
-    Code(Code&&) = default; ///< A copy would point into its original.
+    Code(Code&&) noexcept = default; ///< A copy would point into its original.
 
     std::vector<Instruction> instructions;             ///< all of them
     const Instruction* parser = nullptr;               ///< where parser and verification start

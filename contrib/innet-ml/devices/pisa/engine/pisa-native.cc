@@ -35,8 +35,9 @@ At(uint64_t offset)
 }
 
 /// @return where @p part lies, if @p base points at @p whole
+template <typename Part>
 Address
-Within(Gpr base, const void* whole, const void* part)
+Within(Gpr base, const void* whole, const Part* part)
 {
     return {base, reinterpret_cast<uintptr_t>(part) - reinterpret_cast<uintptr_t>(whole)};
 }
@@ -276,7 +277,7 @@ class Translator : public Assembler
     {
         const MatchTable& entries = m_store.tables[i.b].entries;
         const MatchTable::Probe& probe = entries.GetProbe();
-        const auto ofProbe = [&](const void* part) {
+        const auto ofProbe = [&](const auto* part) {
             return Within(R8, m_store.tables.data(), part);
         };
         const auto places = static_cast<uint64_t>(i.jump);

@@ -226,6 +226,7 @@ V1modelPipeline::Multicast(uint64_t group)
 V1modelPipeline::MulticastAlike(uint64_t group)
 {
     const uint32_t length = Length(m_deparser);
+    // NOLINTNEXTLINE(modernize-loop-convert): the group may change meanwhile
     for (size_t i = 0; i < store.multicast[group].size(); ++i)
     {
         const Replica replica = store.multicast[group][i];
