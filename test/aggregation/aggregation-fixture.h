@@ -53,10 +53,10 @@ WriteIdealHost(const TemporaryFolder& folder, double channelGbPerS = 1000)
         inCosts = StartsWith(line, "[") ? line == "[nccl]" : inCosts;
         const std::size_t equals = line.find(" = ");
         const std::string key = line.substr(0, equals);
-        text += !inCosts || equals == std::string::npos ? line
-                : EndsWith(key, "_us")                  ? key + " = 0"
-                : EndsWith(key, "_efficiency")          ? key + " = 1"
-                                                        : Concat(key, " = ", channelGbPerS);
+        text += !inCosts || equals == std::string::npos || EndsWith(key, "_fence") ? line
+                : EndsWith(key, "_us")                                             ? key + " = 0"
+                : EndsWith(key, "_efficiency")                                     ? key + " = 1"
+                                               : Concat(key, " = ", channelGbPerS);
         text += '\n';
     }
     return " --host=" + folder.Write("ideal.toml", text);

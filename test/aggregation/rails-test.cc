@@ -104,6 +104,18 @@ TEST(Rails, AtpSpreadsItsPacketsOverSpinesAsFastModeDoes)
     EXPECT_NEAR(TimeOf(command + " --fidelity=fast") / packets.GetMetric("completion_us"), 1, 0.03);
 }
 
+TEST(Rails, AtpsTwoWaysFillASharedLinkOnlyWhereTheyOverlap)
+{
+    for (const char* flags : {"--nodes=8 --topology=rail:4x1 --bytes=256KiB",
+                              "--nodes=6 --topology=rail:3x1 --bytes=512KiB",
+                              "--nodes=8 --topology=rail:2x1 --bytes=256KiB"})
+    {
+        const std::string command =
+            Concat("collective --algorithm=atp --gpus-per-node=1 --groups=2 ", flags);
+        EXPECT_NEAR(TimeOf(command + " --fidelity=fast") / TimeOf(command), 1, 0.02) << flags;
+    }
+}
+
 TEST(Rails, WhatASchemeCannotDoIsRefused)
 {
     ExpectRefused("collective --algorithm=sharp --op=all_gather", "only all_reduce");

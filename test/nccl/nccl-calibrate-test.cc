@@ -182,6 +182,38 @@ TEST(NcclCalibrate, TurnsALogIntoAProfileThatReproducesIt)
     EXPECT_THAT(RunTool({"calibrate", "--nodes=2"}).err, HasSubstr("--nodes describes"));
 }
 
+TEST(NcclCalibrate, ASlowNetworkDoesNotPassForSlowGpus)
+{
+    const TemporaryFolder folder;
+    const std::string slow =
+        ReplaceFirst(ReadProfileText("dgx-a100"), "ll_network_us = ", "ll_network_us = 60 #");
+    folder.Write("log", SimulateLog(folder.Write("slow.toml", slow)));
+    const std::string fitted = folder.GetPath("fitted.toml");
+    EXPECT_LT(GetMeanError({"calibrate", folder.GetPath("log"), "--json", "--out=" + fitted}),
+              0.02);
+    const auto timeOneNode = [](const std::string& host) {
+        return ScenarioRun("collective", {"--host=" + host, "--nodes=1", "--bytes=1KiB"})
+            .GetMetric("completion_us");
+    };
+    EXPECT_NEAR(timeOneNode(fitted) / timeOneNode("dgx-a100"), 1, 0.1);
+}
+
+TEST(NcclCalibrate, NamesALogThatStalls)
+{
+    const TemporaryFolder folder;
+    std::string text = ListDevices(2, 2);
+    double bytes = 1 << 20;
+    for (const double micros : {900, 900, 900, 400, 700})
+    {
+        const std::string half =
+            Concat(micros, ' ', bytes / micros / 1e3, ' ', bytes / micros / 1e3 * 1.5, " 0 ");
+        text += Concat(bytes, ' ', bytes / 4, " float sum -1 ", half, half, '\n');
+        bytes *= 2;
+    }
+    EXPECT_THAT(RunTool({"calibrate", folder.Write("log", text), "--fit=false"}).out,
+                HasSubstr("3 sizes took over 1.5 times as long as a larger one"));
+}
+
 TEST(NcclCalibrate, CountsOnlyTheNicsOfALogsGpus)
 {
     const TemporaryFolder folder;

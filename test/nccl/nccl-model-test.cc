@@ -29,7 +29,7 @@ MakeIdealHost()
     Document costs = profile.At("nccl");
     for (const auto& [key, value] : profile.At("nccl").GetMembers())
     {
-        if (key != "choice")
+        if (key != "choice" && key != "ll128_system_fence")
         {
             costs.Set(key, EndsWith(key, "_us") ? 0 : EndsWith(key, "_per_s") ? 1e5 : 1);
         }
@@ -124,6 +124,44 @@ TEST(Nccl, FlagsTakeTheirShareOfTheWire)
     };
     EXPECT_NEAR(time(NcclProtocol::LL) / time(NcclProtocol::SIMPLE), 2, 0.2);
     EXPECT_NEAR(time(NcclProtocol::LL128) / time(NcclProtocol::SIMPLE), 128.0 / 120, 0.005);
+}
+
+TEST(Nccl, LinesWithFlagsFlowAlongAChain)
+{
+    // Each further GPU adds only a flag's latency, whatever the slice; with Simple, a whole copy.
+    const GpuHostProfile host(std::string{"dgx-h100"});
+    const NcclCosts costs(host);
+    const double nvlink = static_cast<double>(host.nvlinkLatency) / SECOND;
+    const NcclCosts::Protocol& simple = costs.Get(NcclProtocol::SIMPLE);
+    constexpr uint64_t BYTES = 32 << 10;
+    for (const auto& [protocol, hop] :
+         {std::pair{NcclProtocol::LL, nvlink + costs.Get(NcclProtocol::LL).step},
+          {NcclProtocol::LL128, nvlink + costs.Get(NcclProtocol::LL).step},
+          {NcclProtocol::SIMPLE, nvlink + simple.step + BYTES / simple.rate}})
+    {
+        const auto time = [&, protocol = protocol](uint32_t gpus) {
+            const Rails rails(host, {1, gpus, gpus});
+            return NcclAlgorithm(rails.cluster, {NcclPattern::RING, protocol, 1})
+                .TimeAlone({Kind::BROADCAST, BYTES}, rails.group);
+        };
+        EXPECT_NEAR(time(8) - time(3), 5 * hop, 1e-9) << GetName(protocol);
+    }
+}
+
+TEST(Nccl, TwoNodesOfH100sTakeWhatRealOnesDo)
+{
+    const Rails rails(GpuHostProfile(std::string{"dgx-h100"}), {2, 8, 8});
+    const auto micros = [&](uint64_t bytes) {
+        return 1e6 * NcclAlgorithm(rails.cluster).TimeAlone({Kind::ALL_REDUCE, bytes}, rails.group);
+    };
+    // In the logs, 4 KiB take up to 23% longer than 8 bytes. The rest is aws-p5-2x8, in no fit.
+    EXPECT_LT(micros(4096) / micros(8), 1.3);
+    uint64_t bytes = 64 * MIB;
+    for (const double measured : {601.5, 870.3, 1468.2, 2559.2, 4607.6})
+    {
+        EXPECT_NEAR(micros(bytes) / measured, 1, 0.14) << bytes;
+        bytes *= 2;
+    }
 }
 
 TEST(Nccl, ChoosesAsNcclDoes)
@@ -286,6 +324,9 @@ TEST(Nccl, FastModeKeepsTheTimeOfPackets)
           "--algorithm=nvls --nodes=1 --bytes=32MiB",
           "--algorithm=nvls --nodes=4 --bytes=8MiB",
           "--algorithm=nvls --nodes=4 --bytes=64MiB", // slices keep their order in a switch
+          "--algorithm=nvls --nodes=3 --bytes=32MiB", // a lane that is early gains little by it
+          "--algorithm=nvls --nodes=3 --bytes=40MiB",
+          "--algorithm=tree --protocol=ll128 --nodes=3 --bytes=4MiB",
           "--op=all_gather --nodes=3 --bytes=32MiB --host=dgx-a100",
           "--op=reduce_scatter --nodes=3 --bytes=1MiB",
           "--op=alltoall --nodes=3 --gpus-per-node=4 --bytes=8MiB",

@@ -25,21 +25,19 @@ struct Stopwatch : ChunkHost
 
     void Finish(uint32_t /* position */) override
     {
-        ++finished;
         last = links.GetNow();
+        first = finished++ == 0 ? last : first;
     }
 
     const FluidLinks& links;
     uint32_t finished = 0;
+    double first = 0;
     double last = 0;
 };
 
-} // namespace
-
-double
-RunEverySlice(const ChunkProgram& program,
-              const ChunkSizes& sizes,
-              const std::vector<double>& rates)
+/// @return When the first member finishes, and when the last does.
+std::pair<double, double>
+TimeMembers(const ChunkProgram& program, const ChunkSizes& sizes, const std::vector<double>& rates)
 {
     FluidLinks links(rates);
     Stopwatch stopwatch(links);
@@ -53,7 +51,26 @@ RunEverySlice(const ChunkProgram& program,
     {
         throw CheckError("the lanes of a collective wait for each other");
     }
-    return stopwatch.last;
+    return {stopwatch.first, stopwatch.last};
+}
+
+} // namespace
+
+double
+RunEverySlice(const ChunkProgram& program,
+              const ChunkSizes& sizes,
+              const std::vector<double>& rates)
+{
+    return TimeMembers(program, sizes, rates).second;
+}
+
+double
+TimeLead(const ChunkProgram& program, ChunkSizes sizes, const std::vector<double>& rates)
+{
+    const uint64_t loops = sizes.CountLoops();
+    sizes.part -= (loops - std::min(loops, uint64_t{2} * program.settlingLoops)) * sizes.chunk;
+    const auto [first, last] = TimeMembers(program, sizes, rates);
+    return last - first;
 }
 
 ChunkTimer::ChunkTimer(const ChunkProgram& program, const GpuCluster& cluster)

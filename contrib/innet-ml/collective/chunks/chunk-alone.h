@@ -15,6 +15,10 @@ double RunEverySlice(const ChunkProgram& program,
                      const ChunkSizes& sizes,
                      const std::vector<double>& rates);
 
+/// @return The seconds by which the first member is then done before the last. Of many loops, only
+/// enough to settle are run.
+double TimeLead(const ChunkProgram& program, ChunkSizes sizes, const std::vector<double>& rates);
+
 /**
  * Times a program whose members all enter at once, on links that nothing else uses.
  *

@@ -136,6 +136,10 @@ struct ChunkTraits
     /// then take what its slowest link, lane or connection needs.
     bool settlesSlowly = false;
 
+    /// Whether flags travel with the data. Within a node, a receiver then begins on a slice as soon
+    /// as its first lines have come, and ends no sooner than its last.
+    bool streams = false;
+
     /// Whether bursts from several NICs meet, as in a tree, so that their order in a queue matters.
     bool branches = false;
 };

@@ -182,13 +182,31 @@ ChunkRun::Notify(uint32_t what)
             Reap(m_bursts[index]);
         }
         break;
-    case NOTICED:
-        ++m_connections[index].ready;
+    case GLIMPSED:
+        ++m_connections[index].begun;
         TryStep(m_program.connections[index].to);
+        break;
+    case NOTICED:
+        Notice(index);
         break;
     default:
         Credit(index);
     }
+}
+
+bool
+ChunkRun::Streams(uint32_t connection) const
+{
+    return m_program.streams && m_program.connections[connection].route == NO_INDEX;
+}
+
+void
+ChunkRun::Notice(uint32_t connection)
+{
+    const uint32_t lane = m_program.connections[connection].to;
+    ++m_connections[connection].ready;
+    m_connections[connection].begun += Streams(connection) ? 0 : 1;
+    m_lanes[lane].ahead ? EndStep(lane) : TryStep(lane);
 }
 
 void
@@ -202,13 +220,20 @@ ChunkRun::TryStep(uint32_t lane)
     const ChunkPhase& phase = m_program.phases[m_program.lanes[lane].firstPhase + state.phase];
     for (size_t i = 0; i < phase.sends.size(); ++i)
     {
-        if ((phase.receives[i] != NO_INDEX && m_connections[phase.receives[i]].ready == 0) ||
+        if ((phase.receives[i] != NO_INDEX && m_connections[phase.receives[i]].begun == 0) ||
             (phase.sends[i] != NO_INDEX && m_connections[phase.sends[i]].free == 0))
         {
             return;
         }
     }
     state.busy = true;
+    for (const uint32_t connection : phase.sends)
+    {
+        if (connection != NO_INDEX && Streams(connection))
+        {
+            After(m_program.connections[connection].seconds, GLIMPSED, connection);
+        }
+    }
     const ChunkRoute& route = m_program.routes[phase.route];
     const bool lastLoop = state.loop + 1 == m_loops;
     const bool hidden =
@@ -274,8 +299,15 @@ ChunkRun::Compute(uint32_t lane)
 void
 ChunkRun::EndStep(uint32_t lane)
 {
-    const Lane& state = m_lanes[lane];
+    Lane& state = m_lanes[lane];
     const ChunkPhase& phase = m_program.phases[m_program.lanes[lane].firstPhase + state.phase];
+    state.ahead = std::any_of(phase.receives.begin(), phase.receives.end(), [&](uint32_t index) {
+        return index != NO_INDEX && m_connections[index].ready == 0;
+    });
+    if (state.ahead)
+    {
+        return;
+    }
     const Elements sum = m_host.values ? Compute(lane) : Elements();
     for (const uint32_t connection : phase.sends)
     {
@@ -290,6 +322,7 @@ ChunkRun::EndStep(uint32_t lane)
         {
             break;
         }
+        --m_connections[connection].begun;
         --m_connections[connection].ready;
         const uint32_t route = m_program.connections[connection].route;
         if (route == NO_INDEX)

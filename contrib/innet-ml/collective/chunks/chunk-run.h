@@ -77,6 +77,7 @@ class ChunkRun : private FluidLinks::Listener
         SENT,     ///< Of a connection.
         CARRIED,  ///< Of a connection.
         POLLED,   ///< Of a position.
+        GLIMPSED, ///< Of a connection that streams.
         NOTICED,  ///< Of a connection.
         CREDITED, ///< Of a connection.
         EVENTS
@@ -91,13 +92,15 @@ class ChunkRun : private FluidLinks::Listener
         uint32_t slice = 0;  ///< Of that step's chunk.
         uint32_t absent = 0; ///< Members whose buffers it uses, and which have not launched.
         bool busy = false;   ///< In a step, or past its last.
+        bool ahead = false;  ///< Its step waits only for the last lines of a slice.
     };
 
     /// What a connection holds.
     struct Connection
     {
         uint32_t free = 0;            ///< Slots, as the sender knows.
-        uint32_t ready = 0;           ///< Slices, as the receiver knows.
+        uint32_t begun = 0;           ///< Slices that the receiver may begin on.
+        uint32_t ready = 0;           ///< Those that have come whole.
         uint64_t posted = 0;          ///< Slices that were handed to the NIC.
         uint64_t full = 0;            ///< Of those, the ones before the last loop.
         uint64_t sent = 0;            ///< Those that have left it.
@@ -118,7 +121,9 @@ class ChunkRun : private FluidLinks::Listener
     void Notify(uint32_t what) override;
     void After(double seconds, Event event, uint32_t index); ///< Sets a timer.
     void TryStep(uint32_t lane);                             ///< Begins one if it can.
-    void EndStep(uint32_t lane);                             ///< Hands on its slice.
+    void EndStep(uint32_t lane);                             ///< Hands on its slice, once whole.
+    void Notice(uint32_t connection);                        ///< A slice has come whole.
+    bool Streams(uint32_t connection) const;                 ///< @return See ChunkTraits.
     Elements Compute(uint32_t lane);                         ///< @return Its sum, once written.
     void Advance(uint32_t lane);                             ///< Moves on to the next slice.
     void Carry(uint32_t connection);    ///< Starts the links beyond on their next slice.

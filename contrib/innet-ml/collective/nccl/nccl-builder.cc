@@ -12,7 +12,7 @@ NcclBuilder::NcclBuilder(const NcclRecipe& recipe)
       m_protocol(recipe.costs.Get(recipe.choice.protocol)),
       m_nvls(recipe.choice.pattern == NcclPattern::NVLS),
       // NVLS and sends have warps to spare, which copy while others wait.
-      m_fences(recipe.choice.protocol == NcclProtocol::SIMPLE && !m_nvls &&
+      m_fences(recipe.choice.protocol != NcclProtocol::LL && !m_nvls &&
                recipe.choice.pattern != NcclPattern::PEERS),
       m_nodes(recipe.layout.members)
 {
@@ -20,6 +20,7 @@ NcclBuilder::NcclBuilder(const NcclRecipe& recipe)
     const bool peers = recipe.choice.pattern == NcclPattern::PEERS;
     program.members = recipe.layout.members;
     program.timing = recipe.timing;
+    program.streams = recipe.choice.protocol != NcclProtocol::SIMPLE;
     program.burstSeconds = 4 * recipe.timing.mtu / (1e9 * recipe.layout.nicRate);
     program.launchSeconds = m_nvls ? costs.nvlsLaunch : costs.launch;
     program.launchSeconds += peers ? costs.peerLaunch * (program.members - 1) : 0;
@@ -46,7 +47,9 @@ NcclBuilder::Connect(uint32_t from, uint32_t to, uint32_t channel)
     const GpuCluster& cluster = m_recipe.cluster;
     ChunkConnection connection;
     connection.slots = slots;
-    connection.seconds = m_fences ? 0 : m_protocol.step;
+    connection.seconds = program.streams ? m_recipe.costs.Get(NcclProtocol::LL).step
+                         : m_fences      ? 0
+                                         : m_protocol.step;
     connection.source = m_recipe.group.ranks[from];
     connection.destination = m_recipe.group.ranks[to];
     connection.channel = channel;
@@ -89,21 +92,19 @@ uint32_t
 NcclBuilder::FindCopy(uint32_t position, const Step& step)
 {
     const Rank rank = m_recipe.group.ranks[position];
-    const bool pulls = m_nvls && step.reads;
-    const bool spreads = m_nvls && step.writes;
-    // The CPU must see LL's flags before it posts a slice, so those buffers lie in its memory.
-    const bool throughHost =
-        m_recipe.choice.protocol == NcclProtocol::LL &&
-        std::any_of(step.sends.begin(), step.sends.end(), [&](uint32_t connection) {
-            return program.connections[connection].route != NO_INDEX;
-        });
+    const bool pulls = m_nvls && step.reads && !step.staged;
+    const bool spreads = m_nvls && step.writes && !step.staged;
+    const bool toNic = program.streams &&
+                       std::any_of(step.sends.begin(), step.sends.end(), [&](uint32_t connection) {
+                           return program.connections[connection].route != NO_INDEX;
+                       });
     const auto buffers = static_cast<uint32_t>(step.receives.size() + step.sends.size()) +
                          (step.reads ? 1 : 0) + (step.writes ? 1 : 0);
     const bool tree = m_recipe.choice.pattern == NcclPattern::TREE;
-    const bool splits = m_nvls || (tree && step.reads != step.writes);
+    const bool splits = tree && step.reads != step.writes;
     const uint32_t further = tree && buffers > 3 ? buffers - 3 : 0;
-    const uint32_t kind = (pulls ? 1 : 0) + (spreads ? 2 : 0) + (throughHost ? 4 : 0) +
-                          (splits ? 8 : 0) + 16 * further;
+    const uint32_t kind = (pulls ? 1 : 0) + (spreads ? 2 : 0) + (toNic ? 4 : 0) + (splits ? 8 : 0) +
+                          (step.staged ? 16 : 0) + 32 * further;
     std::array<uint32_t, 5> key{rank, kind, NO_INDEX, NO_INDEX, NO_INDEX};
     for (size_t i = 0; i < step.sends.size(); ++i)
     {
@@ -154,12 +155,36 @@ NcclBuilder::FindCopy(uint32_t position, const Step& step)
     // A tree splits a thread block between the way up and the way down, except at its root. A
     // step has three buffers along a chain, and is slower by each further one where it branches.
     route.limit = m_protocol.rate / (splits ? 2 : 1) * 3 / (3 + further);
-    if (throughHost)
+    if (m_nvls)
     {
+        // The threads that copy serve each head in turn.
+        route.limit = step.staged ? m_recipe.costs.nvlsCopyRate / m_recipe.layout.CountNvlsHeads()
+                                  : m_recipe.costs.nvlsSumRate;
+    }
+    if (toNic && m_recipe.choice.protocol == NcclProtocol::LL)
+    {
+        // The CPU must see LL's flags before it posts a slice, so those buffers lie in its memory.
         route.limit = std::min(route.limit, m_recipe.costs.llNetworkRate);
     }
-    route.seconds = m_fences ? m_protocol.step : 0;
+    route.seconds = m_fences && (!program.streams || !step.sends.empty()) ? m_protocol.step : 0;
+    if (toNic && m_fences && m_recipe.costs.ll128SystemFence)
+    {
+        route.seconds += m_recipe.costs.Get(NcclProtocol::SIMPLE).step;
+    }
     return found->second;
+}
+
+void
+NcclBuilder::AddNvlsCopies(ChunkLane lane, Step& up, Step& down)
+{
+    if (!m_nvls)
+    {
+        return;
+    }
+    const uint32_t in = up.receives.emplace_back(Connect(lane.position, lane.position, 0));
+    const uint32_t out = down.sends.emplace_back(Connect(lane.position, lane.position, 0));
+    AddLane(lane, {{{}, {in}, true, false, up.block, false, true}});
+    AddLane(lane, {{{out}, {}, false, true, down.block, false, true}});
 }
 
 void
@@ -183,8 +208,9 @@ NcclBuilder::AddLane(ChunkLane lane, const std::vector<Step>& steps)
             phase.sends.at(i) = step.sends[i];
             program.connections[step.sends[i]].from = index;
         }
-        phase.reads = step.reads ? set : NO_INDEX;
-        phase.writes = step.writes ? set : NO_INDEX;
+        // With NVLS, only the copies touch the members' own buffers.
+        phase.reads = step.reads && step.staged == m_nvls ? set : NO_INDEX;
+        phase.writes = step.writes && step.staged == m_nvls ? set : NO_INDEX;
         phase.block = step.block;
         phase.route = FindCopy(lane.position, step);
         phase.repeated = step.repeated;

@@ -23,6 +23,7 @@ class NcclBuilder
         bool writes = false;              ///< Likewise its output.
         uint32_t block = 0;               ///< See ChunkPhase.
         bool repeated = false;            ///< Likewise.
+        bool staged = false;              ///< Whether it is one of NVLS's copies within a GPU.
     };
 
     /// @param recipe Must outlast this.
@@ -38,6 +39,15 @@ class NcclBuilder
 
     /// Adds @p lane, whose phases are @p steps.
     void AddLane(ChunkLane lane, const std::vector<Step>& steps);
+
+    /**
+     * NVSwitches reach only NCCL's own buffers. So with NVLS, this adds the lanes in which a node's
+     * GPUs copy their input to those and their output from them, for the steps of one head.
+     * @param lane That of the head.
+     * @param up Its step that reads, which then waits for the one copy.
+     * @param down Its step that writes, which the other copy then follows.
+     */
+    void AddNvlsCopies(ChunkLane lane, Step& up, Step& down);
 
     ChunkProgram program; ///< So far.
     uint32_t slots = 8;   ///< Of the connections that are made from now on.

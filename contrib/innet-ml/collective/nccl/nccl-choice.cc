@@ -15,7 +15,6 @@ namespace
 {
 
 constexpr uint64_t KIB = 1024;
-constexpr uint32_t NVLS_CHANNELS = 16;
 
 /// Microseconds, by protocol.
 struct Latencies
@@ -114,7 +113,7 @@ class Guesser
 
     double GuessNvls() const
     {
-        const double heads = m_nodes == 1 ? m_layout.members : m_layout.nics;
+        const double heads = m_layout.CountNvlsHeads();
         double bus = heads * std::min(60.0, m_beliefs.nvlink / (heads + 1));
         if (m_nodes > 1)
         {
@@ -180,7 +179,7 @@ ChooseChunk(const Collective& collective, const NcclLayout& layout, const NcclCh
     };
     if (choice.pattern == NcclPattern::NVLS)
     {
-        const double heads = nodes == 1 ? layout.members : layout.nics;
+        const double heads = layout.CountNvlsHeads();
         chunk = (nodes >= 4 ? 64 : 128) * KIB;
         halve(heads * (nodes == 1 ? 64 : 4), 64 * KIB);
         halve(heads * (nodes == 1 ? 8 : 1), 32 * KIB);
@@ -270,7 +269,7 @@ CutForNccl(const Collective& collective, const NcclLayout& layout, const NcclCho
     uint64_t blocks = collective.IsSharded() || (ring && !chain) ? layout.members : 1;
     if (choice.pattern == NcclPattern::NVLS)
     {
-        blocks = layout.nodes.size() == 1 ? layout.members : layout.nics;
+        blocks = layout.CountNvlsHeads();
     }
     ChunkSizes sizes;
     sizes.bytes = collective.bytes;
@@ -278,14 +277,10 @@ CutForNccl(const Collective& collective, const NcclLayout& layout, const NcclCho
                                          : DivideUp(collective.bytes, 4 * blocks) * 4;
     sizes.part = DivideUp(sizes.block, uint64_t{4} * choice.channels) * 4;
     sizes.chunk = ChooseChunk(collective, layout, choice);
-    if (ring && chain && choice.protocol == NcclProtocol::LL128)
-    {
-        sizes.chunk /= LL128_CHAIN_PIECES;
-    }
-    else if (ring && !chain)
+    if (ring && !chain)
     {
         // Simple's chunk is four slots, in two slices. LL128 has no slices, but a receiver starts
-        // on the lines that have come, which two slices stand for.
+        // on the lines that a NIC has brought, which two slices stand for.
         sizes.chunk *= choice.protocol == NcclProtocol::SIMPLE ? 4 : 1;
         sizes.slices = choice.protocol == NcclProtocol::LL ? 1 : 2;
         sizes.repeats = layout.members - 2;

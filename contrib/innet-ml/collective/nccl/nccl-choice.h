@@ -20,9 +20,6 @@ enum class NcclPattern : uint8_t
     PEERS, ///< All-to-all, and send and receive.
 };
 
-/// Along a chain, LL128's lines flow on as they come. Chunks go in so many pieces for that.
-constexpr uint32_t LL128_CHAIN_PIECES = 16;
-
 /// What a user may hold NCCL to, as its environment variables do.
 struct NcclSettings
 {

@@ -26,18 +26,20 @@ NcclCosts::NcclCosts(const GpuHostProfile& host)
     };
     const auto time = [&](const char* key) { return read(key, 0, 1e6) * 1e-6; };
     const auto rate = [&](const char* key) { return read(key, 1e-3, 1e6) * 1e9; };
-    const double network = time("ll_network_us");
-    protocols = {{{time("ll_step_us"), network, rate("ll_gb_per_s")},
-                  {time("ll128_step_us"), network, rate("ll128_gb_per_s")},
+    protocols = {{{time("ll_step_us"), time("ll_network_us"), rate("ll_gb_per_s")},
+                  {time("ll128_step_us"), time("ll128_network_us"), rate("ll128_gb_per_s")},
                   {time("simple_step_us"), time("simple_network_us"), rate("simple_gb_per_s")}}};
     launch = time("launch_us");
-    nvlsLaunch = host.nvSwitchReduces || table.Has("nvls_launch_us") ? time("nvls_launch_us") : 0;
     peerLaunch = time("peer_launch_us");
     llNetworkRate = rate("ll_network_gb_per_s");
     nicEfficiency = read("nic_efficiency", 0.01, 1);
-    nvlsEfficiency =
-        host.nvSwitchReduces || table.Has("nvls_efficiency") ? read("nvls_efficiency", 0.01, 1) : 1;
     peerEfficiency = read("peer_efficiency", 0.01, 1);
+    ll128SystemFence = table.At(keys.emplace_back("ll128_system_fence")).AsBool();
+    const auto wants = [&](const char* key) { return host.nvSwitchReduces || table.Has(key); };
+    nvlsLaunch = wants("nvls_launch_us") ? time("nvls_launch_us") : 0;
+    nvlsCopyRate = wants("nvls_copy_gb_per_s") ? rate("nvls_copy_gb_per_s") : 1;
+    nvlsSumRate = wants("nvls_sum_gb_per_s") ? rate("nvls_sum_gb_per_s") : 1;
+    nvlsEfficiency = wants("nvls_efficiency") ? read("nvls_efficiency", 0.01, 1) : 1;
     table.AllowOnly(keys);
 }
 

@@ -19,6 +19,7 @@ enum class NcclProtocol : uint8_t
 };
 
 constexpr std::size_t NCCL_PROTOCOLS = 3; ///< How many there are.
+constexpr uint32_t NVLS_CHANNELS = 16;    ///< Unless the user sets another number.
 
 /// @return "LL", "LL128" or "Simple".
 const char* GetName(NcclProtocol protocol);
@@ -35,7 +36,7 @@ struct NcclCosts
     /// The costs of one protocol.
     struct Protocol
     {
-        double step;    ///< For each slice: Simple's fence, or the others' wait for a flag.
+        double step;    ///< For each slice: LL's wait for a flag, or the others' stall.
         double network; ///< For each message, in the proxy threads and NICs at both ends.
         double rate;    ///< The bytes a second that one channel's thread block copies.
     };
@@ -45,12 +46,16 @@ struct NcclCosts
 
     std::array<Protocol, NCCL_PROTOCOLS> protocols{}; ///< By NcclProtocol.
     double launch;                                    ///< Of a kernel.
-    double nvlsLaunch;     ///< Of an NVLS kernel, with the copies into and out of its buffers.
     double peerLaunch;     ///< Further, for each peer that a rank sends to and receives from.
     double llNetworkRate;  ///< The bytes a second that a channel of LL hands to a NIC.
     double nicEfficiency;  ///< The share of a NIC's time that carries the messages' packets.
-    double nvlsEfficiency; ///< The share of NVLink's rate that sums and multicasts reach.
     double peerEfficiency; ///< The share of a link's rate that sends' small chunks reach.
+    bool ll128SystemFence; ///< Whether LL128 needs Simple's fence before it hands a NIC a slice.
+
+    double nvlsLaunch;     ///< Of an NVLS kernel. Only a host with NVLS needs this and the rest.
+    double nvlsCopyRate;   ///< The bytes a second that a channel copies to or from its buffers.
+    double nvlsSumRate;    ///< Those that a channel of one GPU has added or multicast.
+    double nvlsEfficiency; ///< The share of NVLink's rate that sums and multicasts reach.
 };
 
 /// What NCCL believes of a host when it chooses: the table [nccl.choice]. No time comes from it.

@@ -24,6 +24,12 @@ struct NcclLayout
     /// @return The members of @p node in the order of @p channel, from the one beside its NIC.
     std::vector<uint32_t> GetChain(uint32_t node, uint32_t channel) const;
 
+    /// @return The members of a node that each take a block of an operation with NVLS.
+    uint32_t CountNvlsHeads() const
+    {
+        return nodes.size() == 1 ? members : nics;
+    }
+
     std::vector<Node> nodes;     ///< In the order of their first members.
     uint32_t members;            ///< In all.
     uint32_t fewestMembers;      ///< In any node.

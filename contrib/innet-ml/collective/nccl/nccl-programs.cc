@@ -92,7 +92,6 @@ void
 AddChains(const NcclRecipe& recipe, NcclBuilder& builder)
 {
     const bool reduces = recipe.kind == CollectiveKind::REDUCE;
-    builder.slots *= recipe.choice.protocol == NcclProtocol::LL128 ? LL128_CHAIN_PIECES : 1;
     for (uint32_t channel = 0; channel < recipe.choice.channels; ++channel)
     {
         std::vector<uint32_t> chain = MakeRing(recipe.layout, channel);
@@ -149,6 +148,7 @@ AddTree(NcclBuilder& builder,
     for (size_t index = 0; index < vertices.size(); ++index)
     {
         lane.position = vertices[index].position;
+        builder.AddNvlsCopies(lane, ups[index], downs[index]);
         if (vertices[index].parent == NO_INDEX)
         {
             builder.AddLane(lane, {{ups[index].receives, downs[index].sends, true, true, block}});
@@ -198,7 +198,7 @@ AddNvls(const NcclRecipe& recipe, NcclBuilder& builder)
 {
     const NcclLayout& layout = recipe.layout;
     const auto nodes = static_cast<uint32_t>(layout.nodes.size());
-    const uint32_t heads = nodes == 1 ? layout.members : layout.nics;
+    const uint32_t heads = layout.CountNvlsHeads();
     for (uint32_t channel = 0; channel < recipe.choice.channels; ++channel)
     {
         for (uint32_t head = 0; head < heads; ++head)

@@ -28,8 +28,8 @@ IsNvlsFaster(const RailRecipe& recipe, double bytes)
     const double plain = overNvLink * (members + rails - 2) / rails;
     const double summed = overNvLink * (1 + 1 / rails) / recipe.costs.nvlsEfficiency;
     return host.nvSwitchReduces && members > 2 &&
-           recipe.costs.nvlsLaunch + std::max(summed, overRail) <
-               recipe.costs.launch + std::max(plain, overRail);
+           recipe.GetLaunchSeconds(true) + std::max(summed, overRail) <
+               recipe.GetLaunchSeconds(false) + std::max(plain, overRail);
 }
 
 } // namespace
@@ -47,7 +47,6 @@ RailRecipe::RailRecipe(const GpuCluster& cluster,
                                                                    : ElementType::FLOAT32),
       wordBytes(wordType == ElementType::FLOAT32 ? GetElementBytes(type) : ELEMENT_BYTES)
 {
-    nvls = IsNvlsFaster(*this, static_cast<double>(collective.bytes));
     const uint64_t each = DivideUp(DivideUp(collective.bytes, wordBytes), layout.rails.size());
     for (const Rail& rail : layout.rails)
     {
@@ -65,6 +64,17 @@ RailRecipe::RailRecipe(const GpuCluster& cluster,
             share.lead = std::min<uint64_t>(share.chunks, rail.slots);
         }
     }
+    nvls = IsNvlsFaster(*this, static_cast<double>(collective.bytes));
+}
+
+double
+RailRecipe::GetLaunchSeconds(bool withNvls) const
+{
+    // Only the first slices' copy into NVLS's buffers, and the last ones' out, overlap with
+    // nothing.
+    const auto bytes = static_cast<double>(shares.size() * shares.front().GetBytes(1));
+    return withNvls ? costs.nvlsLaunch + 2 * bytes / (NVLS_CHANNELS * costs.nvlsCopyRate)
+                    : costs.launch;
 }
 
 uint64_t

@@ -41,6 +41,9 @@ struct RailRecipe
     /// @return What NVLinks carry for each byte that goes to a rail's head, or else comes from it.
     std::vector<LinkLoad> ListNvLinkLoads(std::size_t node, std::size_t rail, bool toHead) const;
 
+    /// @return What a GPU's kernel takes beyond its slices' ways, with or without NVLS.
+    double GetLaunchSeconds(bool withNvls) const;
+
     /// @return The chunks in the first @p slices of a rail's share.
     uint64_t CountChunks(std::size_t rail, uint32_t slices) const;
 

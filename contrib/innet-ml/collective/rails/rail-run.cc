@@ -21,8 +21,7 @@ RailRun::RailRun(const RailRecipe& recipe, FluidLinks& links)
 void
 RailRun::Enter(uint32_t node)
 {
-    const NcclCosts& costs = m_recipe.costs;
-    m_links.After(m_recipe.nvls ? costs.nvlsLaunch : costs.launch, *this, node * EVENTS + LAUNCHED);
+    m_links.After(m_recipe.GetLaunchSeconds(m_recipe.nvls), *this, node * EVENTS + LAUNCHED);
 }
 
 void
@@ -169,6 +168,8 @@ FluidRailRun::TrySend(uint32_t rail)
     const double rate = std::min(paced, way.mostPackets);
     const auto packets = static_cast<double>(end - stream.packets);
     stream.pacedEnd = std::max(stream.pacedEnd, stream.readyAt[stream.sent]) + packets / rate;
+    stream.startedAt = m_links.GetNow();
+    stream.pacedSeconds = packets / rate;
     m_links.Start(way.loads,
                   packets * way.wireBytes,
                   rate * way.wireBytes,
@@ -189,7 +190,13 @@ FluidRailRun::Notify(uint32_t what)
         stream.busy = false;
         stream.returning.push_back(stream.sent);
         const Rail& way = m_recipe.layout.rails[rail];
-        const double queued = std::clamp(m_links.GetNow() - stream.pacedEnd, 0.0, way.slack);
+        // The flow has the load of both ways from its start to its end. But for the slack, a link
+        // first has only the way there and at last only the way back, and is idle as far as one
+        // way leaves it so: wholly busy only if both together halve the flow's pace.
+        const double excess = (m_links.GetNow() - stream.startedAt) / stream.pacedSeconds - 1;
+        const double queued = std::clamp(m_links.GetNow() - stream.pacedEnd,
+                                         0.0,
+                                         way.slack * std::clamp(excess, 0.0, 1.0));
         m_links.After(way.roundTrip - queued, *this, rail * EVENTS + REDUCED);
         TrySend(rail);
     }

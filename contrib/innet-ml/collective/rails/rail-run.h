@@ -104,10 +104,12 @@ class FluidRailRun : public RailRun
         std::vector<uint32_t> summed; ///< By slice: the nodes that have it.
         std::vector<double> readyAt;  ///< When all had it.
         double pacedEnd = 0;  ///< When the packets so far would have left if no link were shared.
-        uint32_t ready = 0;   ///< Slices that all have.
-        uint32_t sent = 0;    ///< Slices whose last packet has left, or is leaving.
-        uint64_t packets = 0; ///< Likewise.
-        bool busy = false;    ///< Whether some are leaving.
+        double startedAt = 0; ///< When the latest batch began to leave.
+        double pacedSeconds = 0;        ///< What that takes if no link is shared.
+        uint32_t ready = 0;             ///< Slices that all have.
+        uint32_t sent = 0;              ///< Slices whose last packet has left, or is leaving.
+        uint64_t packets = 0;           ///< Likewise.
+        bool busy = false;              ///< Whether some are leaving.
         std::deque<uint32_t> returning; ///< For each batch whose results are due: `sent` after it.
     };
 

@@ -78,6 +78,28 @@ MergeRepeats(const std::vector<NcclSeries>& tables)
     return merged;
 }
 
+/// Notes each table in which several sizes took far longer than a larger one.
+void
+NoteStalls(const std::vector<NcclSeries>& series, FitProblem& problem)
+{
+    for (const NcclSeries& table : series)
+    {
+        size_t stalls = 0;
+        double least = FluidLinks::UNLIMITED;
+        for (auto row = table.rows.rbegin(); row != table.rows.rend(); ++row)
+        {
+            stalls += row->micros > 1.5 * least ? 1 : 0;
+            least = std::min(least, row->micros);
+        }
+        if (stalls > 2)
+        {
+            problem.notes.push_back(
+                Concat(table.set, ": ", stalls, " sizes took over 1.5 times as long as a larger ") +
+                "one. No profile reproduces stalls; try a process and a CPU core for each GPU");
+        }
+    }
+}
+
 /// @return The profile's rate of a NIC if it explains the largest sizes; or else the slowest
 /// usual one that is fast enough.
 double
@@ -203,6 +225,7 @@ MakeHostProblem(const Document& profile,
     if (!published)
     {
         DescribeHost(profile, options, series, problem);
+        NoteStalls(series, problem);
     }
     for (const NcclSeries& table : series)
     {
@@ -223,7 +246,7 @@ MakeHostProblem(const Document& profile,
     problem.costs = ListNcclCosts(profile);
     problem.predict = [series](const Document& host) { return SimulateSeries(host, series); };
     problem.fit = [series, published](const Document& host, const std::vector<bool>& used) {
-        const NcclFit fit(published ? WithUnfittedNcclCosts(host) : host, series);
+        const NcclFit fit(published ? WithUnfittedNcclCosts(host) : host, series, !published);
         return fit.Name(fit.Fit(used, true));
     };
     return problem;

@@ -14,6 +14,7 @@ namespace
 {
 
 constexpr double SMOOTH = 0.02; ///< Errors below this count by their square.
+constexpr double STRAY = 0.25;  ///< Those above this count ever less.
 constexpr double PULL = 0.1;    ///< A time that has moved by a factor of e weighs as this error.
 constexpr double PROBE = 1.15;  ///< The factor by which a cost is raised to find its weights.
 
@@ -40,8 +41,9 @@ ListHostCosts(const Document& profile)
         {{"nccl.ll_step_us", 0.1, 20}, 0.6},
         {{"nccl.ll128_step_us", 0.2, 30}, 1.9},
         {{"nccl.simple_step_us", 0.5, 50}, 3.4},
-        {{"nccl.ll_network_us", 0.1, 100}, 1.7},
-        {{"nccl.simple_network_us", 0.5, 200}, 8},
+        {{"nccl.ll_network_us", 0.1, 500}, 1.7},
+        {{"nccl.ll128_network_us", 0.1, 500}, 5.2},
+        {{"nccl.simple_network_us", 0.5, 500}, 8},
         {{"nccl.ll_gb_per_s", 0.2, 50}, beliefs.ll[0] / 24},
         {{"nccl.ll_network_gb_per_s", 0.1, 50}, beliefs.ll[1] / 16},
         {{"nccl.ll128_gb_per_s", beliefs.ringLl128[0] / 2, 200}, beliefs.nvlink / 12},
@@ -51,6 +53,9 @@ ListHostCosts(const Document& profile)
     if (host.nvSwitchReduces)
     {
         costs.push_back({{"nccl.nvls_launch_us", 5, 200}, 25});
+        // NCCL holds that its channels just fill NVLink, and that a GPU's reach 60 GB/s.
+        costs.push_back({{"nccl.nvls_copy_gb_per_s", 2, 200}, beliefs.nvlink / NVLS_CHANNELS});
+        costs.push_back({{"nccl.nvls_sum_gb_per_s", 0.5, 50}, 60.0 / NVLS_CHANNELS});
         costs.push_back({{"nccl.nvls_efficiency", 0.2, 1}, 5.0 / 6});
     }
     return costs;
@@ -63,11 +68,20 @@ Linearise(const FitCost& cost, double value)
     return EndsWith(cost.key, "_us") ? value : 1 / value;
 }
 
+/// @return Whether a cost is a latency of the network. Those differ between clusters of the same
+/// GPUs.
+bool
+IsOfNetwork(const FitCost& cost)
+{
+    return EndsWith(cost.key, "_network_us");
+}
+
 /// @return What an error of @p ratio costs, in a row of @p bytes.
 double
 GetRowLoss(double ratio, uint64_t bytes)
 {
-    return (bytes >= NCCL_LARGE_BYTES ? 2 : 1) * std::hypot(std::log(ratio), SMOOTH);
+    const double error = std::hypot(std::log(ratio), SMOOTH);
+    return (bytes >= NCCL_LARGE_BYTES ? 2 : 1) * STRAY * std::log1p(error / STRAY);
 }
 
 /// @return What it costs to move a cost from @p start to @p value. Rates vary less than times.
@@ -103,10 +117,11 @@ WithUnfittedNcclCosts(const Document& profile)
     return WithProfileValues(profile, values);
 }
 
-NcclFit::NcclFit(const Document& start, std::vector<NcclSeries> series)
+NcclFit::NcclFit(const Document& start, std::vector<NcclSeries> series, bool newNetwork)
     : m_profile(start),
       m_series(std::move(series)),
-      m_costs(ListNcclCosts(start))
+      m_costs(ListNcclCosts(start)),
+      m_newNetwork(newNetwork)
 {
     for (const NcclSeries& table : m_series)
     {
@@ -185,7 +200,8 @@ NcclFit::GetLoss(const Result& result, const std::vector<bool>& used) const
     }
     for (size_t cost = 0; cost < m_costs.size(); ++cost)
     {
-        loss += GetPull(m_costs[cost], m_start.costs[cost], result.costs[cost]);
+        loss += GetPull(m_costs[cost], m_start.costs[cost], result.costs[cost]) *
+                (m_newNetwork && IsOfNetwork(m_costs[cost]) ? 0.1 : 1);
     }
     return loss;
 }
@@ -198,7 +214,7 @@ NcclFit::Solve(const Result& at, const Weights& weights, const std::vector<bool>
     double least = GetLoss(best, used);
     const auto tryFactor = [&](size_t index, double factor) {
         const FitCost& cost = m_costs[index];
-        const double reach = EndsWith(cost.key, "_us") ? 4 : 2;
+        const double reach = !EndsWith(cost.key, "_us") ? 2 : IsOfNetwork(cost) ? 100 : 4;
         Result trial = best;
         trial.costs[index] = std::clamp(best.costs[index] * factor,
                                         std::max(cost.low, at.costs[index] / reach),
@@ -218,17 +234,24 @@ NcclFit::Solve(const Result& at, const Weights& weights, const std::vector<bool>
         }
         return better;
     };
-    for (const double factor : {1.2, 1.06, 1.02, 1.006, 1.002})
-    {
-        for (bool moved = true; moved;)
+    const auto descend = [&](bool all) {
+        for (const double factor : {1.2, 1.06, 1.02, 1.006, 1.002})
         {
-            moved = false;
-            for (size_t cost = 0; cost < m_costs.size(); ++cost)
+            for (bool moved = true; moved;)
             {
-                moved = tryFactor(cost, factor) || tryFactor(cost, 1 / factor) || moved;
+                moved = false;
+                for (size_t cost = 0; cost < m_costs.size(); ++cost)
+                {
+                    moved = ((all || IsOfNetwork(m_costs[cost])) &&
+                             (tryFactor(cost, factor) || tryFactor(cost, 1 / factor))) ||
+                            moved;
+                }
             }
         }
-    }
+    };
+    // The network explains what it can first. Else a slow one would pass for slow GPUs.
+    descend(false);
+    descend(true);
     return best.costs;
 }
 

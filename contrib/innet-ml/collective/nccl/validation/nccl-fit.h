@@ -21,14 +21,18 @@ Document WithUnfittedNcclCosts(const Document& profile);
  *
  * A time is nearly a weighted sum of latencies and of seconds a byte. So the fit measures those
  * weights by simulation, solves that linear problem, and simulates again. It minimises the absolute
- * relative error and not its square, since logs have rows that are ten times too slow. A weak pull
- * keeps the costs that the rows say nothing about where they started.
+ * relative error, and discounts large ones, since logs have rows that are ten times too slow or ran
+ * another protocol. A weak pull keeps the costs that the rows say nothing about where they started.
  */
 class NcclFit
 {
   public:
-    /// @param start The profile to start from. @param series The measurements.
-    NcclFit(const Document& start, std::vector<NcclSeries> series);
+    /**
+     * @param start The profile to start from.
+     * @param series The measurements.
+     * @param newNetwork Whether @p start says little of their network's latencies.
+     */
+    NcclFit(const Document& start, std::vector<NcclSeries> series, bool newNetwork = false);
 
     /// Costs, and what they give.
     struct Result
@@ -65,6 +69,7 @@ class NcclFit
     std::vector<NcclSeries> m_series;    ///< The measurements.
     std::vector<NcclSeries::Row> m_rows; ///< Of all of them.
     std::vector<FitCost> m_costs;        ///< What is fitted.
+    bool m_newNetwork;                   ///< As given.
     Result m_start;                      ///< The profile as it was.
     Weights m_weights;                   ///< There.
 };
