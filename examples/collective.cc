@@ -3,7 +3,7 @@
 // Scenario: A collective on a cluster of GPUs, timed as nccl-tests does
 //
 //   ./innet run collective --op=all_gather --bytes=64MiB --nodes=4
-//   ./innet run collective --bytes=16GiB --min-bytes=8 --nodes=32 --fidelity=fast
+//   ./innet run collective --bytes=16GiB --min-bytes=8 --nodes=32
 //
 // Servers of GPUs hang on a rail fabric. They run NCCL's algorithms over RoCE and NVLink, or add
 // in the switches. Packets carry the ranks' values, and every result is checked.
@@ -27,6 +27,7 @@ main(int argc, char** argv)
         run.Parse();
 
         const auto cluster = options.MakeCluster(&run);
+        benchmark.ChooseFidelity(run, options, *cluster);
         ClusterHelper helper(options, cluster, &run);
         benchmark.Install(run, helper);
         run.Simulate();

@@ -362,7 +362,7 @@ ClusterOptions::AddFlags(Flags& flags)
                     ListAlgorithms());
     m_fidelity = fast ? "fast" : "packet";
     flags.AddChoice("fidelity",
-                    "Simulate packets, or flows with no values",
+                    "Simulate packets, or flows with no values; a large run is fast by default",
                     m_fidelity,
                     {"packet", "fast"});
     flags.Add("check", "Carry values in the packets, and check each result", values);
@@ -392,8 +392,8 @@ ClusterOptions::AddFlags(Flags& flags)
     }
 }
 
-void
-ClusterOptions::RefusePacketFlags(Flags& given, const Topology& topology) const
+std::string
+ClusterOptions::FindPacketFlag(Flags& given, const Topology& topology) const
 {
     FabricOptions usualFabric;
     RoceOptions usualRoce = ClusterOptions().roce;
@@ -406,9 +406,32 @@ ClusterOptions::RefusePacketFlags(Flags& given, const Topology& topology) const
     {
         if (name != "mtu" && given.IsChanged(name) && !(given.Find(name)->GetValue() == value))
         {
-            throw InputError("--" + name + " needs --fidelity=packet");
+            return name;
         }
     }
+    return "";
+}
+
+bool
+ClusterOptions::PreferFast(Flags& flags, const GpuCluster& cluster)
+{
+    const std::vector<std::string> names =
+        SplitWords("loss corrupt duplicate jitter pool pcap trace-packets processes");
+    const auto isChanged = [&](const std::string& name) {
+        return flags.Find(name) != nullptr && flags.IsChanged(name);
+    };
+    const std::vector<TopologyLink>& links = cluster.GetFabric().GetLinks();
+    const auto loses = [](const TopologyLink& link) { return link.spec.loss > 0; };
+    if (fast || flags.IsGiven("fidelity") || flags.IsGiven("check") ||
+        std::any_of(names.begin(), names.end(), isChanged) ||
+        std::any_of(links.begin(), links.end(), loses) ||
+        !FindPacketFlag(flags, cluster.GetFabric()).empty())
+    {
+        return false;
+    }
+    m_fidelity = "fast";
+    fast = true;
+    return true;
 }
 
 std::shared_ptr<const GpuCluster>
@@ -423,7 +446,11 @@ ClusterOptions::MakeCluster(RunRecord* run, uint32_t ranks)
     }
     if (run != nullptr && m_fidelity == "fast" && !samplesPackets)
     {
-        RefusePacketFlags(run->GetFlags(), cluster->GetFabric());
+        if (const std::string name = FindPacketFlag(run->GetFlags(), cluster->GetFabric());
+            !name.empty())
+        {
+            throw InputError("--" + name + " needs --fidelity=packet");
+        }
     }
     if (run != nullptr)
     {

@@ -59,10 +59,14 @@ class ClusterOptions
      */
     std::shared_ptr<const GpuCluster> MakeCluster(RunRecord* run, uint32_t ranks = 0);
 
-  private:
-    /// Throws an InputError for a flag of RoCE or PFC that is not as fast mode has it.
-    void RefusePacketFlags(Flags& given, const Topology& topology) const;
+    /// After MakeCluster: goes over to fast mode, unless --fidelity was given, or a flag or a link
+    /// asks for what only packets have. @return Whether it did.
+    bool PreferFast(Flags& flags, const GpuCluster& cluster);
 
+    /// @return A flag of RoCE or PFC that is not as fast mode has it, or "".
+    std::string FindPacketFlag(Flags& given, const Topology& topology) const;
+
+  private:
     std::optional<uint64_t> m_rate; ///< --rate, which may be auto
     std::string m_fidelity;         ///< --fidelity, or "" before AddFlags
 };

@@ -123,6 +123,23 @@ TEST(CollectiveScenario, TsharkDecodesItsCaptures)
     EXPECT_THAT(decoded.out, testing::Not(HasSubstr("Malformed")));
 }
 
+TEST(CollectiveScenario, ALargeRunIsFastUnlessItAsksForPackets)
+{
+    const ScenarioRun large("collective", {"--bytes=16GiB"});
+    const ScenarioRun fast("collective", {"--bytes=16GiB", "--fidelity=fast"});
+    EXPECT_THAT(large.GetResult().err, HasSubstr("runs with --fidelity=fast"));
+    EXPECT_EQ(large.GetMetric("completion_us"), fast.GetMetric("completion_us"));
+    const ScenarioRun again("collective", {"--config=" + large.GetPath("summary.json")});
+    EXPECT_EQ(again.GetMetric("completion_us"), fast.GetMetric("completion_us"));
+    // A wrong root ends each of these once its fidelity is chosen.
+    for (const char* flag : {"--check=false", "--loss=0.1", "--cc=dcqcn", "--fidelity=packet"})
+    {
+        const ScenarioRun kept("collective", {"--bytes=16GiB", "--root=99", flag});
+        EXPECT_THAT(kept.GetResult().err, HasSubstr("--root must be below")) << flag;
+        EXPECT_THAT(kept.GetResult().err, testing::Not(HasSubstr("--fidelity=fast"))) << flag;
+    }
+}
+
 TEST(CollectiveScenario, RefusesWhatItWouldNotSimulate)
 {
     for (const auto& [flags, why] :

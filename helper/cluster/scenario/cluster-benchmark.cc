@@ -18,6 +18,7 @@ namespace
 {
 
 constexpr double MOST_BUFFER_BYTES = 1ULL << 40;
+constexpr uint64_t MOST_PACKET_BYTES = uint64_t{16} << 30; ///< Of all ranks: some 10 CPU seconds.
 constexpr double BYTES_PER_GB = 1e9;
 
 double
@@ -92,6 +93,23 @@ CollectiveBenchmark::AddFlags(Flags& flags)
                     "Whether a group's ranks are spread evenly, or neighbours",
                     m_layout,
                     {"strided", "blocks"});
+}
+
+void
+CollectiveBenchmark::ChooseFidelity(RunRecord& run,
+                                    ClusterOptions& options,
+                                    const GpuCluster& cluster) const
+{
+    // The halved sizes together are about as much again, less the smallest.
+    const double sizes =
+        2.0 * static_cast<double>(m_bytes) - static_cast<double>(m_minBytes.value_or(m_bytes));
+    if (sizes * m_iterations * cluster.CountRanks() > MOST_PACKET_BYTES && !run.IsDescribing() &&
+        options.PreferFast(run.GetFlags(), cluster))
+    {
+        run.Notice("the ranks' buffers come to more than " + FormatBytes(MOST_PACKET_BYTES) +
+                   ", so this runs with --fidelity=fast and checks no values; give "
+                   "--fidelity=packet for every packet");
+    }
 }
 
 void

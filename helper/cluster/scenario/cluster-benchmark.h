@@ -22,6 +22,9 @@ class CollectiveBenchmark
     /// Declares --op, --bytes, --min-bytes, --dtype, --root, --iterations, --groups and --layout.
     void AddFlags(Flags& flags);
 
+    /// Has @p options go over to fast mode if packets would take long, and nothing asks for them.
+    void ChooseFidelity(RunRecord& run, ClusterOptions& options, const GpuCluster& cluster) const;
+
     /// Adds the groups, installs @p helper, and schedules the first round.
     void Install(RunRecord& run, ClusterHelper& helper);
 
