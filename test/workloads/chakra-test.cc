@@ -366,6 +366,15 @@ TEST(Chakra, ATraceThatCannotFinishNamesWhatWaitsForWhat)
                           "1, which waits for 'n2' of rank 0, which waits for the first"));
 }
 
+TEST(Chakra, WhatABadLinkOfItsTracesLeavesIsNamed)
+{
+    const std::vector<TestNode> idle = {Work(1, 0), Coll(2, 0, 0)};
+    EXPECT_THAT(GetInputError([&] { LoadTrace({idle, idle}); }), HasSubstr("no node has a dur"));
+    const std::vector<TestNode> sizeless = {Work(1, 5), Coll(2, 0, 0)};
+    EXPECT_THAT(LoadTrace({sizeless, sizeless}).notices,
+                Contains(HasSubstr("2 nodes are collectives of no bytes")));
+}
+
 TEST(Chakra, ErrorsNameTheRecord)
 {
     for (const auto& [ranks, cause] : std::vector<std::pair<TestTrace, std::string>>{

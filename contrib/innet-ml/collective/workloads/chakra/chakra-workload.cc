@@ -67,6 +67,17 @@ class TraceWriter
     void Finish()
     {
         m_workload.graphs = m_graphs.Take();
+        if (!m_takesTime && m_workload.groups.empty() && m_aloneBytes == 0)
+        {
+            throw InputError(m_workload.name + ": no node has a duration, num_ops or bytes to " +
+                             "send; were the host's and the device's traces linked?");
+        }
+        if (m_empty > 0)
+        {
+            m_workload.notices.push_back(
+                Concat(m_workload.name, ": ", m_empty, " nodes are collectives of no bytes, ") +
+                "and take no time");
+        }
         if (m_aloneBytes > 0)
         {
             m_workload.notices.push_back(
@@ -89,6 +100,7 @@ class TraceWriter
         nothing.name = node.name;
         if (node.kind != NodeKind::COLLECTIVE)
         {
+            m_takesTime = m_takesTime || node.kind != NodeKind::COMPUTE || node.duration > 0;
             return node.kind == NodeKind::COMPUTE ? node
                    : node.kind == NodeKind::SEND  ? MakeTransfer(node)
                                                   : nothing;
@@ -99,6 +111,7 @@ class TraceWriter
         if (node.bytes == 0 || members.ranks.size() == 1)
         {
             m_aloneBytes += node.bytes;
+            m_empty += node.bytes == 0 ? 1 : 0;
             return nothing;
         }
         if (m_groups[group] == UNUSED)
@@ -122,6 +135,8 @@ class TraceWriter
     std::vector<uint32_t> m_groups; ///< By the trace's index: the workload's.
     std::vector<uint32_t> m_slots;  ///< Likewise for WorkloadNode::group, in this rank.
     uint64_t m_aloneBytes = 0;
+    uint64_t m_empty = 0;     ///< Collectives of no bytes, over all ranks.
+    bool m_takesTime = false; ///< Whether a computation or a transfer does.
 };
 
 /**
