@@ -180,6 +180,34 @@ TEST_F(Jobs, InFastModeARankGoesOnWhenItsOwnPartIsDone)
     EXPECT_EQ(CompareModes(flags, "iteration_ms exposed_tensor_ms"), "none");
 }
 
+TEST_F(Jobs, ASteadySendLeavesTheBubbleThatPacketsDo)
+{
+    const auto run = [&](uint64_t bytes, const char* flags) {
+        const std::string row = "layer -1 100000 NONE 0 150000 NONE 0 50000 NONE 0 0\n";
+        const std::string head =
+            "HYBRID_TRANSFORMER_FWD_IN_BCKWD model_parallel_NPU_group: 8 pp: 2 "
+            "ga: 3 all_gpus: 16 pp_comm: ";
+        return Train(flags + m_folder.Write("p.txt", Concat(head, bytes, "\n3\n", row, row, row)));
+    };
+    // Once a send is longer than its slots, the bubble is the same for any size.
+    const ScenarioRun packets = run(8 << 20, "--check=false --iterations=1 --workload=");
+    const ScenarioRun flows = run(uint64_t{32} << 30, "--iterations=1 --workload=");
+    EXPECT_THAT(ReadTextFile(flows.GetPath("report.json")), HasSubstr("as steady flows"));
+    EXPECT_NEAR(flows.GetMetric("bubble_ms") / packets.GetMetric("bubble_ms"), 1, 0.03);
+}
+
+TEST_F(Jobs, TrainsOfPacketsWaitInQueuesAsPacketsDo)
+{
+    const std::string flags = WriteHybrid() + " --topology=rail:2x1 --iterations=8";
+    const ScenarioRun packets = Train(flags + " --fidelity=packet --check=false");
+    const ScenarioRun trains = Train(flags + " --fidelity=fast --packet-budget=0");
+    EXPECT_THAT(ReadTextFile(trains.GetPath("report.json")), HasSubstr("trains of packets"));
+    for (const std::string& metric : SplitWords("iteration_ms bubble_ms"))
+    {
+        EXPECT_NEAR(trains.GetMetric(metric) / packets.GetMetric(metric), 1, 0.03) << metric;
+    }
+}
+
 TEST_F(Jobs, BeyondTheBudgetTheFirstIterationsHavePacketsOrTheRunSaysItsDoubt)
 {
     const std::string row = "layer -1 50000 ALLREDUCE 1000000 50000 ALLREDUCE 1000000 50000 "
@@ -187,8 +215,9 @@ TEST_F(Jobs, BeyondTheBudgetTheFirstIterationsHavePacketsOrTheRunSaysItsDoubt)
     const std::string flags =
         "--gpus-per-node=4 --workers=16 --iterations=12 --workload=" +
         m_folder.Write("t.txt", "HYBRID_TRANSFORMER model_parallel_NPU_group: 8\n2\n" + row + row);
-    const ScenarioRun packets = Train(flags + " --fidelity=packet --check=false");
-    const ScenarioRun first = Train(flags + " --fidelity=fast --packet-budget=200MB");
+    // Trains would get further, but know no flag of RoCE.
+    const ScenarioRun packets = Train(flags + " --ack-every=8 --fidelity=packet --check=false");
+    const ScenarioRun first = Train(flags + " --ack-every=8 --fidelity=fast --packet-budget=200MB");
     EXPECT_THAT(ReadTextFile(first.GetPath("report.json")), HasSubstr("packet up to iteration"));
     for (const std::string& metric : SplitWords("iteration_ms exposed_tensor_ms"))
     {
@@ -201,7 +230,9 @@ TEST_F(Jobs, BeyondTheBudgetTheFirstIterationsHavePacketsOrTheRunSaysItsDoubt)
     EXPECT_EQ(table.GetReal(table.GetColumn("count")), 4 * 12);
     EXPECT_THAT(first.GetResult().err, testing::Not(HasSubstr("in doubt")));
     EXPECT_THAT(Train(flags + " --fidelity=fast --packet-budget=0").GetResult().err,
-                HasSubstr("optimistic"));
+                testing::Not(HasSubstr("in doubt")));
+    EXPECT_THAT(Train(flags + " --fidelity=fast --packet-budget=0 --cc=dcqcn").GetResult().err,
+                HasSubstr("no congestion control"));
     const std::string schemes = " --nics-per-node=1 --gpus-per-node=8 --algorithm=sharp";
     EXPECT_THAT(Train(flags + schemes + " --fidelity=fast --packet-budget=0").GetResult().err,
                 HasSubstr("in doubt"));
@@ -246,7 +277,11 @@ TEST_F(Jobs, OnlyJobsThatMeetSlowEachOther)
     const ScenarioRun meeting =
         Train(WriteJobs({{name, "on-nodes = [0, 2]\nname = '=first'"}, {name, ""}}) + flags);
     EXPECT_NEAR(meeting.GetMetric("slowdown_max"), 2, 0.05);
-    EXPECT_THAT(meeting.GetResult().err, HasSubstr("taken to stay full"));
+    EXPECT_THAT(meeting.GetResult().err, HasSubstr("set off no PFC"));
+    const std::string vast = WriteGradients(400'000'000'000);
+    const ScenarioRun flows = Train(WriteJobs({{vast, "on-nodes = [0, 2]"}, {vast, ""}}) + flags);
+    EXPECT_NEAR(flows.GetMetric("slowdown_max"), 2, 0.05);
+    EXPECT_THAT(flows.GetResult().err, HasSubstr("taken to stay full"));
     CsvReader table(meeting.GetPath("jobs.csv"));
     ASSERT_TRUE(table.Next());
     EXPECT_EQ(table.GetText(table.GetColumn("name")), "'=first");

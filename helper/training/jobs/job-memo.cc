@@ -2,6 +2,8 @@
 
 #include "job-memo.h"
 
+#include "job-trains.h"
+
 #include "ns3/chunk-algorithm.h"
 #include "ns3/innet-error.h"
 #include "ns3/innet-text.h"
@@ -37,26 +39,27 @@ FindWaiting(const CollectiveAlgorithm& algorithm,
     return std::clamp<Picoseconds>(2 * half - duration, 0, spare);
 }
 
-/// @return The steps of @p collective chunk by chunk; of a scheme in switches, about as many.
-double
+/// Counts the steps of @p collective chunk by chunk; of a scheme in switches, about as many.
+void
 CountSteps(const CollectiveAlgorithm& algorithm,
            const Collective& collective,
            const RankGroup& group,
-           const std::vector<CollectiveFlow>& flows)
+           const std::vector<CollectiveFlow>& flows,
+           OperationFootprint& footprint)
 {
     constexpr double STEP_BYTES = 64 << 10;
     const auto* chunks = dynamic_cast<const ChunkAlgorithm*>(&algorithm);
     if (chunks != nullptr && !flows.empty())
     {
         const ChunkPlan plan = chunks->Plan(collective, group);
-        return plan.code->program.CountSteps(plan.sizes);
+        footprint.steps = plan.code->program.CountSteps(plan.sizes);
+        footprint.trains = TrainCarrier::Count(plan.code->program, plan.sizes);
+        return;
     }
-    double steps = 0;
     for (const CollectiveFlow& flow : flows)
     {
-        steps += 1 + flow.wireBytes / STEP_BYTES;
+        footprint.steps += 1 + flow.wireBytes / STEP_BYTES;
     }
-    return steps;
 }
 
 } // namespace
@@ -121,8 +124,9 @@ FootprintMemo::Measure(const RankGroup& group, const Collective& collective)
         throw InputError("--fidelity=fast: " + how + " has no fast mode; give --fidelity=packet");
     }
     OperationFootprint footprint = OperationFootprint::Make(listed->flows, cluster);
-    footprint.steps = CountSteps(algorithm, collective, group, listed->flows);
-    m_hasSchemes = m_hasSchemes || dynamic_cast<const ChunkAlgorithm*>(&algorithm) == nullptr;
+    CountSteps(algorithm, collective, group, listed->flows, footprint);
+    const auto* chunks = dynamic_cast<const ChunkAlgorithm*>(&algorithm);
+    m_hasSchemes = m_hasSchemes || chunks == nullptr;
     Likeness likeness;
     likeness.first = Concat(how, ' ', ToString(collective.kind), ' ', collective.bytes);
     for (const std::vector<uint32_t>& node : cluster.SplitByNode(group))
@@ -152,10 +156,17 @@ FootprintMemo::Measure(const RankGroup& group, const Collective& collective)
         times.spare = std::max<Picoseconds>(times.duration - std::llround(busiest) - 1, 0);
         // Others' bytes fill the waits between its steps, but not those before and after them.
         times.latency = FindWaiting(algorithm, collective, group, times.duration, times.spare) / 2;
+        if (chunks != nullptr && collective.kind == CollectiveKind::SEND && times.duration > 0)
+        {
+            const ChunkPlan plan = chunks->Plan(collective, group);
+            times.lead = ToWholePicoseconds(
+                TimeLead(plan.code->program, plan.sizes, ListLinkRates(cluster)));
+        }
     }
     footprint.duration = known->second.duration;
     footprint.spare = known->second.spare;
     footprint.latency = known->second.latency;
+    footprint.lead = known->second.lead;
     return footprint;
 }
 

@@ -49,6 +49,7 @@ class FootprintMemo
         Picoseconds duration; ///< Alone.
         Picoseconds spare;    ///< Of the duration.
         Picoseconds latency;  ///< Of what is spare.
+        Picoseconds lead;     ///< Of a sender.
     };
 
     OperationFootprint Measure(const RankGroup& group, const Collective& collective);

@@ -6,6 +6,7 @@
 #include "job-packet-fabric.h"
 #include "job-queue-pairs.h"
 #include "job-report.h"
+#include "job-trains.h"
 
 #include "ns3/cluster-helper.h"
 #include "ns3/innet-processes.h"
@@ -29,7 +30,10 @@ constexpr std::size_t MOST_PACKET_PORTS = 511; ///< Of a switch there.
 constexpr double MOST_STEPS = 1e6;          ///< Chunk by chunk, which is under a CPU second.
 constexpr double MOST_STEPS_IN_DOUBT = 1e7; ///< Likewise, where flows are known to be unsure.
 constexpr double NODE_STEPS = 4;            ///< What a node of a rank's graph costs there.
+constexpr double TRAIN_STEPS = 1;           ///< Likewise a train of packets.
 constexpr double CLOSE = 0.02;              ///< The share by which times may differ and agree.
+
+constexpr const char* IN_QUEUES = "trains of packets wait in the switches' queues";
 
 /// Is given each job's runner before it starts. It may be empty.
 using Listener = std::function<void(uint32_t, JobRunner&)>;
@@ -106,10 +110,18 @@ RunWithFreeCommunication(const Job& job)
     return runner.GetOutcome();
 }
 
+/// What carries chunks between nodes.
+enum class Carriage : uint8_t
+{
+    PACKETS, ///< RoCE.
+    TRAINS,  ///< See TrainCarrier.
+    FLOWS,   ///< See QueuePairs.
+};
+
 /// A run in which each rank goes through the algorithms' steps by itself.
 struct Detail
 {
-    bool hasPackets = true;           ///< Or else chunks share the links as flows.
+    Carriage by = Carriage::PACKETS;  ///< Of its chunks.
     uint32_t iterations = UINT32_MAX; ///< Of a job; its later ones repeat the last of these.
 };
 
@@ -194,14 +206,14 @@ class Simulation
     /// @param record Takes the results ahead of the cluster's own, if there is a run.
     std::vector<JobResult> RunRanks(
         const std::vector<Job>& jobs,
-        bool hasPackets,
+        Carriage by,
         const Listener& listener,
         RunRecord* run = nullptr,
         const std::function<void(std::vector<JobResult>)>& record = {}) const
     {
         ClusterOptions options = m_options;
         options.values = options.values && run != nullptr;
-        options.fast = !hasPackets;
+        options.fast = by != Carriage::PACKETS;
         ClusterHelper helper(options, m_cluster, run);
         const Communicator& communicator = helper.GetCommunicator();
         std::optional<Runners> runners;
@@ -213,10 +225,12 @@ class Simulation
         }
         helper.Install();
         std::optional<QueuePairs> pairs;
-        if (!hasPackets)
+        std::optional<TrainCarrier> trains;
+        if (options.fast)
         {
             FastCarrier& links = *helper.GetSite().flows;
-            fabric.SendChunksBy(links, pairs.emplace(*m_cluster, links));
+            by == Carriage::TRAINS ? fabric.SendChunksBy(links, trains.emplace(*m_cluster, links))
+                                   : fabric.SendChunksBy(links, pairs.emplace(*m_cluster, links));
         }
         runners->Start(listener);
         fabric.Start();
@@ -242,7 +256,7 @@ class Simulation
         {
             job.iterations = std::min(job.iterations, detail.iterations);
         }
-        std::vector<JobResult> results = RunRanks(first, detail.hasPackets, listener);
+        std::vector<JobResult> results = RunRanks(first, detail.by, listener);
         for (std::size_t number = 0; number < jobs.size(); ++number)
         {
             if (results[number].failure.empty())
@@ -278,17 +292,27 @@ class Simulation
         const bool isInDoubt =
             isOwn && (hasNetwork || !isCongested) && IsInDoubt(jobs, memo, flows);
         const double cost = fabric.GetCost();
-        const double steps = fabric.GetSteps() + NODE_STEPS * CountNodes(jobs);
+        const bool hasTrains = isCongested && !memo.HasSchemes();
+        const double steps = fabric.GetSteps() + NODE_STEPS * CountNodes(jobs) +
+                             (hasTrains ? TRAIN_STEPS * fabric.GetTrains() : 0);
         const double most = isInDoubt || isCongested ? MOST_STEPS_IN_DOUBT : MOST_STEPS;
-        const Detail packets{true, CountIterations(jobs, flows, m_budget, cost)};
-        const Detail chunks{false, isOwn ? CountIterations(jobs, flows, most, steps) : 0};
+        const Detail packets{Carriage::PACKETS, CountIterations(jobs, flows, m_budget, cost)};
+        const Detail chunks{hasTrains ? Carriage::TRAINS : Carriage::FLOWS,
+                            isOwn ? CountIterations(jobs, flows, most, steps) : 0};
         // Chunks show neither queues in switches nor how a scheme's packets mix with others.
         const bool needsPackets = isCongested || (isInDoubt && memo.HasSchemes());
         // Congestion control takes time to settle, and longer between jobs: a sample allows for it.
         const uint32_t least = !isCongested ? 1 : isOwn && jobs.size() == 1 ? 2 : UINT32_MAX;
         FastResults results{flows, isCongested ? "" : "none"};
-        if (hasNetwork && packets.iterations >= least &&
-            (needsPackets || (isInDoubt && packets.iterations >= chunks.iterations)))
+        // One job's iterations drift as its queues put the ranks out of step, so more are better.
+        if (isOwn && hasTrains && jobs.size() == 1 &&
+            chunks.iterations > std::max(packets.iterations, 1U) &&
+            m_options.FindPacketFlag(run->GetFlags(), m_cluster->GetFabric()).empty())
+        {
+            results = {{}, IN_QUEUES, chunks};
+        }
+        else if (hasNetwork && packets.iterations >= least &&
+                 (needsPackets || (isInDoubt && packets.iterations >= chunks.iterations)))
         {
             results = {{}, "simulated packet by packet", packets};
         }
@@ -315,6 +339,11 @@ class Simulation
             if (!results.congestion.empty() && (needsPackets || (isInDoubt && !results.detail)))
             {
                 results.doubt = "operations overlap on links, and how they take turns is estimated";
+            }
+            if (results.congestion.empty() && results.detail && hasTrains)
+            {
+                results.congestion = IN_QUEUES;
+                results.doubt = "trains of packets set off no PFC and no congestion control";
             }
         }
         if (results.detail)
@@ -375,7 +404,7 @@ class Simulation
                        const std::vector<Job>& jobs) const
     {
         const std::vector<double> wanted = sample.Measure([&](const Listener& listener) {
-            for (const JobResult& result : RunRanks(sample.jobs, true, listener))
+            for (const JobResult& result : RunRanks(sample.jobs, Carriage::PACKETS, listener))
             {
                 if (!result.failure.empty())
                 {
@@ -445,16 +474,16 @@ SimulateJobs(RunRecord& run,
         {
             runAlone(Detail()); // First, since the recorded simulation lasts to the run's end.
         }
-        simulation.RunRanks(jobs, true, observe, &run, record);
+        simulation.RunRanks(jobs, Carriage::PACKETS, observe, &run, record);
         return;
     }
     const FastResults fast = simulation.RunFast(jobs, observe, &run);
     runAlone(fast.detail);
     record(fast.jobs);
     run.AddFinding("Congestion", fast.congestion.empty() ? "links stay full" : fast.congestion);
-    std::string how = !fast.detail              ? "as steady flows"
-                      : fast.detail->hasPackets ? "packet by packet"
-                                                : "chunk by chunk";
+    std::string how = !fast.detail                           ? "as steady flows"
+                      : fast.detail->by == Carriage::PACKETS ? "packet by packet"
+                                                             : "chunk by chunk";
     if (fast.jobs[0].outcome.repeated > 0)
     {
         const JobOutcome& first = fast.jobs[0].outcome;

@@ -61,7 +61,7 @@ FastFabric::EndAt(Picoseconds time, const JobStep& step)
 
 /// No rank can be in the next iteration while an operation of its group is open.
 void
-FastFabric::Join(const JobOperation& operation, uint32_t /* gpu */, const JobStep& step)
+FastFabric::Join(const JobOperation& operation, uint32_t gpu, const JobStep& step)
 {
     const auto [open, isNew] =
         m_open.try_emplace(uint64_t{operation.group} << 32 | operation.sequence);
@@ -77,6 +77,11 @@ FastFabric::Join(const JobOperation& operation, uint32_t /* gpu */, const JobSte
     }
     const uint32_t id = open->second;
     Meeting& meeting = m_meetings[id];
+    if (operation.kind == CollectiveKind::SEND && gpu == m_groups[operation.group].given.gpus[0])
+    {
+        meeting.sender = meeting.steps.size();
+        meeting.senderJoined = m_now;
+    }
     meeting.steps.push_back(step);
     if (meeting.steps.size() == m_groups[operation.group].given.gpus.size())
     {
@@ -98,13 +103,34 @@ FastFabric::Start(uint32_t id, const JobOperation& operation)
     const double seconds = static_cast<double>(footprint.duration - meeting.latency) / SECOND;
     m_cost += footprint.cost;
     m_chunkSteps += footprint.steps;
+    m_trains += footprint.trains;
     m_watch.Start(footprint, m_now);
     meeting.strands = std::max<std::size_t>(footprint.strands.size(), 1);
     m_links.SetNow(static_cast<double>(m_now) / SECOND);
+    // The shares of a send's bytes that have gone already, and that go after the sender has.
+    double early = 0;
+    double late = 0;
+    if (footprint.lead > 0 && footprint.strands.size() == 1)
+    {
+        const auto getShare = [seconds](Picoseconds time, double most) {
+            return std::clamp(static_cast<double>(time) / SECOND / seconds, 0.0, most);
+        };
+        early = getShare(std::min(m_now - meeting.senderJoined, footprint.lead), 1);
+        late = getShare(footprint.lead - meeting.latency, 1 - early);
+    }
+    else
+    {
+        meeting.sender.reset();
+    }
     for (const OperationFootprint::Strand& strand :
          Weigh(footprint, m_groups[operation.group].given.job).strands)
     {
-        m_links.Start(strand.loads, strand.bytes, strand.bytes / seconds, *this, id);
+        meeting.rest = strand.bytes * late;
+        m_links.Start(strand.loads,
+                      strand.bytes * (1 - early - late),
+                      strand.bytes / seconds,
+                      *this,
+                      id);
     }
     if (footprint.strands.empty())
     {
@@ -139,7 +165,15 @@ void
 FastFabric::Notify(uint32_t id)
 {
     Meeting& meeting = m_meetings[id];
-    if (meeting.strands == 1 && meeting.latency > 0)
+    if (meeting.sender)
+    {
+        const auto sender = meeting.steps.begin() + static_cast<std::ptrdiff_t>(*meeting.sender);
+        m_ahead.emplace_back(*sender, meeting.record.start);
+        meeting.steps.erase(sender);
+        meeting.sender.reset();
+        m_links.Continue(meeting.rest);
+    }
+    else if (meeting.strands == 1 && meeting.latency > 0)
     {
         m_links.After(static_cast<double>(std::exchange(meeting.latency, 0)) / SECOND, *this, id);
     }
@@ -174,6 +208,10 @@ FastFabric::Run(const std::function<void()>& onProgress)
 {
     for (uint64_t turn = 0;; ++turn)
     {
+        for (const auto& [step, start] : std::exchange(m_ahead, {}))
+        {
+            step.runner->End(step, start, m_now);
+        }
         while (!m_ended.empty())
         {
             const uint32_t id = m_ended.back();
@@ -236,6 +274,12 @@ double
 FastFabric::GetSteps() const
 {
     return m_chunkSteps;
+}
+
+double
+FastFabric::GetTrains() const
+{
+    return m_trains;
 }
 
 } // namespace ns3::innet

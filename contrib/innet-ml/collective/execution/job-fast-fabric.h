@@ -8,6 +8,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <unordered_map>
 
 namespace ns3::innet
@@ -23,7 +24,9 @@ struct CongestionCost
 
 /**
  * Runs whole operations, on a clock of its own. Each starts when the last of its ranks has joined,
- * and ends for all at once: as soon as it would alone, or later if it has to share a full link.
+ * and ends as soon as it would alone, or later if it has to share a full link. It ends for all at
+ * once, but for a send's slots: a sender fills them while it waits for its receiver, and goes on
+ * when its last slices are in them.
  */
 class FastFabric : public JobFabric, private FluidLinks::Listener
 {
@@ -68,6 +71,7 @@ class FastFabric : public JobFabric, private FluidLinks::Listener
     DirectedLink FindWorstLink() const;              ///< @return It was congested for longest.
     double GetCost() const;                          ///< @return That of all footprints so far.
     double GetSteps() const;                         ///< @return Likewise.
+    double GetTrains() const;                        ///< @return Likewise.
 
   private:
     /// A group, as AddGroup was told.
@@ -80,10 +84,13 @@ class FastFabric : public JobFabric, private FluidLinks::Listener
     /// An operation that some rank has joined. Its place in m_meetings is used again.
     struct Meeting
     {
-        std::vector<JobStep> steps; ///< Of those ranks.
-        Record record{};            ///< Once all have.
-        std::size_t strands = 0;    ///< That have not ended.
-        Picoseconds latency = 0;    ///< What is to follow them.
+        std::vector<JobStep> steps;          ///< Of those ranks.
+        Record record{};                     ///< Once all have.
+        std::size_t strands = 0;             ///< That have not ended.
+        Picoseconds latency = 0;             ///< What is to follow them.
+        std::optional<std::size_t> sender{}; ///< In steps, until it goes on ahead of the receiver.
+        Picoseconds senderJoined = 0;        ///< When it did.
+        double rest = 0;                     ///< The bytes that are then still on their way.
     };
 
     void Start(uint32_t id, const JobOperation& operation);
@@ -91,22 +98,24 @@ class FastFabric : public JobFabric, private FluidLinks::Listener
     void Notify(uint32_t id) override;
     void EndMeeting(uint32_t id);
 
-    Groups m_addGroup;                                   ///< May be empty.
-    Footprints m_footprints;                             ///< Likewise.
-    Picoseconds m_now = 0;                               ///< The clock.
-    std::vector<Group> m_groups;                         ///< By number.
-    std::map<Picoseconds, std::vector<JobStep>> m_steps; ///< By when they end; many do at once.
-    std::vector<Meeting> m_meetings;                     ///< By id.
-    std::vector<uint32_t> m_free;                        ///< Ids that are not in use.
-    std::unordered_map<uint64_t, uint32_t> m_open;       ///< Group and sequence to id, until full.
-    std::vector<uint32_t> m_ended;                       ///< Ids whose ranks are to go on now.
-    FluidLinks m_links;                                  ///< Carry the strands.
-    CongestionWatch m_watch;                             ///< Over those.
-    std::vector<Record> m_congested;                     ///< Up to a bound.
-    double m_cost = 0;                                   ///< Of all operations.
-    double m_chunkSteps = 0;                             ///< Likewise.
-    bool m_bursts;                                       ///< See CongestionCost.
-    std::vector<double> m_weights;                       ///< See CongestionCost.
+    Groups m_addGroup;                                    ///< May be empty.
+    Footprints m_footprints;                              ///< Likewise.
+    Picoseconds m_now = 0;                                ///< The clock.
+    std::vector<Group> m_groups;                          ///< By number.
+    std::map<Picoseconds, std::vector<JobStep>> m_steps;  ///< By when they end; many do at once.
+    std::vector<Meeting> m_meetings;                      ///< By id.
+    std::vector<uint32_t> m_free;                         ///< Ids that are not in use.
+    std::unordered_map<uint64_t, uint32_t> m_open;        ///< Group and sequence to id, until full.
+    std::vector<uint32_t> m_ended;                        ///< Ids whose ranks are to go on now.
+    std::vector<std::pair<JobStep, Picoseconds>> m_ahead; ///< Likewise senders, with their starts.
+    FluidLinks m_links;                                   ///< Carry the strands.
+    CongestionWatch m_watch;                              ///< Over those.
+    std::vector<Record> m_congested;                      ///< Up to a bound.
+    double m_cost = 0;                                    ///< Of all operations.
+    double m_chunkSteps = 0;                              ///< Likewise.
+    double m_trains = 0;                                  ///< Likewise.
+    bool m_bursts;                                        ///< See CongestionCost.
+    std::vector<double> m_weights;                        ///< See CongestionCost.
     std::map<const OperationFootprint*, OperationFootprint> m_weighted; ///< Copies, with those.
 };
 

@@ -40,6 +40,8 @@ struct OperationFootprint
     Picoseconds spare = 0;         ///< Less than the duration: what its busiest link does not need.
     Picoseconds latency = 0;       ///< The part of that in which it loads no link.
     double steps = 0;              ///< To simulate it chunk by chunk.
+    double trains = 0;             ///< Of packets, if its chunks go as those.
+    Picoseconds lead = 0; ///< By which a sender, with its last slices handed on, is done first.
 };
 
 } // namespace ns3::innet
