@@ -189,6 +189,27 @@ TEST(Switches, SwitchMlsPacketTestNoticesOneDeadAdderAndStaysInItsSlots)
     }
 }
 
+TEST(Switches, ThePacketTestOfANeuronThatSumsInRegistersNoticesADeadAdder)
+{
+    const Exported exported("inference --sums=registers --target=bmv2");
+    EXPECT_THAT(exported.Read("README.md"), Not(HasSubstr("none, since")));
+    const std::string command =
+        "innet run p4 --program=s5.p4 --entries=s5-commands.txt --stf=test/s5.stf";
+    EXPECT_THAT(exported.Run(command), Succeeded());
+    exported.Write("s5.p4", ReplaceFirst(exported.Read("s5.p4"), "low = low + ", "low = "));
+    EXPECT_EQ(exported.Run(command).status, 1);
+}
+
+TEST(Switches, TheirTopologyHasThePortsOfTheirEntries)
+{
+    const TemporaryFolder folder;
+    const Exported exported(Concat(GetSourcePath("test/import/programs/router.p4"),
+                                   " --hosts=2 --target=bmv2 --entries=",
+                                   folder.Write("commands.txt", "port_map 1 7\n")));
+    EXPECT_THAT(exported.Read("topology.json"),
+                testing::AllOf(HasSubstr("s0-p0"), HasSubstr("s0-p7"), Not(HasSubstr("s0-p1"))));
+}
+
 TEST(Export, TakesThePoliciesOfTheFirstRelease)
 {
     const std::string stored = GetSourcePath("test/stored/0.1.0/");

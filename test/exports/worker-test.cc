@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // SwitchML's real worker. Sockets stay on loopback, or in the namespaces that lab.py makes.
 
+#include "exports-bmv2-support.h"
+
 #include "ns3/net-headers.h"
 #include "ns3/p4-control-plane.h"
 #include "ns3/pisa-architecture.h"
@@ -228,6 +230,19 @@ TEST(Worker, GetsRightSumsUnderLossAndReordering)
     }
 }
 
+// With floats, a short tensor leaves a gap between the exponents' round and that of the values.
+TEST(Worker, KeepsToAWindowThatDiffersFromTheOthers)
+{
+    for (const char* tensor : {"--elements=2000", "--dtype=float32 --elements=70"})
+    {
+        const LoopbackSwitch served(GetBuilt());
+        const ProcessResult result = GetBuilt().Run(served.ForEachWorker(
+            Concat("worker/switchml-bench --window=$((1 + 3 * rank)) ", tensor)));
+        EXPECT_THAT(result, Succeeded());
+        EXPECT_EQ(CountPasses(result), WORKERS);
+    }
+}
+
 TEST(Worker, SumsNumPyArrays)
 {
     const std::optional<std::string> python = FindNumPy();
@@ -289,7 +304,8 @@ TEST(Worker, ItsReadmeSaysWhatThisSwitchDoesNotSurvive)
 
 TEST(Worker, RefusesBadOptionsByName)
 {
-    for (const std::string flag : {"rank=3", "loss=2", "elements=1.5", "switch=here", "colour=1"})
+    for (const std::string flag :
+         {"rank=3", "loss=2", "elements=1.5", "switch=here", "window=0", "colour=1"})
     {
         const ProcessResult result = GetBuilt().Run("worker/switchml-bench --" + flag);
         EXPECT_EQ(result.status, 2) << flag;
@@ -305,8 +321,7 @@ FindLabObstacle()
     {
         return "no python3 here has NumPy";
     }
-    const char* probe = "PATH=$PATH:/usr/sbin unshare -rn ip link add name a type veth peer name b";
-    return RunProcess({"sh", "-c", probe}).status == 0 ? "" : "no network namespace with a veth";
+    return HasNamespaces() ? "" : "no network namespace with a veth";
 }
 
 void
@@ -326,17 +341,12 @@ TEST(Lab, RunsItsThreeLevelsOnOurEngine)
     {
         GTEST_SKIP() << obstacle;
     }
-    GetBuilt().Write("tools/p4c-bm2-ss", "#!/bin/sh\ncp \"$1\" \"$3\"\n");
-    GetBuilt().Write("tools/simple_switch_CLI", "#!/usr/bin/env bash\ncat >\"/dev/tcp/$2/$4\"\n");
-    std::filesystem::create_symlink(GetProgram("test-exports-standin"),
-                                    GetBuilt().GetPath("tools/simple_switch"));
-    ExpectTheLabToPass("chmod +x tools/p4c-bm2-ss tools/*CLI; PATH=$PWD/tools:$PATH; ");
+    ExpectTheLabToPass(StandInForBmv2(GetBuilt()));
 }
 
 TEST(Lab, RunsItsThreeLevelsOnBmv2)
 {
-    if (!FindOracle("simple_switch") || !FindOracle("simple_switch_CLI") ||
-        !FindOracle("p4c-bm2-ss"))
+    if (!HasBmv2())
     {
         GTEST_SKIP() << "BMv2 or p4c is not on PATH or in INNET_ORACLES";
     }

@@ -465,10 +465,8 @@ INSTANTIATE_TEST_SUITE_P(All, NesoiOnBmv2, testing::Values(SumsIn::REGISTERS, Su
 // Three switches that share four layers, with tables, signed sums, and fields named as P4 keywords.
 TEST_P(NesoiOnBmv2, RealSwitchesGiveTheReferenceOutputs)
 {
-    const auto p4c = FindOracle("p4c-bm2-ss");
-    const auto simpleSwitch = FindOracle("simple_switch");
-    const auto cli = FindOracle("simple_switch_CLI");
-    if (!p4c || !simpleSwitch || !cli || !FindOnPath("ip") ||
+    if (!FindOracle("p4c-bm2-ss") || !FindOracle("simple_switch") ||
+        !FindOracle("simple_switch_CLI") || !FindOnPath("ip") ||
         RunProcess({"unshare", "-rn", "true"}).status != 0)
     {
         GTEST_SKIP()
@@ -492,6 +490,8 @@ TEST_P(NesoiOnBmv2, RealSwitchesGiveTheReferenceOutputs)
     const Deployment deployment = Deploy(model, options);
     ProcessOptions process;
     process.timeoutSeconds = 900;
+    process.environment = {
+        {"PATH", GetEnvironment("INNET_ORACLES") + ":" + GetEnvironment("PATH")}};
     std::string expected;
     for (size_t sample = 0; sample < model.expected.size(); ++sample)
     {
@@ -504,18 +504,16 @@ TEST_P(NesoiOnBmv2, RealSwitchesGiveTheReferenceOutputs)
         const std::vector<uint16_t>& outputs = model.expected[sample];
         expected += Concat(model.GetClass(outputs), ",", outputs[0], ",", outputs[1], "\n");
     }
-    const ProcessResult result = RunProcess({"unshare",
-                                             "-rn",
-                                             "python3",
-                                             GetSourcePath("test/nesoi/bmv2_network.py"),
-                                             m_folder.GetPath("out"),
-                                             *p4c,
-                                             *simpleSwitch,
-                                             *cli,
-                                             "python3",
-                                             GetSourcePath("examples/nesoi/classify.py"),
-                                             "model.json"},
-                                            process);
+    const ProcessResult result =
+        RunProcess({"python3",
+                    m_folder.GetPath("out/bmv2_network.py"),
+                    "on",
+                    deployment.topology.GetNode(deployment.topology.GetHosts().at(0)).name,
+                    "python3",
+                    GetSourcePath("examples/nesoi/classify.py"),
+                    m_folder.GetPath("out/model.json"),
+                    "eth0"},
+                   process);
     EXPECT_EQ(result.out, expected)
         << result.err.substr(result.err.size() - std::min<size_t>(result.err.size(), 3000));
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-// Stands in for BMv2's simple_switch in worker/lab.py, with our engine on real interfaces. It takes
-// -i PORT@INTERFACE, --thrift-port and P4 source; its "Thrift" port takes the text of the commands.
+// Stands in for BMv2's simple_switch in bmv2_network.py, with our engine on real interfaces. It
+// takes -i PORT@INTERFACE, --thrift-port and P4 source; its "Thrift" port takes the commands' text.
 
 #include "ns3/innet-error.h"
 #include "ns3/innet-output-file.h"
@@ -86,7 +86,7 @@ Serve(const std::vector<std::string>& words)
         }
     }
     // The source comes under the name of p4c's JSON.
-    const std::string source = ReadTextFile(words.back());
+    const std::string source = ReadTextFile(*(std::find(words.begin(), words.end(), "--") - 1));
     pisa::Engine engine(pisa::LoadP4Program(TemporaryFolder().Write("program.p4", source)));
     AwaitEntries(engine, std::stoi(*(std::find(words.begin(), words.end(), "--thrift-port") + 1)));
     while (poll(sockets.data(), sockets.size(), -1) >= 0)

@@ -21,6 +21,9 @@ constexpr const char* GUARD_CONTROLLER =
 constexpr const char* GUARD_CONTROLLER_BFRT =
 #include "guard-controller-bfrt.py.inc"
     ;
+constexpr const char* GUARD_CONTROLLER_BMV2 =
+#include "guard-controller-bmv2.py.inc"
+    ;
 
 constexpr const char* GUARD_README = R"(## The guards' controller
 
@@ -49,8 +52,13 @@ A chip hands over digests in batches, and Python takes time, so export with a `-
 that suit your network, such as 50 ms. This script has not run on a chip.
 )";
 
-constexpr const char* GUARD_ELSEWHERE = R"(
-On a switch, give `Guard` in `guard_control.py` the digests, and write the cells that it returns.
+constexpr const char* GUARD_ON_BMV2 = R"(
+On BMv2, start this in the shell of `bmv2_network.py`. It controls every guard:
+
+    python3 controller-bmv2.py &
+
+BMv2 forwards some thousands of packets a second, so export with a `--step` and a `--share` that suit
+it, such as 200 ms and 100 kb/s.
 )";
 
 constexpr const char* GUARD_BY_RULE = R"(
@@ -71,13 +79,11 @@ WriteController(const Document& design, const std::string& target, OutputFolder&
     folder.Write("guard_control.py", GUARD_CONTROL);
     folder.Write("controller.py", GUARD_CONTROLLER);
     const bool chip = StartsWith(target, "tofino");
-    if (chip)
-    {
-        folder.Write("controller-bfrt.py", GUARD_CONTROLLER_BFRT);
-    }
+    folder.Write(chip ? "controller-bfrt.py" : "controller-bmv2.py",
+                 chip ? GUARD_CONTROLLER_BFRT : GUARD_CONTROLLER_BMV2);
     const char* lack = guards.Has("rule") ? GUARD_BY_RULE : GUARD_UNTRAINED;
     return Concat(GUARD_README,
-                  chip ? GUARD_ON_A_CHIP : GUARD_ELSEWHERE,
+                  chip ? GUARD_ON_A_CHIP : GUARD_ON_BMV2,
                   guards.At("trained").AsBool() ? "" : lack);
 }
 

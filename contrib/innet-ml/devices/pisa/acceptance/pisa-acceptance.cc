@@ -21,6 +21,9 @@ constexpr uint64_t MOST_CANDIDATES = 512;
 constexpr size_t ANSWERED_PACKETS = 48;
 constexpr size_t DROPPED_PACKETS = 16;
 constexpr size_t GATHERINGS = 4; ///< besides those: the same packet from every port
+constexpr size_t ROUNDS = 4;     ///< for each table: the same packet, but for each of its entries
+constexpr uint64_t ROUND_CANDIDATES = 24;
+constexpr size_t MOST_ROUND_PACKETS = 1024; ///< in all, and a quarter of that in one round
 
 using TestPackets = std::vector<TestPacket>;
 
@@ -96,11 +99,51 @@ ChooseGatherings(const SwitchDesign& design, const std::vector<uint32_t>& ports)
     return packets;
 }
 
+/// A program that sums its inputs, as a neuron does, answers only when each entry has had its
+/// packet.
+void
+AddRounds(const SwitchDesign& design, const std::vector<uint32_t>& ports, TestPackets& packets)
+{
+    LoadedSwitch tried(design, MICROSECOND);
+    uint64_t seed = 2 * MOST_CANDIDATES;
+    for (const Table& table : design.program->tables)
+    {
+        const size_t size = ListEntries(design, table).size();
+        const uint64_t end =
+            seed + (size > 1 && size <= MOST_ROUND_PACKETS / 4 ? ROUND_CANDIDATES : 0);
+        for (size_t found = 0;
+             seed < end && found < ROUNDS && packets.size() + size <= MOST_ROUND_PACKETS;
+             ++seed)
+        {
+            const TestPackets round = MakePacketsForEachEntry(design, ports, seed, table);
+            size_t mostBefore = 0;
+            size_t last = 0;
+            bool isDefined = true;
+            for (const TestPacket& packet : round)
+            {
+                mostBefore = std::max(mostBefore, last);
+                const std::string answer = tried.Answer(packet);
+                last = std::count(answer.begin(), answer.end(), '\n');
+                isDefined = isDefined && !tried.WasUndefined();
+            }
+            if (isDefined && last > mostBefore)
+            {
+                packets.insert(packets.end(), round.begin(), round.end());
+                ++found;
+            }
+        }
+    }
+}
+
 TestPackets
 ChoosePackets(const SwitchDesign& design, const std::vector<uint32_t>& ports)
 {
     LoadedSwitch tried(design, MICROSECOND);
     TestPackets packets = ChooseGatherings(design, ports);
+    if (!design.program->registers.empty())
+    {
+        AddRounds(design, ports, packets);
+    }
     for (const TestPacket& packet : packets)
     {
         tried.Answer(packet);

@@ -32,7 +32,8 @@ class PacketMaker
     {
     }
 
-    TestPacket Make()
+    /// @param entry If given, one of @p table, which is hit whatever else was chosen.
+    TestPacket Make(const Table* table = nullptr, const TableEntry* entry = nullptr)
     {
         Id state = 0;
         for (size_t step = 0; step < MOST_STATES && state < m_program.parser.size(); ++step)
@@ -51,6 +52,11 @@ class PacketMaker
             {
                 Pin(at, width, Draw(4), Value::Ones(width));
             }
+        }
+        if (entry != nullptr)
+        {
+            m_overrules = true;
+            AimAt(*table, *entry);
         }
         // The chip puts its own metadata before the packet.
         const size_t added =
@@ -93,7 +99,9 @@ class PacketMaker
         {
             if ((mask.Word(bit / 64) >> bit % 64 & 1) != 0)
             {
-                m_bits.emplace(at + width - 1 - bit, (value.Word(bit / 64) >> bit % 64 & 1) != 0);
+                const bool wanted = (value.Word(bit / 64) >> bit % 64 & 1) != 0;
+                bool& held = m_bits.emplace(at + width - 1 - bit, wanted).first->second;
+                held = m_overrules ? wanted : held;
             }
         }
     }
@@ -194,22 +202,15 @@ class PacketMaker
 
     void AimAt(const Table& table)
     {
-        std::vector<const TableEntry*> entries;
-        for (const auto* list : {&table.constEntries, &m_design.entries.tables})
+        const std::vector<const TableEntry*> entries = ListEntries(m_design, table);
+        if (!entries.empty() && Draw(8) != 0)
         {
-            for (const TableEntry& entry : *list)
-            {
-                if (list == &table.constEntries || entry.table == table.name)
-                {
-                    entries.push_back(&entry);
-                }
-            }
+            AimAt(table, *entries[Draw(entries.size())]);
         }
-        if (entries.empty() || Draw(8) == 0)
-        {
-            return;
-        }
-        const TableEntry& entry = *entries[Draw(entries.size())];
+    }
+
+    void AimAt(const Table& table, const TableEntry& entry)
+    {
         for (size_t i = 0; i < std::min(entry.keys.size(), table.keys.size()); ++i)
         {
             AimKey(table.keys[i].value, entry.keys[i]);
@@ -269,10 +270,44 @@ class PacketMaker
     std::map<Id, size_t> m_offsets; ///< of the fields that are extracted
     std::map<Id, size_t> m_depths;  ///< of the stacks
     size_t m_cursor = 0;            ///< in bits
+    bool m_overrules = false;       ///< whether a pin replaces what was chosen
     Id m_last = NONE;               ///< the header that was extracted last
 };
 
 } // namespace
+
+std::vector<const TableEntry*>
+ListEntries(const SwitchDesign& design, const Table& table)
+{
+    std::vector<const TableEntry*> entries;
+    for (const auto* list : {&table.constEntries, &design.entries.tables})
+    {
+        for (const TableEntry& entry : *list)
+        {
+            if (list == &table.constEntries || entry.table == table.name)
+            {
+                entries.push_back(&entry);
+            }
+        }
+    }
+    return entries;
+}
+
+std::vector<TestPacket>
+MakePacketsForEachEntry(const SwitchDesign& design,
+                        const std::vector<uint32_t>& ports,
+                        uint64_t seed,
+                        const Table& table)
+{
+    const std::vector<const TableEntry*> entries = ListEntries(design, table);
+    std::vector<TestPacket> packets;
+    packets.reserve(entries.size());
+    for (const TableEntry* entry : entries)
+    {
+        packets.push_back(PacketMaker(design, ports, seed).Make(&table, entry));
+    }
+    return packets;
+}
 
 TestPacket
 MakeTestPacket(const SwitchDesign& design, const std::vector<uint32_t>& ports, uint64_t seed)

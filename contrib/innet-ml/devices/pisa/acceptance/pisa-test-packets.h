@@ -24,6 +24,16 @@ TestPacket MakeTestPacket(const SwitchDesign& design,
                           const std::vector<uint32_t>& ports,
                           uint64_t seed);
 
+/// @return the entries of @p table, constant or loaded
+std::vector<const TableEntry*> ListEntries(const SwitchDesign& design, const Table& table);
+
+/// @return for each entry of @p table, the packet of @p seed with its keys changed to hit that
+/// entry
+std::vector<TestPacket> MakePacketsForEachEntry(const SwitchDesign& design,
+                                                const std::vector<uint32_t>& ports,
+                                                uint64_t seed,
+                                                const Table& table);
+
 } // namespace ns3::innet::pisa
 
 #endif // INNET_PISA_TEST_PACKETS_H

@@ -382,7 +382,8 @@ P4Writer::WriteTable(Id id)
             Line("meters = " + m_names.meters[meter] + ";");
         }
     }
-    if (!table.keys.empty())
+    // For BMv2, p4c takes the size from constant entries, and warns of any other.
+    if (!table.keys.empty() && (table.constEntries.empty() || IsTofino(m_program)))
     {
         Line(Concat("size = ", std::max<size_t>({table.size, table.constEntries.size(), 1}), ";"));
     }

@@ -164,6 +164,12 @@ CompileNetwork(const Request& request, const TrainedModel& model, OutputFolder& 
     {
         notices.insert(notices.end(), more.begin(), more.end());
     }
+    const auto isBmv2 = [](const Site& site) { return site.kind.arch == "v1model"; };
+    if (model.weights.trained &&
+        std::all_of(deployment.switches.begin(), deployment.switches.end(), isBmv2))
+    {
+        WriteBmv2Network(folder);
+    }
     Finish(request, folder, Summarise(model, deployment), notices);
 }
 

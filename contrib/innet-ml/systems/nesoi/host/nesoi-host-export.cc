@@ -14,7 +14,7 @@ constexpr const char* HOST_PROGRAM =
     ;
 
 std::string
-WriteHost(const Document& design, const std::string& /* target */, OutputFolder& folder)
+WriteHost(const Document& design, const std::string& target, OutputFolder& folder)
 {
     const Document& model = design.At("nesoi");
     model.RequireFormat(1);
@@ -25,7 +25,10 @@ WriteHost(const Document& design, const std::string& /* target */, OutputFolder&
            "`classify.py` reads it, sends samples from the host that it names, and prints their "
            "classes;\n"
            "run it there as `python3 classify.py model.json INTERFACE`, with a sample on each line "
-           "of input.\n";
+           "of input.\n" +
+           std::string(target == "bmv2" ? "In the shell of `bmv2_network.py`, put `on HOST` before "
+                                          "that; the interface is `eth0`.\n"
+                                        : "");
 }
 
 const Registered<P4ExportAddition> NESOI_HOST({{"nesoi", WriteHost}});

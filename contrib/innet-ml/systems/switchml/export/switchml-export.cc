@@ -11,7 +11,6 @@
 #include "ns3/pisa-json.h"
 #include "ns3/switchml-program.h"
 
-#include <cstring>
 #include <fmt/core.h>
 #include <map>
 
@@ -121,7 +120,7 @@ constexpr const char* LAB_SCRIPT =
 #include "switchml-lab.py.inc"
     ;
 
-/// Writes lab.json: the network as lab.py builds it, with nodes by number.
+/// Writes lab.json: each job's hosts, with their addresses and their switches' ports.
 class LabPlan
 {
   public:
@@ -129,34 +128,20 @@ class LabPlan
         : m_section(design.At("allreduce")),
           m_topology(ReadTopologyDocument(design.At("topology")))
     {
-        for (const NodeId node : m_topology.GetSwitches())
-        {
-            m_switches.emplace(node, m_switches.size());
-        }
     }
 
-    /// @param loaded The export's topology.json, if BMv2 is to load what that names.
-    Document Describe(const Document* loaded)
+    Document Describe()
     {
         Document plan = Document::Map({{"format", 1},
                                        {"switch_ip", m_section.At("switch_ip")},
                                        {"switch_mac", FormatMac(pisa::SWITCH_MAC)},
+                                       {"chunk", m_section.At("chunk")},
                                        {"jobs", DescribeJobs()}});
         plan.Set("hosts", m_hosts);
-        if (loaded != nullptr)
-        {
-            plan.Set("switches", DescribeSwitches(*loaded));
-            plan.Set("links", DescribeLinks());
-        }
         return plan;
     }
 
   private:
-    Document DescribeEnd(NodeId node, uint32_t port) const
-    {
-        return Document::List({m_switches.at(node), port});
-    }
-
     /// @return For each job, the hosts of its ranks. Jobs may share hosts.
     Document DescribeJobs()
     {
@@ -181,74 +166,19 @@ class LabPlan
             m_hostNumbers.emplace(std::pair{id, portNumber}, m_hostNumbers.size());
         if (isNew)
         {
+            const std::string end =
+                Concat(m_topology.GetNode(port.peer).name, "-p", port.peerNumber);
             m_hosts.Append(Document::Map({{"name", node.name},
                                           {"ip", FormatIpv4(node.ip)},
                                           {"mac", FormatMac(port.mac)},
-                                          {"port", DescribeEnd(port.peer, port.peerNumber)}}));
-            m_wired[port.peer].push_back(port.peerNumber);
+                                          {"port", end}}));
         }
         return found->second;
     }
 
-    Document DescribeSwitches(const Document& loaded) const
-    {
-        Document switches = Document::List();
-        for (const NodeId id : m_topology.GetSwitches())
-        {
-            const TopologyNode& node = m_topology.GetNode(id);
-            Document ports =
-                m_wired.count(id) != 0 ? Document::ListOf(m_wired.at(id)) : Document::List();
-            for (const TopologyPort& port : node.ports)
-            {
-                if (m_switches.count(port.peer) != 0)
-                {
-                    ports.Append(port.number);
-                }
-            }
-            Document& one = switches.Append(FindFiles(loaded.At("switches").At(node.name)));
-            one.Set("ports", ports);
-        }
-        return switches;
-    }
-
-    /// topology.json names the compiled program, and the entries in one of their two forms.
-    static Document FindFiles(const Document& loads)
-    {
-        const auto between = [](const std::string& text, size_t head, size_t tail) {
-            return text.substr(head, text.size() - head - tail);
-        };
-        const std::string program =
-            between(loads.At("program").AsText(), strlen("build/"), strlen(".json")) + ".p4";
-        const Document* runtime = loads.Find("runtime_json");
-        const std::string commands =
-            runtime != nullptr
-                ? between(runtime->AsText(), 0, strlen("runtime.json")) + "commands.txt"
-                : loads.At("cli_input").AsText();
-        return Document::Map({{"program", program}, {"commands", commands}});
-    }
-
-    Document DescribeLinks() const
-    {
-        Document links = Document::List();
-        for (const NodeId id : m_topology.GetSwitches())
-        {
-            for (const TopologyPort& port : m_topology.GetNode(id).ports)
-            {
-                if (m_switches.count(port.peer) != 0 && id < port.peer)
-                {
-                    links.Append(Document::List(
-                        {DescribeEnd(id, port.number), DescribeEnd(port.peer, port.peerNumber)}));
-                }
-            }
-        }
-        return links;
-    }
-
     const Document& m_section;
     Topology m_topology;
-    std::map<NodeId, size_t> m_switches;                         ///< Their numbers.
     std::map<std::pair<NodeId, uint32_t>, size_t> m_hostNumbers; ///< By node and port.
-    std::map<NodeId, std::vector<uint32_t>> m_wired;             ///< Switch ports with a worker.
     Document m_hosts = Document::List();
 };
 
@@ -305,9 +235,7 @@ WriteWorker(const Document& design, const std::string& target, OutputFolder& fol
     const TemplateValues values = ListWorkerValues(design);
     folder.Write("worker/switchml-design.h", FillTemplate(DESIGN_HEADER, values));
     const bool hasLab = target == "bmv2";
-    const Document loaded =
-        hasLab ? ReadJsonFile(folder.GetStaging() + "/topology.json") : Document();
-    folder.Write("worker/lab.json", LabPlan(design).Describe(hasLab ? &loaded : nullptr).ToJson());
+    folder.Write("worker/lab.json", LabPlan(design).Describe().ToJson());
     if (hasLab)
     {
         folder.Write("worker/lab.py", LAB_SCRIPT);

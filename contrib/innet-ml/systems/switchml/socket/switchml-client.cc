@@ -119,6 +119,7 @@ SwitchMlClient::Run(const void* values, void* sums, std::size_t count, ElementTy
         throw std::runtime_error(std::string("the slots' rounds are used up; ") + CLEAR_THE_SWITCH);
     }
     m_missing = GetChunks();
+    m_results = 0;
     m_wake = INT64_MAX;
     const auto start = std::chrono::steady_clock::now();
     m_protocol.Begin(*this, m_options.job, m_options.job * m_design.slots, 0);
@@ -135,6 +136,7 @@ SwitchMlClient::Run(const void* values, void* sums, std::size_t count, ElementTy
                 m_protocol.Receive(*this, packet.data(), packet.size(), now);
             }
         }
+        m_protocol.Resume(*this, now);
         if (now >= m_wake && m_missing > 0)
         {
             m_wake = INT64_MAX;
@@ -177,6 +179,21 @@ SwitchMlClient::WriteChunk(uint64_t chunk, const uint32_t* words, Picoseconds /*
     const uint64_t count = std::min<uint64_t>(m_settings.chunk, m_count - first);
     std::memcpy(m_sums + first * ELEMENT_BYTES, words, count * ELEMENT_BYTES);
     --m_missing;
+}
+
+/// All workers send their packets in one order, so the earliest with no result is in every window.
+bool
+SwitchMlClient::IsReady(uint64_t chunk) const
+{
+    const uint64_t idleSlots = m_settings.slots - std::min<uint64_t>(m_settings.slots, GetChunks());
+    const uint64_t place = chunk < m_settings.slots ? chunk : chunk - idleSlots;
+    return m_options.window >= m_settings.slots || place < m_results + m_options.window;
+}
+
+void
+SwitchMlClient::NoteResult(Picoseconds /* sent */, Picoseconds /* now */)
+{
+    ++m_results;
 }
 
 void

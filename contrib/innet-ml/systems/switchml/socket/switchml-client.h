@@ -48,15 +48,12 @@ class SwitchMlClient
     uint64_t GetChunks() const;
     void ReadChunk(uint64_t chunk, uint32_t* words) const;
     void WriteChunk(uint64_t chunk, const uint32_t* words, Picoseconds now);
+    bool IsReady(uint64_t chunk) const;
+    void NoteResult(Picoseconds sent, Picoseconds now);
     void WakeAt(Picoseconds time);
     void NoteSent(int64_t chunk, bool again, Picoseconds now);
     uint8_t* StartPacket(uint32_t bytes);
     void GiveUp(const SwitchMlStall& stall) const;
-
-    static bool IsReady(uint64_t /* chunk */)
-    {
-        return true;
-    }
 
     /// The link sends whole batches.
     static void SendPacket(Picoseconds /* now */)
@@ -72,10 +69,6 @@ class SwitchMlClient
     {
     }
 
-    static void NoteResult(Picoseconds /* sent */, Picoseconds /* now */)
-    {
-    }
-
     SwitchMlDesign m_design;                     ///< The switch's.
     SwitchMlSocketOptions m_options;             ///< This worker's.
     AllReduceSettings m_settings;                ///< Both, as the protocol takes them.
@@ -85,6 +78,7 @@ class SwitchMlClient
     uint8_t* m_sums = nullptr;                   ///< Of the same.
     uint64_t m_count = 0;                        ///< Its elements.
     uint64_t m_missing = 0;                      ///< Its chunks with no result yet.
+    uint64_t m_results = 0;                      ///< Its packets that have one.
     Picoseconds m_wake = 0;                      ///< Since it began.
     uint64_t m_resends = 0;                      ///< In all.
 };

@@ -20,6 +20,7 @@ const char* const SwitchMlSocketOptions::HELP =
     "  --interface=NAME    send raw Ethernet frames there, in place of UDP\n"
     "  --timeout-ms=10     the wait before the first resend\n"
     "  --patience-s=60     the wait for one packet after which it gives up\n"
+    "  --window=N          the most packets in flight, for a slow switch; by default, one a slot\n"
     "  --loss=0            drop this share of its packets, each way\n"
     "  --reorder=0         hold this share back until later ones have passed\n";
 
@@ -54,6 +55,10 @@ SwitchMlSocketOptions::Set(const std::string& assignment)
     if (name == "rank" || name == "job" || name == "switch-port")
     {
         (name == "rank" ? rank : name == "job" ? job : switchPort) = whole();
+    }
+    else if (name == "window")
+    {
+        window = static_cast<uint32_t>(ReadOptionNumber(assignment, 1, UINT16_MAX, true));
     }
     else if (name == "port")
     {

@@ -38,6 +38,7 @@ struct SwitchMlSocketOptions
     std::string interface;                  ///< For raw Ethernet frames; empty for UDP.
     Picoseconds timeout = 10 * MILLISECOND; ///< The wait before the first resend.
     Picoseconds patience = 60 * SECOND;     ///< The wait after which it gives up.
+    uint32_t window = UINT16_MAX;           ///< The most packets that it has in flight.
     double loss = 0;                        ///< The share of packets that it drops, each way.
     double reorder = 0;                     ///< The share that it holds back, each way.
 

@@ -17,11 +17,28 @@
 #include "ns3/pisa-touches.h"
 
 #include <algorithm>
+#include <cctype>
 
 namespace ns3::innet
 {
 namespace
 {
+
+constexpr const char* BMV2_NETWORK_SCRIPT =
+#include "bmv2_network.py.inc"
+    ;
+
+constexpr const char* BMV2_TEST_SCRIPT =
+#include "bmv2_test.py.inc"
+    ;
+
+constexpr const char* BMV2_NETWORK_README = R"(
+`bmv2_network.py` compiles the programs, starts every switch and host, and loads the entries. It makes
+network namespaces for them, so neither their packets nor the Thrift ports reach your network; that
+takes root, or user namespaces. It then runs a command of yours, or else a shell, in which `on HOST`
+runs a command on a host. Links have no rate or delay.
+
+)";
 
 /// A program as it is printed; switches that differ in pipes or loopback ports need one each.
 struct PrintedProgram
@@ -107,6 +124,11 @@ class DesignWriter
         if (stored)
         {
             WriteTopology(topology);
+        }
+        if (IsBmv2() && !m_callsExterns)
+        {
+            WriteBmv2Network(m_folder);
+            m_folder.Write("bmv2_test.py", BMV2_TEST_SCRIPT);
         }
         m_folder.Write("README.md",
                        Concat("# Loading this design on ",
@@ -200,6 +222,10 @@ class DesignWriter
         const pisa::Entries& entries = design.entries;
         pisa::RequireFit(program.fit, *design.program, entries);
         m_hasPriorities = m_hasPriorities || UsesPriorities(design);
+        for (const pisa::Extern& called : design.program->externs)
+        {
+            m_callsExterns = m_callsExterns || !called.isDigest;
+        }
         PrintedSwitch printed{design.name,
                               m_switchStems.Claim(design.name),
                               program.stem,
@@ -212,12 +238,14 @@ class DesignWriter
             printed.ports.push_back(pisa::DevicePort(entries, port.number));
             if (printed.ports.back() != port.number)
             {
+                m_movedEnds[Concat(design.name, "-p", port.number)] =
+                    Concat(design.name, "-p", printed.ports.back());
                 Notice(Concat(printed.stem,
                               ": port ",
                               port.number,
                               " of the topology is port ",
                               printed.ports.back(),
-                              " of the entries"));
+                              " of the entries and of topology.json"));
             }
         }
         if (!IsBmv2())
@@ -255,6 +283,8 @@ class DesignWriter
                 Concat("innet run p4 --target=", m_target.name, " --program=", printed.program) +
                 Concat(".p4 --entries=", printed.stem, IsBmv2() ? "-commands.txt" : "-bfrt.py") +
                 Concat(" --stf=", file, "\n");
+            m_bmv2TestCommands += Concat("python3 bmv2_test.py ", printed.program, ".p4 ") +
+                                  Concat(printed.stem, "-commands.txt ", file, "\n");
         }
     }
 
@@ -276,8 +306,23 @@ class DesignWriter
             }
             topology.Annotate(*node, 0, files);
         }
-        m_folder.Write("topology.json", DescribeForTutorials(topology).ToJson());
+        Document described = DescribeForTutorials(topology);
+        Document links = Document::List();
+        for (const Document& link : described.At("links").GetItems())
+        {
+            Document& moved = links.Append(Document::List());
+            for (const Document& part : link.GetItems())
+            {
+                const auto end =
+                    part.IsText() ? m_movedEnds.find(part.AsText()) : m_movedEnds.end();
+                moved.Append(end == m_movedEnds.end() ? part : Document(end->second));
+            }
+        }
+        described.Set("links", links);
+        m_folder.Write("topology.json", described.ToJson());
         m_hasTopology = true;
+        const std::vector<NodeId>& hosts = topology.GetHosts();
+        m_firstHost = hosts.empty() ? "" : topology.GetNode(hosts[0]).name;
     }
 
     std::string DescribeFiles() const
@@ -304,35 +349,45 @@ class DesignWriter
 
     std::string DescribeBmv2() const
     {
+        std::string text = "To compile with p4c:\n\n```sh\nmkdir -p build\n";
+        for (const PrintedProgram& program : m_programs)
+        {
+            text += Concat("p4c-bm2-ss ", m_callsExterns ? "--emit-externs " : "", program.stem) +
+                    Concat(".p4 -o build/", program.stem, ".json") +
+                    Concat(" --p4runtime-files build/", program.stem, ".p4.p4info.txtpb\n");
+        }
+        text += "```\n";
+        if (m_callsExterns)
+        {
+            return text + "\nBMv2 cannot run it until you give it the externs that it declares.\n";
+        }
+        if (m_hasTopology)
+        {
+            text += Concat(BMV2_NETWORK_README, "```sh\npython3 bmv2_network.py ", ShowHost()) +
+                    "\n```\n";
+        }
         const PrintedSwitch& first = m_switches[0];
-        std::string interfaces;
+        text += Concat("\nTo start `", first.stem, "` on interfaces of your own, and to load it ") +
+                "once it listens:\n\n    sudo simple_switch";
         for (const uint32_t port : first.ports.empty() ? std::vector<uint32_t>{0, 1} : first.ports)
         {
-            interfaces += Concat(" -i ", port, "@veth", port);
+            text += Concat(" -i ", port, "@INTERFACE", port);
         }
-        return Concat(
-            "Compile, start the switch on its interfaces, and load its entries once. For `",
-            first.stem,
-            "`:\n\n```sh\nmkdir -p build\np4c-bm2-ss ",
-            first.program,
-            ".p4 -o build/",
-            first.program,
-            ".json --p4runtime-files build/",
-            first.program,
-            ".p4.p4info.txtpb\nsudo simple_switch",
-            interfaces,
-            " build/",
-            first.program,
-            m_hasPriorities ? Concat(".json -- --priority-queues ", pisa::QUEUE_PRIORITIES)
-                            : ".json",
-            " &\nsimple_switch_CLI < ",
-            first.stem,
-            "-commands.txt\n```\n\n",
-            "The commands count on the handles of a fresh switch. Its Thrift port, 9090, takes "
-            "commands\n"
-            "from anyone who can reach it: run it in a network namespace or behind a firewall. "
-            "Give each\n"
-            "further switch its own `--thrift-port` and `--device-id`.\n");
+        return Concat(text, " build/", first.program, ".json") +
+               (m_hasPriorities ? Concat(" -- --priority-queues ", pisa::QUEUE_PRIORITIES) : "") +
+               Concat(" &\n    simple_switch_CLI < ", first.stem, "-commands.txt\n\n") +
+               "The commands count on the handles of a fresh switch. Its Thrift port, 9090, then "
+               "takes commands\nfrom anyone who can reach it, so keep it behind a firewall. Give "
+               "each further switch its own\n`--thrift-port` and `--device-id`.\n";
+    }
+
+    /// @return a command that shows the network to be up; it names no host that needs quotes
+    std::string ShowHost() const
+    {
+        const bool isPlain = std::all_of(m_firstHost.begin(), m_firstHost.end(), [](char c) {
+            return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' || c == '-';
+        });
+        return (isPlain && !m_firstHost.empty() ? "on " + m_firstHost + " " : "") + "ip address";
     }
 
     std::string DescribeTofino() const
@@ -399,13 +454,17 @@ class DesignWriter
 
     std::string DescribeTests() const
     {
+        const bool hasBmv2Tests = IsBmv2() && !m_callsExterns && !m_testCommands.empty();
         return Concat("\n## Packet tests\n\nFor the first switch of each program, in p4c's STF "
                       "format: packets, and what the simulated\nswitch sends for each.\n\n",
                       m_tests,
                       m_testCommands.empty() ? ""
                                              : "\nThis reads the exported files back, and takes "
                                                "the tests:\n\n```sh\n" +
-                                                   m_testCommands + "```\n");
+                                                   m_testCommands + "```\n",
+                      hasBmv2Tests
+                          ? "\nThis gives them to BMv2:\n\n```sh\n" + m_bmv2TestCommands + "```\n"
+                          : "");
     }
 
     std::string DescribeNotices() const
@@ -413,19 +472,23 @@ class DesignWriter
         return m_notices.empty() ? "" : "\n## Notices\n\n- " + Join(m_notices, "\n- ") + "\n";
     }
 
-    pisa::Target m_target;                                           ///< its limits
-    P4Architecture m_architecture = P4Architecture::V1MODEL;         ///< its architecture
-    OutputFolder& m_folder;                                          ///< takes the files
-    P4Scope m_programStems{P4Scope::GLOBALS};                        ///< taken by programs
-    P4Scope m_switchStems{P4Scope::MEMBERS};                         ///< taken by switches
-    std::vector<PrintedProgram> m_programs;                          ///< written so far
-    std::vector<PrintedSwitch> m_switches;                           ///< written so far
-    std::vector<std::string> m_notices;                              ///< for the user
-    std::string m_tests;                                             ///< a line for each program
-    std::string m_testCommands;                                      ///< that take those tests
-    bool m_hasTopology = false;                                      ///< whether one was written
-    bool m_hasPriorities = false;                                    ///< whether any switch has
-    std::map<SharedProgram, SharedProgram> m_withPortZero;           ///< by the program as designed
+    pisa::Target m_target;                                   ///< its limits
+    P4Architecture m_architecture = P4Architecture::V1MODEL; ///< its architecture
+    OutputFolder& m_folder;                                  ///< takes the files
+    P4Scope m_programStems{P4Scope::GLOBALS};                ///< taken by programs
+    P4Scope m_switchStems{P4Scope::MEMBERS};                 ///< taken by switches
+    std::vector<PrintedProgram> m_programs;                  ///< written so far
+    std::vector<PrintedSwitch> m_switches;                   ///< written so far
+    std::vector<std::string> m_notices;                      ///< for the user
+    std::string m_tests;                                     ///< a line for each program
+    std::string m_testCommands;                              ///< that take those tests
+    std::string m_bmv2TestCommands;                          ///< that give them to BMv2
+    std::string m_firstHost;                                 ///< its name, if there is one
+    std::map<std::string, std::string> m_movedEnds;        ///< of links, which a port map renumbers
+    bool m_callsExterns = false;                           ///< whether any program does
+    bool m_hasTopology = false;                            ///< whether one was written
+    bool m_hasPriorities = false;                          ///< whether any switch has
+    std::map<SharedProgram, SharedProgram> m_withPortZero; ///< by the program as designed
     std::map<const pisa::Program*, P4ValueSetSizes> m_valueSetSizes; ///< over all switches of each
 };
 
@@ -443,6 +506,12 @@ WriteExportAdditions(const Document& design, const std::string& target, OutputFo
         }
     }
     return text;
+}
+
+void
+WriteBmv2Network(OutputFolder& folder)
+{
+    folder.Write("bmv2_network.py", BMV2_NETWORK_SCRIPT);
 }
 
 std::vector<std::string>

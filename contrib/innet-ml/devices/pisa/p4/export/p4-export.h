@@ -23,6 +23,9 @@ std::string WriteExportAdditions(const Document& design,
                                  const std::string& target,
                                  OutputFolder& folder);
 
+/// Writes bmv2_network.py, which starts the topology.json beside it on BMv2.
+void WriteBmv2Network(OutputFolder& folder);
+
 /**
  * Writes the switches of a design: each program as P4, each switch's entries, the topology, and a
  * page on how to load them. A program that does not fit the target is refused with a FitError.
