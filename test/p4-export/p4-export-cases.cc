@@ -229,6 +229,32 @@ MakeArithmeticCase(uint32_t seed)
 }
 
 ExportCase
+MakeAbsentHeadersCase()
+{
+    ProgramBuilder p("absent");
+    const HeaderRef h = p.AddHeader("h", {{"kind", 8}, {"flow", 32}, {"sum", 16}, {"late", 16}});
+    const HeaderRef tcp = p.AddHeader("tcp", {{"ports", 32}});
+    const HeaderRef udp = p.AddHeader("udp", {{"ports", 32}});
+    p.AddState("start")
+        .Extract(h)
+        .Select({Slice(h["kind"], 1, 0)})
+        .When({1}, "tcp")
+        .When({2}, "udp");
+    p.AddState("tcp").Extract(tcp);
+    p.AddState("udp").Extract(udp);
+    const Expr late = HashOf(HashAlgorithm::CRC16, 16, {h["kind"], tcp["ports"]});
+    p.Ingress(
+        {Assign(h["flow"],
+                HashOf(HashAlgorithm::CRC32, 32, {h["flow"], tcp["ports"], udp["ports"]})),
+         Assign(h["sum"], HashOf(HashAlgorithm::CSUM16, 16, {udp["ports"]})),
+         If(tcp.IsValid(), {If(h["kind"] > 127, {SetInvalid(tcp)}), Assign(h["late"], late)})});
+    // In P4, an error that is assigned is a name and no number.
+    p.Ingress({Assign(Standard(PARSER_ERROR), Cast(Slice(h["kind"], 3, 2), 32)),
+               Assign(h["kind"], Cast(Standard(PARSER_ERROR), 8))});
+    return {p.Build(), {}, MakeRandomPackets(100, 60, 1)};
+}
+
+ExportCase
 MakeStatefulCase()
 {
     ProgramBuilder p("state */ ful");

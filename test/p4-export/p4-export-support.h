@@ -34,6 +34,9 @@ ExportCase MakeStatefulCase();
 /// leaves does not depend on the order in which the passes of different packets interleave.
 ExportCase MakeReplicatingCase();
 
+/// Hashes of headers of which each packet has only some; and an error that ingress assigns.
+ExportCase MakeAbsentHeadersCase();
+
 /// Fits Tofino, and uses each extern that the TNA printer knows.
 ExportCase MakeChipCase();
 

@@ -80,6 +80,11 @@ TEST_F(Bmv2, KeepsTablesAndRegistersAlike)
     ExpectSameBytes(MakeStatefulCase());
 }
 
+TEST_F(Bmv2, LeavesAbsentHeadersOutOfHashes)
+{
+    ExpectSameBytes(MakeAbsentHeadersCase());
+}
+
 TEST_F(Bmv2, ReplicatesAlike)
 {
     ExpectSameBytes(MakeReplicatingCase(), false);

@@ -296,12 +296,48 @@ ExpectSameFromV1Model(const ExportCase& test)
 
 TEST(V1ModelReadBack, GivesTheSamePackets)
 {
-    for (const ExportCase& test :
-         {MakeArithmeticCase(1), MakeArithmeticCase(2), MakeStatefulCase(), MakeReplicatingCase()})
+    for (const ExportCase& test : {MakeArithmeticCase(1),
+                                   MakeArithmeticCase(2),
+                                   MakeStatefulCase(),
+                                   MakeReplicatingCase(),
+                                   MakeAbsentHeadersCase()})
     {
         SCOPED_TRACE(test.program.name);
         ExpectSameFromV1Model(test);
     }
+}
+
+TEST(V1ModelReadBack, BranchesOnlyOnHeadersThatAHashMayLack)
+{
+    const std::string text =
+        P4Printer(MakeAbsentHeadersCase().program, Architecture::V1MODEL).PrintProgram();
+    EXPECT_THAT(text, testing::HasSubstr("crc32, 32w0, { hdr.h.flow, hdr.udp.ports }"));
+    EXPECT_THAT(text, testing::HasSubstr("crc16, 16w0, { hdr.h.kind }"));
+    const std::string router = Exported("p4 --target=bmv2").Read("router.p4");
+    EXPECT_EQ(router.find(" hash("), router.rfind(" hash("));
+}
+
+TEST(V1ModelExport, RefusesCopiesThatItHasNoWordsFor)
+{
+    const std::string source = R"(#include <v1model.p4>
+header A { bit<8> x; } header V { varbit<32> v; }
+struct H { A[2] a; A[2] b; V v; V w; } struct M {}
+parser P(packet_in p, out H h, inout M m, inout standard_metadata_t s) { state start {
+    p.extract(h.a.next); p.extract(h.v, 8); p.extract(h.w, 8); PARSE transition accept; } }
+control C(inout H h, inout M m) { apply {} }
+control I(inout H h, inout M m, inout standard_metadata_t s) { apply { APPLY } }
+control D(packet_out p, in H h) { apply { p.emit(h); } }
+V1Switch(P(), C(), I(), I(), C(), D()) main;)";
+    const auto refusal = [&](const char* parse, const char* apply) {
+        const TemporaryFolder folder;
+        const std::string text = ReplaceFirst(ReplaceFirst(source, "PARSE", parse), "APPLY", apply);
+        const Program program = LoadP4Program(folder.Write("copies.p4", text));
+        return GetInputError([&] { P4Printer(program, Architecture::V1MODEL).PrintProgram(); });
+    };
+    EXPECT_THAT(refusal("h.b = h.a;", ""), testing::ContainsRegex("copies.p4:5.*whole stack"));
+    EXPECT_THAT(refusal("", "varbit<32> t = h.v.v; h.v.v = h.w.v; h.w.v = t;"),
+                testing::ContainsRegex("copies.p4:7.*varbit outside"));
+    EXPECT_EQ(refusal("", "h.v.v = h.w.v; h.b = h.a;"), "no error");
 }
 
 TEST(V1ModelReadBack, KeepsTheErrorOfASelectThatMatchesNothing)

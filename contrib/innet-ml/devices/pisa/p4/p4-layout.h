@@ -123,6 +123,12 @@ struct P4Layout
     P4Control egress;  ///< what egress reaches
 };
 
+/**
+ * A hash leaves out the fields of an invalid header. p4c copies its inputs first, so BMv2 would
+ * hash what an earlier packet left there. This makes each such assignment branch on validity.
+ */
+void GuardHashes(P4Layout& layout);
+
 /// Rewrites the layout's program so that v1model can express it.
 void PrepareForV1Model(P4Layout& layout, const P4Chip& chip);
 

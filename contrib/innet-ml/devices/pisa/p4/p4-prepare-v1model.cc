@@ -269,12 +269,42 @@ SpellOutNoMatch(Program& program)
     }
 }
 
+/// The front end spells these copies out in statements for which P4 has no words.
+void
+RefuseSpelledOutCopies(P4Layout& layout)
+{
+    Program& program = layout.program;
+    const auto isVarbit = [&](const Expr& expr) {
+        return expr.op == Op::FIELD && program.fields[expr.id].isVarbit;
+    };
+    const auto check = [&](bool inParser) {
+        return [&, inParser](Statement& s, Block& out) {
+            if (inParser &&
+                (s.kind == StatementKind::PUSH_FRONT || s.kind == StatementKind::POP_FRONT))
+            {
+                RefuseFeature(layout, "a copy of a whole stack in the parser", s.source);
+            }
+            if (s.kind == StatementKind::ASSIGN && isVarbit(s.targets[0]) != isVarbit(s.args[0]))
+            {
+                RefuseFeature(layout, "a varbit outside a header", s.source);
+            }
+            out.push_back(std::move(s));
+        };
+    };
+    ExpandControls(program, check(false));
+    for (ParserState& state : program.parser)
+    {
+        ExpandStatements(state.body, check(true));
+    }
+}
+
 } // namespace
 
 void
 PrepareForV1Model(P4Layout& layout, const P4Chip& chip)
 {
     Program& program = layout.program;
+    RefuseSpelledOutCopies(layout);
     SimplifyExpressions(program);
     for (const Register& reg : program.registers)
     {
@@ -312,6 +342,7 @@ PrepareForV1Model(P4Layout& layout, const P4Chip& chip)
     }
     SpellOutNoMatch(program);
     Hoister(program).Run();
+    GuardHashes(layout);
     CopyActionsOfDirectTables(program);
     SeparateCalledActions(program);
     for (const Extern& function : program.externs)

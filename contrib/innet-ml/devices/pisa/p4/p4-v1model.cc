@@ -196,6 +196,28 @@ class V1ModelWriter : public P4Writer
         return value.op == Op::HASH || value.op == Op::RANDOM;
     }
 
+    /// The parser's error is a number in the program, and a name in P4.
+    bool WriteError(const Expr& target, const Expr& number)
+    {
+        if (target.op != Op::FIELD || target.id != PARSER_ERROR)
+        {
+            return false;
+        }
+        for (size_t error = 0; error < m_names.errors.size(); ++error)
+        {
+            const bool isConstant = number.op == Op::CONSTANT;
+            if (!SameExpr(target, number) && (!isConstant || number.value.Word() == error))
+            {
+                Line(Concat(isConstant ? "" : "if (" + Condition(number == error) + ") ",
+                            FieldPath(PARSER_ERROR),
+                            " = error.",
+                            m_names.errors[error],
+                            ";"));
+            }
+        }
+        return true;
+    }
+
     void WriteExecute(const Statement& statement)
     {
         std::string call = m_names.registerActions[statement.id] + "(" + As(statement.args[0], 32);
@@ -257,7 +279,7 @@ class V1ModelWriter : public P4Writer
         switch (s.kind)
         {
         case StatementKind::ASSIGN:
-            return WriteExternValue(s.targets[0], s.args[0]);
+            return WriteExternValue(s.targets[0], s.args[0]) || WriteError(s.targets[0], s.args[0]);
         case StatementKind::DROP:
             Line("mark_to_drop(standard_metadata);");
             break;
