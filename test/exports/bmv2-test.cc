@@ -104,6 +104,34 @@ TEST_F(RealBmv2, TakesEachKindOfExportAsItsReadmeSays)
     EXPECT_THAT(path.Run(path.FindCommands("p4c-bm2-ss")), Succeeded());
 }
 
+TEST_F(RealBmv2, TheGuardsControllerRanksASourceByItsDigests)
+{
+    const Exported exported(
+        "ddos --agents=1 --target=bmv2 --step=500ms --share=10kbps --duration=10s");
+    const std::string python =
+        SplitWords(exported
+                       .Run("for python in python3 /usr/bin/python3; do $python -c 'import "
+                            "bmpy_utils' && echo $python; done; echo none")
+                       .out)
+            .at(0);
+    if (python == "none")
+    {
+        GTEST_SKIP() << "no python3 here has BMv2's modules";
+    }
+    // The guard is the fourth switch, and 10.1.0.1 has slot 1.
+    exported.Write("flood.sh", R"(
+$1 controller-bmv2.py &
+trap "kill $!" EXIT
+for _ in $(seq 100); do
+    on h0 bash -c 'echo >/dev/udp/10.0.0.1/9000'
+    echo 'register_read local_actions 1' | simple_switch_CLI --thrift-port 9093 | grep '= [1-9]' && exit
+    sleep 0.2
+done
+exit 1
+)");
+    EXPECT_THAT(exported.Run("python3 bmv2_network.py sh flood.sh " + python), Succeeded());
+}
+
 TEST_F(RealBmv2, FailsTheTestOfABrokenProgramAndNamesRefusedEntries)
 {
     const Exported exported(TWO_LEAVES);

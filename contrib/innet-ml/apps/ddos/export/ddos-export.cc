@@ -49,7 +49,7 @@ GUARD=guard0 bfshell -b "$PWD"/controller-bfrt.py
 ```
 
 A chip hands over digests in batches, and Python takes time, so export with a `--step` and a `--share`
-that suit your network, such as 50 ms. This script has not run on a chip.
+that suit your network, such as `--step=50ms --duration=1s`. This script has not run on a chip.
 )";
 
 constexpr const char* GUARD_ON_BMV2 = R"(
@@ -57,8 +57,8 @@ On BMv2, start this in the shell of `bmv2_network.py`. It controls every guard:
 
     python3 controller-bmv2.py &
 
-BMv2 forwards some thousands of packets a second, so export with a `--step` and a `--share` that suit
-it, such as 200 ms and 100 kb/s.
+BMv2 is slow, so export with a `--step` and a `--share` that suit it, such as
+`--step=500ms --share=10kbps --duration=10s`.
 )";
 
 constexpr const char* GUARD_BY_RULE = R"(

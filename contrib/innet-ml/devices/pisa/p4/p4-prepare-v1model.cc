@@ -269,13 +269,14 @@ SpellOutNoMatch(Program& program)
     }
 }
 
-/// The front end spells these copies out in statements for which P4 has no words.
+/// The front end spells these copies out in statements that p4c or BMv2 does not take.
 void
 RefuseSpelledOutCopies(P4Layout& layout)
 {
     Program& program = layout.program;
     const auto isVarbit = [&](const Expr& expr) {
-        return expr.op == Op::FIELD && program.fields[expr.id].isVarbit;
+        return expr.op == Op::FIELD && program.fields[expr.id].isVarbit &&
+               !program.headers[program.fields[expr.id].header].isMetadata;
     };
     const auto check = [&](bool inParser) {
         return [&, inParser](Statement& s, Block& out) {
