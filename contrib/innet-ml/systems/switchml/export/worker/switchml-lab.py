@@ -55,12 +55,12 @@ def run_workers(plan: Any, command: list[Any], options: str) -> bool:
                 with network.on(str(host)):
                     running.append(bmv2.start(cleanup, command, stdin=subprocess.DEVNULL,
                                               env=environment))
-        while True:
+        statuses: set[int | None] = {None}
+        while None in statuses and not statuses - {None, 0}:
+            time.sleep(0.05)
             network.require_running()
             statuses = {process.poll() for process in running}
-            if None not in statuses or statuses - {None, 0}:
-                return statuses == {0}
-            time.sleep(0.05)
+    return statuses == {0}
 
 
 def choose_window(plan: Any) -> int:
