@@ -200,6 +200,28 @@ TEST(Switches, ThePacketTestOfANeuronThatSumsInRegistersNoticesADeadAdder)
     EXPECT_EQ(exported.Run(command).status, 1);
 }
 
+TEST(Switches, OnAChipTheirPacketTestExpectsNothingAtAPortWithNoLink)
+{
+    // As in the P4 tutorials, there is no port 0, where v1model sends what is given no port.
+    const TemporaryFolder folder;
+    const std::string topology = folder.Write("topology.json", R"({"hosts": {
+        "h1": {"ip": "10.0.1.1/24", "mac": "08:00:00:00:01:11"},
+        "h2": {"ip": "10.0.2.2/24", "mac": "08:00:00:00:02:22"}},
+        "switches": {"s1": {}}, "links": [["h1", "s1-p1"], ["h2", "s1-p2"]]})");
+    const std::string program = folder.Write("steer.p4", R"(#include <v1model.p4>
+header E { bit<8> port; bit<104> rest; } struct H { E e; } struct M {}
+parser P(packet_in p, out H h, inout M m, inout standard_metadata_t s) {
+    state start { p.extract(h.e); transition accept; } }
+control C(inout H h, inout M m) { apply {} }
+control I(inout H h, inout M m, inout standard_metadata_t s) {
+    apply { if (h.e.port < 128) { s.egress_spec = (bit<9>)h.e.port; } } }
+control O(inout H h, inout M m, inout standard_metadata_t s) { apply {} }
+control D(packet_out p, in H h) { apply { p.emit(h); } }
+V1Switch(P(), C(), I(), O(), C(), D()) main;)");
+    const Exported exported(Concat(program, " --target=tofino --topology=", topology));
+    EXPECT_THAT(exported.Run(exported.FindCommands("--stf")), Succeeded());
+}
+
 TEST(Switches, TheirTopologyHasThePortsOfTheirEntries)
 {
     const TemporaryFolder folder;

@@ -27,15 +27,24 @@ constexpr size_t MOST_ROUND_PACKETS = 1024; ///< in all, and a quarter of that i
 
 using TestPackets = std::vector<TestPacket>;
 
+/// What is tested; MakeAcceptanceTest() says what these are.
+struct Subject
+{
+    const SwitchDesign& design;
+    std::vector<uint32_t> ports;
+    bool onlyToPorts;
+};
+
 /// A switch as it is after loading, with its own pace of packets and its own random numbers.
 class LoadedSwitch
 {
   public:
-    LoadedSwitch(const SwitchDesign& design, Picoseconds gap)
-        : m_engine(design.program, design.pipes),
+    LoadedSwitch(const Subject& subject, Picoseconds gap)
+        : m_subject(subject),
+          m_engine(subject.design.program, subject.design.pipes),
           m_gap(gap)
     {
-        m_engine.Load(design.entries);
+        m_engine.Load(subject.design.entries);
         m_engine.SetRandom([this](uint32_t low, uint32_t high) {
             return low +
                    static_cast<uint32_t>(SplitMix(m_gap, m_draws++) % (uint64_t{high} - low + 1));
@@ -47,37 +56,46 @@ class LoadedSwitch
         });
     }
 
-    /// @return whether the last packet went past the end of a register, where P4 defines nothing
+    /// @return whether the last packet went past the end of a register, where P4 defines nothing,
+    /// or to a port that no test may expect it at
     bool WasUndefined() const
     {
-        return m_missedCells != 0;
+        return m_missedCells != 0 || m_strayed;
     }
 
     /// @return an `expect` line for each packet that leaves
     std::string Answer(const TestPacket& packet)
     {
         m_missedCells = 0;
+        m_strayed = false;
+        const std::vector<uint32_t>& ports = m_subject.ports;
         std::string lines;
         for (const Departure& out : m_engine.Process(packet.bytes, packet.port, m_now += m_gap))
         {
+            m_strayed = m_strayed || (m_subject.onlyToPorts &&
+                                      std::count(ports.begin(), ports.end(), out.port) == 0);
             lines += fmt::format("expect {} {:02x} $\n", out.port, fmt::join(out.bytes, ""));
         }
         return lines;
     }
 
   private:
+    const Subject& m_subject;
     Engine m_engine;
     Picoseconds m_gap;
     Picoseconds m_now = 0;
     uint64_t m_draws = 0;
     size_t m_missedCells = 0;
+    bool m_strayed = false;
 };
 
 /// A program that aggregates answers only when all have sent, which random packets never achieve.
 TestPackets
-ChooseGatherings(const SwitchDesign& design, const std::vector<uint32_t>& ports)
+ChooseGatherings(const Subject& subject)
 {
-    LoadedSwitch tried(design, MICROSECOND);
+    const SwitchDesign& design = subject.design;
+    const std::vector<uint32_t>& ports = subject.ports;
+    LoadedSwitch tried(subject, MICROSECOND);
     TestPackets packets;
     const uint64_t candidates = design.program->registers.empty() ? 0 : MOST_CANDIDATES;
     for (uint64_t seed = 0; seed < candidates && packets.size() < GATHERINGS * ports.size(); ++seed)
@@ -102,9 +120,11 @@ ChooseGatherings(const SwitchDesign& design, const std::vector<uint32_t>& ports)
 /// A program that sums its inputs, as a neuron does, answers only when each entry has had its
 /// packet.
 void
-AddRounds(const SwitchDesign& design, const std::vector<uint32_t>& ports, TestPackets& packets)
+AddRounds(const Subject& subject, TestPackets& packets)
 {
-    LoadedSwitch tried(design, MICROSECOND);
+    const SwitchDesign& design = subject.design;
+    const std::vector<uint32_t>& ports = subject.ports;
+    LoadedSwitch tried(subject, MICROSECOND);
     uint64_t seed = 2 * MOST_CANDIDATES;
     for (const Table& table : design.program->tables)
     {
@@ -136,13 +156,15 @@ AddRounds(const SwitchDesign& design, const std::vector<uint32_t>& ports, TestPa
 }
 
 TestPackets
-ChoosePackets(const SwitchDesign& design, const std::vector<uint32_t>& ports)
+ChoosePackets(const Subject& subject)
 {
-    LoadedSwitch tried(design, MICROSECOND);
-    TestPackets packets = ChooseGatherings(design, ports);
+    const SwitchDesign& design = subject.design;
+    const std::vector<uint32_t>& ports = subject.ports;
+    LoadedSwitch tried(subject, MICROSECOND);
+    TestPackets packets = ChooseGatherings(subject);
     if (!design.program->registers.empty())
     {
-        AddRounds(design, ports, packets);
+        AddRounds(subject, packets);
     }
     for (const TestPacket& packet : packets)
     {
@@ -166,27 +188,35 @@ ChoosePackets(const SwitchDesign& design, const std::vector<uint32_t>& ports)
 } // namespace
 
 AcceptanceTest
-MakeAcceptanceTest(const SwitchDesign& design, std::vector<uint32_t> ports)
+MakeAcceptanceTest(const SwitchDesign& design, const std::vector<uint32_t>& ports, bool onlyToPorts)
 {
     const std::vector<Extern>& externs = design.program->externs;
     if (!std::all_of(externs.begin(), externs.end(), [](const Extern& e) { return e.isDigest; }))
     {
         return {"", "none, since the program calls an extern of its device"};
     }
-    ports = ports.empty() ? std::vector<uint32_t>{0, 1, 2, 3} : ports;
-    const TestPackets packets = ChoosePackets(design, ports);
+    const Subject subject{design,
+                          ports.empty() ? std::vector<uint32_t>{0, 1, 2, 3} : ports,
+                          onlyToPorts};
+    const TestPackets packets = ChoosePackets(subject);
     // The slow one's gaps are no round number, so that every bit of a timestamp differs.
-    LoadedSwitch quick(design, MICROSECOND);
-    LoadedSwitch slow(design, 7'654'321'987'654);
+    LoadedSwitch quick(subject, MICROSECOND);
+    LoadedSwitch slow(subject, 7'654'321'987'654);
     std::string stf = "# For a switch that has just been loaded: what the simulated one sends.\n";
     size_t answered = 0;
+    size_t sent = 0;
     for (const TestPacket& packet : packets)
     {
         const std::string answer = quick.Answer(packet);
+        if (quick.WasUndefined())
+        {
+            break; // It was chosen after packets that were then left out, and so in another state.
+        }
         if (answer != slow.Answer(packet))
         {
             return {"", "none, since what the program sends depends on time or chance"};
         }
+        ++sent;
         answered += answer.empty() ? 0 : 1;
         stf += answer + fmt::format("packet {} {:02x}\n", packet.port, fmt::join(packet.bytes, ""));
     }
@@ -194,7 +224,7 @@ MakeAcceptanceTest(const SwitchDesign& design, std::vector<uint32_t> ports)
     {
         return {"", "none, since the program dropped every packet that was tried"};
     }
-    return {stf, Concat(packets.size(), " packets, of which ", answered, " are sent on")};
+    return {stf, Concat(sent, " packets, of which ", answered, " are sent on")};
 }
 
 } // namespace ns3::innet::pisa

@@ -19,8 +19,11 @@ struct AcceptanceTest
  * @return packets for a switch that has just been loaded, and what the simulated one sends for
  * them. There is no test if that depends on time or chance, or if no packet was found to leave.
  * @param ports those that have a link; if none is known, the first four
+ * @param onlyToPorts leaves out the packets that go elsewhere, which a chip need not send
  */
-AcceptanceTest MakeAcceptanceTest(const SwitchDesign& design, std::vector<uint32_t> ports);
+AcceptanceTest MakeAcceptanceTest(const SwitchDesign& design,
+                                  const std::vector<uint32_t>& ports,
+                                  bool onlyToPorts = false);
 
 } // namespace ns3::innet::pisa
 

@@ -272,7 +272,9 @@ class DesignWriter
 
     void WriteTest(const pisa::SwitchDesign& design, const PrintedSwitch& printed)
     {
-        const pisa::AcceptanceTest test = pisa::MakeAcceptanceTest(design, printed.ports);
+        const bool isTranslated = !IsBmv2() && !pisa::IsTofino(*design.program);
+        const pisa::AcceptanceTest test =
+            pisa::MakeAcceptanceTest(design, printed.ports, isTranslated);
         const std::string file = "test/" + printed.stem + ".stf";
         m_tests +=
             Concat("- `", test.stf.empty() ? printed.stem : file, "`: ", test.summary, ".\n");
