@@ -3,6 +3,7 @@
 // Source for TNA and T2NA. What is expected follows from Intel's manual and from plain arithmetic.
 
 #include "ns3/innet-text.h"
+#include "ns3/pisa-blocks.h"
 #include "ns3/pisa-entries-file.h"
 #include "ns3/pisa-import.h"
 #include "ns3/pisa-stf.h"
@@ -114,6 +115,24 @@ TEST_P(TofinoSource, RegisterActionsSeeTheirOwnWritesAndEachPipeItsOwnCells)
               expect 1 03 00 0012 00000000 $)");
 }
 
+TEST_P(TofinoSource, AMathUnitReadsTheCellAsItWas)
+{
+    parts["LOCALS"] = R"(
+        MathUnit<bit<16>>(MathOp_t.SQR, 1) square;
+        Register<pair_t, _>(1, {0, 2}) both;
+        RegisterAction<pair_t, _, bit<16>>(both) step = {
+            void apply(inout pair_t value, out bit<16> result) {
+                value.high = value.high + 2;
+                value.low = square.execute(value.high);
+                result = value.low;
+            } };)";
+    parts["BODY"] = "hdr.h.c = step.execute(0);";
+    Expect(R"(packet 0 00 00 0000 00000000
+              expect 1 00 00 0004 00000000 $
+              packet 0 00 00 0000 00000000
+              expect 1 00 00 0010 00000000 $)");
+}
+
 TEST_P(TofinoSource, HashesHaveThePublishedCheckValues)
 {
     parts["LOCALS"] = R"(
@@ -202,6 +221,25 @@ TEST_P(TofinoSource, MirrorsResubmitsAndDigestsGoByTheirTypes)
     EXPECT_THAT(heard, testing::ElementsAre(0x102, 9));
 }
 
+TEST_P(TofinoSource, AFieldOfTheProgramCanChooseADigestOrAMirror)
+{
+    parts["BODY"] = "m.session = 5; m.wrong = hdr.h.a == 1; m.sum = (bit<16>)hdr.h.b;";
+    parts["SENDERS"] = "Mirror() mirror; Digest<pair_t>() learn;";
+    parts["DEPARSE"] = R"(if (m.wrong) { mirror.emit<tag_t>(m.session, {0x77}); }
+        if (m.sum == 2) { learn.pack({hdr.h.c, 9}); })";
+    Expect(R"(packet 0 00 00 0000 00000000
+              expect 1 00 00 0000 00000000 $
+              packet 0 01 00 0000 00000000
+              expect 1 01 00 0000 00000000 $
+              expect 2 77 01 00 0000 00000000 $)",
+           "mirroring_add 5 2");
+    std::vector<uint64_t> heard;
+    engine->BindExtern("D.learn", [&](const ExternCall& call) { heard.push_back(call.args[0]); });
+    engine->Process({0, 1, 0, 6, 0, 0, 0, 0}, 0);
+    engine->Process({0, 2, 0, 7, 0, 0, 0, 0}, 0);
+    EXPECT_THAT(heard, testing::ElementsAre(7));
+}
+
 TEST_P(TofinoSource, AResubmittedHeaderFillsAllThatCanBeResubmitted)
 {
     parts["PREFIX"] = Concat("p.extract(hdr.tags[0]);", GetParam() ? "p.advance(64);" : "");
@@ -265,7 +303,9 @@ TEST_P(TofinoSource, TellsTheAllocatorWhatOnlyTheSourceShows)
         table right { actions = { NoAction; } }
         table inner { actions = { NoAction; } })";
     parts["BODY"] = R"(if (left.apply().hit || hdr.h.a == 1) { hdr.h.c = 1; }
-        if (hdr.h.a == 2 && right.apply().miss) { if (!inner.apply().hit) { hdr.h.c = 2; } })";
+        @stage(3) {
+            if (hdr.h.a == 2 && right.apply().miss) { if (!inner.apply().hit) { hdr.h.c = 2; } }
+        })";
     const Program program = Load();
     const auto having = [](const auto& objects, const char* annotation) {
         std::vector<std::string> names;
@@ -277,7 +317,10 @@ TEST_P(TofinoSource, TellsTheAllocatorWhatOnlyTheSourceShows)
         return Join(names, " ");
     };
     EXPECT_EQ(having(program.tables, "applied_in_operand"), "I.left I.right");
-    EXPECT_EQ(having(program.actions, "in_hash"), "I.mix");
+    EXPECT_EQ(having(program.tables, "stage"), "I.right I.inner");
+    EXPECT_TRUE(
+        IsInHash(program, program.actions.at(FindByName(program.actions, "I.mix")).body[0]));
+    EXPECT_FALSE(IsInHash(program, program.ingress[0]));
 }
 
 TEST_P(TofinoSource, RefusesWhatItLacksByName)
@@ -293,6 +336,15 @@ TEST_P(TofinoSource, RefusesWhatItLacksByName)
                 HasSubstr("main.p4:17:82: the extern 'Lpf' is not supported"));
     EXPECT_THAT(errorWith("MAIN", Concat(pipes, "a; ", pipes, "b; Switch(a, b) main;")),
                 HasSubstr("a Switch with different pipelines is not supported"));
+    EXPECT_THAT(errorWith("MAIN",
+                          "control F(inout pair_t other, inout M m) { apply { } }"
+                          "Pipeline(P(), I(), D(), EP(), F(), ED()) a; Switch(a) main;"),
+                HasSubstr("its 'other' must be a H"));
+    EXPECT_THAT(errorWith("BODY", "for (bit<8> i in 0 .. hdr.h.a) { }"),
+                HasSubstr("a loop whose bounds are not constants"));
+    EXPECT_THAT(errorWith("BODY", "dprsr.adv_flow_ctl = 1;"),
+                HasSubstr(GetParam() ? "no error" : "give --target=tofino2"));
+    EXPECT_THAT(errorWith("BODY", "dprsr.nothing = 1;"), testing::EndsWith("'nothing'"));
     EXPECT_THAT(errorWith("MAIN", R"(IngressParsers(P(), P()) a; EgressParsers(EP()) b;
                     MultiParserPipeline(a, I(), D(), b, E(), ED()) c; MultiParserSwitch(c) main;)"),
                 HasSubstr("the package 'MultiParserSwitch' is not supported"));

@@ -4,7 +4,6 @@
 
 #include "ns3/innet-integer.h"
 #include "ns3/innet-text.h"
-#include "ns3/pisa-architecture.h"
 
 #include <algorithm>
 #include <map>
@@ -138,15 +137,17 @@ class DeparserChecker
 
     void CheckCopy(const Statement& statement, const Touches& tested)
     {
-        const auto selects = [this](const Touch& touch) {
-            return touch.field != NONE && EndsWith(m_program.fields[touch.field].name, "_type") &&
-                   touch.header < CountIntrinsicHeaders(m_program.architecture);
+        const Id selector =
+            tested.empty() ? NONE
+                           : m_selectors.emplace(statement.kind, tested[0].field).first->second;
+        const auto selects = [&](const Touch& touch) {
+            return touch.field == selector && selector != NONE && !IsOnWire(m_program, selector);
         };
         if (tested.empty() || !std::all_of(tested.begin(), tested.end(), selects))
         {
             Fail(statement,
-                 "makes a digest, mirror or resubmission only under a test of its digest_type, "
-                 "mirror_type or resubmit_type");
+                 "makes a digest, mirror or resubmission only under a test of one field of "
+                 "metadata, the same for all of a kind, such as digest_type");
         }
         for (size_t i = statement.kind == StatementKind::CLONE ? 1 : 0; i < statement.args.size();
              ++i)
@@ -170,6 +171,7 @@ class DeparserChecker
     const Program& m_program;                           ///< being checked
     Fit& m_fit;                                         ///< takes the violations
     std::map<StatementKind, std::vector<Expr>> m_lists; ///< of fields that are taken along
+    std::map<StatementKind, Id> m_selectors;            ///< the field that chooses among those
 };
 
 } // namespace

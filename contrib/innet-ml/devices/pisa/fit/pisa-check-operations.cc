@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
 #include "pisa-fit-passes.h"
+#include "pisa-midend.h"
 #include "pisa-symbols.h"
 
 #include "ns3/innet-text.h"
+#include "ns3/pisa-blocks.h"
 
 #include <algorithm>
 
@@ -46,19 +48,6 @@ IsOneOperation(const Expr& expr)
     return std::all_of(inner->args.begin(), inner->args.end(), [&](const Expr& arg) {
         return IsOperand(isBitwise(inner->op) ? uninverted(arg) : arg);
     });
-}
-
-/// @return whether a hash unit can compute @p expr: each bit is an exclusive or of its inputs' bits
-bool
-IsLinear(const Expr& expr)
-{
-    const Expr& inner = Unwrap(expr);
-    const bool constant = inner.args.size() == 2 && inner.args[1].op == Op::CONSTANT;
-    const bool known = inner.op == Op::BIT_XOR || inner.op == Op::BIT_NOT ||
-                       inner.op == Op::CONCAT ||
-                       (constant && inner.op >= Op::BIT_AND && inner.op <= Op::SHIFT_RIGHT);
-    return IsOperand(inner) ||
-           (known && std::all_of(inner.args.begin(), inner.args.end(), IsLinear));
 }
 
 uint64_t
@@ -167,7 +156,7 @@ class OperationChecker
             RefuseSteps(statement.source,
                         Concat(owner, Show(statement.targets[0]), " = ", Show(value), why));
         };
-        if (m_inHash && IsLinear(value))
+        if (IsInHash(m_program, statement) && IsLinear(value))
         {
             return;
         }
@@ -210,7 +199,6 @@ class OperationChecker
     void CheckAction(const Action& action)
     {
         const std::string owner = action.name.empty() ? "" : "action " + action.name + ": ";
-        m_inHash = FindAnnotation(action.annotations, "in_hash") != nullptr;
         Symbols symbols(m_program);
         Touches earlier;
         for (const Statement& statement : action.body)
@@ -288,7 +276,6 @@ class OperationChecker
 
     const Program& m_program; ///< being checked
     Fit& m_fit;               ///< takes the violations
-    bool m_inHash = false;    ///< whether the action in hand asks for hash units
 };
 
 void
@@ -328,6 +315,18 @@ CheckOperators(const Program& program, const Expr& root, const SourceLocation& s
 }
 
 } // namespace
+
+bool
+IsLinear(const Expr& expr)
+{
+    const Expr& inner = Unwrap(expr);
+    const bool constant = inner.args.size() == 2 && inner.args[1].op == Op::CONSTANT;
+    const bool known = inner.op == Op::BIT_XOR || inner.op == Op::BIT_NOT ||
+                       inner.op == Op::CONCAT ||
+                       (constant && inner.op >= Op::BIT_AND && inner.op <= Op::SHIFT_RIGHT);
+    return IsOperand(inner) ||
+           (known && std::all_of(inner.args.begin(), inner.args.end(), IsLinear));
+}
 
 void
 CheckArithmetic(const Program& program, Fit& fit)

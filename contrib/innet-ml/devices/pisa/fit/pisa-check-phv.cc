@@ -2,6 +2,7 @@
 
 #include "pisa-containers.h"
 #include "pisa-fit-passes.h"
+#include "pisa-midend.h"
 
 #include "ns3/innet-integer.h"
 #include "ns3/innet-text.h"
@@ -270,13 +271,14 @@ class SideVector
             whole ? std::clamp(1U << CeilLog2(target.type.width), 8U, WORD_BITS) : 0;
         m_fields[result].size = std::max(m_fields[result].size, size);
         m_fields[result].result = m_fields[result].result || !IsWiring(statement.args[0]);
+        const bool fills = target.op == Op::FIELD || statement.id >= FIRST_PART;
         Touches reads;
         AddTouches(m_program, statement.args[0], Touch::OPERAND, reads);
         for (const Touch& read : reads)
         {
             // A field is cut where a slice of it is copied, and the pieces go their own ways.
             if (read.use == Touch::OPERAND && read.field != NONE &&
-                (whole || (target.op == Op::FIELD && read.high - read.low == Width(read.field))))
+                (whole || (fills && read.high - read.low == Width(read.field))))
             {
                 m_fields[read.field].size = std::max(m_fields[read.field].size, size);
                 Unite(result, read.field, statement.source);

@@ -260,6 +260,14 @@ class AluChecker
             {
                 Fail("stateful_alu", "has 1-bit cells, which can only be set, cleared and read");
             }
+            else if (inner.op >= Op::ADD && inner.op <= Op::MAXIMUM && Contains(inner, Op::CELL) &&
+                     std::min(inner.type.width, value.type.width) >
+                         std::max(m_register.type.width, 8U))
+            {
+                Fail("stateful_alu",
+                     "computes " + Show({value}) +
+                         " in more bits than its cells have; return the cell, and go on outside");
+            }
             else if (inner.op >= Op::ADD && inner.op <= Op::MAXIMUM)
             {
                 CheckWidth(inner);
@@ -407,7 +415,9 @@ class AluChecker
             Fail("stateful_alu.inputs",
                  "takes an action's parameter; store that in an earlier stage");
         }
-        if (IsAluInput(expr))
+        if (IsAluInput(expr) ||
+            (expr.op == Op::CAST && IsAluInput(expr.args[0]) && expr.args[0].op != Op::PARAMETER &&
+             expr.type.width < expr.args[0].type.width))
         {
             AddDistinct(m_inputs, expr);
             Limit("stateful_alu.input_bits",

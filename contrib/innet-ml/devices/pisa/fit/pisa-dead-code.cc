@@ -127,7 +127,9 @@ class DeadCodeRemover
         }
         for (const Expr& target : statement.targets)
         {
-            live[Unwrap(target).id] = live[Unwrap(target).id] && target.op != Op::FIELD;
+            const bool whole = target.op == Op::FIELD || (statement.kind == StatementKind::ASSIGN &&
+                                                          statement.id == FIRST_PART);
+            live[Unwrap(target).id] = live[Unwrap(target).id] && !whole;
         }
         for (const Touch& touch : OwnTouches(m_program, statement))
         {
@@ -145,8 +147,6 @@ class DeadCodeRemover
         {
         case StatementKind::ASSIGN:
             return statement.targets.empty();
-        case StatementKind::IF:
-            return statement.body.empty() && statement.otherwise.empty();
         case StatementKind::CALL:
             return m_program.actions[statement.id].body.empty();
         default:

@@ -56,6 +56,14 @@ class DependencyFinder
             FollowFields(id);
             FollowExits(id);
         }
+        for (Id id = 0; m_target.rules.oneNextTable && id < m_units.size(); ++id)
+        {
+            if (m_units[id].original != NONE)
+            {
+                FollowPath(id, m_units[id].original);
+                FollowPath(m_units[id].original, id);
+            }
+        }
         for (const auto& [earlier, later] : m_ordered)
         {
             m_units[later].opensBranch = false;
@@ -142,6 +150,20 @@ class DependencyFinder
         }
     }
 
+    /// A table that is applied at @p id and at @p other has one successor, so it ends both paths
+    /// from where they part; p4c's PredicationBasedControlEdges.
+    void FollowPath(Id id, Id other)
+    {
+        for (; m_units[id].parent != NONE && (other < id || other >= m_units[id].end);
+             id = m_units[id].parent)
+        {
+            for (Id before = m_units[id].parent + 1; before < id; before = m_units[before].end)
+            {
+                Order(before, id, 0);
+            }
+        }
+    }
+
     /// Nothing moves past a unit that can leave the control, in either direction.
     void FollowExits(Id id)
     {
@@ -153,12 +175,15 @@ class DependencyFinder
                 Order(exit, id, flagged ? 1 : 0);
             }
         }
-        if (!m_units[id].exits)
+        const Id table = m_units[id].table;
+        const bool isLast = table != NONE && FindAnnotation(m_program.tables[table].annotations,
+                                                            "run_before_exit") != nullptr;
+        if (m_units[id].exits)
         {
-            return;
+            m_exits.push_back(id);
         }
-        m_exits.push_back(id);
-        for (Id other = 0; m_target.rules.oneNextTable && other < id; ++other)
+        const bool follows = isLast || (m_units[id].exits && m_target.rules.oneNextTable);
+        for (Id other = 0; follows && other < id; ++other)
         {
             if (m_units[other].inEgress == m_units[id].inEgress)
             {

@@ -32,6 +32,9 @@ void CheckAccesses(const Program& program, bool fused, std::vector<bool>& refuse
 /// Refuses a path that adds packet data to too many registers. Needs fused accesses.
 void CheckAggregations(const Program& program, Fit& fit);
 
+/// Refuses the headers and casts of TNA source that the compiler cannot take.
+void CheckTypes(const Program& program, Fit& fit);
+
 /// Refuses *, /, % and shifts that the target lacks.
 void CheckArithmetic(const Program& program, Fit& fit);
 

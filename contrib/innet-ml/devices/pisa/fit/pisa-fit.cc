@@ -27,6 +27,10 @@ std::vector<bool>
 Lower(Program& program, Fit& fit)
 {
     const bool asWritten = IsTofino(program);
+    if (asWritten && IsChip(fit.target))
+    {
+        CheckTypes(program, fit);
+    }
     SplitLanes(program);
     SimplifyExpressions(program);
     if (!asWritten)
@@ -54,11 +58,15 @@ Lower(Program& program, Fit& fit)
     }
     if (IsChip(fit.target))
     {
+        MoveBehindExits(program);
+        SplitJoins(program);
         PropagateCopies(program);
+        DropDeadVariables(program, asWritten);
         SeparateHashes(program);
     }
     if (asWritten)
     {
+        RouteThroughHashes(program);
         CheckArithmetic(program, fit);
     }
     refused.resize(program.registers.size());
@@ -122,8 +130,11 @@ FitProgram(const Program& program, const Target& target)
     {
         CheckParser(lowered, sides, fit);
         CheckDeparser(lowered, fit);
-        RemoveDeadCode(lowered, sides[0]);
-        RemoveDeadCode(lowered, sides[1]);
+        for (const Side& side : sides)
+        {
+            RemoveDeadCode(lowered, side);
+            AddChecksumChoices(lowered, side);
+        }
     }
 
     std::vector<Unit> units = BuildUnits(lowered, refused, target);

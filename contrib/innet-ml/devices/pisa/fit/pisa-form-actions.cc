@@ -4,6 +4,7 @@
 #include "pisa-symbols.h"
 
 #include "ns3/pisa-architecture.h"
+#include "ns3/pisa-blocks.h"
 
 #include <algorithm>
 #include <set>
@@ -37,8 +38,14 @@ EndOfSynthesis(const Program& program, Block::const_iterator first, Block::const
 {
     std::set<Id> written;
     bool hasExtern = false;
+    uint32_t block = NONE;
     for (; first != end && IsBare(*first); ++first)
     {
+        block = block == NONE ? BlockOf(*first) : block;
+        if (BlockOf(*first) != block && BlockOf(*first) != NONE)
+        {
+            break;
+        }
         const Touches touches = TouchesOf(program, *first);
         const bool isExtern = UsesExtern(*first) && (first->kind != StatementKind::ASSIGN ||
                                                      Contains(first->args[0], Op::RANDOM));
@@ -50,9 +57,11 @@ EndOfSynthesis(const Program& program, Block::const_iterator first, Block::const
             break;
         }
         hasExtern = hasExtern || isExtern;
+        const bool passesOn =
+            AssignsHash(*first) || (first + 1 != end && IsOperandOf(program, *first, first[1]));
         for (const Touch& touch : touches)
         {
-            if (touch.use == Touch::WRITE && touch.field != NONE && !AssignsHash(*first))
+            if (touch.use == Touch::WRITE && touch.field != NONE && !passesOn)
             {
                 written.insert(touch.field);
             }
@@ -189,7 +198,8 @@ class ActionFormer
         Statement call;
         call.kind = StatementKind::CALL;
         call.source = body.back().source;
-        call.id = Add({"", {}, std::move(body), call.source});
+        Annotations wishes = WishesOf(m_program, body.back());
+        call.id = Add({"", {}, std::move(body), call.source, std::move(wishes)});
         return call;
     }
 
@@ -239,6 +249,8 @@ class ActionFormer
                 SimplifyNode(expr);
             });
         });
+        const Annotations wishes = WishesOf(m_program, call);
+        action.annotations.insert(action.annotations.end(), wishes.begin(), wishes.end());
         action.parameters.clear();
         call.args.clear();
         call.id = Add(std::move(action));

@@ -121,8 +121,7 @@ class NeighbourFinder
             m_alone[field] = m_alone[field] ||
                              FindAnnotation(m_program.fields[field].annotations,
                                             "solitary_in_ingress") != nullptr ||
-                             (m_side.kept[field] && m_program.fields[field].type.width > 8 &&
-                              ValidityOf(m_program, field) != NONE);
+                             (m_side.kept[field] && ValidityOf(m_program, field) != NONE);
         }
     }
 
@@ -184,20 +183,26 @@ class NeighbourFinder
         }
     }
 
+    /// On Tofino 2 an intrinsic field has a validity bit too, and p4c never parts those.
     void PackValidity()
     {
-        Container container;
+        Container all;
+        Container intrinsic;
         for (const auto& [place, writes] : m_writes)
         {
-            const Id field = place.second;
-            if (field == NONE ||
-                (m_program.architecture == Architecture::T2NA && m_side.kept[field] &&
-                 place.first < CountIntrinsicHeaders(m_program.architecture)))
+            const auto [header, field] = place;
+            if (field == NONE)
             {
-                container.push_back({field, place.first});
+                all.push_back({field, header});
+            }
+            else if (m_program.architecture == Architecture::T2NA && m_side.kept[field] &&
+                     header < CountIntrinsicHeaders(m_program.architecture))
+            {
+                intrinsic.push_back(all.emplace_back(Touch{field, header}));
             }
         }
-        Separate(container, &Unit::likelyConflicts);
+        Separate(intrinsic, &Unit::conflicts);
+        Separate(all, &Unit::firmConflicts);
     }
 
     /// The largest pieces go first, each where it leaves the least room.
@@ -238,6 +243,28 @@ class NeighbourFinder
         }
     }
 
+    /// @return whether a packet that runs unit @p id surely leaves the control before @p later
+    bool LeavesBefore(Id id, Id later) const
+    {
+        const Unit& unit = m_units[id];
+        const Id table = m_units[later].table;
+        if (m_program.architecture != Architecture::TNA ||
+            (table != NONE &&
+             FindAnnotation(m_program.tables[table].annotations, "run_before_exit") != nullptr))
+        {
+            return false;
+        }
+        for (; id < later && m_units[id].parent == unit.parent && m_units[id].branch == unit.branch;
+             id = m_units[id].end)
+        {
+            if (m_units[id].exits && m_units[id].table == NONE)
+            {
+                return true;
+            }
+        }
+        return false;
+    }
+
     /// A container has one ALU, so two tables of a stage cannot both write it.
     /// @return Whether any two do.
     bool Separate(const Container& container, std::vector<Id> Unit::*conflicts)
@@ -259,10 +286,10 @@ class NeighbourFinder
             for (const Id b : writers)
             {
                 // Tables that ask for one stage are kept apart from the start.
-                const bool kept = conflicts == &Unit::likelyConflicts &&
-                                  m_units[a].firstStage != NONE &&
+                const bool kept = conflicts != &Unit::conflicts && m_units[a].firstStage != NONE &&
                                   m_units[a].firstStage == m_units[b].firstStage;
                 if (a != b && !kept && !AreExclusive(m_units, a, b) &&
+                    !LeavesBefore(std::min(a, b), std::max(a, b)) &&
                     !AreIndependent(m_program, m_units[a], m_units[b]))
                 {
                     (m_units[a].*conflicts).push_back(b);

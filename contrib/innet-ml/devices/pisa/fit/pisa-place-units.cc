@@ -133,22 +133,28 @@ CountDepth(const std::vector<Unit>& units)
 Placement
 SearchWithPacking(const std::vector<Unit>& units, const Target& target)
 {
-    Placement careful = Search(units, target);
-    const size_t most = std::min<size_t>(target.stages, CountDepth(units) + MOST_WASTED);
-    const auto isCrowded = [](const Unit& unit) { return !unit.likelyConflicts.empty(); };
-    if (careful.stages.size() > most || std::none_of(units.begin(), units.end(), isCrowded))
-    {
-        return careful;
-    }
+    Placement best = Search(units, target);
     std::vector<Unit> packed = units;
-    for (Unit& unit : packed)
+    const size_t tolerated = std::min<size_t>(target.stages, CountDepth(units) + MOST_WASTED);
+    for (const auto& [more, most] : {std::pair(&Unit::firmConflicts, size_t{target.stages}),
+                                     std::pair(&Unit::likelyConflicts, tolerated)})
     {
-        unit.conflicts.insert(unit.conflicts.end(),
-                              unit.likelyConflicts.begin(),
-                              unit.likelyConflicts.end());
+        bool isCrowded = false;
+        for (Unit& unit : packed)
+        {
+            isCrowded = isCrowded || !(unit.*more).empty();
+            unit.conflicts.insert(unit.conflicts.end(), (unit.*more).begin(), (unit.*more).end());
+        }
+        if (isCrowded && best.stages.size() <= most)
+        {
+            Placement crowded = Search(packed, target);
+            if (crowded.stages.size() <= most && crowded.untied.empty())
+            {
+                best = std::move(crowded);
+            }
+        }
     }
-    Placement first = Search(packed, target);
-    return first.stages.size() <= most && first.untied.empty() ? first : careful;
+    return best;
 }
 
 void

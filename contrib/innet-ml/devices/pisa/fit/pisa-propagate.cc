@@ -58,6 +58,27 @@ Compute(const Expr& expr)
     }
 }
 
+/// @return whether @p expr adds or subtracts a constant
+bool
+IsOffset(const Expr& expr)
+{
+    return (expr.op == Op::ADD || expr.op == Op::SUBTRACT) && expr.args[1].op == Op::CONSTANT;
+}
+
+/// @return whether @p expr is the low bits of a sum or difference that no container holds
+bool
+CutsWideSum(const Expr& expr)
+{
+    const Expr& sum = expr.args[0];
+    const auto isPlain = [](const Expr& operand) {
+        return operand.op == Op::FIELD || operand.op == Op::CONSTANT;
+    };
+    return (expr.op == Op::CAST || (expr.op == Op::SLICE && expr.index == 0)) &&
+           (sum.op == Op::ADD || sum.op == Op::SUBTRACT) && !expr.type.isSigned &&
+           expr.type.width <= 32 && sum.type.width > 32 &&
+           std::all_of(sum.args.begin(), sum.args.end(), isPlain);
+}
+
 /// Simplifies @p expr, whose operands are simple already.
 void
 Fold(Expr& expr)
@@ -91,6 +112,28 @@ Fold(Expr& expr)
                                      : std::nullopt)
     {
         expr = MakeConstant(*result & LowMask(expr.type.width), expr.type);
+    }
+    else if (CutsWideSum(expr))
+    {
+        const uint32_t width = expr.type.width;
+        BecomeOperand(expr, 0);
+        expr.type = width;
+        for (Expr& operand : expr.args)
+        {
+            operand = MakeExpr(Op::SLICE, width, {std::move(operand)});
+            Fold(operand);
+        }
+    }
+    else if (IsOffset(expr) && IsOffset(expr.args[0]) && expr.type.width <= 64)
+    {
+        const auto signedOffset = [](const Expr& sum) {
+            return sum.op == Op::ADD ? sum.args[1].value.Word() : -sum.args[1].value.Word();
+        };
+        const uint64_t offset = signedOffset(expr) + signedOffset(expr.args[0]);
+        BecomeOperand(expr, 0);
+        expr.op = Op::ADD;
+        expr.args[1].value = offset & LowMask(expr.type.width);
+        SimplifyNode(expr);
     }
     else
     {
@@ -173,7 +216,9 @@ class Propagator
 
     static bool Travels(const Expr& value)
     {
-        return !Contains(value, Op::HASH) && !Contains(value, Op::RANDOM) &&
+        // To p4c, min and max are externs, which might have effects.
+        return !Contains(value, Op::MINIMUM) && !Contains(value, Op::MAXIMUM) &&
+               !Contains(value, Op::HASH) && !Contains(value, Op::RANDOM) &&
                CountNodes(value) <= MOST_PROPAGATED_NODES;
     }
 

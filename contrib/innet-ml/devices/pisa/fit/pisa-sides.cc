@@ -235,7 +235,9 @@ BytesOf(const Program& program, const Touch& touch)
     // The high word of an id is a header or a field, told apart by its lowest bit.
     if (touch.field == NONE)
     {
-        return {{uint64_t{touch.header} << 33 | NONE, 1}};
+        // Validity bits lie side by side.
+        return {{uint64_t{touch.header / 8} << 33 | NONE,
+                 static_cast<uint8_t>(1U << touch.header % 8)}};
     }
     const bool fixed = IsOnWire(program, touch.field);
     const uint64_t owner = fixed ? uint64_t{touch.header} * 2 : uint64_t{touch.field} * 2 + 1;

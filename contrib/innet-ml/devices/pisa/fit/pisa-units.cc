@@ -69,6 +69,7 @@ class UnitBuilder
         for (const Id action : ActionsOf(m_program, statement))
         {
             const Block& body = m_program.actions[action].body;
+            m_byteHashes = 0;
             unit.demand.Add({{{INSTRUCTIONS, body.empty() ? 0U : 1U}}});
             ForEachStatement(body, [&](const Statement& inner) { Attach(inner, unit); });
         }
@@ -246,7 +247,10 @@ class UnitBuilder
             {
                 const uint32_t bits = std::min(expr.type.width, statement.targets[0].type.width);
                 const uint64_t name = Name(ToString(m_program, expr)) + expr.index + m_units.size();
-                unit.demand.Add({{{HASH_SLICES, DivideUp(bits, HASH_SLICE_BITS), name}}});
+                // Two hashes of a byte each share a slice.
+                const bool shares = bits <= 8 && m_byteHashes++ % 2 == 1;
+                unit.demand.Add(
+                    {{{HASH_SLICES, shares ? 0 : DivideUp(bits, HASH_SLICE_BITS), name}}});
             }
         });
     }
@@ -303,6 +307,7 @@ class UnitBuilder
     bool m_inEgress = false;           ///< the control in hand
     std::string m_memory;              ///< the last that the unit in hand uses
     bool m_isHashed = false;           ///< whether that unit uses a hash slice
+    uint32_t m_byteHashes = 0;         ///< those of up to 8 bits in the action in hand
 };
 
 } // namespace

@@ -55,6 +55,7 @@ struct Unit
 
     std::vector<Precedence> after;   ///< earlier units, each once
     std::vector<Id> conflicts;       ///< units that write other bits of its containers
+    std::vector<Id> firmConflicts;   ///< likewise, unless the chip is then too short
     std::vector<Id> likelyConflicts; ///< likewise, until the compiler packs fields with care
     bool opensBranch = false;        ///< whether it waits for nothing else in its branch
 

@@ -6,6 +6,7 @@
 #include "source-passes.h"
 #include "source-preprocessor.h"
 
+#include "ns3/innet-error.h"
 #include "ns3/innet-text.h"
 #include "ns3/pisa-expressions.h"
 
@@ -92,6 +93,7 @@ Compile(const SourceText& text, const std::string& name)
         }
         GatherPragmas(declarations, program.annotations);
         MirrorOutputByDefault(program);
+        HonourOwnSelectors(program);
         SimplifyParser(program);
         PropagateCopies(program, lowerer.GetLocalHeaders());
         RemoveTemporaries(program, lowerer.GetLocalHeaders());
@@ -101,19 +103,57 @@ Compile(const SourceText& text, const std::string& name)
     }
 }
 
+Program
+Read(const std::string& path, const SourceOptions& options)
+{
+    const SourceText text = Preprocess(path, options);
+    Program program = Compile(text, std::filesystem::path(path).stem().string());
+    if (program.architecture != Architecture::V1MODEL)
+    {
+        program.text = MakeOneFile(text);
+    }
+    return program;
+}
+
+/// @return whether @p error only says that the source needs a name which Tofino 2 alone has
+bool
+NeedsTofino2(const std::string& error, const std::string& path, SourceOptions options)
+{
+    if (options.forTofino2 || (error.find(" has no ") == std::string::npos &&
+                               error.find(" is not declared") == std::string::npos))
+    {
+        return false;
+    }
+    options.forTofino2 = true;
+    try
+    {
+        return Read(path, options).architecture == Architecture::T2NA;
+    }
+    catch (const InputError&)
+    {
+        return false;
+    }
+}
+
 } // namespace
 } // namespace source
 
 Program
 ReadP4Source(const std::string& path, const SourceOptions& options)
 {
-    const source::SourceText text = source::Preprocess(path, options);
-    Program program = source::Compile(text, std::filesystem::path(path).stem().string());
-    if (program.architecture != Architecture::V1MODEL)
+    try
     {
-        program.text = source::MakeOneFile(text);
+        return source::Read(path, options);
     }
-    return program;
+    catch (const InputError& error)
+    {
+        if (source::NeedsTofino2(error.what(), path, options))
+        {
+            throw InputError(
+                Concat(error.what(), " (this is for Tofino 2: give --target=tofino2)"));
+        }
+        throw;
+    }
 }
 
 Program

@@ -22,6 +22,12 @@ namespace ns3::innet::pisa::source
  */
 void SimplifyParser(Program& program);
 
+/**
+ * A Tofino's compiler lets whichever field a deparser tests choose a digest, a mirror or a
+ * resubmission. Where that is the program's own, marks the usual one as assigned.
+ */
+void HonourOwnSelectors(Program& program);
+
 /// Where a variable is known to hold a constant or another field, reads that in its place.
 void PropagateCopies(Program& program, const std::set<Id>& locals);
 

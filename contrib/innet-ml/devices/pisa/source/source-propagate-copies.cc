@@ -179,7 +179,9 @@ class CopyPropagator
         for (const Id id : actions)
         {
             Copies after = before;
+            m_inAction = true;
             Walk(m_program.actions[id].body, after);
+            m_inAction = false;
             Meet(copies, after);
             m_work += 4 * before.size();
         }
@@ -206,11 +208,19 @@ class CopyPropagator
         }
     }
 
+    /// Outside actions, a Tofino's compiler keeps a widened value in its variable.
+    bool StaysWidened(const Expr& plain) const
+    {
+        return IsTofino(m_program) && !m_inAction && plain.op == Op::CAST &&
+               plain.args[0].type.width < plain.type.width;
+    }
+
     void Write(const Statement& s, Copies& copies)
     {
         using Kind = StatementKind;
         const bool isCopy = s.kind == Kind::ASSIGN && s.targets[0].op == Op::FIELD &&
-                            m_isVariable[s.targets[0].id] && IsPlain(s.args[0]);
+                            m_isVariable[s.targets[0].id] && IsPlain(s.args[0]) &&
+                            !StaysWidened(s.args[0]);
         const Expr value = isCopy ? Resolve(s.args[0], copies) : Expr();
         for (const Expr& target : s.targets)
         {
@@ -263,6 +273,7 @@ class CopyPropagator
     std::set<Id> m_volatile; ///< fields that change with no statement that names them
     std::map<const Expr*, std::optional<Expr>> m_sites; ///< the reads, and what each may become
     uint64_t m_work = 0;
+    bool m_inAction = false;
 };
 
 } // namespace

@@ -29,6 +29,12 @@ class RegisterActionMaker
     {
     }
 
+    /// Says which variables are the halves of the cell, and what they hold at the start.
+    void SetCells(Values cells)
+    {
+        m_cells = std::move(cells);
+    }
+
     /// @return @p expr with @p values for the action's variables; one that has none is zero
     Expr Substitute(Expr expr, const Values& values)
     {
@@ -38,9 +44,17 @@ class RegisterActionMaker
             expr = found == values.end() ? Constant(0, expr.type) : found->second;
             return Bounded(std::move(expr));
         }
+        const Id operand =
+            expr.op == Op::MATH && expr.args[0].op == Op::FIELD ? expr.args[0].id : NONE;
         for (Expr& arg : expr.args)
         {
             arg = Substitute(std::move(arg), values);
+        }
+        // A math unit reads the cell as it was, also if the action has counted it up since.
+        if (const auto half = m_cells.find(operand);
+            half != m_cells.end() && Mentions(expr.args[0], half->second))
+        {
+            expr.args[0] = half->second;
         }
         return Simplify(std::move(expr));
     }
@@ -115,6 +129,13 @@ class RegisterActionMaker
   private:
     static constexpr size_t MAX_NODES = 500;
 
+    static bool Mentions(const Expr& expr, const Expr& part)
+    {
+        bool found = false;
+        ForEachExpr(expr, [&](const Expr& each) { found = found || SameExpr(each, part); });
+        return found;
+    }
+
     Expr Bounded(Expr expr)
     {
         const size_t nodes = CountNodes(expr);
@@ -160,11 +181,8 @@ class RegisterActionMaker
     void WriteAtOnce(const std::vector<Expr>& targets, std::vector<Expr> values)
     {
         const auto needs = [&](size_t reader, size_t written) {
-            bool reads = false;
-            ForEachExpr(values[reader], [&](const Expr& each) {
-                reads = reads || SameExpr(each, targets[written]);
-            });
-            return reads && !SameExpr(targets[written], values[written]) &&
+            return Mentions(values[reader], targets[written]) &&
+                   !SameExpr(targets[written], values[written]) &&
                    !SameExpr(targets[reader], values[reader]);
         };
         const bool highFirst = targets.size() == 2 && needs(1, 0);
@@ -192,9 +210,11 @@ class RegisterActionMaker
     Lowerer& m_lowerer;
     Id m_firstLocal;
     RegisterAction& m_action;
+    Values m_cells;
 };
 
-/// @return whether @p body has no variables but @p places, and assigns those whole
+/// @return whether @p body has no variables but @p places, assigns those whole, and gives none to
+///         a math unit afterwards
 bool
 CheckRegisterActionBody(Lowerer& lowerer,
                         const Block& body,
@@ -202,7 +222,10 @@ CheckRegisterActionBody(Lowerer& lowerer,
                         const RegisterActionMaker::Values& places)
 {
     bool isPlain = true;
+    std::set<Id> assigned;
     const auto isKnown = [&](const Expr& expr) {
+        isPlain = isPlain && !(expr.op == Op::MATH && expr.args[0].op == Op::FIELD &&
+                               assigned.count(expr.args[0].id) != 0);
         isPlain =
             isPlain && (expr.op != Op::FIELD || expr.id < firstLocal || places.count(expr.id) != 0);
     };
@@ -220,6 +243,7 @@ CheckRegisterActionBody(Lowerer& lowerer,
         isPlain = isPlain && (!assigns ||
                               (s.targets[0].op == Op::FIELD && places.count(s.targets[0].id) != 0));
         ForEachExpr(s.args[0], isKnown);
+        assigned.insert(assigns ? s.targets[0].id : NONE);
     });
     return isPlain;
 }
@@ -238,9 +262,12 @@ MakeRegisterAction(Lowerer& lowerer,
     if (halves.size() != (reg.paired ? 2U : 1U) || halves[0].type.width != reg.type.width ||
         halves.back().type.width != reg.type.width)
     {
-        lowerer.Refuse(
-            at,
-            Concat("a register action whose value is not laid out as that of ", Quote(reg.name)));
+        lowerer.Fail(at,
+                     Concat("a register action's value must be laid out as a cell of ",
+                            Quote(reg.name),
+                            ", which is ",
+                            reg.paired ? "a pair of " : "a ",
+                            ToString(reg.type)));
     }
     RegisterAction action{"", NONE, {}, {}, lowerer.Locate(at)};
     RegisterActionMaker maker(lowerer, firstLocal, action);
@@ -253,6 +280,7 @@ MakeRegisterAction(Lowerer& lowerer,
         values[half.id] = Resize(cells.back(), half.type);
         hasOneSign = hasOneSign && SameType(half.type, reg.type);
     }
+    maker.SetCells(values);
     RegisterActionMaker::Values places = values;
     for (const Expr& output : outputs)
     {

@@ -77,7 +77,9 @@ TofinoModel::FindPipeline(const Object& main) const
     {
         if (&InstanceOf(main, each.first) != &pipeline)
         {
-            m_lowerer.Refuse(main.at, "a Switch with different pipelines");
+            m_lowerer.Fail(main.at,
+                           "a Switch with different pipelines is not supported; to check or run "
+                           "one of them, name only that here");
         }
     }
     if (pipeline.arguments.count("ghost") != 0)

@@ -288,11 +288,9 @@ Lowerer::MakeAction(const Call& call, Action action, bool isShared)
     m_context.isBranch = false;
     action.name = NameOf(*call.node, call.scope);
     action.source = Locate(call.node->at);
-    m_inHash = false;
     Inline(call);
     m_context.scope = call.scope;
     action.annotations = ReadAnnotations(*call.node);
-    action.annotations.insert(action.annotations.end(), m_inHash ? 1 : 0, {"in_hash"});
     if (isShared)
     {
         m_actions[{call.node, call.scope}] = m_program.actions.size();

@@ -53,6 +53,25 @@ SpellWithParameters(TypeRef type)
     return parameters.empty() ? Spell(type) : Concat(type->name, "(", Join(parameters, ", "), ")");
 }
 
+/// @return the first parameter of the block @p given whose type is not as @p wanted, if any is
+std::string
+ExplainParameters(TypeRef given, TypeRef wanted)
+{
+    const bool blocks = given->kind == P4Type::BLOCK && wanted->kind == P4Type::BLOCK &&
+                        given->node->kind == wanted->node->kind;
+    for (size_t i = 0; blocks && i < std::min(given->members.size(), wanted->members.size()); ++i)
+    {
+        if (!AreSame(given->members[i].type, wanted->members[i].type))
+        {
+            return Concat("; its ",
+                          Quote(given->members[i].name),
+                          " must be a ",
+                          Spell(wanted->members[i].type));
+        }
+    }
+    return "";
+}
+
 } // namespace
 
 /// @return @p item as a @p type, by P4's implicit casts
@@ -96,7 +115,7 @@ Lowerer::Convert(const Item& item, TypeRef type, Position at)
                 SpellWithParameters(type),
                 ", but this is ",
                 SpellWithParameters(from),
-                castable ? "; P4 needs a cast between them" : ""));
+                castable ? "; P4 needs a cast between them" : ExplainParameters(from, type)));
 }
 
 Item

@@ -111,6 +111,13 @@ Lowerer::LowerLoopOver(const Node& node)
     std::vector<Item> values;
     if (node.value.form == Phrase::BINARY && node.value.text == ".." && type->kind == P4Type::BITS)
     {
+        for (const Phrase& bound : node.value.parts)
+        {
+            if (!EvaluateValue(bound).IsConstant())
+            {
+                Refuse(bound.at, "a loop whose bounds are not constants");
+            }
+        }
         const KeySet range = EvaluateKeySet(node.value, type);
         bool more = Combine(Op::LESS_EQUAL, range.first, range.second).value != 0;
         for (Expr next = range.first; more && values.size() <= MAX_ITERATIONS;

@@ -351,6 +351,7 @@ class Lowerer
     // source-statements.cc
     void LowerStatements(const std::vector<Node>& nodes);
     void LowerStatement(const Node& node);
+    void LowerBlock(const Node& node);
     Block LowerBranch(const Node& node);
     void LowerAssignment(const Node& node);
     void LowerIf(const Node& node, const Phrase& condition);
@@ -405,7 +406,6 @@ class Lowerer
     std::set<Id> m_localHeaders;                              ///< see GetLocalHeaders()
     std::set<Id> m_ragged;                                    ///< headers that had to be padded
     std::vector<Id> m_emitted;                                ///< see TakeEmitted()
-    bool m_inHash = false;                                    ///< the action has an `@in_hash`
     Id m_hitFlag = NONE;                                      ///< the field of the last `.hit`
     std::optional<uint32_t> m_advance;  ///< what Consume() has left for its assignment to do
     const Phrase* m_assigned = nullptr; ///< the value of the assignment that is being lowered

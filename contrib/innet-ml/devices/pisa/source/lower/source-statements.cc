@@ -3,6 +3,7 @@
 #include "source-lowerer.h"
 
 #include "ns3/innet-text.h"
+#include "ns3/pisa-blocks.h"
 #include "ns3/pisa-expressions.h"
 
 #include <algorithm>
@@ -50,8 +51,7 @@ Lowerer::LowerStatement(const Node& node)
     switch (node.kind)
     {
     case Node::BLOCK:
-        m_inHash = m_inHash || node.FindNote("in_hash") != nullptr;
-        return LowerStatements(node.body);
+        return LowerBlock(node);
     case Node::ASSIGN:
         return LowerAssignment(node);
     case Node::CALL:
@@ -70,6 +70,29 @@ Lowerer::LowerStatement(const Node& node)
         return LowerLoopOver(node);
     default:
         return node.kind >= Node::RETURN ? LowerJump(node) : Declare(node);
+    }
+}
+
+/// Tells the allocator of a block's `@stage` and `@in_hash`, as pisa-blocks.h describes.
+void
+Lowerer::LowerBlock(const Node& node)
+{
+    Block& out = *m_context.out;
+    const size_t first = out.size();
+    LowerStatements(node.body);
+    if (node.FindNote("in_hash") == nullptr && node.FindNote("stage") == nullptr)
+    {
+        return;
+    }
+    const Annotations notes = ReadAnnotations(node);
+    const Id stage = FindByName(notes, "stage");
+    const uint32_t block =
+        AddBlockNote(m_program,
+                     stage == NONE || notes[stage].args.empty() ? "" : notes[stage].args[0],
+                     FindByName(notes, "in_hash") != NONE);
+    for (size_t i = first; i < out.size(); ++i)
+    {
+        Spend(PutInBlock(m_program, out[i], block));
     }
 }
 

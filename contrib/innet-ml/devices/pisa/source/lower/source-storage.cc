@@ -204,11 +204,13 @@ Lowerer::AllocateHeader(TypeRef type, const std::string& name)
         const auto isFlexible = [this](Id id) {
             return FindByName(m_program.fields[id].annotations, "flexible") != NONE;
         };
+        Annotations notes = {{"padding"}};
         if (std::none_of(ids.begin(), ids.end(), isFlexible))
         {
             m_ragged.insert(item.id);
+            notes.push_back({"ragged"});
         }
-        AllocateScalar(Bits(8 - rest), home, "$padding", {{"padding"}});
+        AllocateScalar(Bits(8 - rest), home, "$padding", notes);
     }
     return item;
 }

@@ -130,7 +130,7 @@ Lowerer::SizeOf(TypeRef type, Position at, bool largest)
     }
     if (!type->IsComposite())
     {
-        Fail(at, Concat("a ", Spell(type), " has no size in bits"));
+        Fail(at, Concat("the type ", Spell(type), " has no size in bits"));
     }
     uint64_t size = 0;
     for (const P4Type::Member& member : type->members)
