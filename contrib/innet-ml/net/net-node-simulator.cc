@@ -106,8 +106,8 @@ NodeSimulator::Expect(uint32_t node, const Agenda::Arrival& arrival)
         return false;
     }
     const uint32_t turn = s_byNode->m_turnOf[node];
-    s_byNode->NoteDue(turn, arrival.Key());
     s_byNode->m_agendas[turn].Add(arrival);
+    s_byNode->NoteDue(turn, arrival.Key());
     return true;
 }
 
@@ -190,8 +190,8 @@ NodeSimulator::Insert(const Scheduler::Event& event)
     if (key.m_context < m_turnOf.size())
     {
         const uint32_t turn = m_turnOf[key.m_context];
+        m_agendas[turn].Add(own); // first, so that it is freed even if it is refused
         NoteDue(turn, own.Key());
-        m_agendas[turn].Add(own);
         m_bound = turn == m_running ? std::min(m_bound, own.Key()) : m_bound;
     }
     else
