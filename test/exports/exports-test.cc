@@ -191,8 +191,10 @@ TEST(Switches, SwitchMlsPacketTestNoticesOneDeadAdderAndStaysInItsSlots)
 
 TEST(Switches, ThePacketTestOfANeuronThatSumsInRegistersNoticesADeadAdder)
 {
+    const Exported chip("inference --sums=registers --neurons-per-switch=auto --target=tofino");
+    EXPECT_THAT(chip.Run(chip.FindCommands("--stf")), Succeeded());
     const Exported exported("inference --sums=registers --target=bmv2");
-    EXPECT_THAT(exported.Read("README.md"), Not(HasSubstr("none, since")));
+    EXPECT_THAT(exported.Read("README.md") + chip.Read("README.md"), Not(HasSubstr("none, since")));
     const std::string command =
         "innet run p4 --program=s5.p4 --entries=s5-commands.txt --stf=test/s5.stf";
     EXPECT_THAT(exported.Run(command), Succeeded());

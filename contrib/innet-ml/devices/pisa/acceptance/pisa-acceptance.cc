@@ -22,7 +22,7 @@ constexpr size_t ANSWERED_PACKETS = 48;
 constexpr size_t DROPPED_PACKETS = 16;
 constexpr size_t GATHERINGS = 4; ///< besides those: the same packet from every port
 constexpr size_t ROUNDS = 4;     ///< for each table: the same packet, but for each of its entries
-constexpr uint64_t ROUND_CANDIDATES = 24;
+constexpr uint64_t ROUND_CANDIDATES = 6;
 constexpr size_t MOST_ROUND_PACKETS = 1024; ///< in all, and a quarter of that in one round
 
 using TestPackets = std::vector<TestPacket>;
@@ -117,41 +117,54 @@ ChooseGatherings(const Subject& subject)
     return packets;
 }
 
-/// A program that sums its inputs, as a neuron does, answers only when each entry has had its
-/// packet.
+/// @return @p round up to the packet that completes something: it causes more than those before it,
+/// and more than it does a second time. If there is none, nothing.
+TestPackets
+CutAtCompletion(LoadedSwitch& tried, TestPackets round)
+{
+    const auto count = [&](const TestPacket& packet) {
+        const std::string answer = tried.Answer(packet);
+        return std::count(answer.begin(), answer.end(), '\n');
+    };
+    std::ptrdiff_t most = 0;
+    for (size_t i = 0; i < round.size(); ++i)
+    {
+        const std::ptrdiff_t sent = count(round[i]);
+        if (tried.WasUndefined())
+        {
+            break;
+        }
+        if (i > 0 && sent > most && count(round[i]) < sent)
+        {
+            round.resize(i + 1);
+            return round;
+        }
+        most = std::max(most, sent);
+    }
+    return {};
+}
+
+/// A program that sums its inputs, as a neuron does, answers only once each has had its packet.
 void
 AddRounds(const Subject& subject, TestPackets& packets)
 {
-    const SwitchDesign& design = subject.design;
-    const std::vector<uint32_t>& ports = subject.ports;
     LoadedSwitch tried(subject, MICROSECOND);
+    const std::vector<Table>& tables = subject.design.program->tables;
     uint64_t seed = 2 * MOST_CANDIDATES;
-    for (const Table& table : design.program->tables)
+    for (size_t turn = 0; turn < ROUNDS * tables.size(); ++turn)
     {
-        const size_t size = ListEntries(design, table).size();
-        const uint64_t end =
-            seed + (size > 1 && size <= MOST_ROUND_PACKETS / 4 ? ROUND_CANDIDATES : 0);
-        for (size_t found = 0;
-             seed < end && found < ROUNDS && packets.size() + size <= MOST_ROUND_PACKETS;
-             ++seed)
+        const Table& table = tables[turn % tables.size()];
+        const size_t size = ListEntries(subject.design, table).size();
+        const bool fits =
+            size <= MOST_ROUND_PACKETS / 4 && packets.size() + size <= MOST_ROUND_PACKETS;
+        TestPackets round;
+        for (size_t i = 0; fits && round.empty() && i < ROUND_CANDIDATES; ++i)
         {
-            const TestPackets round = MakePacketsForEachEntry(design, ports, seed, table);
-            size_t mostBefore = 0;
-            size_t last = 0;
-            bool isDefined = true;
-            for (const TestPacket& packet : round)
-            {
-                mostBefore = std::max(mostBefore, last);
-                const std::string answer = tried.Answer(packet);
-                last = std::count(answer.begin(), answer.end(), '\n');
-                isDefined = isDefined && !tried.WasUndefined();
-            }
-            if (isDefined && last > mostBefore)
-            {
-                packets.insert(packets.end(), round.begin(), round.end());
-                ++found;
-            }
+            round = CutAtCompletion(
+                tried,
+                MakePacketsForEachEntry(subject.design, subject.ports, seed++, table));
         }
+        packets.insert(packets.end(), round.begin(), round.end());
     }
 }
 

@@ -97,7 +97,10 @@ def start(cleanup: contextlib.ExitStack, words: list[Any],
 
 
 def read_topology() -> Any:
-    return json.loads((EXPORT / "topology.json").read_text(encoding="utf-8"))
+    try:
+        return json.loads((EXPORT / "topology.json").read_bytes())
+    except ValueError as error:
+        raise SetupError(f"topology.json: {error}") from error
 
 
 def find_thrift_port(topology: Any, switch: str) -> int:
@@ -139,7 +142,7 @@ class Switch:
                 raise SetupError(f"simple_switch did not start:\n{self.log.read_text()}")
             time.sleep(0.1)
         replies = run(["simple_switch_CLI", "--thrift-ip", "127.0.0.1", "--thrift-port",
-                       self.thrift_port], self.commands.read_text(encoding="utf-8"))
+                       self.thrift_port], self.commands.read_text(encoding="utf-8-sig"))
         refusals = re.findall(r"^(?:RuntimeCmd: )*((?:Error|Invalid|\*\*\*)\W.*)", replies, re.M)
         if refusals:
             raise SetupError(f"the switch refused {len(refusals)} of {self.commands.name}, the "

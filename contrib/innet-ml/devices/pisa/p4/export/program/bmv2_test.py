@@ -40,7 +40,8 @@ def read_test(path: Path) -> list[Step]:
     """Reads the part of STF that exports write: whole packets, each after what it should cause."""
     steps = []
     expected: list[Frame] = []
-    for number, line in enumerate(path.read_text(encoding="utf-8-sig").splitlines(), 1):
+    lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
+    for number, line in enumerate(lines, 1):
         text = line.partition("#")[0].strip()
         if match := re.fullmatch(r"expect (\d+) ((?:[0-9a-fA-F]{2} *)*)\$", text):
             expected.append((int(match[1]), bytes.fromhex(match[2])))
