@@ -101,7 +101,7 @@ AddRuleFlags(Flags& flags, DdosRule& rule)
     flags.AddBytes("rule-size", "And one whose frames are longer than this", rule.size);
     flags.Add("rule-share", "It next drops one above so many shares", rule.fairShare).AtLeast(0);
     flags.Add("rule-return", "And one that gets no answers", rule.wantsAnswers);
-    flags.Add("rule-crowd", "And one that the observed reward blames", rule.countsCrowds);
+    flags.Add("rule-crowd", "It also ranks as the observed reward asks", rule.countsCrowds);
 }
 
 void

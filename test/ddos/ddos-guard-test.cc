@@ -202,7 +202,7 @@ TEST_F(Guard, BelievesReportsOnlyFromTheVictimsSideAndKeepsLabelsFromStateAndRew
     const DdosShedder shedder(8);
     EXPECT_DOUBLE_EQ(MakeDdosState(task, track, shedder)[0], 0.24) << "60 bytes in 2 ms";
     EXPECT_EQ(MakeDdosState(task, track, shedder), MakeDdosState(task, other, shedder));
-    for (uint32_t rank = 0; rank < DDOS_UNKNOWN; ++rank)
+    for (uint32_t rank = 0; rank < DDOS_RANKS; ++rank)
     {
         EXPECT_EQ(GetDdosReward(task, {0, rank}, track, shedder, -750),
                   GetDdosReward(task, {0, rank}, other, shedder, 5));
@@ -253,7 +253,29 @@ TEST_F(Guard, NoPolicyCanTrustASourceThatHasNotYielded)
     }
     Simulator::Stop(MilliSeconds(40));
     Simulator::Run();
-    EXPECT_EQ(ranks, (std::set<uint32_t>{DDOS_ORDINARY, DDOS_SUSPECT, DDOS_UNKNOWN}));
+    EXPECT_EQ(ranks, (std::set<uint32_t>{DDOS_ORDINARY, DDOS_UNPROVEN, DDOS_SUSPECT}));
+}
+
+TEST_F(Guard, ASuspectThatFallsSilentComesBackAsUnproven)
+{
+    m_settings.actions = DdosActions::RANKED;
+    m_settings.ruleDelay = 8 * MILLISECOND; // its rule arrives while it is silent
+    std::vector<uint32_t> ranks;
+    const DdosGuard guard(m_engine, nullptr, m_settings, [&](const DdosDecision& decision) {
+        ranks.push_back(decision.level);
+    });
+    for (Picoseconds now = 100 * MICROSECOND; now < 4 * MILLISECOND; now += MILLISECOND)
+    {
+        ScheduleAt(now, [&, now] { Pass(SOURCE, VICTIM, 1500, now); });
+    }
+    Simulator::Stop(MilliSeconds(20));
+    Simulator::Run();
+    EXPECT_EQ(ranks, std::vector<uint32_t>(3, DDOS_SUSPECT));
+    EXPECT_EQ(guard.GetRulesInstalled(), 1);
+    m_engine.WriteRegister({DDOS_ROUND, 0, 0});
+    m_engine.WriteRegister({DDOS_CHANCES, DDOS_UNPROVEN, DDOS_CERTAIN / 2});
+    m_engine.WriteRegister({DDOS_CHANCES, DDOS_SUSPECT, DDOS_CERTAIN});
+    EXPECT_NEAR(GetPassed(SOURCE, 20 * MILLISECOND), 0.5, 0.03);
 }
 
 TEST_F(Guard, AFarControllerKeepsItsQuotaAndIsAskedOnceAtATimeAboutASource)
@@ -320,7 +342,7 @@ TEST(Reward, ARankThatSuitedTheSourceWhenGivenCostsNothing)
                              0);
     };
     EXPECT_EQ(pay(DDOS_SUSPECT, DDOS_SUSPECT), 0) << "though the crowd has gone";
-    EXPECT_EQ(pay(DDOS_UNKNOWN, DDOS_SUSPECT), 0);
+    EXPECT_EQ(pay(DDOS_UNPROVEN, DDOS_SUSPECT), -1);
     EXPECT_EQ(pay(DDOS_ORDINARY, DDOS_SUSPECT), 0) << "the next window bears it out";
     EXPECT_EQ(pay(DDOS_SUSPECT, DDOS_ORDINARY), -1);
 }
@@ -347,6 +369,61 @@ TEST(Shedder, BlamesTheLookThatHasGrownAndNotTheLargest)
     }
 }
 
+/// @return the shedder of a guard with 8 shares that saw @p user in the calm, and is now overloaded
+DdosShedder
+MakeAlerted(const DdosTrack& user)
+{
+    DdosShedder shedder(8);
+    shedder.Hear(user, DDOS_ORDINARY, 0);
+    for (int step = 0; step < 50; ++step)
+    {
+        shedder.EndStep();
+    }
+    shedder.SetLoad(2);
+    return shedder;
+}
+
+TEST(Shedder, BlamesALesserAttackBesideAGreaterOneOnceItLeavesNoRoom)
+{
+    const DdosTrack user = MakeTrack(SOURCE, {3, 3, 3});
+    const DdosTrack lesser = MakeTrack(SOURCE + 1, {2, 2, 2});
+    DdosShedder shedder = MakeAlerted(user);
+    DdosDigest digest{SOURCE + 2};
+    DdosTrack greater(digest, 0);
+    digest[DDOS_BYTES_IN] = 30'000;
+    digest[DDOS_PACKETS_IN] = 300;
+    greater.Add(digest, MILLISECOND, 0, 8'000'000);
+    shedder.Hear(greater, DDOS_SUSPECT, 0);
+    shedder.Hear(lesser, DDOS_ORDINARY, 0);
+    EXPECT_FALSE(shedder.IsCrowd(lesser.GetConduct().GetLook())) << "3 + 2 shares fit in 6.8";
+    shedder.Hear(MakeTrack(SOURCE + 3, {2, 2, 2}), DDOS_ORDINARY, 0);
+    EXPECT_TRUE(shedder.IsCrowd(lesser.GetConduct().GetLook()));
+    EXPECT_TRUE(shedder.IsCrowd(greater.GetConduct().GetLook()));
+    EXPECT_FALSE(shedder.IsCrowd(user.GetConduct().GetLook()));
+}
+
+TEST(Shedder, OrdinarySourcesKeepWhatWasUsualThoughItExceedsTheBudget)
+{
+    DdosShedder shedder = MakeAlerted(MakeTrack(SOURCE, {9, 9, 9}));
+    shedder.Hear(MakeTrack(SOURCE + 1, {3}), DDOS_SUSPECT, 0);
+    EXPECT_NEAR(shedder.GetChance(DDOS_ORDINARY), 0, 1e-3);
+    EXPECT_EQ(shedder.GetChance(DDOS_SUSPECT), 1);
+    shedder.Move(SOURCE + 1, DDOS_ORDINARY);
+    EXPECT_NEAR(shedder.GetChance(DDOS_ORDINARY), 3.0 / 12, 1e-3);
+}
+
+TEST(Shedder, AnAttackThatBeginsBeforeItsReportIsNotUsual)
+{
+    DdosShedder shedder(8);
+    for (uint32_t i = 0; i < 100; ++i)
+    {
+        shedder.Hear(MakeTrack(SOURCE + i, {}), DDOS_ORDINARY, 0);
+    }
+    shedder.EndStep();
+    shedder.SetLoad(2);
+    EXPECT_NEAR(shedder.GetChance(DDOS_ORDINARY), 1 - 0.85 * 8 / 100, 1e-3);
+}
+
 TEST(Shedder, LetsItsBudgetThroughInTheOrderOfTheRanksAndOnlyUnderOverload)
 {
     RandomBits random(2);
@@ -358,12 +435,12 @@ TEST(Shedder, LetsItsBudgetThroughInTheOrderOfTheRanksAndOnlyUnderOverload)
         {
             const double shares = 1 + random.Next() % 4;
             const uint32_t rank = random.Next() % DDOS_RANKS;
-            shedder.Hear(MakeTrack(SOURCE + i, {shares}), DDOS_UNKNOWN, 0);
+            shedder.Hear(MakeTrack(SOURCE + i, {shares}), DDOS_UNPROVEN, 0);
             shedder.Move(SOURCE + i, rank);
             demand[rank] += shares;
         }
         shedder.SetLoad(1);
-        ASSERT_EQ(shedder.GetChance(DDOS_UNKNOWN), 0);
+        ASSERT_EQ(shedder.GetChance(DDOS_SUSPECT), 0);
         shedder.SetLoad(2);
         double passed = 0;
         double offered = 0;

@@ -166,7 +166,7 @@ DdosGuard::Act(DdosDecision decision, uint32_t action)
     if (m_settings.actions == DdosActions::RANKED && decision.level == DDOS_TRUSTED &&
         !(owns && slot.track.GetConduct().Yields()))
     {
-        decision.level = DDOS_UNKNOWN;
+        decision.level = DDOS_SUSPECT;
     }
     m_batch[decision.source] = decision;
     if (!owns)
@@ -176,6 +176,7 @@ DdosGuard::Act(DdosDecision decision, uint32_t action)
     slot.move.from = from;
     slot.move.to = decision.level;
     slot.answered = decision.answered;
+    slot.pardoned = false;
     if (m_settings.localTable)
     {
         const uint64_t cell = MakeLocalAction(decision.source, decision.level);
@@ -191,6 +192,17 @@ DdosGuard::TakeEffect(DdosDecision decision)
     WriteChances();
     decision.effective = NowPicoseconds();
     m_observer(decision);
+}
+
+// TCP's first packet after a timeout meets the old rank, and its loss would double the wait.
+void
+DdosGuard::Pardon(uint32_t source)
+{
+    if (m_settings.actions == DdosActions::RANKED && m_settings.localTable)
+    {
+        m_slots[source % DDOS_SLOTS].pardoned = true;
+        Write(DDOS_LOCAL, source % DDOS_SLOTS, MakeLocalAction(source, DDOS_UNPROVEN));
+    }
 }
 
 void
@@ -213,7 +225,10 @@ DdosGuard::Pace()
     m_shedder.EndStep();
     if (std::exchange(m_spent, 0) < m_quota)
     {
-        m_shedder.EndRound(now);
+        for (const uint32_t source : m_shedder.EndRound(now))
+        {
+            Pardon(source);
+        }
         ++m_round;
     }
     Write(DDOS_ROUND, 0, m_round);
@@ -250,9 +265,10 @@ DdosGuard::Install(const Batch& batch)
         }
         ++m_rulesInstalled;
 
-        if (const uint32_t slot = source % DDOS_SLOTS; m_slots[slot].answered == decision.answered)
+        const Slot& slot = m_slots[source % DDOS_SLOTS];
+        if (slot.answered == decision.answered && !slot.pardoned)
         {
-            Write(DDOS_LOCAL, slot, 0);
+            Write(DDOS_LOCAL, source % DDOS_SLOTS, 0);
         }
         if (!m_settings.localTable)
         {

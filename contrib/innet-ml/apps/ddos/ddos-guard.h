@@ -72,6 +72,7 @@ class DdosGuard
         uint32_t situation = 0; ///< At that decision: its look, crowd and yielding, as one number.
         Picoseconds asked = -1; ///< When that was asked for.
         Picoseconds answered = -1; ///< When it was made.
+        bool pardoned = false;     ///< Since then.
     };
 
     /// Takes a digest.
@@ -84,6 +85,8 @@ class DdosGuard
     void Act(DdosDecision decision, uint32_t action);
     /// Tells the shedder and the observer that a table has @p decision.
     void TakeEffect(DdosDecision decision);
+    /// Lets @p source, a suspect that has fallen silent, come back as unproven.
+    void Pardon(uint32_t source);
     /// Gives the program the chances of a drop that have changed.
     void WriteChances();
     /// Starts a step, with a quota from the agent's speed so far; now and in each step.

@@ -52,7 +52,7 @@ enum DdosField : uint8_t
 /// How an agent's action sets a source's level.
 enum class DdosActions : uint8_t
 {
-    RANKED,  ///< To one of three ranks, which a DdosShedder drops from the last.
+    RANKED,  ///< To a DdosRank. The first action makes a source that does not yield suspect.
     GUARDED, ///< Stay, up or down, along five levels (Simpson, Rogers and Pezaros, TNSM 2020).
     INSTANT, ///< Any of ten levels (likewise).
 };
@@ -62,8 +62,8 @@ enum DdosRank : uint8_t
 {
     DDOS_TRUSTED,  ///< Never dropped. Only for a source that yields.
     DDOS_ORDINARY, ///< Dropped last.
-    DDOS_SUSPECT,  ///< Dropped before those.
-    DDOS_UNKNOWN,  ///< Dropped first: not judged yet, or trusted though it does not yield.
+    DDOS_UNPROVEN, ///< Dropped before those. Every new source begins here.
+    DDOS_SUSPECT,  ///< Dropped first.
     DDOS_RANKS,    ///< How many there are.
 };
 
@@ -79,9 +79,9 @@ struct DdosLevels
     /// @return the level that @p action leads to from @p level
     uint32_t Move(uint32_t level, uint32_t action) const;
 
-    DdosActions kind;              ///< As given.
-    std::vector<double> drops;     ///< By level: the chance of a drop; for ranks, to begin with.
-    uint32_t first = DDOS_UNKNOWN; ///< The level of a source that has not been judged.
+    DdosActions kind;               ///< As given.
+    std::vector<double> drops;      ///< By level: the chance of a drop; for ranks, to begin with.
+    uint32_t first = DDOS_UNPROVEN; ///< The level of a source that has not been judged.
 };
 
 /// @return the cell of DDOS_LOCAL that puts @p source at @p level, ahead of any rule

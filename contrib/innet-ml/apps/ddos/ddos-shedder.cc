@@ -3,6 +3,7 @@
 #include "ddos-shedder.h"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 namespace ns3::innet
@@ -21,6 +22,7 @@ constexpr double SCALE_GAIN = 0.25;   ///< Of the error in the load, in a step.
 constexpr double MOST_GROWTH = 0.03;  ///< In a step.
 constexpr double NEWCOMER_GAIN = 0.3; ///< The weight of the latest.
 constexpr double USUAL_GAIN = 0.25;   ///< Likewise.
+constexpr double NEARLY_FULL = 0.9;   ///< Of the budget: new sources need the rest.
 constexpr uint32_t ALERT_STEPS = 100; ///< For which the budget outlasts an attack.
 
 } // namespace
@@ -50,7 +52,7 @@ DdosShedder::Hear(const DdosTrack& track, uint32_t level, Picoseconds now)
     Claim& claim = m_claims[track.GetSource() % DDOS_SLOTS];
     Count(claim, -1);
     claim = {track.GetSource(),
-             std::min<uint32_t>(level, DDOS_UNKNOWN),
+             std::min<uint32_t>(level, DDOS_SUSPECT),
              conduct.GetLook(),
              conduct.Yields(),
              static_cast<int64_t>(PARTS * (measured ? conduct.rate : m_newcomer)),
@@ -65,7 +67,7 @@ DdosShedder::Move(uint32_t source, uint32_t level)
     if (found != m_claims.end() && found->second.source == source)
     {
         Count(found->second, -1);
-        found->second.rank = std::min<uint32_t>(level, DDOS_UNKNOWN);
+        found->second.rank = std::min<uint32_t>(level, DDOS_SUSPECT);
         Count(found->second, 1);
     }
 }
@@ -88,16 +90,22 @@ DdosShedder::EndStep()
     m_scale = m_calmSteps > ALERT_STEPS ? 0 : std::max(m_scale * (1 + change), LEAST_SCALE);
 }
 
-void
+std::vector<uint32_t>
 DdosShedder::EndRound(Picoseconds now)
 {
+    std::vector<uint32_t> suspects;
     for (auto entry = m_claims.begin(); entry != m_claims.end();)
     {
         Claim& claim = entry->second;
         const bool silent = !std::exchange(claim.heard, false) && now > claim.until;
         Count(claim, silent ? -1 : 0);
+        if (silent && claim.rank == DDOS_SUSPECT)
+        {
+            suspects.push_back(claim.source);
+        }
         entry = silent ? m_claims.erase(entry) : std::next(entry);
     }
+    return suspects;
 }
 
 double
@@ -108,7 +116,15 @@ DdosShedder::GetChance(uint32_t rank) const
         return 0;
     }
     const auto demand = static_cast<double>(std::max<int64_t>(m_byRank[rank], 1));
-    return std::clamp(1 - GetRoom(rank) / demand, 0.0, 1.0);
+    double room = GetRoom(rank);
+    if (rank == DDOS_ORDINARY)
+    {
+        // Users are not spread evenly, and other guards' spare budget goes to suspects. The
+        // untried do not count: an attack's first step passes for calm, and adds to them.
+        const double usual = std::accumulate(m_usual.begin(), m_usual.end() - 1, 0.0);
+        room = std::max(room, usual - static_cast<double>(m_byRank[DDOS_TRUSTED]));
+    }
+    return std::clamp(1 - room / demand, 0.0, 1.0);
 }
 
 bool
@@ -122,11 +138,15 @@ DdosShedder::IsCrowd(uint32_t look) const
         return static_cast<double>(m_byLook[of]) - m_usual[of];
     };
     double most = 0;
+    int64_t spared = 0; // if only the looks that have grown more were blamed
     for (size_t other = 0; other < m_usual.size(); ++other)
     {
         most = std::max(most, growth(other));
+        spared += other < DdosConduct::LOOKS && growth(other) <= growth(look) ? m_byLook[other] : 0;
     }
-    return 2 * growth(look) > most;
+    // A lesser attack must not hide behind a greater one, or behind its own untried sources.
+    const bool overflows = static_cast<double>(spared) > NEARLY_FULL * GetRoom(DDOS_TRUSTED);
+    return 2 * growth(look) > most || (growth(look) > m_usual[look] && overflows);
 }
 
 void
@@ -144,8 +164,8 @@ double
 DdosShedder::GetTarget() const
 {
     const double yielding = static_cast<double>(m_yielding) / PARTS / m_shares;
-    const auto blamed = static_cast<double>(m_byRank[DDOS_SUSPECT] + m_byRank[DDOS_UNKNOWN]);
-    const double passed = std::clamp(GetRoom(DDOS_SUSPECT) / std::max(blamed, 1.0), 0.0, 1.0);
+    const auto blamed = static_cast<double>(m_byRank[DDOS_UNPROVEN] + m_byRank[DDOS_SUSPECT]);
+    const double passed = std::clamp(GetRoom(DDOS_UNPROVEN) / std::max(blamed, 1.0), 0.0, 1.0);
     return yielding > 0 ? 1 - std::min(BURST_ROOM * yielding, MOST_ROOM)
                         : 1 + MOST_SLACK * passed * passed;
 }

@@ -6,6 +6,7 @@
 #include "ddos-track.h"
 
 #include <map>
+#include <vector>
 
 namespace ns3::innet
 {
@@ -13,7 +14,8 @@ namespace ns3::innet
 /**
  * Decides how much of each rank a guard drops, whoever gave the ranks. It is the fall-back that
  * keeps a bad policy from doing harm: nothing is dropped until the victim's link is overloaded, and
- * then only what exceeds the guard's budget, from the last rank up. The budget follows the load.
+ * then only what exceeds the guard's budget, from the last rank up. The budget follows the load,
+ * but ordinary sources may always have what the guard carried while the link was calm.
  */
 class DdosShedder
 {
@@ -34,13 +36,14 @@ class DdosShedder
     void EndStep();
 
     /// Forgets the sources that have fallen silent, once all have had their turn.
-    void EndRound(Picoseconds now);
+    /// @return those of them that were suspect
+    std::vector<uint32_t> EndRound(Picoseconds now);
 
     /// @return the chance that a packet at @p rank must be dropped
     double GetChance(uint32_t rank) const;
 
     /// @return whether the budget is exceeded, and @p look has grown, since the link was last calm,
-    /// by over half as much as any
+    /// by over half as much as any; or has doubled, and leaves no room beside those that grew less
     bool IsCrowd(uint32_t look) const;
 
   private:

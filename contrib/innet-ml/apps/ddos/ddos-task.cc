@@ -24,10 +24,12 @@ AgentDesign
 MakeRankingDesign()
 {
     AgentDesign design;
-    design.space = {{0, 0, 0, 0, 0}, {DDOS_MOST_SHARES, 1, 1, 1, 1}, DDOS_UNKNOWN};
+    design.space = {{0, 0, 0, 0, 0},
+                    {DDOS_MOST_SHARES, 1, 1, 1, 1},
+                    DdosLevels(DdosActions::RANKED).CountActions()};
     design.sets = {{1, 2, 3, 4}}; // the rate counts only through the crowd
     design.tilesPerDim = 3;
-    design.bins = {1, 2, 2, 2, 2};
+    design.bins = {1, 2, 2, 3, 2};
     design.alpha = 0.1;
     design.gamma = 0;
     design.epsilon = 0.001;
@@ -92,7 +94,7 @@ PayMove(const DdosTask& task, const DdosMove& move, DdosRank rank)
     const bool guilty = rank == DDOS_SUSPECT;
     if (task.actions == DdosActions::RANKED)
     {
-        return std::min<uint32_t>(move.to, DDOS_SUSPECT) == rank ? 0 : -1;
+        return move.to == rank ? 0 : -1;
     }
     if (task.actions == DdosActions::GUARDED)
     {
@@ -117,10 +119,11 @@ MakeDdosState(const DdosTask& task, const DdosTrack& track, const DdosShedder& s
     const DdosConduct& conduct = track.GetConduct();
     if (task.actions == DdosActions::RANKED)
     {
+        const double unanswered = conduct.GetLook() == DdosConduct::LOOKS ? 0.5 : 0;
         return {std::min(conduct.rate, DDOS_MOST_SHARES),
                 conduct.yield,
                 conduct.size,
-                conduct.answered ? 1.0 : 0.0,
+                conduct.answered ? 1 : unanswered,
                 shedder.IsCrowd(conduct.GetLook()) ? 1.0 : 0.0};
     }
     const DdosWindow& window = track.GetWindow();
@@ -137,6 +140,10 @@ GetDeservedRank(const DdosConduct& conduct, uint32_t look, const DdosShedder& sh
     if (conduct.Yields())
     {
         return DDOS_TRUSTED;
+    }
+    if (look == DdosConduct::LOOKS)
+    {
+        return DDOS_UNPROVEN;
     }
     return shedder.IsCrowd(look) ? DDOS_SUSPECT : DDOS_ORDINARY;
 }
@@ -174,13 +181,15 @@ DdosRule::GetRank(const DdosConduct& conduct, const DdosShedder& shedder) const
     {
         return DDOS_TRUSTED;
     }
-    if (conduct.rate > rate || conduct.size * DDOS_FULL_FRAME > size)
+    const uint32_t look = conduct.GetLook();
+    if (conduct.rate > rate || conduct.size * DDOS_FULL_FRAME > size ||
+        (countsCrowds && shedder.IsCrowd(look)))
     {
-        return DDOS_UNKNOWN;
+        return DDOS_SUSPECT;
     }
-    const bool suspect = conduct.rate > fairShare || (wantsAnswers && !conduct.answered) ||
-                         (countsCrowds && shedder.IsCrowd(conduct.GetLook()));
-    return suspect ? DDOS_SUSPECT : DDOS_ORDINARY;
+    const bool doubted = conduct.rate > fairShare || (wantsAnswers && !conduct.answered) ||
+                         (countsCrowds && look == DdosConduct::LOOKS);
+    return doubted ? DDOS_UNPROVEN : DDOS_ORDINARY;
 }
 
 } // namespace ns3::innet

@@ -44,13 +44,14 @@ struct DdosMove
 /// @return the agent for @p task, with rates of learning for a table if @p tabular, or for tiles
 AgentDesign MakeDdosDesign(const DdosTask& task, bool tabular = false);
 
-/// @return for ranks: rate, yield, size, answered, crowd. Else: rate, level, size, return share,
-/// load.
+/// @return for ranks: rate, yield, size, answered (a half until it is tried), crowd. Else: rate,
+/// level, size, return share, load.
 std::vector<double> MakeDdosState(const DdosTask& task,
                                   const DdosTrack& track,
                                   const DdosShedder& shedder);
 
-/// @return trusted if a source yields, suspect if its @p look crowds the link, or else ordinary
+/// @return trusted if a source yields, unproven if it has no @p look yet, suspect if that crowds
+/// the link, or else ordinary
 DdosRank GetDeservedRank(const DdosConduct& conduct, uint32_t look, const DdosShedder& shedder);
 
 /**
@@ -67,11 +68,11 @@ double GetDdosReward(const DdosTask& task,
 struct DdosRule
 {
     bool trustsYielding = true; ///< One that yields is trusted.
-    double rate = 2.5;          ///< One above so many shares is dropped first,
+    double rate = 2.5;          ///< One above so many shares is suspect,
     uint32_t size = 1000;       ///< as is one whose frames are longer than this.
-    double fairShare = 2;       ///< One above so many shares is suspect,
-    bool wantsAnswers = true;   ///< as is one that gets no answers,
-    bool countsCrowds = false;  ///< and one whose look crowds the link, as for the reward.
+    bool countsCrowds = false;  ///< The crowd is too, and the untried unproven, as for the reward.
+    double fairShare = 2;       ///< One above so many shares is unproven,
+    bool wantsAnswers = true;   ///< as is one that gets no answers.
 
     /// @return the rank for @p conduct
     DdosRank GetRank(const DdosConduct& conduct, const DdosShedder& shedder) const;

@@ -7,7 +7,7 @@ import json
 import pathlib
 from typing import Any
 
-from guard_watch import (FULL_FRAME, MOST_SHARES, ORDINARY, SLOTS, SUSPECT, TRUSTED, UNKNOWN,
+from guard_watch import (FULL_FRAME, MOST_SHARES, ORDINARY, SLOTS, SUSPECT, TRUSTED, UNPROVEN,
                          Digest, Shedder, Track, get_load)
 
 SETTINGS = json.loads(pathlib.Path(__file__).with_name("guard.json").read_text(encoding="utf-8"))
@@ -69,11 +69,14 @@ class Guard:
         self._shedder.hear(track, level, now)
         if track.windows:
             level = self._follow_rule(track) if "rule" in SETTINGS else self._follow_policy(track)
-            self._shedder.claims[slot].rank = min(level, UNKNOWN)
-            self._write("local_actions", slot, source - slot | 0x100 | level)
+            self._shedder.claims[slot].rank = min(level, SUSPECT)
+            self._set_level(slot, level)
 
     def pace(self, now: float) -> None:
-        self._shedder.end_step(now)
+        # TCP's first packet after a timeout meets the old rank, and its loss would double the wait.
+        for slot in self._shedder.end_step(now):
+            if self._ranked:
+                self._set_level(slot, UNPROVEN)
         self._round = self._round % (2**32 - 1) + 1
         self._write("round", 0, self._round)
 
@@ -86,6 +89,9 @@ class Guard:
         writes, self._writes = self._writes, {}
         return [(name, index, value) for (name, index), value in writes.items()]
 
+    def _set_level(self, slot: int, level: int) -> None:
+        self._write("local_actions", slot, self._tracks[slot].source - slot | 0x100 | level)
+
     def _write(self, name: str, index: int, value: int) -> None:
         if self._cells.get((name, index)) != value:
             self._cells[name, index] = self._writes[name, index] = value
@@ -93,8 +99,8 @@ class Guard:
     def _follow_policy(self, track: Track) -> int:
         level = track.last["level"]
         if self._ranked:
-            state = [min(track.rate, MOST_SHARES), track.yielding, track.size, track.answered,
-                     self._shedder.is_crowd(track.look)]
+            state = [min(track.rate, MOST_SHARES), track.yielding, track.size,
+                     track.answered if track.look else 0.5, self._shedder.is_crowd(track.look)]
         else:
             state = [min(track.shares, MOST_SHARES), level, track.size, min(track.returned, 0.03),
                      min(get_load(track.last), 1)]
@@ -102,7 +108,7 @@ class Guard:
         values = look_up(SETTINGS["shape"], SETTINGS["policies"][self._number], state)
         action = values.index(max(values))
         if self._ranked and action == TRUSTED and not track.yields:
-            return UNKNOWN
+            return SUSPECT
         if SETTINGS["actions"] != "guarded":
             return action
         return min(max(level + (0, 1, -1)[action], 0), len(self._drops) - 1)
@@ -111,8 +117,9 @@ class Guard:
         rule = SETTINGS["rule"]
         if rule["yield"] and track.yields:
             return TRUSTED
-        if track.rate > rule["rate"] or track.size * FULL_FRAME > rule["size"]:
-            return UNKNOWN
-        suspect = (track.rate > rule["share"] or (rule["return"] and not track.answered)
-                   or (rule["crowd"] and self._shedder.is_crowd(track.look)))
-        return SUSPECT if suspect else ORDINARY
+        if (track.rate > rule["rate"] or track.size * FULL_FRAME > rule["size"]
+                or (rule["crowd"] and self._shedder.is_crowd(track.look))):
+            return SUSPECT
+        doubted = (track.rate > rule["share"] or (rule["return"] and not track.answered)
+                   or (rule["crowd"] and not track.look))
+        return UNPROVEN if doubted else ORDINARY

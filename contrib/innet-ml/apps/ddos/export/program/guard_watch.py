@@ -11,7 +11,7 @@ Digest = Mapping[str, int]
 Look = Optional[Tuple[bool, bool, bool]]  # heavy, large, answered; none until a source is tried
 
 SLOTS = 4096
-TRUSTED, ORDINARY, SUSPECT, UNKNOWN = range(4)
+TRUSTED, ORDINARY, UNPROVEN, SUSPECT = range(4)
 MOST_SHARES = 5.0
 FULL_FRAME = 1514
 
@@ -103,10 +103,11 @@ class Shedder:
         if track.windows == 1:
             self._newcomer += 0.3 * (track.rate - self._newcomer)
         self.claims[track.source % SLOTS] = Claim(
-            min(rank, UNKNOWN), track.look, track.yields,
+            min(rank, SUSPECT), track.look, track.yields,
             track.rate if track.windows else self._newcomer, now + 2 * track.seconds)
 
-    def end_step(self, now: float) -> None:
+    def end_step(self, now: float) -> list[int]:
+        """Adapts the budget, and returns the slots of the suspects that have fallen silent."""
         if self._scale:
             sheds = self._is_short()
             change = min(0.25 * (self._get_target() - self._load), 0.03 if sheds else 0)
@@ -115,30 +116,41 @@ class Shedder:
         elif self._load < 1:
             for look, growth in self._get_growth().items():
                 self._usual[look] += 0.25 * growth
-        self.claims = {slot: claim for slot, claim in self.claims.items()
-                       if claim.heard or now <= claim.until}
+        silent = [slot for slot, claim in self.claims.items()
+                  if not claim.heard and now > claim.until]
         for claim in self.claims.values():
             claim.heard = False
+        return [slot for slot in silent if self.claims.pop(slot).rank == SUSPECT]
 
     def get_chances(self) -> list[float]:
         """Returns the chance of a drop for each rank."""
-        demands = [0.0] * (UNKNOWN + 1)
+        demands = [0.0] * (SUSPECT + 1)
         for claim in self.claims.values():
             demands[claim.rank] += claim.demand
         room = self._shares * self._scale
+        # Users are not spread evenly, so the ordinary may have all that was usual here. The untried
+        # do not count: an attack's first step passes for calm, and adds to them.
+        usual = sum(demand for look, demand in self._usual.items() if look)
         chances = []
         for rank, demand in enumerate(demands):
             spared = rank == TRUSTED or not self._scale
-            chances.append(0 if spared else min(max(1 - room / max(demand, 1e-3), 0), 1))
+            least = usual - demands[TRUSTED] if rank == ORDINARY else 0
+            passed = max(room, least, 0) / max(demand, 1e-3)
+            chances.append(0 if spared else max(1 - passed, 0))
             room -= demand
         return chances
 
     def is_crowd(self, look: Look) -> bool:
-        """Says whether the budget is exceeded, and a look has grown by over half as much as any."""
+        """Says whether the budget is exceeded, and a look has grown by over half as much as any;
+        or has doubled, and leaves no room beside those that grew less."""
         if not (look and self._scale and self._is_short()):
             return False
         growth = self._get_growth()
-        return 2 * growth[look] > max(0, *growth.values())
+        spared = sum(claim.demand for claim in self.claims.values()
+                     if claim.look and growth[claim.look] <= growth[look])
+        return (2 * growth[look] > max(0, *growth.values())
+                or (growth[look] > self._usual.get(look, 0)
+                    and spared > 0.9 * self._shares * self._scale))
 
     def _get_target(self) -> float:
         """Returns the load to steer for: less for TCP's bursts, and else more to fill the dips."""
@@ -146,8 +158,8 @@ class Shedder:
         yielding = sum(claim.demand for claim in claims if claim.yields)
         if yielding:
             return 1 - min(0.5 * yielding / self._shares, 0.08)
-        spared = sum(claim.demand for claim in claims if claim.rank < SUSPECT)
-        blamed = sum(claim.demand for claim in claims if claim.rank >= SUSPECT)
+        spared = sum(claim.demand for claim in claims if claim.rank < UNPROVEN)
+        blamed = sum(claim.demand for claim in claims if claim.rank >= UNPROVEN)
         passed = min(max((self._shares * self._scale - spared) / max(blamed, 1e-3), 0), 1)
         return 1 + 0.08 * passed**2
 
