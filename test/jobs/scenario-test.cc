@@ -177,7 +177,7 @@ TEST_F(Jobs, InFastModeARankGoesOnWhenItsOwnPartIsDone)
     const std::string flags =
         "--nodes=2 --tensor-parallel=16 --workload=" +
         m_folder.Write("b.txt", "HYBRID_TRANSFORMER_FWD_IN_BCKWD\n3\n" + row + row + row);
-    EXPECT_EQ(CompareModes(flags, "iteration_ms exposed_tensor_ms"), "none");
+    EXPECT_EQ(CompareModes(flags + " --packet-budget=0", "iteration_ms exposed_tensor_ms"), "none");
 }
 
 TEST_F(Jobs, ASteadySendLeavesTheBubbleThatPacketsDo)
@@ -194,6 +194,23 @@ TEST_F(Jobs, ASteadySendLeavesTheBubbleThatPacketsDo)
     const ScenarioRun flows = run(uint64_t{32} << 30, "--iterations=1 --workload=");
     EXPECT_THAT(ReadTextFile(flows.GetPath("report.json")), HasSubstr("as steady flows"));
     EXPECT_NEAR(flows.GetMetric("bubble_ms") / packets.GetMetric("bubble_ms"), 1, 0.03);
+}
+
+TEST_F(Jobs, AWaitForAPeerThatStillCommunicatesIsNoBubble)
+{
+    // Eight groups take turns on one NIC, so a node's ranks leave their AllReduces one by one.
+    const std::string row = "layer -1 50000 ALLREDUCE 4194304 50000 ALLREDUCE 4194304 50000 "
+                            "ALLREDUCE 4194304 0\n";
+    const std::string flags =
+        "--nics-per-node=1 --check=false --workload=" +
+        m_folder.Write("t.txt", "HYBRID_TRANSFORMER model_parallel_NPU_group: 8\n2\n" + row + row);
+    const ScenarioRun even = Train(flags);
+    EXPECT_EQ(even.GetMetric("bubble_ms"), 0);
+    EXPECT_NEAR(even.GetMetric("exposed_tensor_ms") + even.GetMetric("exposed_data_ms"),
+                even.GetMetric("exposed_communication_ms"),
+                1e-9);
+    const ScenarioRun late = Train(flags + " --straggler-delay=16ms");
+    EXPECT_NEAR(late.GetMetric("bubble_ms"), 15, 0.1); // Of 16 ranks, all but one wait.
 }
 
 TEST_F(Jobs, TrainsOfPacketsWaitInQueuesAsPacketsDo)

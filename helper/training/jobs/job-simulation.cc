@@ -13,6 +13,7 @@
 #include "ns3/innet-run-record.h"
 #include "ns3/job-repeat.h"
 #include "ns3/job-sample.h"
+#include "ns3/job-waits.h"
 #include "ns3/simulator.h"
 
 #include <algorithm>
@@ -460,6 +461,10 @@ SimulateJobs(RunRecord& run,
             if (!results[number].failure.empty())
             {
                 runs[number].failure = results[number].failure;
+            }
+            if (runs[number].failure.empty())
+            {
+                ExposeWaits(runs[number].together, runs[number].free);
             }
         }
         if (jobs.size() == 1)

@@ -39,6 +39,7 @@ RepeatLastIteration(JobOutcome& outcome, uint32_t iterations)
         {
             exposed = scale(exposed, outcome.time - rank.computing, idle);
         }
+        rank.gathering = scale(rank.gathering, outcome.time - rank.computing, idle);
         rank.communicating = scale(rank.communicating, outcome.time, before);
         rank.collectiveBytes = rank.collectiveBytes / simulated * iterations;
         rank.sentBytes = rank.sentBytes / simulated * iterations;

@@ -159,6 +159,7 @@ JobRunner::Begin(uint32_t rank, Picoseconds time)
     state.left = static_cast<uint32_t>(GetGraph(rank).GetNodes().size());
     state.ended.assign(state.left, false);
     state.account.computing += lag;
+    state.accounted = time + lag;
     m_fabric.EndAt(time + lag, {this, rank, BEGIN});
 }
 
@@ -225,6 +226,10 @@ JobRunner::Account(uint32_t rank, const WorkloadNode& node, Picoseconds start, P
     {
         if (state.computations == 0)
         {
+            if (node.kind == NodeKind::COLLECTIVE && start > state.accounted)
+            {
+                account.gathering += start - state.accounted;
+            }
             account.exposed[static_cast<std::size_t>(kind)] +=
                 now - std::max(start, std::exchange(state.accounted, now));
         }

@@ -34,6 +34,7 @@ struct RankAccount
     Picoseconds computing = 0;                      ///< On any unit, or lagging.
     std::array<Picoseconds, GROUP_KINDS> exposed{}; ///< Communicating and not computing.
     Picoseconds communicating = 0;                  ///< Whether it computed or not.
+    Picoseconds gathering = 0;                      ///< Idle until a collective's last rank came.
     uint64_t collectiveBytes = 0;                   ///< Of the collectives that it has ended.
     uint64_t sentBytes = 0;                         ///< Of the sends.
 };
