@@ -213,6 +213,26 @@ TEST_F(Jobs, AWaitForAPeerThatStillCommunicatesIsNoBubble)
     EXPECT_NEAR(late.GetMetric("bubble_ms"), 15, 0.1); // Of 16 ranks, all but one wait.
 }
 
+TEST_F(Jobs, TheTimesOfUnlikeJobsAreThoseOfTheSlowest)
+{
+    const std::string small = WriteGradients(4096);
+    const ScenarioRun run = Train(WriteJobs({{small, "workers = 2\niterations = 9"},
+                                             {WriteGradients(4'000'000), "workers = 2"},
+                                             {small, "workers = 2"}}) +
+                                  " --gpus-per-node=1");
+    const double time = run.GetMetric("iteration_ms");
+    EXPECT_EQ(run.GetMetric("slowest_job"), 1);
+    EXPECT_EQ(time, run.GetMetric("job1_iteration_ms"));
+    EXPECT_GT(time, run.GetMetric("job0_iteration_ms"));
+    EXPECT_NEAR(run.GetMetric("compute_ms") + run.GetMetric("exposed_communication_ms"),
+                time,
+                1e-9);
+    EXPECT_NEAR(run.GetMetric("busy_ms") + run.GetMetric("exposed_data_ms"), time, 1e-9);
+    EXPECT_THAT(run.GetResult().out, HasSubstr("One iteration of the slowest job"));
+    const ScenarioRun copies = Train("--jobs=2 --nodes=2 --workload=" + m_folder.GetPath(small));
+    EXPECT_THAT(copies.GetResult().out, testing::Not(HasSubstr("slowest")));
+}
+
 TEST_F(Jobs, TrainsOfPacketsWaitInQueuesAsPacketsDo)
 {
     const std::string flags = WriteHybrid() + " --topology=rail:2x1 --iterations=8";

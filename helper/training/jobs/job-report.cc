@@ -42,6 +42,29 @@ GetIterationMs(const JobOutcome& outcome)
     return FindMedian(times);
 }
 
+/// A median over unlike jobs is no job's time, and jumps when one job overtakes another.
+/// @return The job with the longest iteration, unless all are copies of one or have failed.
+std::optional<uint32_t>
+FindSlowest(const std::vector<Job>& jobs, const std::vector<JobRuns>& runs)
+{
+    const auto isCopy = [&jobs](const Job& job) { return job.workload == jobs[0].workload; };
+    std::optional<uint32_t> slowest;
+    if (std::all_of(jobs.begin(), jobs.end(), isCopy))
+    {
+        return slowest;
+    }
+    for (uint32_t number = 0; number < runs.size(); ++number)
+    {
+        if (runs[number].failure.empty() &&
+            (!slowest ||
+             GetIterationMs(runs[number].together) > GetIterationMs(runs[*slowest].together)))
+        {
+            slowest = number;
+        }
+    }
+    return slowest;
+}
+
 /// The parts of an iteration in milliseconds, summed over ranks: see ListParts.
 struct Parts
 {
@@ -226,8 +249,14 @@ JobReport::Finish(const std::vector<JobRuns>& runs, bool listsJobs)
                        runs[number].failure);
         }
     }
-    ReportIterations(runs);
-    ReportRanks(runs);
+    const std::optional<uint32_t> slowest = FindSlowest(m_jobs, runs);
+    if (slowest)
+    {
+        m_run.SetMetric("slowest_job", *slowest);
+        m_run.AddFinding("Slowest job", Concat("job ", *slowest, ", ", m_jobs[*slowest].name));
+    }
+    ReportIterations(runs, slowest);
+    ReportRanks(runs, slowest);
     m_run.SetMetric("ranks", ranks);
     if (listsJobs)
     {
@@ -260,7 +289,7 @@ JobReport::Finish(const std::vector<JobRuns>& runs, bool listsJobs)
 }
 
 void
-JobReport::ReportIterations(const std::vector<JobRuns>& runs)
+JobReport::ReportIterations(const std::vector<JobRuns>& runs, std::optional<uint32_t> only)
 {
     CsvWriter& table = m_run.AddTable(
         "iterations.csv",
@@ -275,26 +304,34 @@ JobReport::ReportIterations(const std::vector<JobRuns>& runs)
         {
             const JobOutcome::Iteration& iteration = runs[number].together.iterations[i];
             const Picoseconds free = runs[number].free.iterations.at(i).time;
-            times.push_back(ToMs(iteration.time));
-            communication.push_back(ToMs(iteration.communicating));
-            exposed.push_back(ToMs(iteration.time - free));
-            compute.push_back(ToMs(free));
-            table.AddRow(number, i, times.back(), communication.back(), exposed.back());
+            const double time = ToMs(iteration.time);
+            const double more = ToMs(iteration.time - free);
+            table.AddRow(number, i, time, ToMs(iteration.communicating), more);
+            if (only.value_or(number) == number)
+            {
+                times.push_back(time);
+                communication.push_back(ToMs(iteration.communicating));
+                exposed.push_back(more);
+                compute.push_back(ToMs(free));
+            }
         }
     }
     if (!times.empty())
     {
-        m_run.SetHeadline("iteration_ms", FindMedian(times), "One iteration (ms)");
+        const std::string unit = only ? " of the slowest job (ms)" : " (ms)";
+        m_run.SetHeadline("iteration_ms", FindMedian(times), "One iteration" + unit);
         m_run.SetHeadline("exposed_communication_ms",
                           FindMedian(exposed),
-                          "Exposed communication (ms)");
-        m_run.SetHeadline("communication_ms", FindMedian(communication), "All communication (ms)");
+                          "Exposed communication" + unit);
+        m_run.SetHeadline("communication_ms",
+                          FindMedian(communication),
+                          "All communication" + unit);
         m_run.SetMetric("compute_ms", FindMedian(compute));
     }
 }
 
 void
-JobReport::ReportRanks(const std::vector<JobRuns>& runs)
+JobReport::ReportRanks(const std::vector<JobRuns>& runs, std::optional<uint32_t> only)
 {
     CsvWriter& table =
         m_run.AddTable("ranks.csv",
@@ -312,7 +349,6 @@ JobReport::ReportRanks(const std::vector<JobRuns>& runs)
             const RankAccount& account = outcome.ranks[rank];
             collectiveBytes = std::max(collectiveBytes, account.collectiveBytes / job.iterations);
             sentBytes = std::max(sentBytes, account.sentBytes / job.iterations);
-            pipeline = pipeline || account.sentBytes > 0 || job.workload->stages > 1;
             for (const uint64_t cell : {number, rank, job.gpus[rank]})
             {
                 table.AddCell(cell);
@@ -323,7 +359,11 @@ JobReport::ReportRanks(const std::vector<JobRuns>& runs)
             own.Add(outcome, account);
             own.AddCells(table);
             table.EndRow();
-            all.Add(outcome, account);
+            if (only.value_or(number) == number)
+            {
+                all.Add(outcome, account);
+                pipeline = pipeline || account.sentBytes > 0 || job.workload->stages > 1;
+            }
         }
     }
     if (all.ranks == 0)
@@ -350,7 +390,8 @@ JobReport::ReportRanks(const std::vector<JobRuns>& runs)
         }
     }
     const double bubble = all.sums.back() / std::accumulate(all.sums.begin(), all.sums.end(), 0.0);
-    pipeline ? m_run.SetHeadline("bubble_fraction", bubble, "Share of the bubble")
+    const std::string in = only ? " in the slowest job" : "";
+    pipeline ? m_run.SetHeadline("bubble_fraction", bubble, "Share of the bubble" + in)
              : m_run.SetMetric("bubble_fraction", bubble);
     m_run.SetMetric("collective_bytes", collectiveBytes);
     m_run.SetMetric("sent_bytes", sentBytes);
@@ -361,8 +402,8 @@ JobReport::ReportRanks(const std::vector<JobRuns>& runs)
     }
     if (!breakdown.empty())
     {
-        m_run.SetBreakdown("a rank's iteration", breakdown);
-        m_run.AddFinding("A rank's time (ms)", Join(exposed, ", "));
+        m_run.SetBreakdown("a rank's iteration" + in, breakdown);
+        m_run.AddFinding("A rank's time" + in + " (ms)", Join(exposed, ", "));
     }
 }
 

@@ -7,6 +7,7 @@
 #include "ns3/job-runner.h"
 
 #include <map>
+#include <optional>
 #include <tuple>
 
 namespace ns3::innet
@@ -64,8 +65,9 @@ class JobReport
     };
 
     void Draw(uint32_t job);
-    void ReportIterations(const std::vector<JobRuns>& runs);
-    void ReportRanks(const std::vector<JobRuns>& runs);
+    /// @param only The job whose times the metrics give, if not all jobs'.
+    void ReportIterations(const std::vector<JobRuns>& runs, std::optional<uint32_t> only);
+    void ReportRanks(const std::vector<JobRuns>& runs, std::optional<uint32_t> only);
     void ReportJobs(const std::vector<JobRuns>& runs);
 
     RunRecord& m_run;               ///< Takes the results.
