@@ -180,6 +180,22 @@ TEST_F(Jobs, InFastModeARankGoesOnWhenItsOwnPartIsDone)
     EXPECT_EQ(CompareModes(flags + " --packet-budget=0", "iteration_ms exposed_tensor_ms"), "none");
 }
 
+TEST_F(Jobs, ALongRunOfBroadcastsOverlapsAsAShortOneDoes)
+{
+    const auto run = [&](uint32_t rows) {
+        std::string text = Concat("HYBRID_TRANSFORMER_FWD_IN_BCKWD\n", rows, '\n');
+        for (uint32_t row = 0; row < rows; ++row)
+        {
+            text += "layer -1 20000 BROADCAST 8388608 0 NONE 0 0 NONE 0 0\n";
+        }
+        const std::string file = m_folder.Write("b.txt", text);
+        return Train("--nodes=2 --tensor-parallel=16 --fidelity=fast --workload=" + file)
+            .GetMetric("iteration_ms");
+    };
+    // The longer has over a million steps. As steady flows it would take an eighth more.
+    EXPECT_NEAR(run(3000) / run(100), 30, 0.3);
+}
+
 TEST_F(Jobs, ASteadySendLeavesTheBubbleThatPacketsDo)
 {
     const auto run = [&](uint64_t bytes, const char* flags) {

@@ -180,6 +180,21 @@ CountNodes(const std::vector<Job>& jobs)
     return nodes;
 }
 
+/// @return Whether one of @p flows could be much shorter, if ranks left their chains one by one.
+bool
+HasChains(const FastFabric& fabric, const std::vector<JobResult>& flows)
+{
+    for (uint32_t job = 0; job < flows.size(); ++job)
+    {
+        const Picoseconds time = flows[job].outcome.time;
+        if (GetGap(time, time - fabric.GetChainSlack(job)) > CLOSE)
+        {
+            return true;
+        }
+    }
+    return false;
+}
+
 /// @return Whether the last two iterations that were simulated agree, in each job that has more.
 bool
 HaveSettled(const std::vector<JobResult>& results)
@@ -290,8 +305,8 @@ class Simulation
         const bool hasNetwork = CanBuildNetwork();
         // A job alone is compared with the recorded run, so only congestion changes its mode.
         const bool isOwn = run != nullptr;
-        const bool isInDoubt =
-            isOwn && (hasNetwork || !isCongested) && IsInDoubt(jobs, memo, flows);
+        const bool isInDoubt = isOwn && (hasNetwork || !isCongested) &&
+                               (HasChains(fabric, flows) || IsInDoubt(jobs, memo, flows));
         const double cost = fabric.GetCost();
         const bool hasTrains = isCongested && !memo.HasSchemes();
         const double steps = fabric.GetSteps() + NODE_STEPS * CountNodes(jobs) +

@@ -104,6 +104,10 @@ FastFabric::Start(uint32_t id, const JobOperation& operation)
     m_cost += footprint.cost;
     m_chunkSteps += footprint.steps;
     m_trains += footprint.trains;
+    if (operation.kind == CollectiveKind::BROADCAST || operation.kind == CollectiveKind::REDUCE)
+    {
+        m_groups[operation.group].slack += footprint.spare;
+    }
     m_watch.Start(footprint, m_now);
     meeting.strands = std::max<std::size_t>(footprint.strands.size(), 1);
     m_links.SetNow(static_cast<double>(m_now) / SECOND);
@@ -280,6 +284,17 @@ double
 FastFabric::GetTrains() const
 {
     return m_trains;
+}
+
+Picoseconds
+FastFabric::GetChainSlack(uint32_t job) const
+{
+    Picoseconds most = 0;
+    for (const Group& group : m_groups)
+    {
+        most = std::max(most, group.given.job == job ? group.slack : 0);
+    }
+    return most;
 }
 
 } // namespace ns3::innet

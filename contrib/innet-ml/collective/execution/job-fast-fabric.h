@@ -73,12 +73,17 @@ class FastFabric : public JobFabric, private FluidLinks::Listener
     double GetSteps() const;                         ///< @return Likewise.
     double GetTrains() const;                        ///< @return Likewise.
 
+    /// In a broadcast or a reduce, the first ranks can go on while the chain drains.
+    /// @return The most time that this could save a group of @p job.
+    Picoseconds GetChainSlack(uint32_t job) const;
+
   private:
     /// A group, as AddGroup was told.
     struct Group
     {
-        JobGroup given;  ///< Its job and ranks.
-        uint32_t number; ///< For m_footprints.
+        JobGroup given;        ///< Its job and ranks.
+        uint32_t number;       ///< For m_footprints.
+        Picoseconds slack = 0; ///< See GetChainSlack.
     };
 
     /// An operation that some rank has joined. Its place in m_meetings is used again.
