@@ -48,11 +48,12 @@ def generate(root: Path, folder: Path) -> None:
         (folder / f"{name}.inc").write_text(text, encoding="utf-8")
 
 
-def unite(part: Path, file: Path) -> None:
+def unite(root: Path, part: Path, file: Path) -> None:
     """Writes the one file that a part is compiled as, as cmake/generated.cmake does."""
     lines = ["#ifndef __clang__", '#pragma GCC diagnostic ignored "-Wsubobject-linkage"', "#endif"]
     for number, source in enumerate(sorted(part.glob("*.cc"))):
-        lines += [f"#define g_log g_log_{number}", f'#include "{source}"', "#undef g_log"]
+        name = source.relative_to(root)  # waf would not watch a file named by its absolute path
+        lines += [f"#define g_log g_log_{number}", f'#include "{name}"', "#undef g_log"]
     file.write_text("\n".join(lines) + "\n", encoding="utf-8")
 
 
@@ -85,14 +86,14 @@ def build(bld: Any) -> None:
     headers: List[Path] = []
     for part in simulated_parts(root):
         name = "-".join(part.relative_to(root).parts) + ".cc"
-        unite(part, generated / name)
+        unite(root, part, generated / name)
         sources.append(bld.path.get_bld().make_node(["include", name]))
         headers += sorted(file.relative_to(root) for file in part.glob("*.h"))
 
     module = bld.create_ns3_module(MODULE, NS3_MODULES)
     module.source = sources
     module.use.append("INNET")
-    module.includes = [str(generated)]
+    module.includes = [str(generated), "."]
     module.cxxflags = ["-ffp-contract=off"]
     bld(features="ns3header", module=MODULE, source=[str(header) for header in headers])
     bld.create_ns3_module_test_library(MODULE).source = ["test/ns3/innet-ml-test-suite.cc"]
