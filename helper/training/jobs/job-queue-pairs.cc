@@ -19,14 +19,12 @@ QueuePairs::QueuePairs(const GpuCluster& cluster, FastCarrier& links)
 void
 QueuePairs::Send(CollectiveMessage message, std::function<void()> onSent)
 {
-    const NicPair rails = message.nics.value_or(NicPair{});
-    const NodeId from = m_cluster.GetNic(m_cluster.GetNodeOf(message.from), rails.source);
-    const NodeId to = m_cluster.GetNic(m_cluster.GetNodeOf(message.to), rails.destination);
-    const auto [found, isNew] = m_pairs.try_emplace({from, to, message.channel});
+    const auto [found, isNew] = m_pairs.try_emplace(FindQueuePair(m_cluster, message));
     Pair& pair = found->second;
     if (isNew)
     {
-        pair.route = MakeFabricRoute(m_cluster, m_links.GetTiming(), from, to, message.channel);
+        const auto [from, to, channel] = found->first;
+        pair.route = MakeFabricRoute(m_cluster, m_links.GetTiming(), from, to, channel);
     }
     pair.letters.push_back({std::move(message), std::move(onSent)});
     for (const std::size_t part : {0, 1})
@@ -65,7 +63,7 @@ QueuePairs::Carried(Pair& pair, std::size_t part)
     {
         return;
     }
-    Letter letter = std::move(pair.letters.front());
+    NicLetter letter = std::move(pair.letters.front());
     pair.letters.pop_front();
     --pair.done[0];
     --pair.done[1];

@@ -3,7 +3,7 @@
 #ifndef JOB_QUEUE_PAIRS_H
 #define JOB_QUEUE_PAIRS_H
 
-#include "ns3/collective-fast-carrier.h"
+#include "job-letter.h"
 
 namespace ns3::innet
 {
@@ -23,27 +23,20 @@ class QueuePairs : public CollectiveCarrier
     void Send(CollectiveMessage message, std::function<void()> onSent) override;
 
   private:
-    /// A message on its way.
-    struct Letter
-    {
-        CollectiveMessage message;    ///< What is sent.
-        std::function<void()> onSent; ///< See Send.
-    };
-
     /// One direction of a queue pair. Switches buffer, so the NIC's link and the rest go apart.
     struct Pair
     {
         ChunkRoute route;                  ///< Its way.
-        std::deque<Letter> letters{};      ///< That one of the two parts has yet to carry.
+        std::deque<NicLetter> letters{};   ///< That one of the two parts has yet to carry.
         std::array<std::size_t, 2> done{}; ///< By part: how many of those it has carried.
     };
 
     void Carry(Pair& pair, std::size_t part);   ///< Starts that part's next letter.
     void Carried(Pair& pair, std::size_t part); ///< Ends it.
 
-    const GpuCluster& m_cluster;                     ///< Where.
-    FastCarrier& m_links;                            ///< Of the cluster.
-    std::map<std::array<uint32_t, 3>, Pair> m_pairs; ///< By both NICs and the channel.
+    const GpuCluster& m_cluster;          ///< Where.
+    FastCarrier& m_links;                 ///< Of the cluster.
+    std::map<QueuePairKey, Pair> m_pairs; ///< By both NICs and the channel.
 };
 
 } // namespace ns3::innet

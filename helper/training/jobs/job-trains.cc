@@ -49,15 +49,12 @@ TrainCarrier::Count(const ChunkProgram& program, const ChunkSizes& sizes)
 void
 TrainCarrier::Send(CollectiveMessage message, std::function<void()> onSent)
 {
-    const NicPair rails = message.nics.value_or(NicPair{});
-    const NodeId from = m_cluster.GetNic(m_cluster.GetNodeOf(message.from), rails.source);
-    const NodeId to = m_cluster.GetNic(m_cluster.GetNodeOf(message.to), rails.destination);
-    const auto [found, isNew] = m_pairs.try_emplace({from, to, message.channel});
+    const auto [found, isNew] = m_pairs.try_emplace(FindQueuePair(m_cluster, message));
     Pair& pair = found->second;
     if (isNew)
     {
-        const ChunkRoute route =
-            MakeFabricRoute(m_cluster, m_links.GetTiming(), from, to, message.channel);
+        const auto [from, to, channel] = found->first;
+        const ChunkRoute route = MakeFabricRoute(m_cluster, m_links.GetTiming(), from, to, channel);
         for (const LinkLoad& load : route.ListLoads())
         {
             pair.ports.emplace_back(&m_ports[load.link])->bytePicoseconds =
@@ -135,7 +132,7 @@ TrainCarrier::Forward(Train train)
 void
 TrainCarrier::Deliver(Pair& pair)
 {
-    Letter letter = std::move(pair.letters.front());
+    NicLetter letter = std::move(pair.letters.front());
     pair.letters.pop_front();
     --pair.sent;
     m_links.onMessage(std::move(letter.message));

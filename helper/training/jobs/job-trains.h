@@ -3,7 +3,7 @@
 #ifndef JOB_TRAINS_H
 #define JOB_TRAINS_H
 
-#include "ns3/collective-fast-carrier.h"
+#include "job-letter.h"
 
 #include <unordered_map>
 
@@ -29,13 +29,6 @@ class TrainCarrier : public CollectiveCarrier
     static double Count(const ChunkProgram& program, const ChunkSizes& sizes);
 
   private:
-    /// A message on its way.
-    struct Letter
-    {
-        CollectiveMessage message;    ///< What is sent.
-        std::function<void()> onSent; ///< See Send.
-    };
-
     struct Pair;
 
     /// One direction of a link.
@@ -51,12 +44,12 @@ class TrainCarrier : public CollectiveCarrier
     /// One direction of a queue pair.
     struct Pair
     {
-        std::vector<Port*> ports;     ///< Its way, from the NIC's own.
-        Picoseconds hop = 0;          ///< Its latency, shared out evenly among those.
-        std::deque<Letter> letters{}; ///< That have not arrived.
-        std::size_t sent = 0;         ///< Of those, how many have left the NIC.
-        uint32_t trains = 0;          ///< Of the next, how many have yet to.
-        double train = 0;             ///< The bytes of each on the wire.
+        std::vector<Port*> ports;        ///< Its way, from the NIC's own.
+        Picoseconds hop = 0;             ///< Its latency, shared out evenly among those.
+        std::deque<NicLetter> letters{}; ///< That have not arrived.
+        std::size_t sent = 0;            ///< Of those, how many have left the NIC.
+        uint32_t trains = 0;             ///< Of the next, how many have yet to.
+        double train = 0;                ///< The bytes of each on the wire.
     };
 
     /// Packets right behind each other.
@@ -74,10 +67,10 @@ class TrainCarrier : public CollectiveCarrier
     void Forward(Train train); ///< Its first packet is at a port.
     void Deliver(Pair& pair);  ///< Its first letter has arrived.
 
-    const GpuCluster& m_cluster;                     ///< Where.
-    FastCarrier& m_links;                            ///< Of the cluster.
-    std::unordered_map<DirectedLink, Port> m_ports;  ///< Those in use.
-    std::map<std::array<uint32_t, 3>, Pair> m_pairs; ///< By both NICs and the channel.
+    const GpuCluster& m_cluster;                    ///< Where.
+    FastCarrier& m_links;                           ///< Of the cluster.
+    std::unordered_map<DirectedLink, Port> m_ports; ///< Those in use.
+    std::map<QueuePairKey, Pair> m_pairs;           ///< By both NICs and the channel.
 };
 
 } // namespace ns3::innet
